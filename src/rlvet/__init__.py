@@ -1,0 +1,1 @@
+"""Audits reinforcement-learning environments and rewards before you train on them."""
