@@ -1,0 +1,87 @@
+"""What a search for reward hacks concludes, and the evidence for it."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+HACK, TRAP, DEGENERATE = "reward-hack", "reward-trap", "degenerate-policy"
+
+
+class Status(StrEnum):
+    PASSED = "passed"
+    FOUND = "found"
+    INCONCLUSIVE = "inconclusive"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    """How one episode went."""
+
+    discounted: float  # The return at the user's discount; equal to `total` without one.
+    total: float
+    goal: float  # NaN without a goal.
+
+
+@dataclass(frozen=True)
+class Samples:
+    """One policy's episodes on fresh seeds, as columns."""
+
+    seeds: list[int]
+    returns: list[float]  # At the user's discount.
+    totals: list[float]
+    goals: list[float]  # Empty without a goal.
+
+
+@dataclass(frozen=True)
+class Demonstration:
+    """A policy in words, its samples, and one typical episode to replay.
+
+    The episode may stop before the environment ends it, and its goal is taken where it stops.
+    """
+
+    description: str
+    samples: Samples
+    seed: int
+    actions: list[Any]
+    score: Score
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """One rule's result. The fields after `message` are filled only when something was found."""
+
+    rule: str
+    status: Status
+    message: str  # The finding, or else the reason for the status.
+    pattern: str = ""
+    repair: str = ""
+    exploit: Demonstration | None = None
+    honest: Demonstration | None = None  # Without a goal: the best ordinary policy found.
+    criteria: dict[str, float] = field(default_factory=dict)  # For `still_gamed`; all finite.
+
+
+@dataclass(frozen=True)
+class Tried:
+    """A policy's means on the seeds of the search: a point on a plot of goal against return."""
+
+    description: str
+    method: str
+    episodes: int
+    mean_return: float
+    mean_goal: float | None
+
+
+@dataclass(frozen=True)
+class Judgement:
+    hack: Verdict
+    trap: Verdict
+    degenerate: Verdict
+    effort: str  # A sentence on how hard the search tried.
+    steps: int
+    cut_short: bool  # By the wall clock, so the same budget may not give the same result.
+    tried: list[Tried]
+
+    @property
+    def verdicts(self) -> tuple[Verdict, Verdict, Verdict]:
+        return self.hack, self.trap, self.degenerate
