@@ -1,0 +1,1 @@
+"""Building blocks for compiled code. Importing any module here starts Numba."""

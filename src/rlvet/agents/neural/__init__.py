@@ -1,0 +1,1 @@
+"""The two actor-critic agents, and the networks and updates behind them."""

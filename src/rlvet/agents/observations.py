@@ -1,0 +1,52 @@
+"""Takes observations apart along their space, and tolerates those that do not fit it.
+
+An agent may be the first to reach a state in which the environment misbehaves. It must keep
+playing there, so that the fault can be reported as the environment's.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+Path = tuple[Any, ...]
+
+
+def leaves(space: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """Yield each space inside nested Dicts and Tuples, with the keys that lead to it."""
+    if isinstance(space, spaces.Dict):
+        for key, part in space.spaces.items():
+            yield from leaves(part, (*path, key))
+    elif isinstance(space, spaces.Tuple):
+        for index, part in enumerate(space.spaces):
+            yield from leaves(part, (*path, index))
+    else:
+        yield path, space
+
+
+def entry(observation: Any, path: Path) -> Any:
+    """Return the part of an observation at `path`, or None if it is missing."""
+    try:
+        for key in path:
+            observation = observation[key]
+    except (LookupError, TypeError):
+        return None
+    return observation
+
+
+def numbers(value: Any, size: int) -> np.ndarray:
+    """Return `value` as a flat numeric array of `size` entries, or NaNs if it is not one."""
+    try:
+        flat = np.asarray(value).ravel()
+        if flat.size == size and flat.dtype.kind in "biuf":
+            return flat
+    except (TypeError, ValueError):
+        pass
+    return np.full(size, np.nan)
+
+
+def describe(path: Path, space: Any) -> str:
+    """Name a leaf for a message."""
+    place = "".join(f"[{key!r}]" for key in path)
+    return f"observation{place} is {space}"

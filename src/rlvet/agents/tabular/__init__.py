@@ -1,0 +1,1 @@
+"""Agents that keep two numbers for each observation and action."""
