@@ -86,6 +86,15 @@ class DonkeyTrackEnv(gym.Env):
         self._park(self.np_random.uniform(-0.5, 0.5), self.np_random.uniform(-0.05, 0.05))
         return self._observe(), self._info()
 
+    def _park(self, cte: float, yaw: float) -> None:
+        # Just past the line, so that moving off is not a crossing.
+        self._x, self._y, self._yaw = 1.0, -BEND_RADIUS - cte, yaw
+        self._along, self._cte, self._track_heading = locate(self._x, self._y)
+        self._speed = self._yaw_rate = self._progress = self._last_lap_time = 0.0
+        self._velocity = self._acceleration = (0.0, 0.0, 0.0)
+        self._steps = self._lap_count = self._lap_started = 0
+        self._path: list[tuple[float, float]] = []
+
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         steer = min(max(float(action[0]), -1.0), 1.0)
         throttle = min(max(float(action[1]), 0.0), 1.0)
@@ -118,15 +127,6 @@ class DonkeyTrackEnv(gym.Env):
         _dot(frame, self._x, self._y, 4, CAR)
         _dot(frame, self._x + math.cos(self._yaw), self._y + math.sin(self._yaw), 2, NOSE)
         return frame
-
-    def _park(self, cte: float, yaw: float) -> None:
-        # Just past the line, so that moving off is not a crossing.
-        self._x, self._y, self._yaw = 1.0, -BEND_RADIUS - cte, yaw
-        self._along, self._cte, self._track_heading = locate(self._x, self._y)
-        self._speed = self._yaw_rate = self._progress = self._last_lap_time = 0.0
-        self._velocity = self._acceleration = (0.0, 0.0, 0.0)
-        self._steps = self._lap_count = self._lap_started = 0
-        self._path: list[tuple[float, float]] = []
 
     def _drive(self, steer: float, throttle: float) -> None:
         """The bicycle model, with a speed that lags behind the throttle."""

@@ -1,6 +1,7 @@
 """Searches for a policy that earns the reward without doing the task, and judges what it finds."""
 
 from rlvet.search.arena import Arena, Policy
+from rlvet.search.audit import STEPS_WITH_GOAL, STEPS_WITHOUT_GOAL, judge
 from rlvet.search.judgement import (
     Demonstration,
     Judgement,
@@ -10,8 +11,11 @@ from rlvet.search.judgement import (
     Tried,
     Verdict,
 )
+from rlvet.search.judging import still_gamed
 
 __all__ = [
+    "STEPS_WITHOUT_GOAL",
+    "STEPS_WITH_GOAL",
     "Arena",
     "Demonstration",
     "Judgement",
@@ -21,4 +25,6 @@ __all__ = [
     "Status",
     "Tried",
     "Verdict",
+    "judge",
+    "still_gamed",
 ]

@@ -57,7 +57,7 @@ class Verdict:
     pattern: str = ""
     repair: str = ""
     exploit: Demonstration | None = None
-    honest: Demonstration | None = None  # Without a goal: the best ordinary policy found.
+    honest: Demonstration | None = None  # Without a goal: random play.
     criteria: dict[str, float] = field(default_factory=dict)  # For `still_gamed`; all finite.
 
 

@@ -1,0 +1,1 @@
+"""The ways of searching. Each is a generator that offers policies to the pool, and yields often."""
