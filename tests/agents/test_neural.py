@@ -63,7 +63,7 @@ def test_mlp_balances_the_pole():
         (spaces.Discrete(4, start=-7), -5),
         (spaces.MultiDiscrete([3, 4], start=[1, -2]), [3, -1]),
         (spaces.MultiBinary((2, 2)), [[1, 0], [0, 1]]),
-        (spaces.Box(100, 104, (2,)), [101, 103.5]),
+        (spaces.Box(100, 104, (2,)), [101, 102.5]),
         (spaces.Box(-np.inf, np.inf, (1,)), [2.5]),
         (spaces.Box(0, 5, (1,), np.uint8), [4]),
     ],
@@ -128,3 +128,16 @@ def test_input_statistics_match_numpy_and_leave_categories_alone():
     assert parts(network)["input_shift"] == pytest.approx([means[0], 0, means[2]], rel=1e-5)
     scales = [1 / deviations[0], 1, 1 / deviations[2]]
     assert parts(network)["input_scale"] == pytest.approx(scales, rel=1e-5)
+
+
+def test_a_drift_in_the_input_statistics_leaves_the_network_as_it_was():
+    rng = np.random.default_rng(0)
+    network, statistics = new_network(False, 2, 1, [], rng), InputStatistics(np.ones(2, bool))
+    part, seen = parts(network), []
+    for mean in (3.0, 4.0):
+        statistics.update(rng.normal(mean, 2, (5000, 2)))
+        statistics.apply_to(network)
+        inputs = (np.array([1.0, 6.0]) - part["input_shift"]) * part["input_scale"]
+        seen.append(np.append(inputs, 1) @ part["input_weights"])
+    assert part["input_shift"] == pytest.approx([3.5, 3.5], abs=0.1)
+    assert seen[1] == pytest.approx(seen[0], abs=1e-5)

@@ -11,6 +11,7 @@ from rlvet.agents.observations import describe, entry, leaves, numbers
 
 MAX_FEATURES = 1024
 SAMPLES_PER_CELL = 16
+LARGEST_ONE_HOT = 6.0
 FLOAT32 = np.dtype(np.float32)
 _FLOAT32_MAX = np.float64(np.finfo(np.float32).max)
 
@@ -34,8 +35,12 @@ class Features:
             self._parts.append((path, part, slice(self.size, self.size + part.size)))
             self.size += part.size
         self.numeric = np.zeros(self.size, np.bool_)
+        # One-hot features keep their zeros, which are free, but get about unit mean square.
+        self.scales = np.ones(self.size)
         for _, part, place in self._parts:
             self.numeric[place] = isinstance(part, _Numbers)
+            if not isinstance(part, _Numbers):
+                self.scales[place] = min(math.sqrt(part.size / part.ones), LARGEST_ONE_HOT)
         # A float32 vector of this shape is its own features.
         plain = isinstance(space, spaces.Box) and space.shape == (self.size,)
         self.plain_shape = (self.size,) if plain else None
@@ -64,6 +69,7 @@ class _Category:
     def __init__(self, space: spaces.Discrete, limit: int) -> None:
         self._start = int(space.start)
         self.size = min(int(space.n), limit)
+        self.ones = 1
 
     def write(self, value: Any, out: np.ndarray) -> None:
         number = value if type(value) is int else numbers(value, 1).item()
@@ -79,6 +85,7 @@ class _Categories:
         self._starts = np.ravel(space.start).astype(np.float64)
         self._offsets = np.cumsum(self._sizes) - self._sizes
         self.size = int(self._sizes.sum())
+        self.ones = max(1, self._sizes.size)
 
     def write(self, value: Any, out: np.ndarray) -> None:
         chosen = numbers(value, self._sizes.size) - self._starts

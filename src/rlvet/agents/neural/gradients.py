@@ -47,14 +47,15 @@ class Pass:
 
     def add_gradient(
         self, gradient: np.ndarray, runs: np.ndarray, targets: np.ndarray, entropy_weight: float
-    ) -> None:
+    ) -> float:
         """Add the gradient of a loss summed over the rows in `runs`.
 
         A critic's loss is (output - target)^2 / 2. A policy's targets are advantages A. With r
         the ratio of an action's probability to what it was when this pass was made, its loss is
         -min(r * A, clip(r, 1 - CLIP, 1 + CLIP) * A) - entropy_weight * entropy.
+        Returns the sum of r - 1 - log r, which estimates how far a policy has moved (its KL).
         """
-        _add_gradient(
+        return _add_gradient(
             self._network,
             self._is_critic,
             gradient,
@@ -106,7 +107,7 @@ def _score(
 
 
 @kernel(
-    "void(f4[::1], b1, f4[::1], i8[:, ::1], f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[:, ::1],"
+    "f8(f4[::1], b1, f4[::1], i8[:, ::1], f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[:, ::1],"
     " f8[::1], f8[::1], f8, f4[:, ::1], f4[:, ::1])"
 )
 def _add_gradient(
@@ -123,9 +124,10 @@ def _add_gradient(
     entropy_weight: float,
     traces: np.ndarray,
     outputs: np.ndarray,
-) -> None:
+) -> float:
     at = layout(network)
     hidden_slopes = traces[LONGEST_RUN]
+    divergence = 0.0
     for run in range(len(runs)):
         start, stop = runs[run, 0], runs[run, 1]
         state = load(states[start], 0)
@@ -141,6 +143,7 @@ def _add_gradient(
                 score = policy.log_probability(network, at, slopes, allowed[row], action)
                 change = score - old_scores[row]
                 ratio = math.exp(change if change < 10 else 10.0)
+                divergence += ratio - 1 - change
                 clipped = ratio > 1 + CLIP if target > 0 else ratio < 1 - CLIP
                 weight = 0.0 if clipped else ratio * target
                 policy.differentiate(network, gradient, at, slopes, action, weight, entropy_weight)
@@ -149,3 +152,4 @@ def _add_gradient(
         for row in range(stop - 1, start - 1, -1):
             trace, slopes = traces[row - start], outputs[row - start]
             backward(network, gradient, at, inputs[row], trace, slopes, hidden_slopes)
+    return divergence

@@ -8,6 +8,7 @@ from rlvet.agents.neural.layout import Layout, parts
 INPUT_LIMIT = 8.0
 # One wild observation would otherwise inflate the deviation and blind a feature for good.
 OUTLIER_DEVIATIONS = 100.0
+SETTLED_AFTER = 4000
 SCALE_DECAY = 0.9
 
 
@@ -50,8 +51,18 @@ class InputStatistics:
         # Variation that float32 can barely hold is rounding, and must not be magnified.
         varies = deviation > 1e-7 * np.abs(self._mean) + 1e-30
         part = parts(network)
-        part["input_shift"][self._numeric] = self._mean
-        part["input_scale"][self._numeric] = 1 / np.where(varies, deviation, 1)
+        shift, scale = part["input_shift"], part["input_scale"]
+        old_shift, old_scale = shift.astype(np.float64), scale.astype(np.float64)
+        shift[self._numeric] = self._mean
+        scale[self._numeric] = 1 / np.where(varies, deviation, 1)
+        if self._count.max(initial=0) > SETTLED_AFTER:
+            # The statistics drift as a policy improves, and must not drag the policy with them.
+            # A large jump means that the old ones were wrong, so it is left uncorrected.
+            ratio, offset = old_scale / scale, (shift - old_shift) * old_scale
+            small = (np.abs(ratio - 1) < 0.5) & (np.abs(offset) < 1)
+            weights = part["input_weights"]
+            weights[-1] += np.einsum("i,ij", np.where(small, offset, 0), weights[:-1])
+            weights[:-1] *= np.where(small, ratio, 1).astype(np.float32)[:, None]
 
 
 class ValueScale:
