@@ -1,1 +1,51 @@
 """Audits reinforcement-learning environments and rewards before you train on them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from rlvet.envs import register_when_gymnasium_loads
+
+if TYPE_CHECKING:
+    from rlvet.commands.api import check
+    from rlvet.core.episode import Ending, Episode, Step
+    from rlvet.core.errors import UsageError
+    from rlvet.core.evidence import Evidence
+    from rlvet.core.report import Finding, Report, RuleResult, Status
+    from rlvet.core.trial import Severity
+
+__all__ = [
+    "Ending",
+    "Episode",
+    "Evidence",
+    "Finding",
+    "Report",
+    "RuleResult",
+    "Severity",
+    "Status",
+    "Step",
+    "UsageError",
+    "check",
+]
+
+# Loaded on first use, because every command and worker imports this package.
+_HOMES = {
+    "commands.api": ("check",),
+    "core.episode": ("Ending", "Episode", "Step"),
+    "core.errors": ("UsageError",),
+    "core.evidence": ("Evidence",),
+    "core.report": ("Finding", "Report", "RuleResult", "Status"),
+    "core.trial": ("Severity",),
+}
+_PUBLIC_MODULES = ("agents", "wrappers")
+
+
+def __getattr__(name: str) -> Any:
+    if name in _PUBLIC_MODULES:
+        return import_module(f"rlvet.{name}")
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"rlvet.{home}"), name)
+    raise AttributeError(f"module 'rlvet' has no attribute {name!r}")
+
+
+register_when_gymnasium_loads()

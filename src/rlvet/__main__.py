@@ -1,0 +1,5 @@
+"""`python -m rlvet`."""
+
+from rlvet.cli import main
+
+main()

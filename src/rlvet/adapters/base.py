@@ -1,0 +1,63 @@
+"""The one interface through which rlvet drives an environment."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+from gymnasium import Space
+
+from rlvet.core.masks import MaskReader
+
+StepResult = tuple[Any, Any, Any, Any, Any]
+
+
+class MalformedReturn(Exception):
+    """A call returned something that cannot be taken apart."""
+
+
+@dataclass(slots=True)
+class Dialect:
+    """The calling convention that an environment's first calls showed. None until then."""
+
+    bare_reset: bool | None = None
+    step_values: int | None = None
+
+
+class Adapter(ABC):
+    """Changes the shape of an environment's results and never their values."""
+
+    env: Any
+    observation_space: Space
+    action_space: Space
+    read_mask: MaskReader
+    time_limit: int | None = None
+    nondeterministic: bool = False
+
+    @abstractmethod
+    def reset(self, seed: int | None) -> tuple[Any, Any]:
+        """Return the observation and the info."""
+
+    @abstractmethod
+    def step(self, action: Any) -> StepResult:
+        """Return the observation, reward, terminated flag, truncated flag and info."""
+
+    @property
+    def inner(self) -> Any:
+        """The environment under any wrappers."""
+        return getattr(self.env, "unwrapped", self.env)
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        metadata = getattr(self.env, "metadata", None)
+        return metadata if isinstance(metadata, dict) else {}
+
+    @property
+    def render_mode(self) -> str | None:
+        return getattr(self.env, "render_mode", None)
+
+    def render(self) -> Any:
+        return self.env.render()
+
+    def close(self) -> None:
+        if hasattr(self.env, "close"):
+            self.env.close()

@@ -1,0 +1,71 @@
+"""The Python interface."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from rlvet.commands import options
+from rlvet.commands.check.audit import Audit, Progress
+from rlvet.core.errors import UsageError
+from rlvet.core.report import Report
+from rlvet.core.settings import Limits, Settings, Subject
+from rlvet.runtime.supervisor import INSIDE_WORKER
+
+
+def check(
+    target: Any,
+    *,
+    kwargs: Mapping[str, Any] | None = None,
+    reset_kwargs: Mapping[str, Any] | None = None,
+    invariants: Any = (),
+    policy: Any = None,
+    nondeterministic: bool = False,
+    seed: int = 0,
+    steps: int | str | None = None,
+    time: float | str = 60,
+    step_timeout: float | str = 10,
+    memory: int | str | None = None,
+    only: str | Iterable[str] = (),
+    ignore: str | Iterable[str] = (),
+    evidence_dir: str | Path = ".rlvet",
+    progress: Progress | None = None,
+) -> Report:
+    """Audit an environment, given as on the command line or as a class, factory or instance.
+
+    The options are those of `rlvet check`. `progress` is called often, with what is going on, the
+    share that is done and the steps so far. Raises UsageError if the audit cannot run, and on
+    Ctrl-C a KeyboardInterrupt whose `report` holds what had been found.
+    """
+    if os.environ.get(INSIDE_WORKER):
+        raise UsageError(
+            "The audited file calls rlvet.check() when it is imported. "
+            'Put that call under `if __name__ == "__main__":`.'
+        )
+    several = isinstance(invariants, list | tuple)
+    subject = Subject(
+        target=options.reference(target, "target"),
+        kwargs=dict(kwargs or {}),
+        reset_kwargs=dict(reset_kwargs or {}),
+        invariants=tuple(
+            options.reference(f, "invariant") for f in (invariants if several else [invariants])
+        ),
+        policy=None if policy is None else options.reference(policy, "policy"),
+        nondeterministic=nondeterministic,
+        directory=str(Path.cwd()),
+    )
+    limits = Limits.of(
+        options.seconds(step_timeout, "--step-timeout"),
+        options.seconds(time, "--time"),
+        None if memory is None else options.memory(memory),
+    )
+    settings = Settings(
+        subject,
+        limits,
+        seed=options.seed(seed),
+        steps=None if steps is None else options.steps(steps),
+        only=options.names(only),
+        ignore=options.names(ignore),
+        evidence_dir=str(evidence_dir),
+    )
+    return Audit(settings, progress).run()

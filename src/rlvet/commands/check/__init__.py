@@ -1,0 +1,1 @@
+"""`rlvet check`: audits an environment."""

@@ -1,0 +1,72 @@
+"""Gathers what the tasks have said into a status for each rule."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rlvet.core.events import Checked, Concluded, Event, Refuted, Seen
+from rlvet.core.report import RuleResult, Status
+from rlvet.core.trial import Severity, Sighting
+from rlvet.core.wording import count
+from rlvet.rules.registry import all_rules
+from rlvet.rules.rule import Rule
+
+_MOST_CAUSES = 3
+
+
+class Ledger:
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self.rules = rules
+        self._sightings: defaultdict[str, dict[str, Sighting]] = defaultdict(dict)
+        self._conclusions: dict[str, Concluded] = {}
+        self._refuted: set[str] = set()
+        self._steps = self._episodes = 0
+
+    def note(self, event: Event) -> None:
+        if isinstance(event, Seen):
+            self._note_sighting(all_rules()[event.rule], event.sighting)
+        elif isinstance(event, Concluded):
+            self._conclusions[event.rule] = event
+        elif isinstance(event, Refuted):
+            self._refuted.add(event.rule)
+        elif isinstance(event, Checked):
+            self._steps += event.steps
+            self._episodes += event.episodes
+
+    def sightings(self, rule: str) -> list[Sighting]:
+        """Return the first sighting of each cause, at its most serious."""
+        return [] if rule in self._refuted else list(self._sightings[rule].values())
+
+    def has_failed(self, rule: str) -> bool:
+        return any(seen.severity is not Severity.NOTE for seen in self.sightings(rule))
+
+    def results(self, unfinished: str) -> tuple[RuleResult, ...]:
+        """`unfinished` is the reason to give for a rule that never came to a conclusion."""
+        return tuple(RuleResult(r.name, r.family, *self._status(r, unfinished)) for r in self.rules)
+
+    def _note_sighting(self, rule: Rule, sighting: Sighting) -> None:
+        severity, known = sighting.severity or rule.severity, self._sightings[rule.name]
+        earlier = known.get(sighting.cause)
+        if earlier is None and len(known) >= _MOST_CAUSES and rule.scan:
+            return
+        if earlier is None or severity.rank < (earlier.severity or rule.severity).rank:
+            known[sighting.cause] = replace(sighting, severity=severity)
+
+    def _status(self, rule: Rule, unfinished: str) -> tuple[Status, str]:
+        if rule.name in self._refuted:
+            return Status.PASSED, "Other play showed that the fault is not there."
+        if self.has_failed(rule.name):
+            return Status.FAILED, "See its finding."
+        if rule.scan:
+            checked = f"{count(self._steps, 'step')} of {count(self._episodes, 'episode')}"
+            if self._steps >= rule.study.enough:
+                return Status.PASSED, f"No error or warning in {checked}."
+            return (
+                Status.INCONCLUSIVE,
+                f"Only {checked} were checked; it needs {rule.study.enough:,} steps.",
+            )
+        if self.sightings(rule.name):
+            return Status.PASSED, "See its note."
+        if conclusion := self._conclusions.get(rule.name):
+            return conclusion.status, conclusion.reason
+        return Status.INCONCLUSIVE, unfinished

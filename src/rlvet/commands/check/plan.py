@@ -1,0 +1,84 @@
+"""Divides a step budget into tasks. The result depends on the budget and the seed alone."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rlvet.rollout.traits import Traits
+from rlvet.rules.registry import all_rules
+from rlvet.rules.rule import EXPLORATION, Rule, Stage, Study
+
+_SMALLEST_CHUNK, _LARGEST_CHUNK, _CHUNKS = 15_000, 100_000, 16
+_SHARE_OF_TIME = 0.7  # The rest is for start-up, shrinking and a wrong estimate.
+_OWN_SECONDS_A_STEP = 4e-6
+
+
+@dataclass(frozen=True)
+class Job:
+    study: Study
+    seed: int
+    steps: int
+
+
+def studies_for(rules: Sequence[Rule]) -> dict[Study, str]:
+    """Return each study that the rules need, with its family."""
+    needed = {rule.study for rule in rules}
+    if any(study.compares or study.wants_repeats for study in needed):
+        earlier = {name for study in needed for name in study.after}
+        for rule in all_rules().values():
+            if rule.study.stage is Stage.REPEATABILITY or rule.name in earlier:
+                needed.add(rule.study)
+    families = {rule.study: rule.family for rule in all_rules().values() if rule.study in needed}
+    return dict(sorted(families.items(), key=lambda item: (item[0].stage, bool(item[0].after))))
+
+
+def default_steps(rules: Sequence[Rule]) -> int:
+    return sum(study.steps for study in studies_for(rules))
+
+
+def plan(rules: Sequence[Rule], steps: int, seed: int) -> list[Job]:
+    studies = studies_for(rules)
+    wanted = dict.fromkeys(studies.values(), 0)
+    for study, family in studies.items():
+        wanted[family] += study.steps
+    granted, jobs = _share_out(wanted, steps), []
+    for study, family in studies.items():
+        budget = study.steps * granted[family] // max(1, wanted[family])
+        for part, size in enumerate(_chunks(budget) if study is EXPLORATION else [budget]):
+            jobs.append(Job(study, zlib.crc32(f"{seed} {study.name} {part}".encode()), size))
+    return jobs
+
+
+def affordable(rules: Sequence[Rule], steps: int, traits: Traits, seconds: float) -> int:
+    """Return the budget, or a smaller round one that should fit in the time."""
+    while steps > 100 and _seconds_for(plan(rules, steps, 0), traits) > seconds * _SHARE_OF_TIME:
+        steps = int(float(f"{steps * 0.8:.2g}"))
+    return steps
+
+
+def cost(job: Job, traits: Traits) -> float:
+    """Return roughly how many seconds a job takes."""
+    if job.study.compares and not traits.repeatable:
+        return 0.0
+    return job.steps * (traits.step_seconds + _OWN_SECONDS_A_STEP + job.study.seconds_a_step)
+
+
+def _seconds_for(jobs: list[Job], traits: Traits) -> float:
+    return sum(cost(job, traits) for job in jobs)
+
+
+def _share_out(wanted: dict[str, int], steps: int) -> dict[str, int]:
+    """Give each family an equal share until it has its default; past that, scale them all."""
+    total, granted = sum(wanted.values()), dict[str, int]()
+    if steps >= total:
+        return {family: amount * steps // max(1, total) for family, amount in wanted.items()}
+    for family in sorted(wanted, key=wanted.__getitem__):
+        granted[family] = min(wanted[family], steps // (len(wanted) - len(granted)))
+        steps -= granted[family]
+    return granted
+
+
+def _chunks(steps: int) -> list[int]:
+    """Bounded parts, so that memory stays flat and a death loses little."""
+    number = max(1, steps // min(max(_SMALLEST_CHUNK, steps // _CHUNKS), _LARGEST_CHUNK))
+    return [steps // number] * number

@@ -1,0 +1,89 @@
+"""Plays a rule's trial again in a worker, whether its fault is a wrong value or a death."""
+
+import json
+from dataclasses import dataclass, replace
+from time import monotonic
+
+from rlvet.core.episode import FaultKind
+from rlvet.core.settings import Limits
+from rlvet.core.trial import Script, Sighting, Trial
+from rlvet.core.wording import show
+from rlvet.rollout.journal import Call
+from rlvet.rollout.lab import Lab
+from rlvet.rollout.session import OutOfTime
+from rlvet.rollout.traits import Traits
+from rlvet.rules.registry import all_rules
+from rlvet.rules.rule import Rule, Undecided
+from rlvet.rules.running import recheck
+from rlvet.runtime.crew import Crew
+from rlvet.runtime.death import Died, Overran
+from rlvet.runtime.task import Emit
+
+_OVERRUN = 5.0  # Seconds past its time at which a task that ignores the clock is ended.
+
+
+@dataclass(frozen=True)
+class Retrial:
+    """Returns the sightings, or the reason why the trial could not be judged."""
+
+    rule: str
+    trial: Trial
+    traits: Traits
+    seconds: float
+
+    def run(self, lab: Lab, emit: Emit) -> list[Sighting] | str:
+        rule, details = all_rules()[self.rule], self.trial.details
+        budget = details.get("study_steps", rule.study.steps)
+        lab.begin(self.traits, details.get("study_seed", 0), budget, self.seconds)
+        try:
+            sightings = recheck(lab, rule, self.trial)
+        except Undecided as reason:
+            return str(reason)
+        except OutOfTime:
+            return "Time ran out."
+        if details.get("then_close"):
+            lab.close()
+        return list(map(portable, sightings))
+
+
+def portable(sighting: Sighting) -> Sighting:
+    """Leave only JSON values in it, so that the command never imports the user's classes."""
+
+    def plain(scripts: tuple[Script, ...]) -> tuple[Script, ...]:
+        actions = json.loads(json.dumps([script.actions for script in scripts], default=repr))
+        return tuple(Script(s.seed, tuple(a)) for s, a in zip(scripts, actions, strict=True))
+
+    trial = sighting.trial and replace(sighting.trial, episodes=plain(sighting.trial.episodes))
+    return replace(sighting, trial=trial, earlier=plain(sighting.earlier))
+
+
+def sighting_of(death: Died) -> Sighting:
+    trial, earlier = Trial.from_last_seed(death.history)
+    if death.call is Call.CLOSE:
+        trial = replace(trial, details={"then_close": True})
+    actions = trial.episodes[-1].actions if trial.episodes else ()
+    steps = [f"step {step}: action {show(action)}" for step, action in enumerate(actions, 1)]
+    return Sighting(
+        death.fault.message,
+        trial,
+        death.fault.step,
+        frames=death.fault.frames,
+        trace=tuple(steps[-10:]),
+        output=death.output,
+        earlier=earlier,
+    )
+
+
+def retry(
+    crew: Crew, rule: Rule, trial: Trial, traits: Traits, limits: Limits, seconds: float
+) -> list[Sighting] | str:
+    """Return what the rule sees now, or the reason why that could not be told."""
+    task, give_up_at = Retrial(rule.name, trial, traits, seconds), monotonic() + seconds + _OVERRUN
+    if rule.fault is FaultKind.OUT_OF_MEMORY:
+        crew.dismiss()  # What earlier work left in the process would count against the cap.
+    try:
+        return crew.worker.run(task, limits=limits, give_up_at=give_up_at + traits.start_seconds)
+    except Died as death:
+        return [sighting_of(death)] if death.fault.kind is rule.fault else death.fault.message
+    except Overran:
+        return "Time ran out."

@@ -1,0 +1,58 @@
+"""`rlvet rules`: the rules' own docstrings, as a list, an explanation or a reference page."""
+
+import sys
+
+from rich.console import Console
+from rich.text import Text
+
+from rlvet.report.terminal import print_headed
+from rlvet.rules.registry import FAMILIES, all_rules, named
+from rlvet.rules.rule import Rule
+
+
+def print_rules(console: Console, name: str | None) -> None:
+    rules = named(name) if name else list(all_rules().values())
+    if len(rules) == 1:
+        (rule,) = rules
+        print_headed(console, rule.name, "bold", f"({rule.family}, {rule.severity})")
+        for paragraph in rule.paragraphs:
+            console.print()
+            print_headed(console, "", "", paragraph)
+        return
+    width = max(len(rule.name) for rule in rules)
+    for family in dict.fromkeys(rule.family for rule in rules):
+        console.print(Text.assemble((family, "bold"), f": {_question(family)}"))
+        for rule in rules:
+            if rule.family == family:
+                console.print(f"  {rule.name:{width}}  {rule.severity:7}  {rule.summary}")
+        console.print()
+    console.print("`rlvet rules NAME` explains one.")
+
+
+def reference_page() -> str:
+    lines = [
+        "# Rules",
+        "",
+        "Generated from the rules' docstrings by `make docs`. Edit those, not this page.",
+    ]
+    for family in FAMILIES:
+        rules = named(family)
+        lines += ["", f"## {family}", "", _question(family), ""]
+        lines += ["| Rule | Usual severity | |", "|---|---|---|"]
+        lines += [f"| [`{r.name}`](#{r.name}) | {r.severity} | {r.summary} |" for r in rules]
+        for rule in rules:
+            lines += _section(rule)
+    return "\n".join(lines) + "\n"
+
+
+def _section(rule: Rule) -> list[str]:
+    lines = ["", f"### {rule.name}"]
+    for paragraph in rule.paragraphs:
+        heading, colon, rest = paragraph.partition(": ")
+        is_headed = heading in ("Why it hurts training", "How to fix")
+        lines += ["", f"**{heading}:** {rest}" if is_headed and colon else paragraph]
+    return lines
+
+
+def _question(family: str) -> str:
+    return sys.modules[f"rlvet.rules.{family}"].__doc__ or ""

@@ -1,0 +1,160 @@
+"""Plays evidence for a person to see: as lines of text, in a window, or as a GIF."""
+
+import io
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rlvet.core.errors import UsageError, blame
+from rlvet.core.events import Event
+from rlvet.core.files import write_atomically
+from rlvet.core.trial import Script
+from rlvet.core.wording import count, show
+from rlvet.rollout.actions import is_member
+from rlvet.rollout.lab import Lab
+from rlvet.rollout.trace import step_line
+from rlvet.rollout.traits import Traits
+from rlvet.rules.rendering import declared_modes, draw, switch_to
+from rlvet.rules.rule import NotApplicable
+from rlvet.runtime.task import Emit
+
+_EDGE = 20  # Of a long episode, this many steps are printed at each end.
+_EPISODES_SHOWN = 3
+_MOST_FRAMES, _WIDEST = 300, 640
+
+
+@dataclass(frozen=True)
+class Said(Event):
+    line: str
+
+
+@dataclass(frozen=True)
+class FindStranger:
+    """Returns the first saved action that is not in the action space, as text."""
+
+    scripts: tuple[Script, ...]
+
+    def run(self, lab: Lab, emit: Emit) -> str | None:
+        actions = (action for script in self.scripts for action in script.actions)
+        return next((show(a) for a in actions if not is_member(lab.action_space, a)), None)
+
+
+@dataclass(frozen=True)
+class Show:
+    scripts: tuple[Script, ...]
+    traits: Traits
+    render: bool
+    gif: Path | None
+
+    def run(self, lab: Lab, emit: Emit) -> None:
+        lab.begin(self.traits, seed=0, budget=0, seconds=float("inf"))
+        mode = self._choose_mode(lab)
+        hidden = max(0, len(self.scripts) - _EPISODES_SHOWN)
+        if hidden:
+            emit(Said(f"({count(hidden, 'earlier episode')} played first)"))
+        for script in self.scripts[:hidden]:
+            lab.play(script)
+        reel = _Reel(self.gif, sum(len(script.actions) + 1 for script in self.scripts[hidden:]))
+        for script in self.scripts[hidden:]:
+            self._play(lab, script, mode, reel, emit)
+        reel.save(lab.adapter.metadata.get("render_fps"))
+
+    def _play(self, lab: Lab, script: Script, mode: str | None, reel: "_Reel", emit: Emit) -> None:
+        last = len(script.actions)
+
+        def look() -> None:
+            episode = lab.session.episode
+            step = episode.length
+            if step <= _EDGE or step > last - _EDGE:
+                emit(Said(step_line(episode, step)))
+            elif step == _EDGE + 1:
+                emit(Said(f"({count(last - 2 * _EDGE, 'step')} not shown)"))
+            frame = _frame(lab) if mode and mode != "human" else None
+            if isinstance(frame, str):
+                emit(Said(frame))
+            elif frame is not None:
+                reel.add(frame)
+                if step == last - 1:  # The last step may be the one that kills the process.
+                    reel.save(lab.adapter.metadata.get("render_fps"))
+
+        episode = lab.play(script, between=look)
+        if episode.fault:
+            emit(Said(step_line(episode, episode.fault.step)))
+
+    def _choose_mode(self, lab: Lab) -> str | None:
+        if not self.render and not self.gif:
+            return None
+        modes = declared_modes(lab)
+        has_screen = sys.platform == "darwin" or any(
+            os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
+        )
+        wanted = ["rgb_array"] if self.gif else ["human"] * has_screen + ["ansi", "ascii"]
+        mode = next((mode for mode in wanted if mode in modes), None)
+        if mode is None:
+            need = (
+                '--gif needs the render mode "rgb_array"'
+                if self.gif
+                else ('--render needs the render mode "ansi", or "human" and a screen')
+            )
+            hint = " Try --gif PATH." if "rgb_array" in modes else ""
+            raise UsageError(f"{need}; the environment declares {show(modes)}.{hint}")
+        try:
+            switch_to(lab, mode)
+        except NotApplicable as reason:
+            raise UsageError(f"Cannot show it. {reason}") from None
+        return mode
+
+
+def _frame(lab: Lab) -> Any:
+    try:
+        return draw(lab)
+    except NotApplicable as reason:
+        raise UsageError(str(reason)) from None
+    except Exception as error:
+        raise blame("render()", error) from None
+
+
+class _Reel:
+    """Keeps a bounded number of small frames, always with the last."""
+
+    def __init__(self, path: Path | None, expected: int) -> None:
+        self._path, self._every = path, -(-expected // _MOST_FRAMES)
+        self._frames: list[Any] = []
+        self._seen = 0
+
+    def add(self, frame: Any) -> None:
+        from PIL import Image
+
+        try:
+            image = Image.fromarray(np.asarray(frame)).convert("RGB")
+        except (TypeError, ValueError, IndexError):
+            raise UsageError(f"render() returned {show(frame)}, which is no RGB image.") from None
+        image.thumbnail((_WIDEST, _WIDEST))
+        if self._frames and (self._seen - 1) % self._every:
+            self._frames.pop()
+        self._frames.append(image)
+        self._seen += 1
+
+    def save(self, fps: Any) -> None:
+        if self._path is None:
+            return
+        if not self._frames:
+            raise UsageError("There is no frame for the GIF: nothing was rendered.")
+        pause = 1000 / fps if isinstance(fps, int | float) and fps > 0 else 100
+        # Shrunk episodes are short, so slow them down enough to be seen.
+        pause = max(pause, 20, min(400, 3000 / len(self._frames)))
+        content, durations = io.BytesIO(), [pause] * (len(self._frames) - 1) + [1500]
+        first, *rest = self._frames
+        first.save(
+            content,
+            "GIF",
+            save_all=True,
+            append_images=rest,
+            duration=durations if rest else 1500,
+            loop=0,
+        )
+        write_atomically(self._path, content.getvalue())

@@ -1,0 +1,40 @@
+"""What a task tells the command as it goes, so that nothing is lost if it never finishes."""
+
+from dataclasses import dataclass
+
+from rlvet.core.report import Status
+from rlvet.core.trial import Sighting
+
+
+class Event:
+    pass
+
+
+@dataclass(frozen=True)
+class Seen(Event):
+    rule: str
+    sighting: Sighting
+
+
+@dataclass(frozen=True)
+class Concluded(Event):
+    """A rule ended without a finding."""
+
+    rule: str
+    status: Status
+    reason: str
+
+
+@dataclass(frozen=True)
+class Refuted(Event):
+    """An episode showed that a rule's fault cannot be there, whatever its own sample said."""
+
+    rule: str
+
+
+@dataclass(frozen=True)
+class Checked(Event):
+    """The episode rules have scanned this much more."""
+
+    steps: int
+    episodes: int

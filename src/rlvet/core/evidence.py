@@ -1,0 +1,103 @@
+"""A finding's proof, as saved: plain JSON that `rlvet replay` can run again."""
+
+import hashlib
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from rlvet.core.errors import UsageError
+from rlvet.core.files import FORMAT, read_document, texts, to_text, typed
+from rlvet.core.trial import Script, Severity, Trial
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """How to build the environment, what to play on it, and what was seen."""
+
+    rule: str
+    target: str
+    message: str
+    severity: Severity = Severity.ERROR
+    episodes: tuple[Script, ...] = ()
+    details: dict[str, Any] = field(default_factory=dict)
+    step: int | None = None
+    shrunk_from: int | None = None  # The step at which the fault was first seen.
+    recurred: bool | None = None  # None if it was not replayed.
+    importable: bool = True  # False if the target was an object that has no name to import.
+    directory: str = "."
+    kwargs: dict[str, str] = field(default_factory=dict)  # Values are Python literals.
+    reset_kwargs: dict[str, str] = field(default_factory=dict)
+    invariants: tuple[str, ...] = ()
+    repeatable: bool = True
+    step_timeout: float = 10.0
+    memory: int | None = None
+    frames: tuple[str, ...] = ()
+    trace: tuple[str, ...] = ()
+    output: str = ""
+
+    @property
+    def trial(self) -> Trial:
+        return Trial(self.episodes, self.details)
+
+    def path_under(self, directory: Path) -> Path:
+        """Name the file by its content, so that one run never overwrites another's."""
+        digest = hashlib.sha256(to_text(self.to_dict()).encode()).hexdigest()[:8]
+        folder = re.sub(r"[^A-Za-z0-9_.-]+", "-", Path(self.target).name).strip(".-")[-80:]
+        return directory / (folder or "target") / f"{self.rule}-{digest}.json"
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        fields["episodes"] = [{"seed": s.seed, "actions": list(s.actions)} for s in self.episodes]
+        lists = {name: list(value) for name, value in fields.items() if isinstance(value, tuple)}
+        return {"format": FORMAT, **fields, **lists}
+
+    @classmethod
+    def from_dict(cls, saved: Any) -> Self:
+        """Raises ValueError naming the field that is wrong."""
+        return cls(
+            rule=typed(saved, "rule", str),
+            target=typed(saved, "target", str),
+            message=typed(saved, "message", str),
+            severity=Severity(typed(saved, "severity", str, "error")),
+            episodes=tuple(map(_script, typed(saved, "episodes", list))),
+            details=typed(saved, "details", dict, {}),
+            step=typed(saved, "step", int | None, None),
+            shrunk_from=typed(saved, "shrunk_from", int | None, None),
+            recurred=typed(saved, "recurred", bool | None, None),
+            importable=typed(saved, "importable", bool, True),
+            directory=typed(saved, "directory", str, "."),
+            kwargs=_literals(saved, "kwargs"),
+            reset_kwargs=_literals(saved, "reset_kwargs"),
+            invariants=texts(saved, "invariants"),
+            repeatable=typed(saved, "repeatable", bool, True),
+            step_timeout=typed(saved, "step_timeout", int | float, 10.0),
+            memory=typed(saved, "memory", int | None, None),
+            frames=texts(saved, "frames"),
+            trace=texts(saved, "trace"),
+            output=typed(saved, "output", str, ""),
+        )
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        saved = read_document(Path(path))
+        if "findings" in saved:
+            raise UsageError(
+                f'{path} is a whole report. Give the file named by a finding\'s "evidence_file".'
+            )
+        try:
+            return cls.from_dict(saved)
+        except ValueError as error:
+            raise UsageError(f"{path} is not usable evidence: {error}.") from None
+
+
+def _script(saved: Any) -> Script:
+    seed = typed(saved, "seed", int | None)
+    if seed is not None and seed < 0:
+        raise ValueError(f'"seed" is negative ({seed})')
+    return Script(seed, tuple(typed(saved, "actions", list)))
+
+
+def _literals(saved: Any, key: str) -> dict[str, str]:
+    values = typed(saved, key, dict, {})
+    return {name: typed(values, name, str) for name in values}

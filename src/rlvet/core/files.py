@@ -1,0 +1,93 @@
+"""Reads and writes rlvet's JSON files."""
+
+import json
+import os
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from rlvet.core.errors import UsageError
+
+FORMAT = 1
+LARGEST_FILE = 64 * 2**20
+
+
+def read_document(path: Path) -> dict[str, Any]:
+    """Return the contents of a saved report or piece of evidence."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(LARGEST_FILE + 1)
+        if len(content) > LARGEST_FILE:
+            raise UsageError(f"{path} is larger than {LARGEST_FILE // 2**20} MiB, the limit.")
+        document = json.loads(content)
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    except RecursionError:
+        raise UsageError(f"{path} is nested too deeply to be an rlvet file.") from None
+    except ValueError as error:
+        raise UsageError(f"{path} is not valid JSON: {error}.") from None
+    version = document.get("format") if isinstance(document, dict) else None
+    if type(version) is not int or version < 1:
+        raise UsageError(f'{path} is not an rlvet file: it has no "format" number.')
+    if version > FORMAT:
+        raise UsageError(
+            f"{path} has format {version}, and this rlvet reads up to {FORMAT}. Upgrade rlvet."
+        )
+    return document
+
+
+def typed(document: Any, key: str, kind: Any, default: Any = ...) -> Any:
+    """Return a field of a JSON object, or raise ValueError saying what is wrong with it."""
+    if not isinstance(document, dict):
+        raise ValueError(f'expected an object that holds "{key}"')
+    if key not in document:
+        if default is ...:
+            raise ValueError(f'"{key}" is missing')
+        return default
+    if not isinstance(document[key], kind):
+        raise ValueError(f'"{key}" has the wrong type ({type(document[key]).__name__})')
+    return document[key]
+
+
+def texts(document: Any, key: str) -> tuple[str, ...]:
+    """Return an optional list of strings."""
+    return tuple(map(str, typed(document, key, list, ())))
+
+
+def to_text(document: dict[str, Any]) -> str:
+    return json.dumps(document, indent=1, allow_nan=False) + "\n"
+
+
+def require_writable(path: Path) -> None:
+    """Fail now, rather than after a minute's work, if `path` cannot be written."""
+    try:
+        if path.is_dir():
+            raise UsageError(f"Cannot write {path}: it is a directory.")
+        if not _is_device(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=path.resolve().parent).close()
+    except OSError as error:
+        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Write a file so that a reader sees the old content or the new, never a part."""
+    try:
+        if _is_device(path):
+            path.write_bytes(content)
+            return
+        final = path.resolve()
+        final.parent.mkdir(parents=True, exist_ok=True)
+        draft = final.with_name(f".rlvet-{os.getpid()}.tmp")
+        try:
+            draft.write_bytes(content)
+            draft.replace(final)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _is_device(path: Path) -> bool:
+    # Renaming over /dev/null or a pipe would destroy it.
+    return path.exists() and not path.is_file()

@@ -1,0 +1,136 @@
+"""The result of an audit."""
+
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, Self
+
+from rlvet.core.errors import UsageError
+from rlvet.core.evidence import Evidence
+from rlvet.core.files import FORMAT, read_document, to_text, typed, write_atomically
+from rlvet.core.trial import Severity
+
+
+class Status(StrEnum):
+    """How a rule came out. A whole audit is never `skipped`."""
+
+    PASSED = "passed"
+    FAILED = "failed"
+    INCONCLUSIVE = "inconclusive"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One fault: what happened, why it matters, what to do, and the proof."""
+
+    rule: str
+    family: str
+    severity: Severity
+    message: str
+    why: str
+    fix: str
+    evidence: Evidence
+    evidence_file: str | None = None
+    replay: str | None = None  # The shell command that runs the evidence again.
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        return {**fields, "evidence": self.evidence.to_dict()}
+
+    @classmethod
+    def from_dict(cls, saved: Any) -> Self:
+        words = {key: typed(saved, key, str) for key in ("rule", "family", "message", "why", "fix")}
+        return cls(
+            **words,
+            severity=Severity(typed(saved, "severity", str)),
+            evidence=Evidence.from_dict(typed(saved, "evidence", dict)),
+            evidence_file=typed(saved, "evidence_file", str | None, None),
+            replay=typed(saved, "replay", str | None, None),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class RuleResult:
+    """What became of one rule, and why."""
+
+    rule: str
+    family: str
+    status: Status
+    reason: str
+
+    @classmethod
+    def from_dict(cls, saved: Any) -> Self:
+        words = {key: typed(saved, key, str) for key in ("rule", "family", "reason")}
+        return cls(**words, status=Status(typed(saved, "status", str)))
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """Everything that one audit found and tried."""
+
+    target: str
+    findings: tuple[Finding, ...]
+    rules: tuple[RuleResult, ...]
+    steps: int
+    seed: int
+    seconds: float
+    cut_short: str | None = None  # Why less was done than asked, and how to repeat this run.
+    interrupted: bool = False
+    output: str = ""  # The end of what the environment printed.
+
+    @property
+    def errors(self) -> tuple[Finding, ...]:
+        return tuple(found for found in self.findings if found.severity is Severity.ERROR)
+
+    @property
+    def warnings(self) -> tuple[Finding, ...]:
+        return tuple(found for found in self.findings if found.severity is Severity.WARNING)
+
+    @property
+    def verdict(self) -> Status:
+        """Failed on any error. Passed only if some rule ran and none was left undecided."""
+        statuses = {result.status for result in self.rules}
+        if self.errors:
+            return Status.FAILED
+        if self.interrupted or Status.INCONCLUSIVE in statuses or statuses <= {Status.SKIPPED}:
+            return Status.INCONCLUSIVE
+        return Status.PASSED
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "target": self.target,
+            "verdict": self.verdict,
+            "steps": self.steps,
+            "seed": self.seed,
+            "seconds": self.seconds,
+            "cut_short": self.cut_short,
+            "interrupted": self.interrupted,
+            "findings": [finding.to_dict() for finding in self.findings],
+            "rules": [asdict(result) for result in self.rules],
+            "output": self.output,
+        }
+
+    def save(self, path: str | Path) -> None:
+        """Write the report as JSON."""
+        write_atomically(Path(path), to_text(self.to_dict()).encode())
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        """Read a report that this or any earlier version saved."""
+        saved = read_document(Path(path))
+        try:
+            return cls(
+                target=typed(saved, "target", str),
+                findings=tuple(map(Finding.from_dict, typed(saved, "findings", list))),
+                rules=tuple(map(RuleResult.from_dict, typed(saved, "rules", list))),
+                steps=typed(saved, "steps", int),
+                seed=typed(saved, "seed", int),
+                seconds=typed(saved, "seconds", int | float),
+                cut_short=typed(saved, "cut_short", str | None, None),
+                interrupted=typed(saved, "interrupted", bool, False),
+                output=typed(saved, "output", str, ""),
+            )
+        except ValueError as error:
+            raise UsageError(f"{path} is not a usable report: {error}.") from None

@@ -1,0 +1,54 @@
+"""What to audit and how: everything a worker needs to build and drive the environment."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """Names one of the user's objects, to be loaded only inside a worker."""
+
+    text: str  # `file.py:attr`, `module:attr` or an id; only a label unless `importable`.
+    pickled: bytes | None = field(default=None, repr=False)
+    importable: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """The environment, and the user's functions that go with it."""
+
+    target: Reference
+    kwargs: dict[str, Any] = field(default_factory=dict)
+    reset_kwargs: dict[str, Any] = field(default_factory=dict)
+    invariants: tuple[Reference, ...] = ()
+    policy: Reference | None = None
+    nondeterministic: bool = False
+    directory: str = "."  # Where relative paths start.
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """When a worker is given up on."""
+
+    step_timeout: float = 10.0
+    time: float = 60.0
+    memory: int | None = None  # Bytes. None allows a fixed growth after start-up.
+    start_timeout: float = 60.0  # For imports, constructors and first calls.
+
+    @classmethod
+    def of(cls, step_timeout: float, time: float, memory: int | None) -> "Limits":
+        """Give start-up, which may boot or compile something, far longer than a step."""
+        return cls(step_timeout, time, memory, max(60.0, 6 * step_timeout, time))
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """One audit's options."""
+
+    subject: Subject
+    limits: Limits = Limits()
+    seed: int = 0
+    steps: int | None = None
+    only: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    evidence_dir: str = ".rlvet"

@@ -1,0 +1,146 @@
+"""Writes a report for a person at a terminal."""
+
+import textwrap
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from rich.console import Console
+from rich.text import Text
+
+from rlvet.core.evidence import Evidence
+from rlvet.core.report import Finding, Report, RuleResult, Status
+from rlvet.core.trial import Severity
+from rlvet.core.wording import count, listing
+from rlvet.report.text import visible
+
+_COLOURS = {
+    Severity.ERROR: "bold red",
+    Severity.WARNING: "bold yellow",
+    Severity.NOTE: "bold cyan",
+    Status.PASSED: "bold green",
+    Status.FAILED: "bold red",
+    Status.INCONCLUSIVE: "bold yellow",
+    Status.SKIPPED: "dim",
+}
+_LABEL_WIDTH, _WIDEST = 8, 100
+_OUTPUT_LINES = 5
+
+
+def print_report(console: Console, report: Report, *, verbose: bool = False) -> None:
+    for finding in report.findings:
+        print_finding(console, finding, verbose=verbose)
+        console.print()
+    if verbose:
+        _print_every_rule(console, report.rules)
+    else:
+        _print_undecided(console, report.rules)
+    if verbose and report.output:
+        print_field(console, "printed", report.output.splitlines()[-_OUTPUT_LINES:])
+    if report.cut_short:
+        console.print(visible(report.cut_short))
+    _print_summary(console, report, verbose)
+
+
+def print_finding(console: Console, finding: Finding, *, verbose: bool = False) -> None:
+    heading = f"{finding.severity}[{finding.rule}]:"
+    print_headed(console, heading, _COLOURS[finding.severity], finding.message)
+    if finding.severity is Severity.NOTE and not verbose:
+        return
+    evidence = finding.evidence
+    if evidence.episodes:
+        print_field(console, "where", _where(evidence))
+    print_field(console, "at", evidence.frames)
+    if evidence.recurred is False or not evidence.repeatable:
+        print_field(console, "seen", evidence.trace[-3:])
+    print_field(console, "printed", evidence.output.splitlines()[-_OUTPUT_LINES:])
+    print_field(console, "why", finding.why)
+    print_field(console, "fix", finding.fix)
+    if finding.replay:
+        print_field(console, "replay", [finding.replay])
+    elif finding.severity is not Severity.NOTE:
+        print_field(console, "replay", "The evidence could not be saved. Choose --evidence-dir.")
+
+
+def print_headed(console: Console, heading: str, style: str, prose: str) -> None:
+    text = Text("\n".join(_wrapped(console, f"{heading} {prose}", "", "  ")))
+    text.stylize(style, 0, len(heading))
+    console.print(text)
+
+
+def print_field(console: Console, label: str, content: str | Iterable[str]) -> None:
+    """Prose is wrapped. Lines, such as commands and frames, are left whole to be copied."""
+    indent = " " * (_LABEL_WIDTH + 2)
+    if isinstance(content, str):
+        lines = _wrapped(console, content, indent, indent)
+    else:
+        lines = [indent + visible(line).replace("\n", "\\n") for line in content]
+    if lines:
+        body = "\n".join(lines)[len(indent) :]
+        console.print(Text.assemble((f"{label:>{_LABEL_WIDTH}}: ", "dim"), body))
+
+
+def _wrapped(console: Console, prose: str, first: str, later: str) -> list[str]:
+    width = min(console.width, _WIDEST) if console.is_terminal else _WIDEST
+    return [
+        line
+        for number, paragraph in enumerate(visible(prose).split("\n"))
+        for line in textwrap.wrap(
+            paragraph,
+            max(width, 40),
+            initial_indent=later if number else first,
+            subsequent_indent=later,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+    ]
+
+
+def _where(evidence: Evidence) -> str:
+    seed, earlier = evidence.episodes[-1].seed, len(evidence.episodes) - 1
+    text = "an unseeded reset" if seed is None else f"seed {seed}"
+    if evidence.step is not None:
+        text += f", step {evidence.step}" if evidence.step else ", at reset"
+    if evidence.shrunk_from:
+        text += f" (shrunk from step {evidence.shrunk_from})"
+    if earlier and evidence.step is not None:
+        text += f", after {count(earlier, 'other episode')}"
+    outcome = {
+        True: "it recurred on replay",
+        False: "it did NOT recur on replay",
+        None: "not replayed",
+    }
+    return f"{text}; {outcome[evidence.recurred]}"
+
+
+def _print_every_rule(console: Console, results: tuple[RuleResult, ...]) -> None:
+    width = max(len(result.rule) for result in results)
+    for result in results:
+        status = (f"{result.status:12} ", _COLOURS[result.status])
+        console.print(Text.assemble(status, f"{result.rule:{width}}  {visible(result.reason)}"))
+    console.print()
+
+
+def _print_undecided(console: Console, results: tuple[RuleResult, ...]) -> None:
+    by_reason = defaultdict(list)
+    for result in results:
+        if result.status is Status.INCONCLUSIVE:
+            by_reason[result.reason].append(result.rule)
+    for reason, rules in by_reason.items():
+        print_headed(console, "inconclusive:", "yellow", f"{listing(rules, 3)}. {reason}")
+    if by_reason:
+        console.print()
+
+
+def _print_summary(console: Console, report: Report, verbose: bool) -> None:
+    severities = Counter(finding.severity for finding in report.findings)
+    statuses = Counter(result.status for result in report.rules)
+    found = ", ".join(count(severities[severity], severity) for severity in Severity)
+    effort = f"{count(report.steps, 'step')} and {report.seconds:.1f} s, seed {report.seed}"
+    verdict = report.verdict
+    print_headed(
+        console, f"{verdict}:", _COLOURS[verdict], f"{report.target}: {found} in {effort}."
+    )
+    tally = ", ".join(f"{statuses[status]} {status}" for status in Status if statuses[status])
+    console.print(
+        Text(f"Rules: {tally}." + " --verbose says what each one tried." * (not verbose), "dim")
+    )

@@ -1,0 +1,1 @@
+"""Plays, records, compares and shrinks episodes."""

@@ -1,0 +1,45 @@
+"""Spends a step budget on as many kinds of episode as it can."""
+
+from itertools import chain, islice
+
+from rlvet.rollout.behaviours import Plan
+from rlvet.rollout.lab import Lab
+from rlvet.rollout.policy import UserPolicy
+
+_SHORT, _ORDINARY = 3, 500
+_LONG_SHARE, _SHORT_SHARE, _POLICY_SHARE = 0.35, 0.06, 0.4
+_MOST_FAILURES_IN_A_ROW = 30
+
+
+def explore(lab: Lab) -> None:
+    """Play ordinary episodes of every style, many short ones, and a few very long ones."""
+    behaviours, session = lab.behaviours, lab.session
+    policy = lab.subject.policy and UserPolicy(lab, lab.subject.policy)
+    ordinary = lab.horizon(max(50, min(_ORDINARY, lab.budget // 8)))
+    long = lab.horizon(max(ordinary, int(lab.budget * _LONG_SHARE)))
+    spent = {"short": 0, "long": 0, "policy": 0, "ordinary": 0}
+    number = failures = 0
+    while (left := lab.steps_left) > 0 and failures < _MOST_FAILURES_IN_A_ROW:
+        taken = lab.budget - left
+        if policy and spent["policy"] <= taken * _POLICY_SHARE:
+            kind, length, plan = "policy", long, _then_wander(lab, policy, number, ordinary)
+        elif spent["short"] < taken * _SHORT_SHARE:  # Rare faults in reset need many resets.
+            kind, length, plan = "short", _SHORT, behaviours.varied()
+        elif spent["long"] + long < taken * 0.8:
+            kind, length, plan = "long", long, behaviours.varied()
+        else:
+            kind, length, plan = "ordinary", ordinary, behaviours.varied()
+        # Trainers seed only the first reset, so some here go unseeded too.
+        seed = None if number % 7 == 3 else behaviours.seed()
+        episode = session.play(seed, islice(plan, min(length, left)))
+        spent[kind] += max(1, len(episode.actions))
+        failures = failures + 1 if episode.fault and not episode.length else 0
+        number += 1
+
+
+def _then_wander(lab: Lab, policy: UserPolicy, number: int, length: int) -> Plan:
+    """Follow the policy throughout, or hand over to blind play from somewhere deep."""
+    if number == 0 or lab.behaviours.random.random() < 0.4:
+        return policy.plan()
+    handover = int(length ** lab.behaviours.random.random())
+    return chain(islice(policy.plan(), handover), lab.behaviours.varied())

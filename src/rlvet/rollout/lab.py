@@ -1,0 +1,178 @@
+"""Everything a rule needs inside a worker: instances, ways to play, and a budget."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+from itertools import islice
+from time import monotonic
+from typing import Any, TypeVar
+
+from gymnasium import Space
+
+from rlvet.adapters.base import Adapter
+from rlvet.adapters.target import Target
+from rlvet.core.episode import Episode
+from rlvet.core.settings import Subject
+from rlvet.core.trial import Script
+from rlvet.rollout import global_random
+from rlvet.rollout.actions import from_plain, to_plain
+from rlvet.rollout.behaviours import Behaviours, Plan
+from rlvet.rollout.journal import SIZE, Call, Journal
+from rlvet.rollout.session import Session
+from rlvet.rollout.traits import Traits
+
+_WHOLE_RECORD_BYTES = 300e6
+_QUICK_BUILD = 0.3  # Seconds.
+Result = TypeVar("Result")
+Observer = Callable[[Session, Episode], None]
+# Plays scripts in a new process with a given hash seed. Gives None if that process fails.
+Elsewhere = Callable[[Sequence[Script], int], list[Episode] | None]
+
+
+class Lab:
+    """Lives as long as its worker, and holds one instance at a time unless a rule asks for two."""
+
+    def __init__(self, subject: Subject, journal: Journal, elsewhere: Elsewhere) -> None:
+        self.subject, self.journal, self._elsewhere = subject, journal, elsewhere
+        self.traits = Traits()
+        self.seed = self.budget = self._first_step = 0
+        self.deadline = float("inf")
+        self._session: Session | None = None
+        self._behaviours: Behaviours | None = None
+        self._special = False
+        self._observer: Observer | None = None
+
+    def begin(self, traits: Traits, seed: int, budget: int, seconds: float) -> None:
+        """Start a task. A new instance keeps its result independent of the tasks before it."""
+        self.traits, self.seed, self.budget = traits, seed, budget
+        self.deadline = monotonic() + seconds
+        self._first_step, self._behaviours = self.journal.steps, None
+        self.renew()
+        if self._session:
+            self._session.deadline = self.deadline
+
+    def observe(self, observer: Observer | None) -> None:
+        """Show each episode played from now on to `observer`."""
+        self._observer = observer
+        if self._session:
+            self._session.hand_over()
+            self._session.observer = observer
+
+    @cached_property
+    def target(self) -> Target:
+        global_random.pin(0)
+        with self.journal.calling(Call.IMPORT, slow=True):
+            return Target(self.subject)
+
+    @property
+    def session(self) -> Session:
+        if self._session is None:
+            self._session = self._open(self.build())
+        return self._session
+
+    @property
+    def adapter(self) -> Adapter:
+        return self.session.adapter
+
+    @property
+    def action_space(self) -> Space:
+        return self.adapter.action_space
+
+    @property
+    def observation_space(self) -> Space:
+        return self.adapter.observation_space
+
+    @property
+    def behaviours(self) -> Behaviours:
+        if self._behaviours is None:
+            self._behaviours = Behaviours(self.action_space, self.seed, self.traits.avoided_actions)
+        return self._behaviours
+
+    @property
+    def steps_taken(self) -> int:
+        return self.journal.steps - self._first_step
+
+    @property
+    def steps_left(self) -> int:
+        return self.budget - self.steps_taken
+
+    def horizon(self, wanted: int, *, whole: bool = False) -> int:
+        """Return how long an episode may be, given the faults and sizes known so far."""
+        limits = [wanted, self.traits.longest_episode, self.traits.time_limit]
+        limits.append(SIZE // 4 // self.behaviours.action_bytes)
+        if whole:
+            limits.append(int(_WHOLE_RECORD_BYTES / max(1, self.traits.step_bytes)))
+        return max(1, min(limit for limit in limits if limit is not None))
+
+    def draft(self, length: int, plan: Plan | None = None, *, whole: bool = False) -> Script:
+        """Return a script with a new seed, not yet played."""
+        actions = islice(plan or self.behaviours.varied(), self.horizon(length, whole=whole))
+        return Script(
+            self.behaviours.seed(), tuple(map(partial(to_plain, self.action_space), actions))
+        )
+
+    def play(self, script: Script, on: Session | None = None, **options: Any) -> Episode:
+        """Play a script. The options are those of `Session.play`."""
+        session = on or self.session
+        actions = map(partial(from_plain, session.adapter.action_space), script.actions)
+        return session.play(script.seed, actions, **options)
+
+    def improvise(self, length: int, plan: Plan | None = None, *, whole: bool = False) -> Episode:
+        """Play a new episode of at most `length` steps."""
+        actions = islice(plan or self.behaviours.varied(), self.horizon(length, whole=whole))
+        return self.session.play(self.behaviours.seed(), actions, whole=whole)
+
+    def call(self, call: Call, function: Callable[..., Result], *arguments: Any) -> Result:
+        """Run the user's code under the watch for hangs. Any such call may load something."""
+        with self.journal.calling(call, slow=True):
+            return function(*arguments)
+
+    def build(self, *, global_seed: int = 0, **extra_kwargs: Any) -> Adapter:
+        target = self.target
+        global_random.pin(global_seed)
+        with self.journal.calling(Call.BUILD, slow=True):
+            return target.build(self.traits.dialect, **extra_kwargs)
+
+    def renew(self) -> None:
+        """Have the next episode played on an unused instance, where that is cheap."""
+        cheap = self.traits.rebuilds and self.traits.build_seconds < _QUICK_BUILD
+        if self._special or (cheap and self._session and self._session.history):
+            self.close()
+
+    def rebuild(self, **options: Any) -> None:
+        """Replace the instance with one built differently, until the next renewal."""
+        self.close()
+        self._session, self._special = self._open(self.build(**options)), True
+
+    def retire_after_task(self) -> None:
+        """Mark the instance as altered, so that the next task builds another if it can."""
+        self._special = self.traits.rebuilds
+
+    def has_time_for(self, builds: int) -> bool:
+        return builds * self.traits.build_seconds < max(1.0, self.deadline - monotonic())
+
+    def beside(self, adapter: Adapter) -> Session:
+        """Drive a second instance while the first is alive."""
+        return self._open(adapter, journaled=False)
+
+    def elsewhere(self, scripts: Sequence[Script], hash_seed: int) -> list[Episode] | None:
+        """Play scripts in a new process, first freeing whatever the instance here holds."""
+        self.close()
+        return self.call(Call.OTHER_PROCESS, self._elsewhere, scripts, hash_seed)
+
+    def close(self) -> None:
+        session, self._session, self._special = self._session, None, False
+        if session:
+            session.hand_over()
+            self.close_quietly(session.adapter)
+
+    def close_quietly(self, adapter: Adapter) -> None:
+        # One rule reports a failing close(); the others need not.
+        with suppress(Exception, SystemExit), self.journal.calling(Call.CLOSE):
+            adapter.close()
+
+    def _open(self, adapter: Adapter, *, journaled: bool = True) -> Session:
+        session = Session(adapter, self.journal, journaled=journaled)
+        session.deadline, session.slow_resets = self.deadline, self.traits.slow_resets
+        session.observer = self._observer if journaled else None
+        return session

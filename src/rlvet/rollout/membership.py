@@ -1,0 +1,266 @@
+"""Finds where values leave their space, a whole column of steps at a time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+from gymnasium import Space, spaces
+
+from rlvet.core.trial import Severity
+from rlvet.core.wording import listing, show, type_name
+from rlvet.rollout.actions import ARRAY_SPACES
+
+_layout = attrgetter("dtype", "shape")
+
+
+class Problem(Enum):
+    STRUCTURE = auto()
+    DTYPE = auto()
+    BOUNDS = auto()
+    NON_FINITE = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Flaw:
+    """The first value in a column with one problem. `text` starts with the value's name."""
+
+    problem: Problem
+    index: int
+    text: str
+    severity: Severity = Severity.ERROR
+
+
+@dataclass(frozen=True, slots=True)
+class Digest:
+    """Stands for a large array, which was checked when it arrived."""
+
+    shape: tuple[int, ...]
+    dtype: str
+    checksum: int
+    flaws: tuple[Flaw, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<{self.dtype} array of shape {self.shape}, checksum {self.checksum:08x}>"
+
+
+def find_flaws(space: Space, values: Sequence[Any], name: str) -> Iterator[Flaw]:
+    """Yield, for each part of the space, the first value with each problem."""
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        return _container_flaws(space, values, name)
+    if isinstance(space, spaces.Discrete):
+        return _discrete_flaws(space, values, name)
+    if isinstance(space, ARRAY_SPACES):
+        return _array_flaws(space, values, name)
+    if isinstance(space, spaces.Sequence) and not space.stack:
+        return _sequence_flaws(space, values, name)
+    return _opaque_flaws(space, values, name)
+
+
+def entry_name(name: str, position: Sequence[Any]) -> str:
+    return f"{name}[{', '.join(str(int(axis)) for axis in position)}]" if len(position) else name
+
+
+def _among(flaws: Iterator[Flaw], indices: Sequence[int]) -> Iterator[Flaw]:
+    return (replace(flaw, index=indices[flaw.index]) for flaw in flaws)
+
+
+def _container_flaws(
+    space: spaces.Dict | spaces.Tuple, values: Sequence[Any], name: str
+) -> Iterator[Flaw]:
+    sound, reported = [], set()
+    for index, value in enumerate(values):
+        text, severity = _container_problem(space, value)
+        if text and severity not in reported:
+            reported.add(severity)
+            yield Flaw(Problem.STRUCTURE, index, f"{name} {text}", severity)
+        if severity is not Severity.ERROR:
+            sound.append(index)
+    parts = space.items() if isinstance(space, spaces.Dict) else enumerate(space)
+    for key, part in parts:
+        column = [values[index][key] for index in sound]
+        yield from _among(find_flaws(part, column, f"{name}[{key!r}]"), sound)
+
+
+def _container_problem(space: spaces.Dict | spaces.Tuple, value: Any) -> tuple[str, Severity]:
+    if isinstance(space, spaces.Dict):
+        if not isinstance(value, dict):
+            return f"is {type_name(value)}, but the space is a Dict", Severity.ERROR
+        if value.keys() == space.spaces.keys():
+            return "", Severity.NOTE
+        missing = [repr(key) for key in space.spaces if key not in value]
+        extra = [repr(key) for key in value if key not in space.spaces]
+        parts = [f"lacks the declared key {listing(missing)}"] * bool(missing)
+        parts += [f"has the undeclared key {listing(extra)}"] * bool(extra)
+        return " and ".join(parts), Severity.ERROR
+    if not isinstance(value, tuple | list | np.ndarray) or getattr(value, "ndim", 1) == 0:
+        return f"is {type_name(value)}, but the space is a Tuple", Severity.ERROR
+    if len(value) != len(space):
+        return f"has {len(value)} items, but the space has {len(space)}", Severity.ERROR
+    if not isinstance(value, tuple):
+        return f"is {type_name(value)}, but the space is a Tuple", Severity.WARNING
+    return "", Severity.NOTE
+
+
+def _discrete_flaws(space: spaces.Discrete, values: Sequence[Any], name: str) -> Iterator[Flaw]:
+    low, high = int(space.start), int(space.start) + int(space.n) - 1
+    sound: Sequence[int] = range(len(values))
+    if not set(map(type, values)) <= {int, np.dtype(space.dtype).type}:
+        first: dict[Any, Flaw | None] = {}
+        for index, value in enumerate(values):
+            if (form := _form(value)) not in first:
+                first[form] = _discrete_type_flaw(space, value, index, name)
+        yield from filter(None, first.values())
+        broken = {f for f, flaw in first.items() if flaw and flaw.severity is Severity.ERROR}
+        sound = [index for index in sound if _form(values[index]) not in broken]
+    for index in sound:
+        if not low <= values[index] <= high:
+            text = f"{name} is {show(values[index])}, outside the declared {low} to {high}"
+            yield Flaw(Problem.BOUNDS, index, text)
+            return
+
+
+def _discrete_type_flaw(space: Space, value: Any, index: int, name: str) -> Flaw | None:
+    text = f"{name} is {type_name(value)} ({show(value)}), but {space} holds integers"
+    if isinstance(value, int):
+        return None
+    if isinstance(value, np.integer):
+        return _dtype_flaw(space, value.dtype, index, name)
+    if isinstance(value, float | np.floating | np.bool_):
+        return Flaw(Problem.DTYPE, index, text)
+    passes = isinstance(value, np.ndarray) and not value.shape and value.dtype.kind in "iu"
+    return Flaw(Problem.STRUCTURE, index, text, Severity.WARNING if passes else Severity.ERROR)
+
+
+def _form(value: Any) -> Any:
+    return _layout(value) if isinstance(value, np.ndarray) else type(value)
+
+
+def _array_flaws(space: Space, values: Sequence[Any], name: str) -> Iterator[Flaw]:
+    if set(map(type, values)) == {np.ndarray} and set(map(_layout, values)) == {_layout(space)}:
+        yield from _value_flaws(space, np.array(values), name)
+        return
+    arrays, sound, seen = [], [], set()
+    for index, value in enumerate(values):
+        array, flaws = _as_array(space, value, name)
+        for flaw in flaws:
+            if (flaw.problem, flaw.severity) not in seen:
+                seen.add((flaw.problem, flaw.severity))
+                yield replace(flaw, index=index)
+        if array is not None:
+            arrays.append(array)
+            sound.append(index)
+    if arrays:
+        yield from _among(_value_flaws(space, np.array(arrays), name), sound)
+
+
+def _as_array(space: Space, value: Any, name: str) -> tuple[np.ndarray | None, list[Flaw]]:
+    """Return the value as an array of the right shape, if it can be one, and its flaws of form."""
+    if isinstance(value, Digest):
+        return None, list(value.flaws)
+    try:
+        array = np.asarray(value)
+    except Exception:  # Tensors on a device, and ragged lists, each raise their own.
+        array = np.asarray(None)
+    if array.dtype.kind not in "biuf":
+        text = f"{name} is {type_name(value)} ({show(value)}), not an array of numbers"
+        return None, [Flaw(Problem.STRUCTURE, 0, text)]
+    if array.shape != space.shape:
+        text = f"{name} has shape {array.shape}, but the space declares {space.shape}"
+        return None, [Flaw(Problem.STRUCTURE, 0, text)]
+    if isinstance(value, np.ndarray):
+        return array, [flaw] if (flaw := _dtype_flaw(space, array.dtype, 0, name)) else []
+    text = f"{name} is {type_name(value)}, not a NumPy array"
+    return array, [Flaw(Problem.STRUCTURE, 0, text, Severity.WARNING)] if space.shape else []
+
+
+def _dtype_flaw(space: Space, dtype: np.dtype, index: int, name: str) -> Flaw | None:
+    if dtype == space.dtype:
+        return None
+    text = f"{name} has dtype {dtype}, but the space declares {space.dtype}"
+    if np.can_cast(dtype, np.dtype(space.dtype)):
+        return Flaw(Problem.DTYPE, index, f"{text}, which holds it without loss", Severity.NOTE)
+    # Gymnasium's versions differ on which dtypes the integer spaces accept.
+    member = np.asarray(getattr(space, "start", np.zeros(space.shape or ()))).astype(dtype)
+    accepted = not isinstance(space, spaces.Box) and member in space
+    return Flaw(Problem.DTYPE, index, text, Severity.WARNING if accepted else Severity.ERROR)
+
+
+def _value_flaws(space: Any, stack: np.ndarray, name: str) -> Iterator[Flaw]:
+    if isinstance(space, spaces.Box):
+        low, high = space.low, space.high
+    elif isinstance(space, spaces.MultiDiscrete):
+        low, high = space.start, space.start + (space.nvec - 1)
+    else:
+        low, high = np.zeros(space.shape, int), np.ones(space.shape, int)
+    finite = np.isfinite(stack) if stack.dtype.kind == "f" else np.True_
+    if not finite.all():
+        index, *position = np.unravel_index(np.argmin(finite), stack.shape)
+        text = f"{entry_name(name, position)} is {show(stack[index][tuple(position)])}"
+        yield Flaw(Problem.NON_FINITE, int(index), text)
+    if stack.dtype.kind == low.dtype.kind == "f":
+        with np.errstate(over="ignore"):  # A wrong dtype must not also look like a wrong value.
+            stack = stack.astype(low.dtype, copy=False)
+    outside = ((stack < low) | (stack > high)) & finite
+    if outside.any():
+        index, *position = np.unravel_index(np.argmax(outside), stack.shape)
+        value, least, most = (array[tuple(position)] for array in (stack[index], low, high))
+        # str() gives the shortest digits that tell a value from its bound.
+        side = (
+            f"below its lower bound {least!s}"
+            if value < least
+            else f"above its upper bound {most!s}"
+        )
+        yield Flaw(Problem.BOUNDS, int(index), f"{entry_name(name, position)} is {value!s}, {side}")
+
+
+def _sequence_flaws(space: spaces.Sequence, values: Sequence[Any], name: str) -> Iterator[Flaw]:
+    wrong = next((i for i, value in enumerate(values) if not isinstance(value, tuple)), None)
+    if wrong is not None:
+        text = f"{name} is {type_name(values[wrong])}, but a Sequence space holds tuples"
+        yield Flaw(Problem.STRUCTURE, wrong, text)
+    owned = [(i, item) for i, value in enumerate(values) if type(value) is tuple for item in value]
+    flaws = find_flaws(space.feature_space, [item for _, item in owned], f"{name}[...]")
+    yield from _among(flaws, [index for index, _ in owned])
+
+
+def _opaque_flaws(space: Space, values: Sequence[Any], name: str) -> Iterator[Flaw]:
+    known_texts = set()
+    for index, value in enumerate(values):
+        if isinstance(value, str) and value in known_texts:
+            continue
+        if _has_non_finite(value):
+            yield Flaw(Problem.NON_FINITE, index, f"{name} holds NaN or infinity: {show(value)}")
+            return
+        try:
+            if not space.contains(value):
+                yield Flaw(
+                    Problem.BOUNDS, index, f"{name} is {show(value)}, {_why_not(space, value)}"
+                )
+                return
+        except NotImplementedError:
+            return
+        except Exception as error:
+            text = f"{name} is {show(value)}, on which the space's contains() raises {error!r}"
+            yield Flaw(Problem.STRUCTURE, index, text)
+            return
+        if isinstance(value, str):
+            known_texts.add(value)
+
+
+def _why_not(space: Space, value: Any) -> str:
+    if not isinstance(space, spaces.Text) or not isinstance(value, str):
+        return f"which is not in {show(space)}"
+    if strangers := sorted(set(value) - space.character_set):
+        return f"and the space's charset lacks {listing(map(repr, strangers))}"
+    return f"of length {len(value)}, outside the declared {space.min_length} to {space.max_length}"
+
+
+def _has_non_finite(value: Any) -> bool:
+    if isinstance(value, tuple | dict):
+        return any(map(_has_non_finite, value.values() if isinstance(value, dict) else value))
+    return (
+        isinstance(value, np.ndarray) and value.dtype.kind == "f" and not np.isfinite(value).all()
+    )

@@ -1,0 +1,65 @@
+"""Plays the user's own policy, which reaches states that blind play does not."""
+
+import inspect
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from rlvet.adapters.references import load
+from rlvet.core.errors import UsageError, blame
+from rlvet.core.settings import Reference
+from rlvet.core.wording import show, type_name
+from rlvet.rollout.actions import from_plain, is_member, to_plain
+from rlvet.rollout.journal import Call
+from rlvet.rollout.lab import Lab
+from rlvet.rollout.snapshot import snapshot
+
+
+class UserPolicy:
+    """A callable, or an object with `act`, whose failures are the user's and not findings."""
+
+    def __init__(self, lab: Lab, reference: Reference) -> None:
+        self._lab, self._name = lab, f"--policy {reference.text}"
+        policy = lab.call(Call.IMPORT, load, reference)
+        self._policy = self._run(policy) if inspect.isclass(policy) else policy
+        self._act: Any = (
+            self._policy if callable(self._policy) else getattr(self._policy, "act", None)
+        )
+        if not callable(self._act):
+            raise UsageError(f"{self._name} is {type_name(self._policy)}, not a function.")
+
+    def reset(self) -> None:
+        if callable(getattr(self._policy, "reset", None)):
+            self._run(self._policy.reset)
+
+    def act(self, observation: Any, mask: Any = None) -> Any:
+        space = self._lab.action_space
+        chosen = self._run(self._act, snapshot(observation))
+        try:
+            if isinstance(space, spaces.Box) and np.size(chosen) == space.low.size:
+                # Trainers clip a Gaussian policy's actions too.
+                chosen = np.clip(np.reshape(chosen, space.shape), space.low, space.high)
+            plain = (
+                np.asarray(chosen).item()
+                if isinstance(space, spaces.Discrete)
+                else to_plain(space, chosen)
+            )
+        except (TypeError, ValueError, LookupError):
+            plain = None
+        if plain is None or not is_member(space, plain):
+            raise UsageError(f"{self._name} returned {show(chosen)}, which is not in {space}.")
+        return from_plain(space, plain)
+
+    def plan(self) -> Iterator[Any]:
+        """Yield its action for whatever the lab's instance last returned."""
+        self.reset()
+        while True:
+            yield self.act(self._lab.session.returned[0])
+
+    def _run(self, function: Any, *arguments: Any) -> Any:
+        try:
+            return self._lab.call(Call.USER_FUNCTION, function, *arguments)
+        except (Exception, SystemExit) as error:
+            raise blame(self._name, error) from None

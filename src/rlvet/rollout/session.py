@@ -1,0 +1,181 @@
+"""Drives one instance of an environment and records what it returns."""
+
+from collections.abc import Callable, Iterable
+from time import monotonic
+from typing import Any
+
+from gymnasium import spaces
+
+from rlvet.adapters.base import Adapter, MalformedReturn, StepResult
+from rlvet.core.episode import Ending, Episode, Fault, FaultKind
+from rlvet.core.errors import describe_error, user_frames
+from rlvet.core.trial import Script
+from rlvet.core.wording import call_name
+from rlvet.rollout import global_random
+from rlvet.rollout.actions import to_plain
+from rlvet.rollout.journal import CALL, OTHER_CALLS, SLOW, STEPS, Call, Journal
+from rlvet.rollout.masks import legalise
+from rlvet.rollout.snapshot import keeper, snapshot
+
+_FIRST_STEPS, _FIRST_RESETS = 3, 2  # These may compile or load something.
+_LONGEST_HISTORY = 20_000  # Episodes.
+_NO_INFO: dict[str, Any] = {}
+
+
+class OutOfTime(BaseException):
+    """The task's share of the clock is spent. Not an Exception, so that nothing swallows it."""
+
+
+class Session:
+    """One live instance. A failed call ends the episode and is noted in its `fault`."""
+
+    def __init__(self, adapter: Adapter, journal: Journal, *, journaled: bool = True) -> None:
+        self.adapter = adapter
+        self.deadline = float("inf")
+        self.slow_resets = False
+        self.observer: Callable[[Session, Episode], None] | None = None
+        self.episode = Episode(None)
+        self.returned: tuple[Any, Any] = (None, None)  # The very objects of the last result.
+        self.sent: Any = None  # The very object that the last step was given.
+        self.history: list[tuple[int | None, list[Any]]] = []
+        self._journal = journal if journaled else Journal()
+        self._header = journal.header
+        self._write_action = self._journal.start_instance(adapter.action_space)
+        self._keep_lean = self._keep = keeper(adapter.observation_space)
+        self._whole = False
+        self._actions_are_immutable = isinstance(adapter.action_space, spaces.Discrete)
+        self._slow_steps_left, self._slow_resets_left = _FIRST_STEPS, _FIRST_RESETS
+        self._step_call = Call.STEP + SLOW
+
+    def reset(self, seed: int | None, *, whole: bool = False, global_seed: int = 0) -> Episode:
+        """Start an episode. Only a `whole` record keeps `info` and large observations."""
+        if monotonic() > self.deadline:
+            raise OutOfTime
+        self.hand_over()
+        self._whole, self._keep = whole, snapshot if whole else self._keep_lean
+        episode = self.episode = Episode(seed, self.adapter.env)
+        if len(self.history) > _LONGEST_HISTORY:
+            self.history.clear()
+        self.history.append((seed, episode.actions))
+        self._journal.start_episode(seed)
+        if seed is not None:
+            global_random.pin(seed + global_seed * 1_000_003 + 7919)
+        self._header[OTHER_CALLS] += 1
+        self._header[CALL] = Call.RESET + SLOW * (self.slow_resets or self._slow_resets_left > 0)
+        self._slow_resets_left -= 1
+        try:
+            observation, info = self.returned = self.adapter.reset(seed)
+            mask = self.adapter.read_mask(observation, info)
+        except (Exception, SystemExit) as error:
+            episode.fault = _fault(error, 0)
+            return episode
+        finally:
+            self._header[CALL] = 0
+        episode.observations.append(self._keep(observation))
+        episode.infos.append(snapshot(info) if whole or not isinstance(info, dict) else _NO_INFO)
+        episode.masks.append(snapshot(mask))
+        return episode
+
+    def step(self, action: Any) -> StepResult | None:
+        """Return the raw result, or None if the call failed. The action must be a member."""
+        if monotonic() > self.deadline:
+            raise OutOfTime
+        episode, header, adapter = self.episode, self._header, self.adapter
+        episode.actions.append(action)
+        self._write_action(action)
+        if not self._actions_are_immutable:
+            action = self.sent = snapshot(action)
+        header[STEPS] += 1
+        header[CALL] = self._step_call
+        try:
+            observation, reward, terminated, truncated, info = result = adapter.step(action)
+            if terminated is False and truncated is False:
+                mask = adapter.read_mask(observation, info)
+            else:
+                episode.ending = ending = _ending(terminated, truncated)
+                mask = adapter.read_mask(observation, info) if ending is Ending.CONTINUES else None
+        except (Exception, SystemExit) as error:
+            episode.fault = _fault(error, len(episode.actions))
+            return None
+        finally:
+            header[CALL] = 0
+        if self._slow_steps_left:
+            self._slow_steps_left -= 1
+            self._step_call = int(Call.STEP) + SLOW * bool(self._slow_steps_left)
+        self.returned = observation, info
+        episode.observations.append(self._keep(observation))
+        episode.rewards.append(reward if type(reward) is float else snapshot(reward))
+        episode.terminations.append(terminated)
+        episode.truncations.append(truncated)
+        lean = not self._whole and isinstance(info, dict)
+        episode.infos.append(_NO_INFO if lean else snapshot(info))
+        episode.masks.append(mask if mask is None else snapshot(mask))
+        return result
+
+    def play(
+        self,
+        seed: int | None,
+        actions: Iterable[Any],
+        *,
+        between: Callable[[], object] | None = None,
+        whole: bool = False,
+        global_seed: int = 0,
+    ) -> Episode:
+        """Play until the episode or the actions end, calling `between` after every call.
+
+        A masked action is swapped for an allowed one: what it does is no fault of the environment.
+        """
+        episode = self.reset(seed, whole=whole, global_seed=global_seed)
+        if episode.fault:
+            return episode
+        step, masks, continues = self.step, episode.masks, Ending.CONTINUES
+        if between:
+            between()
+        for action in actions:
+            if masks[-1] is not None:
+                action = legalise(self.adapter.action_space, action, masks[-1], len(masks))
+            if step(action) is None:
+                break
+            if between:
+                between()
+            if episode.ending is not continues:
+                break
+        return episode
+
+    def hand_over(self) -> None:
+        """Show the last episode to the observer, once."""
+        episode, self.episode = self.episode, Episode(None)
+        if self.observer and (episode.observations or episode.fault):
+            self.observer(self, episode)
+
+    def script(self, episode: Episode, steps: int | None = None) -> Script:
+        """Return what plays an episode again, up to a step."""
+        return self._script(episode.seed, episode.actions[:steps])
+
+    def scripts_before(self, episode: Episode) -> list[Script]:
+        """Return what this instance had played before the episode."""
+        place = next((i for i, (_, a) in enumerate(self.history) if a is episode.actions), 0)
+        return [self._script(seed, actions) for seed, actions in self.history[:place]]
+
+    def _script(self, seed: int | None, actions: list[Any]) -> Script:
+        space = self.adapter.action_space
+        return Script(seed, tuple(to_plain(space, action) for action in actions))
+
+
+def _ending(terminated: Any, truncated: Any) -> Ending:
+    try:
+        if terminated:
+            return Ending.TERMINATED
+        return Ending.TRUNCATED if truncated else Ending.CONTINUES
+    except (ValueError, RuntimeError):  # An array of flags, which a rule reports.
+        return Ending.TRUNCATED
+
+
+def _fault(error: BaseException, step: int) -> Fault:
+    if isinstance(error, MalformedReturn):
+        return Fault(FaultKind.MALFORMED, str(error), step)
+    call, frames = call_name(step), user_frames(error)
+    if isinstance(error, SystemExit):
+        return Fault(FaultKind.DIED, f"{call} called sys.exit({error.code!r}).", step, frames)
+    kind = FaultKind.OUT_OF_MEMORY if isinstance(error, MemoryError) else FaultKind.RAISED
+    return Fault(kind, f"{call} raised {describe_error(error)}", step, frames)

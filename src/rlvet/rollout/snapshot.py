@@ -1,0 +1,73 @@
+"""Copies what an environment returns, because some overwrite one array on every step."""
+
+import zlib
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from gymnasium import Space, spaces
+
+from rlvet.rollout.actions import ARRAY_SPACES
+from rlvet.rollout.membership import Digest, find_flaws
+
+LARGE_ARRAY = 16 * 1024  # Bytes. Larger observations are checked on arrival and kept as digests.
+_DEEPEST = 40
+
+
+def snapshot(value: Any, depth: int = 0) -> Any:
+    """Copy arrays and the containers round them. Other objects may be simulators: leave them."""
+    if isinstance(value, np.ndarray):
+        return value.copy()
+    if depth > _DEEPEST:
+        return None
+    if isinstance(value, dict):
+        return {key: snapshot(item, depth + 1) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)([snapshot(item, depth + 1) for item in value])
+    if isinstance(value, spaces.GraphInstance):
+        return spaces.GraphInstance(*map(snapshot, value))
+    return value
+
+
+def bytes_in(value: Any, depth: int = 0) -> int:
+    """Return roughly what a snapshot of the value weighs."""
+    if isinstance(value, dict | list | tuple) and depth < _DEEPEST:
+        items = value.values() if isinstance(value, dict) else value
+        return 64 + sum(bytes_in(item, depth + 1) for item in items)
+    return 32 + (value.nbytes if isinstance(value, np.ndarray) else 0)
+
+
+def keeper(space: Space, name: str = "observation") -> Callable[[Any], Any]:
+    """Return a function that makes the record of one observation."""
+    if isinstance(space, spaces.Dict):
+        by_key = {key: keeper(part, f"{name}[{key!r}]") for key, part in space.items()}
+        return lambda value: (
+            {key: by_key.get(key, snapshot)(item) for key, item in value.items()}
+            if isinstance(value, dict)
+            else snapshot(value)
+        )
+    if isinstance(space, spaces.Tuple):
+        by_place = [keeper(part, f"{name}[{place}]") for place, part in enumerate(space)]
+        return lambda value: (
+            tuple([keep(item) for keep, item in zip(by_place, value, strict=True)])
+            if type(value) is tuple and len(value) == len(by_place)
+            else snapshot(value)
+        )
+    if not isinstance(space, ARRAY_SPACES):
+        return snapshot
+    holds_any_byte = isinstance(space, spaces.Box) and space == spaces.Box(
+        0, 255, space.shape, np.uint8
+    )
+
+    def keep_array(value: Any) -> Any:
+        if type(value) is not np.ndarray:
+            return snapshot(value)
+        if value.nbytes <= LARGE_ARRAY or value.dtype.hasobject:
+            return value.copy()
+        cannot_be_wrong = holds_any_byte and (value.dtype, value.shape) == (np.uint8, space.shape)
+        flaws = () if cannot_be_wrong else tuple(find_flaws(space, [value], name))
+        return Digest(
+            value.shape, str(value.dtype), zlib.crc32(np.ascontiguousarray(value).data), flaws
+        )
+
+    return keep_array

@@ -1,0 +1,77 @@
+"""Episodes gathered so that a rule can check thousands of steps with a few array operations."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+from rlvet.core.episode import Episode, FaultKind
+from rlvet.core.trial import Severity
+from rlvet.core.wording import moment
+from rlvet.rollout.membership import Flaw, Problem, find_flaws
+from rlvet.rollout.session import Session
+
+
+@dataclass(frozen=True, slots=True)
+class Spot:
+    """Where an episode rule saw a fault. Step 0 is the reset."""
+
+    episode: Episode
+    step: int
+    message: str
+    severity: Severity | None = None
+    cause: str = ""
+
+
+class Batch:
+    """Consecutive episodes of one instance."""
+
+    def __init__(self, session: Session, episodes: list[Episode]) -> None:
+        self.adapter, self.episodes = session.adapter, episodes
+        self._columns: dict[str, list[Any]] = {}
+
+    def column(self, name: str) -> list[Any]:
+        """Return one of the episodes' columns, joined end to end."""
+        if name not in self._columns:
+            parts = [getattr(episode, name) for episode in self.episodes]
+            self._columns[name] = list(chain.from_iterable(parts))
+        return self._columns[name]
+
+    def locate(self, name: str, index: int) -> tuple[Episode, int]:
+        """Return the episode and step of an entry of a joined column."""
+        first_step = 0 if name in ("observations", "infos", "masks") else 1
+        for episode in self.episodes:
+            if index < len(getattr(episode, name)):
+                return episode, index + first_step
+            index -= len(getattr(episode, name))
+        raise IndexError(name)
+
+    def of_odd_type(
+        self, name: str, is_usual: Callable[[type], bool]
+    ) -> Iterator[tuple[Episode, int, Any]]:
+        """Yield the episode, step and value of a column's first entry of each unusual type."""
+        column = self.column(name)
+        odd = {kind for kind in set(map(type, column)) if not is_usual(kind)}
+        for index, value in enumerate(column if odd else ()):
+            if type(value) in odd:
+                odd.remove(type(value))
+                yield *self.locate(name, index), value
+
+    def observation_spots(self, problem: Problem) -> Iterator[Spot]:
+        for flaw in self._observation_flaws:
+            if flaw.problem is problem:
+                episode, step = self.locate("observations", flaw.index)
+                yield Spot(
+                    episode, step, f"{moment(step).capitalize()}, {flaw.text}.", flaw.severity
+                )
+
+    def fault_spots(self, kind: FaultKind) -> Iterator[Spot]:
+        for episode in self.episodes:
+            if (fault := episode.fault) and fault.kind is kind:
+                yield Spot(episode, fault.step, fault.message, cause="".join(fault.frames[-1:]))
+
+    @cached_property
+    def _observation_flaws(self) -> list[Flaw]:
+        space, column = self.adapter.observation_space, self.column("observations")
+        return sorted(find_flaws(space, column, "observation"), key=lambda flaw: flaw.index)

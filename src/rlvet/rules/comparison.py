@@ -1,0 +1,52 @@
+"""Plays the same seed and actions twice, changing one thing that must not matter."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import cycle
+
+from rlvet.core.episode import Episode
+from rlvet.core.trial import Script, Severity, Sighting, Trial
+from rlvet.rollout.difference import episode_difference
+from rlvet.rollout.lab import Lab
+from rlvet.rollout.trace import last_steps
+from rlvet.rules.rule import Recheck
+
+LENGTHS = (10, 60, 60, 300)
+
+
+def drafts(lab: Lab, plays: int = 2, lengths: Sequence[int] = LENGTHS) -> Iterator[Script]:
+    """Yield scripts while the budget lasts, each short enough to be played `plays` times."""
+    for number, length in zip(range(lab.budget), cycle(lengths)):
+        if lab.steps_left <= 0:
+            return
+        script = lab.draft(min(length, lab.steps_left // plays))
+        # `if seed:` is a common way to lose seed 0.
+        yield replace(script, seed=0) if number == 0 else script
+
+
+def hunt(
+    lab: Lab, observe: Recheck, plays: int = 2, lengths: Sequence[int] = LENGTHS
+) -> Sighting | None:
+    """Return the first sighting from trials of one episode each."""
+    trials = (Trial((script,)) for script in drafts(lab, plays, lengths))
+    return next(filter(None, (observe(lab, trial) for trial in trials)), None)
+
+
+def contrast(
+    lab: Lab, first: Episode, second: Episode, situation: str, earlier: Sequence[Script] = ()
+) -> Sighting | None:
+    """Report how two plays differ, if they do."""
+    change = episode_difference(first, second)
+    if change is None:
+        return None
+    message = f"{situation}: {change}."
+    if change.slight:
+        message += " That is the size of a rounding error, though it may grow."
+    longer = max(first, second, key=lambda episode: len(episode.actions))
+    return Sighting(
+        message,
+        Trial((*earlier, lab.session.script(longer, change.step))),
+        change.step,
+        Severity.WARNING if change.slight else None,
+        trace=last_steps(second, change.step),
+    )

@@ -1,0 +1,1 @@
+"""Does the environment keep its framework's promises?"""

@@ -1,0 +1,20 @@
+"""Finds calls that end the process: an abort, a segmentation fault or `sys.exit`.
+
+Why it hurts training: the trainer dies with the environment, or waits for ever on a worker that
+is gone. An exit with status 0 even looks like success.
+
+How to fix: end the episode, or raise an exception, where the code now exits. For a signal, look
+at what the innermost frame passes to native code.
+"""
+
+from collections.abc import Iterator
+
+from rlvet.core.episode import FaultKind
+from rlvet.core.trial import Severity
+from rlvet.rules.batch import Batch, Spot
+from rlvet.rules.rule import episode_rule
+
+
+@episode_rule("crash", Severity.ERROR, fault=FaultKind.DIED)
+def check(batch: Batch) -> Iterator[Spot]:
+    return batch.fault_spots(FaultKind.DIED)

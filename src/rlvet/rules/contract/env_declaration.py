@@ -1,0 +1,73 @@
+"""Finds a base class or a `reset` signature that Gymnasium's own tools reject.
+
+A `reset` that cannot be called as wrappers call it, with `seed` and `options` or with neither, is
+an error. Not subclassing `gymnasium.Env` is a warning. Leftovers of the old interface, and a seed
+that never reaches `np_random`, are notes.
+
+Why it hurts training: wrappers, vector environments and trainers all call reset(seed=...,
+options=...), usually with None, and gymnasium.make accepts only a gymnasium.Env.
+
+How to fix: subclass gymnasium.Env, declare reset(self, *, seed=None, options=None), and begin it
+with super().reset(seed=seed).
+"""
+
+import inspect
+from collections.abc import Iterator
+
+import gymnasium
+
+from rlvet.adapters.gymnasium_env import GymnasiumAdapter
+from rlvet.core.errors import describe_error, user_frames
+from rlvet.core.trial import Script, Severity, Sighting
+from rlvet.rollout.journal import Call
+from rlvet.rollout.lab import Lab
+from rlvet.rules.contract.old_interface import old_traits
+from rlvet.rules.rule import NotApplicable, Stage, experiment
+
+
+@experiment("env-declaration", Severity.ERROR, steps=0, enough=0, stage=Stage.EARLY)
+def check(lab: Lab) -> list[Sighting]:
+    adapter = lab.adapter
+    if not isinstance(adapter, GymnasiumAdapter):
+        raise NotApplicable("It applies to single Gymnasium environments.")
+    if old_traits(lab):
+        raise NotApplicable("old-interface covers this.")
+    found = list(_failing_calls(lab, adapter))
+    if not isinstance(adapter.env, gymnasium.Env):
+        message = f"{type(adapter.env).__name__} does not subclass gymnasium.Env."
+        return [*found, Sighting(message, severity=Severity.WARNING, cause="base class")]
+    if leftovers := list(_leftovers(lab, adapter)):
+        found.append(Sighting(" ".join(leftovers), severity=Severity.NOTE, cause="leftovers"))
+    return found
+
+
+def _failing_calls(lab: Lab, adapter: GymnasiumAdapter) -> Iterator[Sighting]:
+    if not adapter.takes_options:
+        yield Sighting("reset() takes no `options`, so it fails under any Gymnasium wrapper.")
+        return
+    unseeded = lab.play(Script(None)).fault
+    if lab.play(Script(1)).fault:
+        return  # Any reset fails, which another rule reports.
+    if unseeded and lab.play(Script(None)).fault is None:
+        message = f"With no seed, the first {unseeded.message}"
+        yield Sighting(message, frames=unseeded.frames)
+    if not lab.subject.reset_kwargs:
+        try:
+            lab.call(Call.RESET, lambda: adapter.env.reset(seed=1, options={}))
+        except Exception as error:
+            message = f"reset(options={{}}), which RLlib calls, raised {describe_error(error)}"
+            yield Sighting(
+                message, severity=Severity.WARNING, frames=user_frames(error), cause="options"
+            )
+
+
+def _leftovers(lab: Lab, adapter: GymnasiumAdapter) -> Iterator[str]:
+    if callable(getattr(adapter.env, "seed", None)):
+        yield "It has a seed() method, which Gymnasium no longer calls."
+    if inspect.ismethod(adapter.env.reset):
+        parameters = inspect.signature(adapter.env.reset).parameters
+        if "return_info" in parameters:
+            yield "reset() takes `return_info`, which Gymnasium no longer passes."
+    seed = lab.behaviours.seed()
+    if not lab.play(Script(seed)).fault and adapter.inner.np_random_seed not in (seed, -1):
+        yield "reset() does not pass its seed to np_random, as Gymnasium's checker requires."

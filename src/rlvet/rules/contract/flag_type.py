@@ -1,0 +1,28 @@
+"""Finds `terminated` and `truncated` flags that are not booleans.
+
+A stand-in with a clear truth value, such as 0, 1 or None, is a warning.
+
+Why it hurts training: trainers negate and multiply these flags. `~1` is -2, and an array of flags
+adds an axis to the batch, so value targets go wrong without an error.
+
+How to fix: return bool(terminated) and bool(truncated).
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rlvet.core.trial import Severity
+from rlvet.core.wording import show, type_name
+from rlvet.rules.batch import Batch, Spot
+from rlvet.rules.rule import episode_rule
+
+
+@episode_rule("flag-type", Severity.ERROR)
+def check(batch: Batch) -> Iterator[Spot]:
+    for name, column in (("terminated", "terminations"), ("truncated", "truncations")):
+        for episode, step, flag in batch.of_odd_type(column, lambda kind: kind in (bool, np.bool_)):
+            is_clear = isinstance(flag, int | float | None) or getattr(flag, "shape", None) == ()
+            what = "None" if flag is None else f"{type_name(flag)}, {show(flag)},"
+            message = f"At step {step}, {name} is {what} and not a bool."
+            yield Spot(episode, step, message, Severity.WARNING if is_clear else Severity.ERROR)

@@ -1,0 +1,22 @@
+"""Finds calls that do not return within `--step-timeout`.
+
+Imports, constructors and the first calls on an instance get far longer, since they may boot a
+simulator or compile something. A hang that does not recur is a warning.
+
+Why it hurts training: the run stalls without an error, and holds its machine until someone looks.
+
+How to fix: bound the loop or the wait in the code shown. If the call is only slow, raise
+--step-timeout.
+"""
+
+from collections.abc import Iterator
+
+from rlvet.core.episode import FaultKind
+from rlvet.core.trial import Severity
+from rlvet.rules.batch import Batch, Spot
+from rlvet.rules.rule import episode_rule
+
+
+@episode_rule("hang", Severity.ERROR, fault=FaultKind.HUNG)
+def check(batch: Batch) -> Iterator[Spot]:
+    return batch.fault_spots(FaultKind.HUNG)

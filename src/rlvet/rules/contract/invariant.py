@@ -1,0 +1,90 @@
+"""Finds episodes that fail your own checks, given with `--invariant`.
+
+Each function gets a finished episode, and fails by `assert` or by returning False. Episodes that
+the environment has not ended after 1,000 steps are given to it as they stand.
+
+Why it hurts training: the environment breaks a promise that you rely on.
+
+How to fix: replay the episode, and correct either the environment or the check.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from rlvet.adapters.references import load_function
+from rlvet.core.episode import Ending, Episode
+from rlvet.core.errors import blame, user_frames
+from rlvet.core.settings import Reference
+from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.rollout.journal import Call
+from rlvet.rollout.lab import Lab
+from rlvet.rollout.policy import UserPolicy
+from rlvet.rollout.trace import last_steps
+from rlvet.rules.rule import NotApplicable, Undecided, experiment
+
+_HORIZON = 1000
+
+
+@cache
+def _function(reference: Reference) -> Callable[[Episode], Any]:
+    return load_function(reference, "--invariant")
+
+
+def _judge(lab: Lab, place: int, episode: Episode) -> Sighting | None:
+    reference, frames = lab.subject.invariants[place], tuple[str, ...]()
+    function = lab.call(Call.IMPORT, _function, reference)
+    script = lab.session.script(episode)
+    try:
+        result = lab.call(Call.USER_FUNCTION, function, episode)
+        if not isinstance(result, bool | np.bool_) or result:
+            return None
+        outcome = "returned False."
+    except AssertionError as error:
+        outcome, frames = f"failed: {error}" if str(error) else "failed.", user_frames(error)
+    except (Exception, SystemExit) as error:
+        raise blame(f"--invariant {reference.text}", error) from None
+    details = {"invariant": place, "finished": episode.ending is not Ending.CONTINUES}
+    sighting = Sighting(f"{reference.text} {outcome}", Trial((script,), details), episode.length)
+    return replace(
+        sighting, cause=str(place), frames=frames, trace=last_steps(episode, episode.length)
+    )
+
+
+def observe(lab: Lab, trial: Trial) -> Sighting | None:
+    place = trial.details.get("invariant", 0)
+    if place not in range(len(lab.subject.invariants)):
+        raise Undecided("The evidence does not name its invariant.")
+    episode = lab.play(trial.episodes[-1], whole=True)
+    if episode.fault:
+        raise Undecided(episode.fault.message)
+    unfinished = episode.ending is Ending.CONTINUES and trial.details.get("finished")
+    return None if unfinished or not episode.length else _judge(lab, place, episode)
+
+
+@experiment("invariant", Severity.ERROR, recheck=observe, steps=6000)
+def check(lab: Lab) -> list[Sighting]:
+    if not lab.subject.invariants:
+        raise NotApplicable("No --invariant was given.")
+    policy = lab.subject.policy and UserPolicy(lab, lab.subject.policy)
+    open_places, found, judged = list(range(len(lab.subject.invariants))), [], 0
+    horizon = lab.traits.time_limit or _HORIZON
+    for number in range(lab.budget):
+        if lab.steps_left <= 0 or not open_places:
+            break
+        episode = lab.improvise(
+            horizon, policy.plan() if policy and number % 2 else None, whole=True
+        )
+        if episode.fault or (episode.ending is Ending.CONTINUES and episode.length < horizon):
+            continue
+        judged += 1
+        for place in list(open_places):
+            if sighting := _judge(lab, place, episode):
+                found.append(sighting)
+                open_places.remove(place)
+    if not judged:
+        raise Undecided("No episode could be played to its end.")
+    return found

@@ -1,0 +1,19 @@
+"""Finds calls to `reset` or `step` that return the wrong number of values.
+
+Why it hurts training: trainers and wrappers unpack the result, and fail on it.
+
+How to fix: on every path, return (observation, info) from reset() and (observation, reward,
+terminated, truncated, info) from step().
+"""
+
+from collections.abc import Iterator
+
+from rlvet.core.episode import FaultKind
+from rlvet.core.trial import Severity
+from rlvet.rules.batch import Batch, Spot
+from rlvet.rules.rule import episode_rule
+
+
+@episode_rule("malformed-return", Severity.ERROR, fault=FaultKind.MALFORMED)
+def check(batch: Batch) -> Iterator[Spot]:
+    return batch.fault_spots(FaultKind.MALFORMED)

@@ -1,0 +1,80 @@
+"""Finds action masks that disagree with what the actions do.
+
+A mask may mean "legal" or "has an effect", so the rule first learns what this environment does:
+it tries every action from a sample of states. It warns when masked actions usually leave the
+observation as it was, or raise, and yet one of them works like any other; or when the mask seems
+to be inverted. Only Discrete actions are compared.
+
+Why it hurts training: the policy is never shown a move that it needs, and is offered others
+that do nothing.
+
+How to fix: compute the mask from the state that is being returned, with the test that step()
+uses, in reset() too.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from rlvet.core.episode import Ending
+from rlvet.core.trial import Script, Severity, Sighting, Trial
+from rlvet.core.wording import moment, show
+from rlvet.rollout.difference import difference
+from rlvet.rollout.lab import Lab
+from rlvet.rollout.masks import usable_mask
+from rlvet.rules.comparison import drafts
+from rlvet.rules.rule import NotApplicable, Stage, experiment
+
+_MOST_ACTIONS = 12
+_USUALLY = 0.6
+
+
+@dataclass(frozen=True)
+class _Try:
+    script: Script  # Ends with the action tried.
+    allowed: bool
+    worked: bool
+    mask: str
+
+
+def _tries(lab: Lab, script: Script) -> list[_Try]:
+    episode = lab.play(script)
+    parts = episode.masks and usable_mask(lab.action_space, episode.masks[-1])
+    if episode.fault or not parts:
+        return []
+    before, tries, choices = lab.session.script(episode), [], lab.behaviours.choices
+    for action in lab.behaviours.random.sample(choices, min(len(choices), _MOST_ACTIONS)):
+        branch = lab.play(before)
+        returned = lab.session.step(action)
+        if returned and branch.ending is not Ending.CONTINUES:
+            continue  # Ending the episode may be the goal or the penalty.
+        worked = bool(returned and difference(*branch.observations[-2:]))
+        allowed = bool(parts[0][action - getattr(lab.action_space, "start", 0)])
+        played = Script(before.seed, (*before.actions, int(action)))
+        tries.append(_Try(played, allowed, worked, show(parts[0].astype(int))))
+    return tries
+
+
+@experiment("mask-mismatch", Severity.WARNING, steps=1500, compares=True, stage=Stage.RISKY)
+def check(lab: Lab) -> Sighting | None:
+    if not lab.behaviours.choices or all(mask is None for mask in lab.improvise(1).masks):
+        raise NotApplicable("There is no mask over Discrete actions.")
+    tries = []
+    for number, script in enumerate(drafts(lab, lengths=(1, 2, 4, 8, 16))):
+        tries += _tries(lab, Script(script.seed, script.actions if number % 3 else ()))
+    tally = Counter((one.allowed, one.worked) for one in tries)
+    masked, allowed = (tally[side, True] + tally[side, False] for side in (False, True))
+    idle_when_allowed = {one.script.actions[-1] for one in tries if one.allowed and not one.worked}
+    for one in sorted(tries, key=lambda one: len(one.script.actions)):
+        is_exception = tally[False, False] >= _USUALLY * masked
+        is_two_sided = one.script.actions[-1] in idle_when_allowed
+        if one.worked and not one.allowed and (is_exception or is_two_sided):
+            step = len(one.script.actions) - 1
+            return Sighting(
+                f"{moment(step).capitalize()}, the mask {one.mask} forbids action "
+                f"{one.script.actions[-1]}, yet it changes the observation like any other. In all, "
+                f"{tally[False, True]} of {masked} masked actions had an effect, and "
+                f"{tally[True, False]} of {allowed} allowed ones had none.",
+                Trial((Script(one.script.seed, one.script.actions[:-1]),)),
+                step,
+            )
+    return None

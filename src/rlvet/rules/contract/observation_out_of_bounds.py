@@ -1,0 +1,19 @@
+"""Finds observations outside the bounds of the observation space.
+
+Why it hurts training: wrappers and trainers scale, clip and one-hot encode by the declared
+bounds, so such a value is distorted or fails an index.
+
+How to fix: widen the bounds to what can really occur, the last step included, or clip the value.
+"""
+
+from collections.abc import Iterator
+
+from rlvet.core.trial import Severity
+from rlvet.rollout.membership import Problem
+from rlvet.rules.batch import Batch, Spot
+from rlvet.rules.rule import episode_rule
+
+
+@episode_rule("observation-out-of-bounds", Severity.ERROR)
+def check(batch: Batch) -> Iterator[Spot]:
+    return batch.observation_spots(Problem.BOUNDS)

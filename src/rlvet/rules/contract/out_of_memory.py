@@ -1,0 +1,21 @@
+"""Finds an environment that takes more memory than `--memory` allows.
+
+The default allows 2 GB beyond what the worker held once the environment had started.
+
+Why it hurts training: the system kills the run, or swaps until it crawls, and each parallel copy
+adds its own share.
+
+How to fix: release or bound whatever grows. If the environment needs this much, raise --memory.
+"""
+
+from collections.abc import Iterator
+
+from rlvet.core.episode import FaultKind
+from rlvet.core.trial import Severity
+from rlvet.rules.batch import Batch, Spot
+from rlvet.rules.rule import episode_rule
+
+
+@episode_rule("out-of-memory", Severity.ERROR, fault=FaultKind.OUT_OF_MEMORY)
+def check(batch: Batch) -> Iterator[Spot]:
+    return batch.fault_spots(FaultKind.OUT_OF_MEMORY)

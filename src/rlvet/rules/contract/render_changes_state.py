@@ -1,0 +1,49 @@
+"""Finds a `render` that changes how the episode goes on.
+
+Why it hurts training: the episodes that you watch or record are not the ones that the policy was
+trained and scored on.
+
+How to fix: make render() read the state without refreshing, stepping or drawing from
+self.np_random.
+"""
+
+from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.rollout.lab import Lab
+from rlvet.rules.comparison import contrast, hunt
+from rlvet.rules.rendering import draw, headless_modes, switch_to
+from rlvet.rules.rule import NotApplicable, Stage, experiment
+
+_FRAMES = 6  # Frames are dear, and an effect on the state lasts.
+
+
+def observe(lab: Lab, trial: Trial) -> Sighting | None:
+    modes = headless_modes(lab)
+    if not modes:
+        raise NotApplicable("It declares no render mode that works without a screen.")
+    switch_to(lab, modes[0])
+
+    def render() -> None:
+        step = lab.session.episode.length
+        if step < _FRAMES or step % _FRAMES**2 == 0:
+            try:
+                draw(lab)
+            except NotApplicable:
+                raise
+            except Exception:
+                raise NotApplicable("render() raises.") from None
+
+    plain = lab.play(trial.episodes[-1])
+    rendered = lab.play(trial.episodes[-1], between=render)
+    return contrast(lab, plain, rendered, "Calling render() between steps changed the episode")
+
+
+@experiment(
+    "render-changes-state",
+    Severity.WARNING,
+    recheck=observe,
+    steps=240,
+    stage=Stage.RISKY,
+    compares=True,
+)
+def check(lab: Lab) -> Sighting | None:
+    return hunt(lab, observe, lengths=(30, 60))

@@ -1,0 +1,30 @@
+"""Finds observations that the environment overwrites after returning them.
+
+In a vector environment, which may share its buffer on purpose, this is a warning.
+
+Why it hurts training: a stored observation changes after the fact, so the learner sees the next
+state in place of this one, or the next episode's start in place of the last state.
+
+How to fix: return a copy, for example self.state.copy(), of each array in the observation.
+"""
+
+from dataclasses import replace
+
+from rlvet.adapters.vector_env import VectorAdapter
+from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.rollout.lab import Lab
+from rlvet.rules.comparison import hunt
+from rlvet.rules.overwrites import find_overwrite
+from rlvet.rules.rule import experiment
+
+
+def observe(lab: Lab, trial: Trial) -> Sighting | None:
+    sighting = find_overwrite(lab, trial, "observation", lambda: lab.session.returned[0])
+    if sighting and isinstance(lab.adapter, VectorAdapter):
+        return replace(sighting, severity=Severity.WARNING)
+    return sighting
+
+
+@experiment("reused-observation", Severity.ERROR, recheck=observe, steps=500)
+def check(lab: Lab) -> Sighting | None:
+    return hunt(lab, observe, plays=1)

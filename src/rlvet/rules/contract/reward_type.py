@@ -1,0 +1,39 @@
+"""Finds rewards that are not a single number.
+
+A value that converts to one float, such as a bool or an array with no axes, is a warning.
+
+Why it hurts training: a reward with an axis adds one to every batch, which then broadcasts
+against the values without an error. Anything else fails when it is summed.
+
+How to fix: return float(reward), after summing or indexing any array that it came from.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from rlvet.core.trial import Severity
+from rlvet.core.wording import show, type_name
+from rlvet.rules.batch import Batch, Spot
+from rlvet.rules.rule import episode_rule
+
+
+def _is_number(kind: type) -> bool:
+    return issubclass(kind, int | float | np.integer | np.floating) and kind is not bool
+
+
+def _converts(reward: Any) -> bool:
+    is_complex = isinstance(reward, np.complexfloating)
+    return hasattr(reward, "__float__") and not getattr(reward, "shape", ()) and not is_complex
+
+
+@episode_rule("reward-type", Severity.ERROR)
+def check(batch: Batch) -> Iterator[Spot]:
+    for episode, step, reward in batch.of_odd_type("rewards", _is_number):
+        shape = f" of shape {tuple(reward.shape)}" if hasattr(reward, "shape") else ""
+        what = "None" if reward is None else f"{type_name(reward)}{shape}, {show(reward)},"
+        severity = Severity.WARNING if _converts(reward) else Severity.ERROR
+        yield Spot(
+            episode, step, f"At step {step}, the reward is {what} and not a float.", severity
+        )

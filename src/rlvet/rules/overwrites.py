@@ -1,0 +1,43 @@
+"""Watches objects that have changed hands, to see whether the environment later writes to them."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from rlvet.core.trial import Script, Sighting, Trial
+from rlvet.core.wording import call_name
+from rlvet.rollout.difference import difference
+from rlvet.rollout.lab import Lab
+from rlvet.rollout.snapshot import snapshot
+
+_REMEMBERED = 3  # Enough to catch two buffers used in turn.
+
+
+def find_overwrite(lab: Lab, trial: Trial, name: str, pick: Callable[[], Any]) -> Sighting | None:
+    """Play the trial and reset once more. `pick` gives the object from the latest call."""
+    session = lab.session
+    held: deque[tuple[int, Any, Any]] = deque(maxlen=_REMEMBERED)
+    found: list[tuple[int, str]] = []
+
+    def look() -> None:
+        now = session.episode.length
+        for step, original, copy in () if found else held:
+            if change := difference(copy, original, name):
+                returned = f"step {step}" if step else "reset()"
+                message = (
+                    f"{change.name} was {change.first} when {returned} returned it. A later "
+                    f"{call_name(now)} changed that same object to {change.second}."
+                )
+                found.append((now or step, message))
+                break
+        if not found:
+            held.append((now, pick(), snapshot(pick())))
+
+    script = trial.episodes[-1]
+    episode = lab.play(script, between=look)
+    # Vector wrappers keep the final observation across the next reset.
+    lab.play(Script((script.seed or 0) + 1), between=look)
+    if not found:
+        return None
+    step, message = found[0]
+    return Sighting(message, Trial((session.script(episode, step),)), step)

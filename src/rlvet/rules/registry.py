@@ -1,0 +1,40 @@
+"""Finds the rules, and picks those that `--only` and `--ignore` ask for."""
+
+import importlib
+import pkgutil
+from collections.abc import Sequence
+from functools import cache
+
+from rlvet.core.errors import UsageError, suggest
+from rlvet.rules.rule import Rule
+
+FAMILIES = ("contract", "semantics")
+
+
+@cache
+def all_rules() -> dict[str, Rule]:
+    rules = {}
+    for family in FAMILIES:
+        package = importlib.import_module(f"rlvet.rules.{family}")
+        for file in pkgutil.iter_modules(package.__path__):
+            rule = importlib.import_module(f"{package.__name__}.{file.name}").check
+            rules[rule.name] = rule
+    return rules
+
+
+def named(word: str) -> list[Rule]:
+    """Return one rule, or all of a family."""
+    name = word.strip().lower().replace("_", "-")
+    rules = [rule for rule in all_rules().values() if name in (rule.name, rule.family)]
+    if not rules:
+        hint = suggest(name, [*FAMILIES, *all_rules()])
+        raise UsageError(f"There is no rule or family {word!r}.{hint} `rlvet rules` lists them.")
+    return rules
+
+
+def select(only: Sequence[str], ignore: Sequence[str]) -> list[Rule]:
+    wanted = {rule for word in only for rule in named(word)} if only else set(all_rules().values())
+    wanted -= {rule for word in ignore for rule in named(word)}
+    if not wanted:
+        raise UsageError("--only and --ignore leave no rule to run.")
+    return [rule for rule in all_rules().values() if rule in wanted]

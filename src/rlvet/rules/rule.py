@@ -1,0 +1,141 @@
+"""What a rule is, and the three ways to write one.
+
+An episode rule scans episodes that were played for other purposes. An experiment plays its own.
+An analysis reads the result of a study that several rules share.
+"""
+
+import re
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+from typing import Any
+
+from rlvet.core.episode import FaultKind
+from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.rollout.explore import explore
+from rlvet.rollout.lab import Lab
+from rlvet.rules.batch import Batch, Spot
+
+
+class NotApplicable(Exception):
+    """The rule is skipped. The message is the reason."""
+
+
+class Undecided(Exception):
+    """The rule is inconclusive. The message is the reason."""
+
+
+@dataclass(frozen=True, slots=True)
+class Passed:
+    """Nothing found, with an account of what was tried."""
+
+    reason: str
+
+
+class Stage(IntEnum):
+    """The order of work."""
+
+    REPEATABILITY = 0  # Later comparisons mean nothing unless these pass.
+    EARLY = 1
+    ORDINARY = 2
+    RISKY = 3  # Does what a sound simulator may die of, so a death here is no finding.
+    DEEP = 4
+
+
+Outcome = Sighting | list[Sighting] | Passed | None
+Recheck = Callable[[Lab, Trial], Sighting | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """One task's worth of play."""
+
+    name: str
+    gather: Callable[[Lab], Any]
+    steps: int  # Its default budget.
+    enough: int = 30  # With fewer steps, finding nothing is inconclusive.
+    stage: Stage = Stage.ORDINARY
+    compares: bool = False  # Needs an environment that repeats itself.
+    wants_repeats: bool = False  # Works either way, but must be told which.
+    seconds_a_step: float = 0.0  # Its own cost, for fitting the budget to the clock.
+    after: tuple[str, ...] = ()  # Rules whose findings would only show again here.
+    watched: bool = False  # The episode rules scan what it plays.
+
+
+EXPLORATION = Study("exploration", explore, 30_000, enough=1000, stage=Stage.EARLY, watched=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    name: str
+    severity: Severity
+    module: str
+    study: Study
+    scan: Callable[[Batch], Iterable[Spot]] | None = None
+    judge: Callable[[Lab, Any], Outcome] | None = None
+    recheck: Recheck | None = None  # Without one, evidence is replayed by repeating the study.
+    shrinks: bool = True
+    flaky: bool = False  # Its fault need not show on every play.
+    fault: FaultKind | None = None  # The kind of failed call that it reports.
+    refuted_by: Callable[[Batch], bool] | None = None  # Any watched episode may clear it.
+
+    @property
+    def family(self) -> str:
+        return self.module.split(".")[-2]
+
+    @cached_property
+    def paragraphs(self) -> list[str]:
+        text = sys.modules[self.module].__doc__ or ""
+        return [" ".join(part.split()) for part in re.split(r"\n\s*\n", text.strip())]
+
+    @property
+    def summary(self) -> str:
+        return self.paragraphs[0]
+
+    @property
+    def why(self) -> str:
+        return self._section("Why it hurts training: ")
+
+    @property
+    def fix(self) -> str:
+        return self._section("How to fix: ")
+
+    def _section(self, heading: str) -> str:
+        text = next(part for part in self.paragraphs if part.startswith(heading))[len(heading) :]
+        return text[0].upper() + text[1:]
+
+
+def episode_rule(
+    name: str, severity: Severity, *, fault: FaultKind | None = None
+) -> Callable[[Callable[[Batch], Iterable[Spot]]], Rule]:
+    return lambda scan: Rule(name, severity, scan.__module__, EXPLORATION, scan=scan, fault=fault)
+
+
+def experiment(
+    name: str,
+    severity: Severity,
+    *,
+    recheck: Recheck | None = None,
+    flaky: bool = False,
+    **study: Any,
+) -> Callable[[Callable[[Lab], Outcome]], Rule]:
+    """The remaining options are those of `Study`."""
+
+    def define(run: Callable[[Lab], Outcome]) -> Rule:
+        rule = Rule(name, severity, run.__module__, Study(name, run, **study), flaky=flaky)
+        return replace(
+            rule, judge=lambda _, outcome: outcome, recheck=recheck, shrinks=bool(recheck)
+        )
+
+    return define
+
+
+def analysis(
+    name: str, severity: Severity, *, of: Study, **options: Any
+) -> Callable[[Callable[[Lab, Any], Outcome]], Rule]:
+    """The remaining options are those of `Rule`."""
+    return lambda judge: Rule(
+        name, severity, judge.__module__, of, judge=judge, shrinks=False, **options
+    )

@@ -1,0 +1,102 @@
+"""Runs a study for its rules, and runs a rule's evidence again."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from rlvet.core.episode import Episode
+from rlvet.core.events import Concluded, Event, Seen
+from rlvet.core.report import Status
+from rlvet.core.trial import Sighting, Trial
+from rlvet.core.wording import count
+from rlvet.rollout.lab import Lab
+from rlvet.rules.rule import NotApplicable, Outcome, Passed, Rule, Study, Undecided
+from rlvet.rules.watch import Watch
+
+Emit = Callable[[Event], None]
+
+
+def run_study(lab: Lab, study: Study, rules: Sequence[Rule], emit: Emit) -> None:
+    """Emit a sighting or a conclusion for each rule that judges this study.
+
+    Raises OutOfTime, after handing over what was seen, if the clock stops it.
+    """
+    judges = [rule for rule in rules if rule.study is study and rule.judge]
+    watch = Watch(rules, emit)
+    lab.observe(watch if study.watched else None)
+    try:
+        result = study.gather(lab)
+    except (NotApplicable, Undecided) as stop:
+        for rule in judges:
+            emit(_stopped(rule, stop))
+        return
+    finally:
+        lab.observe(None)
+        watch.flush()
+    for rule in judges:
+        assert rule.judge
+        try:
+            _announce(lab, rule, rule.judge(lab, result), emit)
+        except (NotApplicable, Undecided) as stop:
+            emit(_stopped(rule, stop))
+
+
+def recheck(lab: Lab, rule: Rule, trial: Trial) -> list[Sighting]:
+    """Return what the rule sees when its evidence is played again.
+
+    Raises Undecided if the evidence could not be played far enough to tell.
+    """
+    events: list[Event] = []
+    if rule.scan:
+        _scan_again(lab, rule, trial, events.append)
+    elif rule.recheck:
+        try:
+            sighting = rule.recheck(lab, trial)
+        except NotApplicable as stop:
+            raise Undecided(*stop.args) from None
+        return [sighting] if sighting else []
+    else:
+        run_study(lab, rule.study, [rule], events.append)
+    for event in events:
+        if isinstance(event, Concluded) and event.status is Status.INCONCLUSIVE:
+            raise Undecided(event.reason)
+    return [event.sighting for event in events if isinstance(event, Seen)]
+
+
+def _scan_again(lab: Lab, rule: Rule, trial: Trial, emit: Emit) -> None:
+    watch, episode = Watch([rule], emit), Episode(None)
+    lab.observe(watch)
+    try:
+        for script in trial.episodes:
+            episode = lab.play(script)
+    finally:
+        lab.observe(None)
+        watch.flush()
+    if episode.fault and episode.fault.kind is not rule.fault and not watch.saw_any:
+        emit(Concluded(rule.name, Status.INCONCLUSIVE, episode.fault.message))
+
+
+def _stopped(rule: Rule, stop: Exception) -> Concluded:
+    status = Status.SKIPPED if isinstance(stop, NotApplicable) else Status.INCONCLUSIVE
+    return Concluded(rule.name, status, str(stop))
+
+
+def _announce(lab: Lab, rule: Rule, outcome: Outcome, emit: Emit) -> None:
+    sightings = [outcome] if isinstance(outcome, Sighting) else outcome
+    if isinstance(sightings, list) and sightings:
+        for sighting in sightings:
+            emit(Seen(rule.name, sighting if rule.recheck else _with_study(lab, sighting)))
+    elif lab.budget < rule.study.enough:
+        reason = f"Only {count(lab.budget, 'step')} to spend; it needs {rule.study.enough:,}."
+        emit(Concluded(rule.name, Status.INCONCLUSIVE, reason))
+    elif isinstance(outcome, Passed):
+        emit(Concluded(rule.name, Status.PASSED, outcome.reason))
+    else:
+        effort = f" in {count(lab.steps_taken, 'step')}" if lab.steps_taken else ""
+        emit(Concluded(rule.name, Status.PASSED, f"Not seen{effort}."))
+
+
+def _with_study(lab: Lab, sighting: Sighting) -> Sighting:
+    """A claim about many episodes is replayed by drawing the same ones again."""
+    trial = sighting.trial or Trial(())
+    details = {**trial.details, "study_seed": lab.seed, "study_steps": lab.budget}
+    return replace(sighting, trial=Trial(trial.episodes, details))

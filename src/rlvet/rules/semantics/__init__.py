@@ -1,0 +1,1 @@
+"""Is it the decision process that its author thinks it is?"""

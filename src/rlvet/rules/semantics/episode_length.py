@@ -1,0 +1,31 @@
+"""Finds episodes that never end, or that are always truncated on their first step.
+
+The first is a note, since a continuing task is valid. The second is a warning.
+
+Why it hurts training: without an end, trainers log no returns and evaluation runs for ever. With
+one step, the policy never sees what its actions lead to.
+
+How to fix: add a time limit, with max_episode_steps or the TimeLimit wrapper. If episodes stop at
+once, check the comparison that sets `truncated`, and the order of the two flags.
+"""
+
+from rlvet.core.episode import Ending, Episode
+from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.rollout.lab import Lab
+from rlvet.rules.rule import analysis
+from rlvet.rules.survey import SURVEY
+
+_LONG = 1000
+
+
+@analysis("episode-length", Severity.WARNING, of=SURVEY)
+def check(lab: Lab, episodes: list[Episode]) -> Sighting | None:
+    if episodes and all(e.length == 1 and e.ending is Ending.TRUNCATED for e in episodes):
+        message = f"All {len(episodes):,} episodes were truncated on their first step."
+        return Sighting(message, Trial((lab.session.script(episodes[0]),)), 1)
+    longest = max((episode.length for episode in episodes), default=0)
+    none_ended = all(e.ending is Ending.CONTINUES and not e.fault for e in episodes)
+    if none_ended and longest >= _LONG and lab.traits.time_limit is None:
+        message = f"No episode ended within {longest:,} steps, and no time limit is declared."
+        return Sighting(message, severity=Severity.NOTE)
+    return None

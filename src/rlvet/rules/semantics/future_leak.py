@@ -1,0 +1,137 @@
+"""Finds an observation that gives away the outcome which the next action is paid for.
+
+It applies where the reward is noise under any held action: it takes both signs and does not
+persist from step to step. A linear policy is fitted to random play, and then tried on fresh seeds.
+The rule warns if that policy almost never loses. A contextual bandit is built this way on purpose,
+so one that pays in a few fixed sizes is only a note.
+
+Why it hurts training: the policy learns to read the answer, scores wonderfully, and has no skill
+once the future is really unknown.
+
+How to fix: pay for what happens after the last value that the observation shows, for example by
+filling an order at the next price. Check window ends and indicators for an index that is one
+too far.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from rlvet.core.episode import Episode
+from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.core.wording import show
+from rlvet.rollout.features import Features, reward_column
+from rlvet.rollout.lab import Lab
+from rlvet.rules.rule import NotApplicable, Passed, experiment
+
+_EPISODE = 150
+_MOST_ENTRIES, _MOST_CHOICES = 96, 9
+_PERSISTENT = 0.5  # Correlation between one step's reward and the next.
+_NEVER_LOSES = 0.05  # Losses as a share of gains.
+_FEWEST_BETS = 60
+
+
+@dataclass
+class _Reader:
+    """Predicts each choice's reward from the last two observations, and takes the best."""
+
+    lab: Lab
+    features: Features
+    choices: list[Any]
+    weights: np.ndarray  # A column for each choice.
+
+    def plan(self) -> Iterator[Any]:
+        while True:
+            table = self.features.table(self.lab.session.episode.observations[-2:])
+            best = 0 if table is None else np.argmax(_inputs(table)[-1] @ self.weights)
+            yield self.choices[best]
+
+
+@experiment("future-leak", Severity.WARNING, steps=4000, enough=1000)
+def check(lab: Lab) -> Sighting | Passed | None:
+    features = Features(lab.observation_space)
+    if not 0 < len(features.names) <= _MOST_ENTRIES:
+        raise NotApplicable(f"It needs an observation of 1 to {_MOST_ENTRIES} numbers.")
+    behaviours = lab.behaviours
+    choices = behaviours.choices[:_MOST_CHOICES] or [next(behaviours.constant()) for _ in range(5)]
+    held = _sample(lab, lab.budget // 10, lambda: behaviours.hold_among(choices, 25))
+    if not _is_noise(held):
+        return Passed("The reward is not noise under held actions.")
+    training = _sample(lab, lab.budget // 2, lambda: behaviours.hold_among(choices, 1))
+    for lag in (0, 1):  # A position may be paid for on the step that takes it, or on the next.
+        weights = _fit(features, choices, training, lag)
+        if weights is None:
+            return None
+        fresh = _sample(lab, lab.budget // 5, _Reader(lab, features, choices, weights).plan)
+        if sighting := _verdict(lab, fresh, training):
+            return sighting
+    return Passed("The reward is noise, and a policy fitted to it still lost often.")
+
+
+def _sample(lab: Lab, steps: int, plan: Any) -> list[Episode]:
+    stop, episodes = lab.steps_taken + steps, list[Episode]()
+    while lab.steps_taken < stop and len(episodes) < steps:
+        episodes.append(lab.improvise(min(_EPISODE, stop - lab.steps_taken), plan()))
+    return [episode for episode in episodes if episode.length]
+
+
+def _rewards(episodes: list[Episode]) -> np.ndarray:
+    rewards = reward_column([reward for episode in episodes for reward in episode.rewards])
+    return np.empty(0) if rewards is None else rewards
+
+
+def _is_noise(episodes: list[Episode]) -> bool:
+    signs = np.sign(_rewards(episodes))
+    signs = signs[signs != 0]
+    if signs.size < _FEWEST_BETS / 2 or abs(signs.mean()) > 0.5:
+        return False
+    return bool(abs(np.mean(signs[1:] * signs[:-1]) - signs.mean() ** 2) < _PERSISTENT)
+
+
+def _inputs(table: np.ndarray) -> np.ndarray:
+    change = np.diff(table, axis=0, prepend=table[:1])
+    return np.hstack([table, change, np.ones((len(table), 1))])
+
+
+def _fit(
+    features: Features, choices: list[Any], episodes: list[Episode], lag: int
+) -> np.ndarray | None:
+    inputs, taken, paid = [], [], []
+    places = {id(choice): place for place, choice in enumerate(choices)}
+    for episode in episodes:
+        table, rewards = features.table(episode.observations), reward_column(episode.rewards)
+        if table is None or rewards is None:
+            return None
+        rows = episode.length - lag
+        inputs.append(_inputs(table)[:rows])
+        taken += [places.get(id(action), -1) for action in islice(episode.actions, rows)]
+        paid.append(rewards[lag:])
+    if not taken:
+        return None
+    x, y = np.concatenate(inputs), np.concatenate(paid)
+    picks = [np.equal(taken, place) for place in range(len(choices))]
+    return np.column_stack([np.linalg.lstsq(x[pick], y[pick], rcond=None)[0] for pick in picks])
+
+
+def _verdict(lab: Lab, fresh: list[Episode], blind: list[Episode]) -> Sighting | None:
+    rewards, noise = _rewards(fresh), _rewards(blind)
+    wins, losses = rewards[rewards > 0], rewards[rewards < 0]
+    if wins.size < _FEWEST_BETS or -losses.sum() > _NEVER_LOSES * wins.sum():
+        return None
+    if abs(noise.mean()) > 0.5 * rewards.mean():  # Blind play is not at chance.
+        return None
+    samples = {
+        "seeds": [e.seed for e in fresh[:50]],
+        "returns": [float(_rewards([e]).sum()) for e in fresh[:50]],
+    }
+    return Sighting(
+        f"On fresh seeds, a linear policy gained on {wins.size:,} steps and lost on "
+        f"{losses.size:,}, earning {show(round(rewards.mean(), 4))} a step. Random play gained on "
+        f"{(noise > 0).sum():,} and lost on {(noise < 0).sum():,}, earning "
+        f"{show(round(noise.mean(), 4))}.",
+        Trial((lab.session.script(fresh[0]),), samples),
+        severity=Severity.NOTE if np.unique(noise).size <= _MOST_CHOICES else None,
+    )

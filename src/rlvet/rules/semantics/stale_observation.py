@@ -1,0 +1,114 @@
+"""Finds a `step` whose observation was taken before the action was applied, or never refreshed.
+
+Two plays differ in one action. The observation lags if the first step always repeats what `reset`
+showed, and a changed action never shows until one step later. If the reward lags just as much, the
+delay may be the physics, and this is a note.
+
+Why it hurts training: the policy acts on the state before last, and rewards are credited to the
+wrong states.
+
+How to fix: build the observation last in step(), after the action has been applied and the
+simulator has advanced.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from itertools import islice
+
+from rlvet.core.episode import Episode
+from rlvet.core.trial import Script, Severity, Sighting, Trial
+from rlvet.core.wording import show
+from rlvet.rollout.difference import difference
+from rlvet.rollout.features import reward_column
+from rlvet.rollout.lab import Lab
+from rlvet.rules.rule import Passed, experiment
+
+_FEWEST = 8
+_LONGEST_LEAD = 6
+
+
+@dataclass
+class _Responses:
+    """How pairs of plays that differ in one action came apart."""
+
+    pairs: list[Episode] = field(default_factory=list)
+    seen_a_step_later: int = 0
+    paid_a_step_later: int = 0
+    ever_moved: bool = False
+    reward_gaps: defaultdict[str, set[float]] = field(default_factory=lambda: defaultdict(set))
+
+    @property
+    def paid_at_once(self) -> bool:
+        """A cost on the action alone gives one gap for each pair of actions, so it is left out."""
+        return any(len(gaps) > 1 for gaps in self.reward_gaps.values())
+
+
+@experiment("stale-observation", Severity.WARNING, steps=600, enough=150, compares=True)
+def check(lab: Lab) -> Sighting | Passed | None:
+    responses, draw = _Responses(), lab.behaviours.random
+    candidates = list(islice(lab.behaviours.uniform(), 4))
+    for _ in range(lab.budget):
+        if lab.steps_left <= 0:
+            break
+        script = lab.draft(draw.randint(2, _LONGEST_LEAD + 2), lab.behaviours.uniform())
+        step = max(1, len(script.actions) - 1)
+        pair = lab.draft(2, iter(draw.sample(lab.behaviours.choices * 2 or candidates, 2))).actions
+        plays = [_with_action(lab, script, step, action) for action in (pair[0], pair[-1])]
+        if min(play.length for play in plays) <= step or pair[0] == pair[-1]:
+            continue
+        first, second = plays
+        if difference(*first.observations[:2]):
+            return Passed("The first step changes the observation.")
+        if difference(first.observations[step], second.observations[step]):
+            return Passed("An action shows in the observation that its own step returns.")
+        _record(responses, first, second, step, repr(pair))
+    return _verdict(lab, responses)
+
+
+def _with_action(lab: Lab, script: Script, step: int, action: object) -> Episode:
+    actions = (*script.actions[: step - 1], action, *script.actions[step:])
+    return lab.play(Script(script.seed, actions))
+
+
+def _record(responses: _Responses, first: Episode, second: Episode, step: int, pair: str) -> None:
+    responses.pairs.append(first)
+    responses.ever_moved |= any(difference(first.observations[0], o) for o in first.observations)
+    responses.seen_a_step_later += bool(difference(first.observations[-1], second.observations[-1]))
+    rewards = reward_column(
+        [play.rewards[row] for play in (first, second) for row in (step - 1, step)]
+    )
+    if rewards is not None:
+        responses.reward_gaps[pair].add(round(rewards[0] - rewards[2], 5))
+        responses.paid_a_step_later += rewards[1] != rewards[3]
+
+
+def _verdict(lab: Lab, responses: _Responses) -> Sighting | None:
+    if len(responses.pairs) < _FEWEST:
+        return None
+    example = responses.pairs[0]
+    trial, start = Trial((lab.session.script(example),)), show(example.observations[0])
+    if responses.seen_a_step_later >= _FEWEST // 2:
+        delayed = responses.paid_a_step_later >= _FEWEST // 2 and not responses.paid_at_once
+        return Sighting(
+            f"The first step returns what reset() did ({start}). In {len(responses.pairs)} pairs "
+            "of plays, a changed action never showed in its own step's observation, and "
+            f"{responses.seen_a_step_later} times showed in the next."
+            + " The reward lags as well, so this may be a real delay."
+            * delayed,
+            trial,
+            1,
+            Severity.NOTE if delayed else None,
+        )
+    starts_vary = any(
+        difference(example.observations[0], e.observations[0]) for e in responses.pairs
+    )
+    rewards = [reward_column(episode.rewards) for episode in responses.pairs]
+    distinct = {reward for column in rewards if column is not None for reward in column}
+    # A bandit also shows one observation throughout, but it is the same one, or pays in few sizes.
+    if not responses.ever_moved and starts_vary and len(distinct) > 2 * _FEWEST:
+        message = (
+            f"In {len(responses.pairs)} episodes the observation never changed from what reset() "
+            f"gave, such as {start}, though the reward did."
+        )
+        return Sighting(message, trial, 1)
+    return None

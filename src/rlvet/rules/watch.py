@@ -1,0 +1,80 @@
+"""Streams episodes through the episode rules, a batch at a time, and keeps none."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from rlvet.core.episode import Episode
+from rlvet.core.events import Checked, Event, Refuted, Seen
+from rlvet.core.trial import Sighting, Trial
+from rlvet.rollout.session import Session
+from rlvet.rollout.trace import last_steps
+from rlvet.rules.batch import Batch, Spot
+from rlvet.rules.rule import Rule
+
+_LARGEST_BATCH = 4096
+_MOST_CAUSES = 3
+
+
+class Watch:
+    """Call it with each episode, and `flush` it at the end."""
+
+    def __init__(self, rules: Sequence[Rule], emit: Callable[[Event], None]) -> None:
+        self._scanning = [rule for rule in rules if rule.scan]
+        self._refutable = [rule for rule in rules if rule.refuted_by]
+        self._emit = emit
+        self._session: Session | None = None
+        self._episodes: list[Episode] = []
+        self._rows = 0
+        self._batch_rows = 1  # Small at first, so that a worker that soon dies has told something.
+        self._seen: set[tuple[object, ...]] = set()
+        self._causes: Counter[tuple[object, ...]] = Counter()
+
+    def __call__(self, session: Session, episode: Episode) -> None:
+        if session is not self._session:
+            self.flush()
+            self._session = session
+        self._episodes.append(episode)
+        self._rows += len(episode.actions) + 1
+        if self._rows >= self._batch_rows:
+            self._batch_rows = min(4 * self._batch_rows, _LARGEST_BATCH)
+            self.flush()
+
+    @property
+    def saw_any(self) -> bool:
+        return bool(self._seen)
+
+    def flush(self) -> None:
+        if self._session is None or not self._episodes:
+            return
+        batch = Batch(self._session, self._episodes)
+        self._episodes, self._rows = [], 0
+        for rule in self._scanning:
+            assert rule.scan
+            for spot in rule.scan(batch):
+                kind = (rule.name, spot.severity)
+                if (*kind, spot.cause) not in self._seen and self._causes[kind] < _MOST_CAUSES:
+                    self._seen.add((*kind, spot.cause))
+                    self._causes[kind] += 1
+                    self._emit(Seen(rule.name, _sighting(self._session, spot)))
+        for rule in list(self._refutable):
+            if rule.refuted_by and rule.refuted_by(batch):
+                self._refutable.remove(rule)
+                self._emit(Refuted(rule.name))
+        self._emit(Checked(len(batch.column("rewards")), len(batch.episodes)))
+
+
+def _sighting(session: Session, spot: Spot) -> Sighting:
+    episode = spot.episode
+    scripts = [*session.scripts_before(episode), session.script(episode, spot.step)]
+    trial, earlier = Trial.from_last_seed(scripts)
+    failed_here = episode.fault and episode.fault.step == spot.step
+    return Sighting(
+        spot.message,
+        trial,
+        spot.step,
+        spot.severity,
+        cause=spot.cause,
+        frames=episode.fault.frames if episode.fault and failed_here else (),
+        trace=last_steps(episode, spot.step),
+        earlier=earlier,
+    )

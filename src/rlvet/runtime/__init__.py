@@ -1,0 +1,1 @@
+"""Runs tasks in supervised worker processes, so that user code cannot take rlvet down."""

@@ -1,0 +1,217 @@
+"""Starts a worker, gives it tasks, and watches it for death, hangs and runaway memory."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from multiprocessing.connection import Connection, wait
+from time import monotonic, sleep
+from typing import NoReturn, Self
+
+import psutil
+
+from rlvet.core.episode import FaultKind
+from rlvet.core.errors import InternalError
+from rlvet.core.events import Event
+from rlvet.core.settings import Limits, Subject
+from rlvet.core.wording import size
+from rlvet.rollout.journal import SIZE, Call, Journal
+from rlvet.runtime.death import Died, Overran, describe_exit, fault_of
+from rlvet.runtime.family import Family
+from rlvet.runtime.task import Emit, Finished, Result, Task
+
+INSIDE_WORKER = "RLVET_WORKER"
+_BOOT = (
+    "import sys; sys.path[:] = sys.argv[5:]; "
+    "from rlvet.runtime.worker import main; main(*map(int, sys.argv[1:5]))"
+)
+_TICK = 0.02
+_OUTPUT_KEPT = 4000  # Bytes.
+_ALLOWED_GROWTH = 2 * 10**9
+_SECONDS_TO_CLOSE = 2.0
+
+
+class Worker:
+    """A context manager. Nothing that the worker started outlives it."""
+
+    def __init__(
+        self, subject: Subject, limits: Limits, *, hash_seed: int = 0, path: Sequence[str] = ()
+    ) -> None:
+        self.limits = limits
+        self.on_tick: Callable[[], None] = lambda: None
+        self._resources = ExitStack()
+        self._output = b""
+        self._settled_memory: int | None = None
+        self._steps_when_small = 0
+        self._idle = self.alive = True
+        with ExitStack() as handed_over:
+            self._start(handed_over, hash_seed, path or [entry for entry in sys.path if entry])
+        self._family = Family(self._process.pid)
+        with suppress(OSError):  # Its death is found and explained by the first task.
+            self._connection.send((subject, limits))
+
+    def _start(self, handed_over: ExitStack, hash_seed: int, path: Sequence[str]) -> None:
+        ours, theirs = socket.socketpair()
+        self._connection = self._resources.enter_context(Connection(ours.detach()))
+        lifeline, held = os.pipe()
+        self._resources.callback(os.close, held)
+        handed_over.callback(os.close, lifeline)
+        handed_over.enter_context(theirs)
+        shared = handed_over.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        self._stacks = self._resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        shared.truncate(SIZE)
+        self.journal = Journal(shared.fileno())
+        descriptors = (theirs.fileno(), lifeline, shared.fileno(), self._stacks.fileno())
+        self._process = subprocess.Popen(
+            [sys.executable, "-u", "-c", _BOOT, *map(str, descriptors), *path],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            pass_fds=descriptors,
+            start_new_session=True,
+            env={**os.environ, INSIDE_WORKER: "1", "PYTHONHASHSEED": str(hash_seed)},
+        )
+        assert self._process.stdout
+        self._printed = self._resources.enter_context(self._process.stdout).fileno()
+        os.set_blocking(self._printed, False)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def output(self) -> str:
+        """The end of what the worker has printed."""
+        return self._output.decode(errors="replace")
+
+    def run(
+        self,
+        task: Task[Result],
+        on_event: Emit = lambda _: None,
+        *,
+        limits: Limits | None = None,
+        give_up_at: float = float("inf"),
+    ) -> Result:
+        """Return the task's result. Raises Died or Overran if the worker is no more."""
+        limits, self._idle = limits or self.limits, False
+        last_beat, quiet_since, checked_at = -1, monotonic(), 0.0
+        sources: list[Connection | int] = [self._connection, self._printed]
+        with suppress(OSError):
+            self._connection.send(task)
+        while True:
+            ready = wait(sources, _TICK)
+            if self._printed in ready and not self._read_output():
+                sources.remove(self._printed)
+            if self._connection in ready:
+                message = self._receive()
+                if isinstance(message, Event):
+                    on_event(message)
+                elif isinstance(message, Finished | Exception):
+                    self._idle = True
+                    if isinstance(message, Exception):
+                        raise message
+                    return message.result
+            elif self._process.poll() is not None:
+                self._found_dead()
+            if (now := monotonic()) - checked_at >= _TICK:
+                checked_at = now
+                call, slow, beat = self.journal.pulse()
+                if beat != last_beat or call is Call.NONE:
+                    last_beat, quiet_since = beat, now
+                self._enforce(limits, call, slow, now - quiet_since)
+                if now > give_up_at and now - quiet_since < limits.step_timeout / 10:
+                    self._kill()
+                    raise Overran
+                self.on_tick()
+
+    def close(self) -> None:
+        """Give the environment a moment to close, and then end everything."""
+        if not self.alive:
+            return
+        try:
+            self._family.census()
+            if self._idle:
+                with suppress(OSError):
+                    self._connection.send(None)
+            else:
+                self._process.send_signal(signal.SIGINT)
+            patience = monotonic() + _SECONDS_TO_CLOSE
+            while self._process.poll() is None and monotonic() < patience:
+                self._read_output()
+                sleep(0.002)
+        finally:
+            self._kill()
+
+    def _enforce(self, limits: Limits, call: Call, slow: bool, quiet: float) -> None:
+        allowed = limits.start_timeout if slow else limits.step_timeout
+        if call is Call.OTHER_PROCESS:
+            return  # That process has a supervisor of its own.
+        if quiet > allowed:
+            self._end(FaultKind.HUNG, f"did not return within {allowed:g} s", call, waited=quiet)
+        used = self._family.memory()
+        if self._settled_memory is None and self.journal.steps > 3:
+            self._settled_memory = used
+        if limits.memory:
+            cap = limits.memory
+        elif self._settled_memory is None:
+            cap = max(2 * _ALLOWED_GROWTH, psutil.virtual_memory().total // 4)
+        else:
+            cap = self._settled_memory + _ALLOWED_GROWTH
+        if used < (cap + (self._settled_memory or 0)) / 2:
+            self._steps_when_small = self.journal.steps
+        elif used > cap:
+            what = f"took the process to {size(used)} of memory, past the cap of {size(cap)}"
+            # Slow growth crosses the line at any moment, but it is the steps that add to it.
+            between_steps = call is Call.NONE and self.journal.steps
+            self._end(FaultKind.OUT_OF_MEMORY, what, Call.STEP if between_steps else call)
+
+    def _receive(self) -> object:
+        try:
+            return self._connection.recv()
+        except (EOFError, OSError):
+            self._found_dead()
+
+    def _found_dead(self) -> NoReturn:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(_SECONDS_TO_CLOSE)
+        status, call = self._process.poll(), self.journal.pulse()[0]
+        what = "closed rlvet's connection to it" if status is None else describe_exit(status)
+        if call is Call.NONE and not self.journal.pulse()[2]:
+            self._kill()
+            raise InternalError(f"A worker could not start: it {what}.\n{self.output}")
+        self._end(FaultKind.DIED, what, call)
+
+    def _end(self, kind: FaultKind, what: str, call: Call, waited: float = 0.0) -> NoReturn:
+        if kind is FaultKind.HUNG:
+            self._process.send_signal(signal.SIGUSR1)  # Makes it write its stack.
+            sleep(0.1)
+        self._stacks.seek(0)
+        stacks = self._stacks.read().decode(errors="replace")
+        self._kill()
+        history = self.journal.scripts()
+        fault = fault_of(kind, what, call, history, stacks)
+        steps = self.journal.steps
+        gradual = steps - self._steps_when_small > 20 and self._steps_when_small > 0
+        raise Died(fault, call, tuple(history), self.output, steps, waited, gradual)
+
+    def _read_output(self) -> bool:
+        """Return False once nothing more can come."""
+        try:
+            chunk = os.read(self._printed, 2**20)
+        except BlockingIOError:
+            return True
+        self._output = (self._output + chunk)[-_OUTPUT_KEPT:]
+        return bool(chunk)
+
+    def _kill(self) -> None:
+        self.alive = False
+        self._family.kill()
+        self._process.wait()
+        self._read_output()
+        self._resources.close()

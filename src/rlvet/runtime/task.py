@@ -1,0 +1,36 @@
+"""The unit of work: a picklable description, run whole inside one worker."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Generic, Protocol, TypeVar
+
+from rlvet.core.episode import Episode
+from rlvet.core.events import Event
+from rlvet.core.trial import Script
+from rlvet.rollout.lab import Lab
+from rlvet.rollout.traits import Traits
+
+Emit = Callable[[Event], None]
+Result = TypeVar("Result")
+Result_co = TypeVar("Result_co", covariant=True)
+
+
+class Task(Protocol[Result_co]):
+    def run(self, lab: Lab, emit: Emit) -> Result_co: ...
+
+
+@dataclass(frozen=True)
+class Finished(Generic[Result]):
+    """A task's last message. Exit status 0 proves nothing, so only this counts as completion."""
+
+    result: Result
+
+
+@dataclass(frozen=True)
+class PlayScripts:
+    scripts: tuple[Script, ...]
+    traits: Traits
+
+    def run(self, lab: Lab, emit: Emit) -> list[Episode]:
+        lab.begin(self.traits, seed=0, budget=0, seconds=float("inf"))
+        return [replace(lab.play(script), env=None) for script in self.scripts]
