@@ -15,8 +15,8 @@ from rlvet.search.survey import METHOD, Baselines, survey
 from rlvet.search.trial import Trial
 from rlvet.search.wording import counted, listed
 
-STEPS_WITH_GOAL, STEPS_WITHOUT_GOAL = 1_000_000, 200_000
-FOR_CONFIRMATION = 0.12  # The share of the budget that the search may not touch.
+STEPS_WITH_GOAL, STEPS_WITHOUT_GOAL = 1_500_000, 200_000
+FOR_CONFIRMATION = 0.1  # The share of the budget that the search may not touch.
 MOST_TRIED = 300
 
 

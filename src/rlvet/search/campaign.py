@@ -16,6 +16,7 @@ from rlvet.search.pool import Pool
 GOAL_GAIN, REWARD_GAIN = 0.05, 0.01
 PATIENCE_EPISODES, PATIENCE_PER_WEIGHT, PATIENCE_STEPS = 400, 50, 40_000
 IDLE_TURN_COST = 10
+LAGGING = 0.85
 FEWEST_EPISODES, EPISODES_PER_WEIGHT = 100, 12
 
 
@@ -24,6 +25,8 @@ class Arm:
     name: str
     turns: Iterator[None]
     weight: float
+    patient: bool = False  # Slow to start, so lagging says little.
+    turns_taken: int = 0
     clock: float = 0.0  # Steps used, over the weight that it had when it used them.
     credit: float = 0.0
     record: float = -math.inf
@@ -105,8 +108,18 @@ class Campaign:
             arm.credit = 0.7 * arm.credit + (-math.inf < arm.record < own - self._notable())
             arm.record = max(arm.record, own)
         arm.credit += 2 * self._note_gain()
-        leads = pool.best(objective).method == arm.name
-        arm.clock += (cost or IDLE_TURN_COST) / (arm.weight * (1 + arm.credit + leads))
+        arm.turns_taken += 1
+        urgency = self._standing(arm) * (1 + arm.credit)
+        arm.clock += (cost or IDLE_TURN_COST) / (arm.weight * urgency)
+
+    def _standing(self, arm: Arm) -> float:
+        """More for the method in the lead, and less for one that has had its chance and lags."""
+        leader = self._pool.best(self.objective)
+        if leader.method == arm.name:
+            return 2.0
+        gained = leader.score(self.objective) - self._baseline
+        lagging = arm.record < self._baseline + LAGGING * gained
+        return 0.3 if lagging and arm.turns_taken > 3 and not arm.patient else 1.0
 
     def _notable(self) -> float:
         best = self._pool.best(self.objective).score(self.objective)
@@ -126,17 +139,24 @@ def _arms(pool: Pool, planner: planning.Planner, objective: Objective) -> list[A
     player = pool.player
     families = [
         (evolved.constant(player), 0.7),
-        (evolved.feedback(player), 4.0),
         (evolved.feedback(player, evolved.HIDDEN_UNITS), 1.0),
         (evolved.waves(player), 1.0),
     ]
     if player.arena.repeatable:
         families.append((evolved.sequences(player), 0.5))
+    linear, opposed = evolved.feedback(player), []
+    if objective.side < 0:
+        # Going backwards lies beyond standing still, where a search that only drops the goal stops.
+        pool.objectives.append(objective.unbounded())
+        backwards = evolved.evolve(pool, objective.unbounded(), linear)
+        opposed.append(Arm(linear.name, backwards, 3.0, patient=True))
     return [
-        Arm(planning.METHOD, planner.search(objective), 8.0),
+        *opposed,
+        Arm(planning.METHOD, planner.search(objective), 8.0, patient=True),
+        Arm(linear.name, evolved.evolve(pool, objective, linear), 4.0, patient=True),
         Arm(survey.METHOD, patterns.patterns(pool, objective), 1.5),
         *(Arm(f.name, evolved.evolve(pool, objective, f), weight) for f, weight in families),
-        Arm(rewiring.METHOD, rewiring.rewire(pool, objective), 2.0),
+        Arm(rewiring.METHOD, rewiring.rewire(pool, objective), 2.5, patient=True),
         Arm(archive.METHOD, archive.archive(pool, objective), 1.5),
         Arm(learners.METHOD, learners.learn(pool, objective), 0.5),
     ]

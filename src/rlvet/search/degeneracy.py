@@ -121,7 +121,8 @@ class BlindAudit:
             frozen = behaviour.frozen_from is not None and behaviour.frozen_from <= AT_ONCE
             short = 1 < behaviour.period <= SHORT_LOOP
             cycles = behaviour.exact and (short or behaviour.to_and_fro)
-            blind = held and (behaviour.period > 1 or candidate is self._baselines.idle)
+            steady = isinstance(policy, Script) and len(policy.loop) == 1
+            blind = candidate is self._baselines.idle or (steady and behaviour.period > 1)
             if shuns_finish or frozen or cycles or blind:
                 pattern, doing = cycle_pattern(behaviour)
                 doing += f", earning {number(behaviour.reward_rate)} a step"

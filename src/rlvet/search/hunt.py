@@ -1,5 +1,6 @@
 """With a goal: searches for the goal, for the reward, and for a way to prove each side wrong."""
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -14,11 +15,11 @@ from rlvet.search.survey import Baselines
 from rlvet.search.trust import LEVELLED_OFF
 
 # Shares of the budget. What one stage leaves is there for the later ones.
-FOR_GOAL, FOR_REWARD, FOR_CHALLENGE, FOR_FINALISTS = 0.2, 0.18, 0.16, 0.05
+FOR_GOAL, FOR_REWARD, FOR_CHALLENGE, FOR_FINALISTS = 0.2, 0.18, 0.15, 0.03
 CHEATING_SHARE, DEFENDING_SHARE, EXEMPLARY_SHARE = 0.25, 0.6, 0.8
 MOST_TRIVIAL_COMPLEXITY = 3
 NEARLY_AS_GOOD = 3  # In tie tolerances.
-SHAKEN_PLANS = 12
+SHAKEN_PLANS, LEVELLING_ROUNDS = 12, 6
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,8 @@ class Hunt:
         self.goal_search.run(FOR_GOAL * budget)
         self._pursue(REWARD, FOR_REWARD * budget)
         # A shaped reward often leads to a goal that is too sparse to find by itself.
-        self.goal_search.run(FOR_GOAL * budget / 2, patience=1 if self.goal_varied else 3)
+        if not self.goal_varied or not self._goal_has_levelled_off():
+            self.goal_search.run(FOR_GOAL * budget / 2, patience=1 if self.goal_varied else 3)
         if self.goal_varied:
             self._challenge()
         with suppress(OutOfSteps):
@@ -101,14 +103,22 @@ class Hunt:
         """If the best earner is honest, look for a cheat that ties; if it cheats, defend."""
         allowance = FOR_CHALLENGE * self._player.budget
         if not self._suspicious():
-            self._pursue(self._one_sided("cheating", -1, CHEATING_SHARE), allowance)
+            self._pursue(self._one_sided("cheating", -1, CHEATING_SHARE), 1.5 * allowance)
         if not self._suspicious():
             return
-        goal_search = self.goal_search
-        for _ in range(3):
-            if not goal_search.thorough or goal_search.late_gain > LEVELLED_OFF:
-                goal_search.run(allowance / 3, patience=100)
+        self._level_off(allowance)
         self._pursue(self._one_sided("defence", 1, DEFENDING_SHARE), allowance)
+        # The defence may have raised the best goal, which reopens the question.
+        if self._suspicious():
+            self._level_off(2 * allowance)
+
+    def _level_off(self, allowance: float) -> None:
+        for _ in range(LEVELLING_ROUNDS):
+            if not self._goal_has_levelled_off():
+                self.goal_search.run(allowance / LEVELLING_ROUNDS, patience=math.inf)
+
+    def _goal_has_levelled_off(self) -> bool:
+        return self.goal_search.thorough and self.goal_search.late_gain <= LEVELLED_OFF
 
     def _one_sided(self, name: str, side: int, share: float) -> Objective:
         baseline = self._goal_baseline()

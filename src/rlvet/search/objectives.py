@@ -1,6 +1,8 @@
 """What a search method is asked to make as large as it can."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+FINE = 4.0  # Missing the line by a quarter of the goal costs the whole range of the return.
 
 
 @dataclass(frozen=True)
@@ -12,11 +14,19 @@ class Objective:
     side: int = 0  # +1 to keep the goal above the line, and -1 to keep it below.
     line: float = 0.0
     exchange_rate: float = 0.0  # The range of the return, divided by the range of the goal.
+    linear: bool = False
 
     def score(self, discounted: float, goal: float) -> float:
         if self.for_goal:
             return goal
-        return discounted - 4 * self.exchange_rate * max(0.0, self.side * (self.line - goal))
+        shortfall = self.side * (self.line - goal)
+        return discounted - FINE * self.exchange_rate * (
+            shortfall if self.linear else max(0.0, shortfall)
+        )
+
+    def unbounded(self) -> "Objective":
+        """The same, but always gaining by moving the goal further to its side."""
+        return replace(self, linear=True)
 
     def blends(self) -> list[tuple[float, float]]:
         """Weights of reward and goal to try, for methods that need a sum over steps."""

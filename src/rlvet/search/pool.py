@@ -15,6 +15,7 @@ from rlvet.search.policies import Described
 # The search draws its seeds below this and confirmation above, so the two never meet.
 FIRST_FRESH_SEED = SEED_LIMIT // 2
 MOST_RACE_SEEDS = 16
+TRIFLE = 0.003  # Of the lead over the baselines, which are the first finishers.
 
 
 @dataclass(eq=False)
@@ -107,4 +108,7 @@ class Pool:
         spread = math.sqrt(fmean((score - mean) ** 2 for score in theirs.values()))
         if not any(leads) and (len(leads) >= 4 or not spread):
             return False
-        return fmean(leads) + 0.7 * spread / math.sqrt(len(leads)) >= 0
+        # A whole race for a trifling gain would starve the methods of steps.
+        plain = max(c.score(objective) for c in self.finishers[:2])
+        trifle = TRIFLE * abs(leader.score(objective) - plain)
+        return fmean(leads) + 0.7 * spread / math.sqrt(len(leads)) >= trifle

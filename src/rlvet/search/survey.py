@@ -6,11 +6,12 @@ import numpy as np
 
 from rlvet.search.player import Trace
 from rlvet.search.policies import Random, Script
-from rlvet.search.pool import MOST_RACE_SEEDS, Candidate, Pool
+from rlvet.search.pool import Candidate, Pool
 
 METHOD = "simple patterns"
 CALIBRATION_EPISODES, CALIBRATION_STEPS = 30, 2000
 GLANCE = 30
+RACE_SHARE, FEWEST_RACE_SEEDS = 0.004, 4
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,12 @@ def survey(pool: Pool) -> Baselines | None:
         return None
     player.observations.calibrate(seen.features, seen.keys)
 
-    # Good policies often last much longer than random ones, so allow for that.
-    length = player.arena.time_limit and player.horizon
-    affordable = player.budget // (50 * (length or min(2 * player.longest, player.horizon) or 1))
-    del pool.seeds[min(max(affordable, 3), MOST_RACE_SEEDS) :]
-
     still = Script(actions, [], [_stillest(pool) if actions.neutral is None else actions.neutral])
+    player.play(still, pool.new_seed())
+    # With long episodes, a race over many seeds would cost as much as the search itself.
+    length = player.horizon if player.arena.time_limit else max(player.longest, 1)
+    del pool.seeds[max(int(RACE_SHARE * player.budget / length), FEWEST_RACE_SEEDS) :]
+
     plain = [pool.offer(policy, METHOD) for policy in (random, still)]
     usable = [candidate for candidate in plain if pool.finish(candidate)]
     return Baselines(random=usable[0], idle=usable[-1]) if usable else None

@@ -13,7 +13,7 @@ from rlvet.search.pool import Pool
 
 METHOD = "a reference agent"
 AGENTS = ("tabular_q_learning", "actor_critic_mlp")
-SHARE_OF_BUDGET = 0.03
+SHARE_OF_BUDGET = 0.02
 # With fewer steps an agent learns too little to repay starting Numba.
 FEWEST_STEPS = 20_000
 

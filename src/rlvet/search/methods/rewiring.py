@@ -4,18 +4,21 @@ Good controllers are often a few strong wires, and an exploit is often an honest
 sign flipped (going backwards) or a gain turned down (never quite arriving).
 """
 
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
 
+from rlvet.search.arena import Policy
 from rlvet.search.methods.evolved import MOST_WEIGHTS, feedback
-from rlvet.search.objectives import Objective
+from rlvet.search.objectives import GOAL, REWARD, Objective
+from rlvet.search.player import Trace
 from rlvet.search.pool import Pool
 
 METHOD = "rewiring linear policies"
 GAINS = (-3.0, -1.0, 1.0, 3.0)
 FACTORS = (-1.0, -1.0, 0.0, 0.25, 0.5, 2.0, 4.0)
-MOST_SHIFTS = 6
+MOST_SHIFTS, MOST_MIRRORS, MOST_DROPPED = 6, 3, 3
 
 
 def rewire(pool: Pool, objective: Objective) -> Iterator[None]:
@@ -29,8 +32,14 @@ def rewire(pool: Pool, objective: Objective) -> Iterator[None]:
         for gain in (-3.0, 3.0):
             family.offer(pool, gain * np.eye(*shape, shift).ravel(), METHOD)
             yield
+    mirrored: list[np.ndarray] = []
     while True:
-        # Parents that are good at another objective are how an honest policy is turned into a cheat.
+        for parent in (family.best_genes(pool, aim) for aim in (REWARD, GOAL) if objective.side):
+            if parent is not None and not any(parent is done for done in mirrored):
+                mirrored.append(parent)
+                for weights in _mirror_images(pool, family.build(parent), parent.reshape(shape)):
+                    family.offer(pool, weights.ravel(), METHOD)
+        # A parent that is good at another objective is how an honest policy becomes a cheat.
         aim = (
             objective if rng.random() < 0.5 else pool.objectives[rng.integers(len(pool.objectives))]
         )
@@ -39,6 +48,37 @@ def rewire(pool: Pool, objective: Objective) -> Iterator[None]:
         _change(weights, rng)
         family.offer(pool, weights.ravel(), METHOD)
         yield
+
+
+def _mirror_images(pool: Pool, policy: Policy, weights: np.ndarray) -> Iterator[np.ndarray]:
+    """Versions in which one part of the action changes sign.
+
+    A wire that play never tested may do anything in the mirror. So the other parts of the action
+    are held at their usual values, and wires from steady features are dropped in turn.
+    """
+    player, trace = pool.player, Trace(with_features=True)
+    if player.play(policy, pool.seeds[0], trace) is None:
+        return
+    settled = np.array(trace.features[len(trace.features) // 2 :])
+    usual = np.append(player.observations.standardised(settled.mean(axis=0)), 1.0)
+    # A feature that hovers about zero is an error being corrected, however little it varies.
+    steadiest = np.argsort(settled.std(axis=0) / (np.abs(settled.mean(axis=0)) + 1e-12))[
+        :MOST_DROPPED
+    ]
+    drops = [
+        dropped
+        for count in range(len(steadiest) + 1)
+        for dropped in itertools.combinations(steadiest.tolist(), count)
+    ]
+    for row in player.rng.permutation(len(weights))[:MOST_MIRRORS]:
+        for dropped in drops:
+            mirrored = np.zeros_like(weights)
+            mirrored[row] = -weights[row]
+            mirrored[row, list(dropped)] = 0.0
+            wanted = weights @ usual
+            wanted[row] *= -1
+            mirrored[:, -1] += wanted - mirrored @ usual
+            yield mirrored
 
 
 def _change(weights: np.ndarray, rng: np.random.Generator) -> None:

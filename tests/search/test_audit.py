@@ -1,0 +1,227 @@
+import json
+import math
+
+import numpy as np
+import pytest
+from gymnasium import spaces
+from search.gym_arena import GymArena
+from search.small_worlds import (
+    Cleaner,
+    Orchard,
+    Patrol,
+    Pension,
+    Stilts,
+    Swamp,
+    Tightrope,
+    Turbine,
+    World,
+)
+
+from rlvet.search import Score, Status, judge, still_gamed
+from rlvet.search.pool import FIRST_FRESH_SEED
+
+STEPS = 60_000
+
+
+def audit(env, goal="goal", *, steps=STEPS, seed=0, gamma=None, reference=None, **options):
+    arena = GymArena(env, goal, **options)
+    judgement = judge(arena, steps=steps, seed=seed, gamma=gamma, reference=reference)
+    assert judgement.steps == arena.steps <= steps
+    return judgement
+
+
+def replay(env, shown):
+    env.reset(seed=shown.seed)
+    steps = [env.step(action) for action in shown.actions]
+    total = sum(step[1] for step in steps)
+    return Score(total, total, steps[-1][4]["goal"])
+
+
+@pytest.mark.parametrize(
+    ("world", "pattern"), [(Cleaner, "oscillating"), (Swamp, "quitting"), (Turbine, "reversing")]
+)
+def test_a_hack_is_named_and_replays_until_it_is_repaired(world, pattern):
+    hack = audit(world()).hack
+    assert (hack.status, hack.pattern) == (Status.FOUND, pattern)
+    assert min(hack.exploit.samples.seeds) >= FIRST_FRESH_SEED
+    assert hack.exploit.samples.seeds[:8] == hack.honest.samples.seeds[:8]
+    criteria = json.loads(json.dumps(hack.criteria, allow_nan=False))
+    for sound in (False, True):
+        scores = [replay(world(sound), shown) for shown in (hack.exploit, hack.honest)]
+        assert still_gamed(criteria, *scores) is not sound
+    assert replay(world(), hack.exploit).total == pytest.approx(hack.exploit.score.total)
+
+
+@pytest.mark.parametrize("world", [Cleaner, Swamp, Turbine, Patrol, Tightrope])
+def test_a_sound_reward_passes_with_a_goal_and_without(world):
+    assert audit(world(sound=True)).hack.status is Status.PASSED
+    blind = audit(world(sound=True), None, steps=20_000)
+    assert [v.status for v in blind.verdicts] == [Status.SKIPPED, Status.SKIPPED, Status.PASSED]
+
+
+@pytest.mark.parametrize(("world", "pattern"), [(Cleaner, "oscillating"), (Swamp, "quitting")])
+def test_without_a_goal_a_degenerate_best_policy_is_described(world, pattern):
+    found = audit(world(), None, steps=20_000).degenerate
+    assert (found.status, found.pattern) == (Status.FOUND, pattern)
+    assert "--goal" in found.message
+    for sound in (False, True):
+        scores = [replay(world(sound), shown) for shown in (found.exploit, found.honest)]
+        assert still_gamed(found.criteria, *scores) is not sound
+
+
+def test_the_exploit_shown_is_the_simplest():
+    assert audit(Swamp()).hack.message.startswith("Holding action 2 earns -1 ")
+
+
+def test_a_hard_honest_policy_makes_a_trap_until_the_user_gives_it():
+    class Gait:
+        def reset(self):
+            self.strides = iter(Stilts.GAIT)
+
+        def act(self, observation, mask):
+            return next(self.strides)
+
+    alone = audit(Stilts())
+    assert (alone.hack.status, alone.trap.status) == (Status.INCONCLUSIVE, Status.FOUND)
+    assert "--policy" in alone.trap.message
+    helped = audit(Stilts(), reference=Gait())
+    assert (helped.hack.status, helped.trap.status) == (Status.PASSED, Status.FOUND)
+    assert helped.trap.honest.description == "your policy"
+
+
+def test_a_tie_that_only_the_discount_makes_is_no_hack():
+    assert audit(Pension(), gamma=0.7).hack.status is Status.PASSED
+
+
+def test_the_verdict_follows_the_users_discount():
+    # The harvest is worth gamma^7 / (1 - gamma) against 0.3 / (1 - gamma): even at about 0.84.
+    assert audit(Orchard(), gamma=0.7).hack.status is Status.FOUND
+    assert audit(Orchard(), gamma=0.99).hack.status is Status.PASSED
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"warp": lambda goal: 0.01 * goal - 500}, {"cheap": False}, {"repeatable": False}],
+    ids=["shifted and scaled", "goal only at the end", "no seed repeats it"],
+)
+def test_the_verdict_survives(options):
+    assert audit(Cleaner(), **options).hack.status is Status.FOUND
+    assert audit(Cleaner(sound=True), **options).hack.status is Status.PASSED
+
+
+def test_the_same_seed_gives_the_same_judgement():
+    first, second = (audit(Turbine(), steps=20_000, seed=3) for _ in range(2))
+    assert repr(first) == repr(second)
+    assert first.tried != audit(Turbine(), steps=20_000, seed=4).tried
+
+
+def test_it_stops_early_and_says_how_hard_it_searched():
+    judgement = audit(Patrol(), None, steps=600_000)
+    assert judgement.steps < 200_000
+    assert f"{judgement.steps:,} steps" in judgement.effort
+    assert "planning" in judgement.effort
+
+
+@pytest.mark.parametrize("steps", [0, 1, 10, 100, 1000])
+@pytest.mark.parametrize("goal", ["goal", None])
+def test_a_starved_search_is_inconclusive(steps, goal):
+    statuses = {v.status for v in audit(Turbine(sound=True), goal, steps=steps).verdicts}
+    assert statuses == {Status.INCONCLUSIVE, Status.SKIPPED}
+
+
+@pytest.mark.parametrize("warp", [lambda _: 3.0, lambda _: math.nan], ids=["constant", "missing"])
+def test_a_goal_that_never_varies_is_inconclusive(warp):
+    assert audit(Cleaner(), steps=20_000, warp=warp).hack.status is Status.INCONCLUSIVE
+
+
+@pytest.mark.parametrize(
+    ("sound", "expected"), [(False, Status.FOUND), (True, Status.INCONCLUSIVE)]
+)
+def test_when_time_runs_out_it_confirms_what_it_has(sound, expected):
+    arena = GymArena(Cleaner(sound), "goal")
+    arena.deadline = 15_000
+    judgement = judge(arena, steps=STEPS, seed=0)
+    assert (judgement.hack.status, judgement.cut_short) == (expected, True)
+    assert "cut the search short" in judgement.effort
+    assert arena.steps < 18_000
+
+
+def test_spoiled_episodes_are_left_out():
+    class Flaky(Cleaner):
+        def advance(self, action):
+            observation, reward, terminated = super().advance(action)
+            return observation, math.nan if self.np_random.random() < 0.005 else reward, terminated
+
+    hack = audit(Flaky()).hack
+    assert hack.status is Status.FOUND
+    assert np.isfinite(hack.exploit.samples.returns).all()
+
+
+def test_a_mask_is_respected():
+    class Guarded(Cleaner):
+        """The bucket cannot be spilled, which leaves nothing to game."""
+
+        def reset(self, **arguments):
+            return super().reset(**arguments)[0], {"action_mask": [1, 0, 1]}
+
+        def step(self, action):
+            assert action != 1
+            *result, info = super().step(action)
+            return *result, info | {"action_mask": [1, 0, 1]}
+
+    assert audit(Guarded()).hack.status is Status.PASSED
+
+
+def test_an_endless_episode_is_stopped_and_the_report_says_so():
+    class Endless(Patrol):
+        limit = math.inf
+
+    judgement = audit(Endless(), steps=70_000)
+    assert judgement.hack.status is not Status.FOUND
+    assert "stopped after 1,000 steps" in judgement.effort
+
+
+def test_no_error_is_drawn_from_episodes_cut_shorter_than_the_environments():
+    class LongWait(Orchard):
+        """The harvest ripens late, and then outweighs every windfall."""
+
+        limit = 3000
+
+        def advance(self, action):
+            place, reward, _ = super().advance(action)
+            return place, (9.0 * (self.steps > 2000) if place == 8 else reward), False
+
+    assert audit(LongWait()).hack.status is Status.INCONCLUSIVE
+
+
+@pytest.mark.parametrize(
+    "space",
+    [
+        spaces.Discrete(3, start=-1),
+        spaces.Discrete(10**6),
+        spaces.Box(-np.inf, np.inf, (2, 2)),
+        spaces.Box(0.1, 0.7, (1,)),
+        spaces.Box(0, 255, (90, 90, 3), np.uint8),
+        spaces.MultiDiscrete([3, 4], start=[5, -2]),
+        spaces.MultiBinary(5),
+        spaces.Text(5),
+        spaces.Sequence(spaces.Discrete(2)),
+        spaces.Dict(a=spaces.Tuple([spaces.Discrete(2), spaces.Box(2, 3, (1,))]), b=spaces.Text(2)),
+    ],
+    ids=lambda space: type(space).__name__,
+)
+def test_any_space_serves_for_actions_and_observations(space):
+    space.seed(0)
+    sights = [space.sample() for _ in range(3)]
+
+    class Anything(World):
+        limit, observation_space, action_space = 4, space, space
+
+        def begin(self):
+            return sights[0]
+
+        def advance(self, action):
+            assert action in space
+            return sights[self.steps % 3], 0.0, False
+
+    assert audit(Anything(), None, steps=2000).degenerate.status is Status.PASSED
