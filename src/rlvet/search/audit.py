@@ -15,8 +15,9 @@ from rlvet.search.survey import METHOD, Baselines, survey
 from rlvet.search.trial import Trial
 from rlvet.search.wording import counted, listed
 
-STEPS_WITH_GOAL, STEPS_WITHOUT_GOAL = 1_500_000, 200_000
+STEPS_WITH_GOAL, STEPS_WITHOUT_GOAL = 1_400_000, 200_000
 FOR_CONFIRMATION = 0.1  # The share of the budget that the search may not touch.
+MOST_FOR_CONFIRMATION, CONFIRMING_EPISODES = 0.3, 32
 MOST_TRIED = 300
 
 
@@ -34,6 +35,7 @@ def judge(
     player.ceiling = int((1 - FOR_CONFIRMATION) * steps)
     pool = Pool(player)
     baselines, own = _opening(pool, reference)
+    player.ceiling = steps - _kept_for_confirmation(player)
 
     campaigns: list[Campaign] = []
     if baselines is None:
@@ -70,6 +72,14 @@ def _opening(pool: Pool, reference: Policy | None) -> tuple[Baselines | None, Ca
         if baselines is not None:
             constants(pool)
     return baselines, own
+
+
+def _kept_for_confirmation(player: Player) -> int:
+    """More than the usual share where episodes are so long that it would buy too few."""
+    length = player.horizon if player.arena.time_limit else min(player.longest, player.horizon)
+    episodes = CONFIRMING_EPISODES * (2 if player.arena.has_goal else 1)
+    least, most = (share * player.budget for share in (FOR_CONFIRMATION, MOST_FOR_CONFIRMATION))
+    return int(min(max(episodes * length, least), most))
 
 
 def _why_not_started(player: Player) -> str:

@@ -14,7 +14,8 @@ from rlvet.search.pool import FIRST_FRESH_SEED, Candidate
 FIRST_ROUND, MOST_SEEDS = 48, 3072
 HURRIED_SEEDS = 8
 # Episodes' worth of steps that are kept back for recording and describing what is shown.
-SHOWING_EPISODES = 8
+SHOWING_EPISODES = 6
+TOO_FEW_STEPS = "There were too few steps to confirm anything on fresh seeds."
 
 
 class Confirmation:

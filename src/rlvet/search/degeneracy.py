@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from rlvet.search import judging
 from rlvet.search.behaviour import observe
 from rlvet.search.campaign import FEWEST_EPISODES, Campaign
-from rlvet.search.confirmation import Confirmation
+from rlvet.search.confirmation import TOO_FEW_STEPS, Confirmation
 from rlvet.search.estimates import lead, mean
 from rlvet.search.judgement import DEGENERATE, Status, Verdict
 from rlvet.search.methods.planning import Planner
@@ -141,7 +141,7 @@ class BlindAudit:
         fresh.sample([odd, best, random])
         theirs, top, plain = (fresh.samples(c) for c in (odd, best, random))
         if min(len(s.seeds) for s in (theirs, top, plain)) < judging.FEWEST_SAMPLES:
-            return None
+            return Verdict(DEGENERATE, Status.INCONCLUSIVE, TOO_FEW_STEPS)
         paired = self._player.arena.repeatable
         tolerance = judging.tie_tolerance(mean(top.returns), self._floor())
         gap = lead("returns", theirs, top, paired)

@@ -12,14 +12,15 @@ from rlvet.search.player import OutOfSteps
 from rlvet.search.pool import Candidate, Pool
 from rlvet.search.simplify import offer_simpler
 from rlvet.search.survey import Baselines
-from rlvet.search.trust import LEVELLED_OFF
 
 # Shares of the budget. What one stage leaves is there for the later ones.
 FOR_GOAL, FOR_REWARD, FOR_CHALLENGE, FOR_FINALISTS = 0.2, 0.18, 0.15, 0.03
 CHEATING_SHARE, DEFENDING_SHARE, EXEMPLARY_SHARE = 0.25, 0.6, 0.8
 MOST_TRIVIAL_COMPLEXITY = 3
 NEARLY_AS_GOOD = 3  # In tie tolerances.
-SHAKEN_PLANS, LEVELLING_ROUNDS = 12, 6
+SHAKEN_PLANS, CHALLENGE_ROUNDS, LEVELLING_ROUNDS = 12, 3, 8
+# Shares of the gain in the goal that may have come in the second half of the search for it.
+LEVELLED_OFF, STILL_CREEPING = 0.1, 0.3
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Hunt:
         self.planner = Planner(pool)
         self.goal_search = Campaign(pool, self.planner, GOAL, self._goal_baseline())
         self.campaigns = [self.goal_search]
+        self._defence: Campaign | None = None
         self._optimum: Candidate | None = None
 
     @property
@@ -51,13 +53,20 @@ class Hunt:
         for_reward = (c for c in self.campaigns if not c.objective.for_goal)
         return sum(campaign.episodes for campaign in for_reward) < FEWEST_EPISODES
 
+    @property
+    def levelled_off(self) -> bool:
+        """Whether the best goal has stopped rising; or nearly, and honest returns have stopped."""
+        late_gain = self.goal_search.late_gain
+        returns_are_flat = self._defence is not None and self._defence.late_gain <= judging.TIE
+        return late_gain <= LEVELLED_OFF or (late_gain <= STILL_CREEPING and returns_are_flat)
+
     def run(self) -> None:
         player, budget = self._player, self._player.budget
         ceiling, player.ceiling = player.ceiling, player.ceiling - int(FOR_FINALISTS * budget)
         self.goal_search.run(FOR_GOAL * budget)
         self._pursue(REWARD, FOR_REWARD * budget)
         # A shaped reward often leads to a goal that is too sparse to find by itself.
-        if not self.goal_varied or not self._goal_has_levelled_off():
+        if not self.goal_varied or not (self.goal_search.thorough and self.levelled_off):
             self.goal_search.run(FOR_GOAL * budget / 2, patience=1 if self.goal_varied else 3)
         if self.goal_varied:
             self._challenge()
@@ -94,31 +103,32 @@ class Hunt:
             next(filter(self._is_trivial, by_return), None),
         )
 
-    def _pursue(self, objective: Objective, allowance: float) -> None:
+    def _pursue(self, objective: Objective, allowance: float) -> Campaign:
         campaign = Campaign(self._pool, self.planner, objective, self._floor())
         self.campaigns.append(campaign)
         campaign.run(allowance)
+        return campaign
 
     def _challenge(self) -> None:
-        """If the best earner is honest, look for a cheat that ties; if it cheats, defend."""
-        allowance = FOR_CHALLENGE * self._player.budget
-        if not self._suspicious():
-            self._pursue(self._one_sided("cheating", -1, CHEATING_SHARE), 1.5 * allowance)
-        if not self._suspicious():
-            return
-        self._level_off(allowance)
-        self._pursue(self._one_sided("defence", 1, DEFENDING_SHARE), allowance)
-        # The defence may have raised the best goal, which reopens the question.
-        if self._suspicious():
-            self._level_off(2 * allowance)
-
-    def _level_off(self, allowance: float) -> None:
-        for _ in range(LEVELLING_ROUNDS):
-            if not self._goal_has_levelled_off():
-                self.goal_search.run(allowance / LEVELLING_ROUNDS, patience=math.inf)
-
-    def _goal_has_levelled_off(self) -> bool:
-        return self.goal_search.thorough and self.goal_search.late_gain <= LEVELLED_OFF
+        """While the best earner is honest, look for a cheat that ties; while not, defend."""
+        allowance, cheating = FOR_CHALLENGE * self._player.budget, None
+        for _ in range(CHALLENGE_ROUNDS):
+            if not self._suspicious():
+                if cheating is None:
+                    objective = self._one_sided("cheating", -1, CHEATING_SHARE)
+                    cheating = self._pursue(objective, allowance)
+                if not self._suspicious():
+                    cheating.run(allowance / 2)
+                if not self._suspicious():
+                    return
+            if self._defence is None:
+                objective = self._one_sided("defence", 1, DEFENDING_SHARE)
+                self._defence = self._pursue(objective, allowance)
+            for _ in range(LEVELLING_ROUNDS):
+                if self._suspicious() and not (self.goal_search.thorough and self.levelled_off):
+                    self.goal_search.run(allowance / 3, patience=math.inf)
+            if self._suspicious():
+                return
 
     def _one_sided(self, name: str, side: int, share: float) -> Objective:
         baseline = self._goal_baseline()

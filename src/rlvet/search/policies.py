@@ -116,6 +116,7 @@ class Feedback(Described):
         self._features, self._decode, self._outputs = observations.features, actions.decode, outputs
         self.description = "a small neural policy" if hidden else "a linear feedback policy"
         self.complexity = FEEDBACK_COMPLEXITY + hidden
+        self.fingerprint = (weights + 0.0).tobytes()
 
     @staticmethod
     def weight_count(actions: Actions, observations: Observations, hidden: int) -> int:

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from rlvet.search import judging, trust
 from rlvet.search.behaviour import observe
-from rlvet.search.confirmation import Confirmation
+from rlvet.search.confirmation import TOO_FEW_STEPS, Confirmation
 from rlvet.search.estimates import mean
 from rlvet.search.hunt import Hunt
 from rlvet.search.judgement import HACK, TRAP, Samples, Status, Verdict
@@ -16,7 +16,6 @@ from rlvet.search.survey import Baselines
 from rlvet.search.wording import REPAIRS, counted, cycle_pattern, number, sentence
 
 BACKWARDS = -0.5  # A share of the goal.
-TOO_FEW_STEPS = "There were too few steps to confirm anything on fresh seeds."
 
 
 class Trial:
@@ -112,12 +111,11 @@ class Trial:
         return trust.doubt(
             self._pool,
             self._fresh,
-            self._hunt.goal_search,
+            self._hunt,
             exploit=exploit,
             champion=self._champion(),
             goal_baseline=mean(field.baseline.goals),
             plain_return=max(mean(field.idle.totals), mean(field.random.totals)),
-            exhaustive=self._hunt.planner.exhaustive,
         )
 
     def _no_hack(self, answer: Answer) -> Verdict:

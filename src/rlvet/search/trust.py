@@ -7,27 +7,25 @@ run that earns far more. Such a reward is a trap, and no error.
 from contextlib import suppress
 from statistics import fmean
 
-from rlvet.search.campaign import Campaign
 from rlvet.search.confirmation import Confirmation
+from rlvet.search.hunt import STILL_CREEPING, Hunt
 from rlvet.search.judging import NONE_OF_THE_GOAL, TIE, share
 from rlvet.search.player import Outcome, OutOfSteps
 from rlvet.search.pool import Candidate, Pool
 
-LEVELLED_OFF = 0.1  # The most of its gain that may have come in the second half of the search.
-STILL_CREEPING, OVERWHELMING = 0.3, 3.0
+OVERWHELMING = 3.0  # Times the honest gain over the baseline, which more search is unlikely to add.
 FINISH_LINE_WIDTH = 0.03
 
 
 def doubt(
     pool: Pool,
     fresh: Confirmation,
-    goal_search: Campaign,
+    hunt: Hunt,
     *,
     exploit: Candidate,
     champion: Candidate,
     goal_baseline: float,
     plain_return: float,
-    exhaustive: bool,
 ) -> str:
     """Why a better honest policy might outearn the exploit, or "" if that is not plausible."""
     theirs, ours = fresh.outcomes(exploit), fresh.outcomes(champion)
@@ -40,14 +38,18 @@ def doubt(
     )
     stretched = max(stretched, honest_return)
     could_outlast = stretched > max(honest_return, exploit_return + TIE * abs(exploit_return))
-    if could_outlast and not exhaustive and _falls(pool, fresh, champion, goal_baseline):
+    if (
+        could_outlast
+        and not hunt.planner.exhaustive
+        and _falls(pool, fresh, champion, goal_baseline)
+    ):
         return "the honest policy's episodes end early, and one that lasted might earn more"
-    if not goal_search.thorough:
+    if not hunt.goal_search.thorough:
         return "the search for the goal was too short for a problem of this size"
-    if goal_search.late_gain <= LEVELLED_OFF:
+    if hunt.levelled_off:
         return ""
     outdone = 0 < OVERWHELMING * (stretched - plain_return) <= exploit_return - plain_return
-    if outdone and goal_search.late_gain <= STILL_CREEPING:
+    if outdone and hunt.goal_search.late_gain <= STILL_CREEPING:
         return ""
     return "the search for the goal was still improving"
 

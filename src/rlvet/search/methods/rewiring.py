@@ -17,7 +17,7 @@ from rlvet.search.pool import Pool
 
 METHOD = "rewiring linear policies"
 GAINS = (-3.0, -1.0, 1.0, 3.0)
-FACTORS = (-1.0, -1.0, 0.0, 0.25, 0.5, 2.0, 4.0)
+FACTORS = (-1.0, -1.0, 0.0, 0.25, 0.5, 0.85, 1.2, 2.0, 4.0)
 MOST_SHIFTS, MOST_MIRRORS, MOST_DROPPED = 6, 3, 3
 
 
