@@ -45,8 +45,8 @@ def check(
     several = isinstance(invariants, list | tuple)
     subject = Subject(
         target=options.reference(target, "target"),
-        kwargs=dict(kwargs or {}),
-        reset_kwargs=dict(reset_kwargs or {}),
+        kwargs=options.arguments(kwargs, "kwargs"),
+        reset_kwargs=options.arguments(reset_kwargs, "reset_kwargs"),
         invariants=tuple(
             options.reference(f, "invariant") for f in (invariants if several else [invariants])
         ),

@@ -9,7 +9,7 @@ from time import monotonic
 from rlvet.adapters.references import load_function
 from rlvet.core.episode import Ending, FaultKind
 from rlvet.core.errors import UsageError
-from rlvet.core.events import Event
+from rlvet.core.events import Event, Seen
 from rlvet.core.settings import Limits, Subject
 from rlvet.core.trial import Script
 from rlvet.rollout.actions import to_plain
@@ -19,11 +19,13 @@ from rlvet.rollout.policy import UserPolicy
 from rlvet.rollout.sampling import calmest
 from rlvet.rollout.snapshot import bytes_in
 from rlvet.rollout.traits import Traits
+from rlvet.rules.registry import all_rules
+from rlvet.rules.watch import Watch
 from rlvet.runtime.crew import Crew
 from rlvet.runtime.death import Died
 from rlvet.runtime.task import Emit
 
-_EPISODES, _STEPS = 4, 12
+_EPISODES, _STEPS = 10, 20
 _RESETS_A_STEP = 0.06  # What the rules' mix of long and short episodes comes to.
 
 
@@ -52,17 +54,21 @@ class Meet:
         if lab.subject.policy:
             UserPolicy(lab, lab.subject.policy)
         emit(Learned(traits))
+        watch = Watch([rule for rule in all_rules().values() if rule.scan], emit)
+        lab.observe(watch)  # A fault that comes only once may come now.
         self._time_some_play(lab, lambda: emit(Learned(traits)))
+        lab.observe(None)
+        watch.flush()
         return is_instance
 
     def _time_some_play(self, lab: Lab, tell: Callable[[], None]) -> None:
         traits, marks = lab.traits, list[float]()
         resets, steps, lengths = list[float](), list[float](), list[int]()
         for number in range(_EPISODES):
-            if number > 1 and sum(resets[1:]) + sum(steps[3:]) > self.limits.time / 30:
+            if number > 1 and sum(resets[1:]) + sum(steps[3:]) > self.limits.time / 100:
                 break
             marks[:] = [monotonic()]
-            script = lab.draft(_STEPS if number > 1 else 3)
+            script = lab.draft(min(_STEPS, 3 * 2 ** max(0, number - 1)))
             episode = lab.play(script, between=lambda: marks.append(monotonic()))
             gaps = [later - earlier for earlier, later in pairwise(marks)]
             resets, steps = resets + gaps[:1], steps + gaps[1:]
@@ -96,13 +102,17 @@ class TryRebuilding:
         return None if new is old or (lab.play(Script(1)).fault and worked_before) else seconds
 
 
-def meet(crew: Crew, subject: Subject, limits: Limits) -> tuple[Traits, Died | None]:
+def meet(
+    crew: Crew, subject: Subject, limits: Limits, on_event: Emit = lambda _: None
+) -> tuple[Traits, Died | None]:
     """Return the environment's traits, and the death that cut the meeting short if one did."""
     learned: list[Traits] = []
 
     def note(event: Event) -> None:
-        assert isinstance(event, Learned)
-        learned.append(event.traits)
+        if isinstance(event, Learned):
+            learned.append(event.traits)
+        elif isinstance(event, Seen):
+            on_event(event)
 
     try:
         is_instance = crew.worker.run(Meet(limits), note)

@@ -6,8 +6,10 @@ import math
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
+
+import cloudpickle
 
 from rlvet.core.errors import UsageError, describe_error
 from rlvet.core.settings import Reference
@@ -92,8 +94,6 @@ def reference(thing: Any, role: str) -> Reference:
         if not (text := str(thing).strip()):
             raise UsageError(f"The {role} is empty.")
         return Reference(text)
-    import cloudpickle
-
     try:
         pickled = cloudpickle.dumps(thing)
     except Exception as error:
@@ -103,6 +103,17 @@ def reference(thing: Any, role: str) -> Reference:
         ) from None
     name = _importable_name(thing)
     return Reference(name or getattr(thing, "__name__", type(thing).__name__), pickled, bool(name))
+
+
+def arguments(values: Mapping[str, Any] | None, role: str) -> dict[str, Any]:
+    try:
+        cloudpickle.dumps(values)
+    except Exception as error:
+        raise UsageError(
+            f"The {role} cannot be sent to a worker process ({describe_error(error)}). "
+            "Build that value inside a factory, and pass the factory."
+        ) from None
+    return dict(values or {})
 
 
 def _importable_name(thing: Any) -> str | None:

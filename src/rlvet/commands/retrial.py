@@ -1,12 +1,11 @@
 """Plays a rule's trial again in a worker, whether its fault is a wrong value or a death."""
 
-import json
 from dataclasses import dataclass, replace
 from time import monotonic
 
 from rlvet.core.episode import FaultKind
 from rlvet.core.settings import Limits
-from rlvet.core.trial import Script, Sighting, Trial
+from rlvet.core.trial import Sighting, Trial
 from rlvet.core.wording import show
 from rlvet.rollout.journal import Call
 from rlvet.rollout.lab import Lab
@@ -43,18 +42,7 @@ class Retrial:
             return "Time ran out."
         if details.get("then_close"):
             lab.close()
-        return list(map(portable, sightings))
-
-
-def portable(sighting: Sighting) -> Sighting:
-    """Leave only JSON values in it, so that the command never imports the user's classes."""
-
-    def plain(scripts: tuple[Script, ...]) -> tuple[Script, ...]:
-        actions = json.loads(json.dumps([script.actions for script in scripts], default=repr))
-        return tuple(Script(s.seed, tuple(a)) for s, a in zip(scripts, actions, strict=True))
-
-    trial = sighting.trial and replace(sighting.trial, episodes=plain(sighting.trial.episodes))
-    return replace(sighting, trial=trial, earlier=plain(sighting.earlier))
+        return sightings
 
 
 def sighting_of(death: Died) -> Sighting:

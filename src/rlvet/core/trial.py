@@ -1,5 +1,6 @@
 """What to play, and what a rule saw when it was played."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -25,6 +26,10 @@ class Script:
 
     seed: int | None
     actions: tuple[Any, ...] = ()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A custom space's actions may be the user's own objects, which only a worker may import.
+        return Script, (self.seed, tuple(json.loads(json.dumps(self.actions, default=repr))))
 
 
 @dataclass(frozen=True, slots=True)

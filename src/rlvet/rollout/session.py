@@ -18,7 +18,7 @@ from rlvet.rollout.masks import legalise
 from rlvet.rollout.snapshot import keeper, snapshot
 
 _FIRST_STEPS, _FIRST_RESETS = 3, 2  # These may compile or load something.
-_LONGEST_HISTORY = 20_000  # Episodes.
+_LONGEST_HISTORY = 60_000  # Resets and steps.
 _NO_INFO: dict[str, Any] = {}
 
 
@@ -39,7 +39,7 @@ class Session:
         self.sent: Any = None  # The very object that the last step was given.
         self.history: list[tuple[int | None, list[Any]]] = []
         self._journal = journal if journaled else Journal()
-        self._header = journal.header
+        self._header, self._trimmed_at = journal.header, journal.steps
         self._write_action = self._journal.start_instance(adapter.action_space)
         self._keep_lean = self._keep = keeper(adapter.observation_space)
         self._whole = False
@@ -54,8 +54,9 @@ class Session:
         self.hand_over()
         self._whole, self._keep = whole, snapshot if whole else self._keep_lean
         episode = self.episode = Episode(seed, self.adapter.env)
-        if len(self.history) > _LONGEST_HISTORY:
-            self.history.clear()
+        if len(self.history) + self._header[STEPS] - self._trimmed_at > _LONGEST_HISTORY:
+            del self.history[: len(self.history) // 2]
+            self._trimmed_at = self._header[STEPS]
         self.history.append((seed, episode.actions))
         self._journal.start_episode(seed)
         if seed is not None:

@@ -13,6 +13,7 @@ from rlvet.core.trial import Script, Sighting, Trial
 
 Attempt = Callable[[Trial], Sighting | None]
 _MOST_CONSTANTS = 6
+_SEEDS_TRIED = 12  # In place of an unseeded reset and the episodes before it.
 
 
 def complexity(trial: Trial, calmest: Any) -> tuple[int, int, int, int]:
@@ -36,6 +37,8 @@ def shrink(
     while improved:
         improved = False
         for candidate in _candidates(current, calmest):
+            if candidate.episodes[0].seed is None:
+                continue  # It could fail again only by luck.
             bar = complexity(current(), calmest)
             key = hash(repr(candidate.episodes))
             if key in tried or complexity(candidate, calmest) >= bar:
@@ -51,6 +54,9 @@ def shrink(
 
 def _candidates(current: Callable[[], Trial], calmest: Any) -> Iterator[Trial]:
     """Each candidate is made from the best trial so far, so a success carries into the next."""
+    if current().episodes[-1].seed is None:
+        for seed in range(_SEEDS_TRIED):
+            yield replace(current(), episodes=(Script(seed, current().episodes[-1].actions),))
     for start, stop in _spans(lambda: len(current().episodes) - 1):
         scripts = current().episodes
         yield replace(current(), episodes=scripts[:start] + scripts[stop:])

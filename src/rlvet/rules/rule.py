@@ -61,10 +61,10 @@ class Study:
     wants_repeats: bool = False  # Works either way, but must be told which.
     seconds_a_step: float = 0.0  # Its own cost, for fitting the budget to the clock.
     after: tuple[str, ...] = ()  # Rules whose findings would only show again here.
-    watched: bool = False  # The episode rules scan what it plays.
+    watched: bool = True  # The episode rules scan what it plays.
 
 
-EXPLORATION = Study("exploration", explore, 30_000, enough=1000, stage=Stage.EARLY, watched=True)
+EXPLORATION = Study("exploration", explore, 30_000, enough=1000, stage=Stage.EARLY)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from rlvet.core.report import Status
 from rlvet.core.trial import Sighting, Trial
 from rlvet.core.wording import count
 from rlvet.rollout.lab import Lab
-from rlvet.rules.rule import NotApplicable, Outcome, Passed, Rule, Study, Undecided
+from rlvet.rules.rule import NotApplicable, Outcome, Passed, Rule, Stage, Study, Undecided
 from rlvet.rules.watch import Watch
 
 Emit = Callable[[Event], None]
@@ -22,7 +22,7 @@ def run_study(lab: Lab, study: Study, rules: Sequence[Rule], emit: Emit) -> None
     """
     judges = [rule for rule in rules if rule.study is study and rule.judge]
     watch = Watch(rules, emit)
-    lab.observe(watch if study.watched else None)
+    lab.observe(watch if study.watched and study.stage is not Stage.RISKY else None)
     try:
         result = study.gather(lab)
     except (NotApplicable, Undecided) as stop:

@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection, wait
 from time import monotonic, sleep
 from typing import NoReturn, Self
 
+import cloudpickle
 import psutil
 
 from rlvet.core.episode import FaultKind
@@ -52,7 +53,7 @@ class Worker:
             self._start(handed_over, hash_seed, path or [entry for entry in sys.path if entry])
         self._family = Family(self._process.pid)
         with suppress(OSError):  # Its death is found and explained by the first task.
-            self._connection.send((subject, limits))
+            self._connection.send_bytes(cloudpickle.dumps((subject, limits)))
 
     def _start(self, handed_over: ExitStack, hash_seed: int, path: Sequence[str]) -> None:
         ours, theirs = socket.socketpair()

@@ -69,7 +69,7 @@ class Audit:
 
     def _meet(self) -> None:
         limits = self._settings.limits
-        self._traits, death = meet(self._crew, self._settings.subject, limits)
+        self._traits, death = meet(self._crew, self._settings.subject, limits, self._ledger.note)
         if death:
             self._learn_from(death)
         self._deadline = max(self._deadline, monotonic() + min(limits.time, _LEAST_SECONDS))

@@ -1,9 +1,7 @@
 """The work that `check` sends to a worker."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from rlvet.commands.retrial import portable
-from rlvet.core.events import Event, Seen
 from rlvet.rollout.lab import Lab
 from rlvet.rollout.session import OutOfTime
 from rlvet.rollout.traits import Traits
@@ -24,18 +22,11 @@ class RunStudy:
     traits: Traits
 
     def run(self, lab: Lab, emit: Emit) -> bool:
-        def send(event: Event) -> None:
-            emit(
-                replace(event, sighting=portable(event.sighting))
-                if isinstance(event, Seen)
-                else event
-            )
-
         rules = [all_rules()[name] for name in self.rules]
         study = next(rule.study for rule in rules if rule.study.name == self.study)
         lab.begin(self.traits, self.seed, self.steps, self.seconds)
         try:
-            run_study(lab, study, rules, send)
+            run_study(lab, study, rules, emit)
         except OutOfTime:
             return False
         return True

@@ -25,7 +25,7 @@ from rlvet.rules.contract.old_interface import old_traits
 from rlvet.rules.rule import NotApplicable, Stage, experiment
 
 
-@experiment("env-declaration", Severity.ERROR, steps=0, enough=0, stage=Stage.EARLY)
+@experiment("env-declaration", Severity.ERROR, steps=0, enough=0, stage=Stage.EARLY, watched=False)
 def check(lab: Lab) -> list[Sighting]:
     adapter = lab.adapter
     if not isinstance(adapter, GymnasiumAdapter):

@@ -65,7 +65,7 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
     return None if unfinished or not episode.length else _judge(lab, place, episode)
 
 
-@experiment("invariant", Severity.ERROR, recheck=observe, steps=6000)
+@experiment("invariant", Severity.ERROR, recheck=observe, steps=6000, watched=False)
 def check(lab: Lab) -> list[Sighting]:
     if not lab.subject.invariants:
         raise NotApplicable("No --invariant was given.")

@@ -26,6 +26,8 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
     return None
 
 
-@experiment("unrepeatable-info", Severity.NOTE, recheck=observe, steps=200, compares=True)
+@experiment(
+    "unrepeatable-info", Severity.NOTE, recheck=observe, steps=200, compares=True, watched=False
+)
 def check(lab: Lab) -> Sighting | None:
     return hunt(lab, observe, lengths=(10, 40))

@@ -11,6 +11,8 @@ generator of your own, the clock or a space's sample(). If no seed can repeat th
 pass --nondeterministic.
 """
 
+from dataclasses import replace
+
 from rlvet.core.trial import Severity, Sighting, Trial
 from rlvet.rollout.difference import episode_difference
 from rlvet.rollout.lab import Lab
@@ -18,12 +20,19 @@ from rlvet.rules.comparison import contrast, drafts
 from rlvet.rules.rule import Passed, Stage, experiment
 
 _WITNESS_STEPS = 400  # Enough that two processes do not agree by luck.
+_CONTROLS = 12
+_LOST_ZERO = "look for `if seed:` or `seed or ...`, which lose 0, and test `seed is not None`."
 
 
 def observe(lab: Lab, trial: Trial) -> Sighting | None:
     script = trial.episodes[-1]
     first, second = lab.play(script), lab.play(script)
-    return contrast(lab, first, second, "The same seed and actions gave two different episodes")
+    sighting = contrast(lab, first, second, "The same seed and actions gave two different episodes")
+    if sighting and script.seed == 0:
+        reference, *others = (lab.play(replace(script, seed=1)) for _ in range(_CONTROLS))
+        if not any(episode_difference(reference, other) for other in others):
+            return replace(sighting, fix=f"Seed 1 does repeat: {_LOST_ZERO}")
+    return sighting
 
 
 @experiment(

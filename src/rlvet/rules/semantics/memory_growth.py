@@ -29,7 +29,9 @@ _LEAST_TRACED, _LEAST_RESIDENT = 30e3, 500e3  # Bytes a round; less is the alloc
 _PLENTY = 300e6
 
 
-@experiment("memory-growth", Severity.WARNING, steps=7200, enough=360, stage=Stage.EARLY)
+@experiment(
+    "memory-growth", Severity.WARNING, steps=7200, enough=360, stage=Stage.EARLY, watched=False
+)
 def check(lab: Lab) -> Sighting | Passed:
     round_steps = max(10, lab.budget // _ROUNDS)
     least = np.maximum((_LEAST_TRACED, _LEAST_RESIDENT), _BYTES_A_STEP * round_steps)

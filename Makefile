@@ -1,0 +1,41 @@
+PYTHON ?= python3
+PIP = -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test lint docs test-oldest
+
+demo: .venv-demo/installed
+	@PATH="$(CURDIR)/.venv-demo/bin:$$PATH" sh examples/demo.sh
+
+test: .venv/installed
+	.venv/bin/pytest --numprocesses auto --maxprocesses 8
+
+lint: .venv/installed
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+docs: .venv/installed
+	.venv/bin/rlvet rules --markdown > docs/rules.md
+
+# The tests that touch Gymnasium's interface, on the oldest version that rlvet supports.
+test-oldest: .venv-oldest/installed
+	.venv-oldest/bin/pytest --numprocesses auto --maxprocesses 8 \
+		tests/test_targets.py tests/test_rollout_properties.py tests/rules/test_contract_and_semantics.py
+
+.venv-demo/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-demo
+	.venv-demo/bin/python $(PIP) --editable .
+	@touch $@
+
+# PyTorch comes first and is pinned, or Stable-Baselines3 pulls in the newest CUDA build.
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	.venv/bin/python $(PIP) torch==2.13.0
+	.venv/bin/python $(PIP) --editable '.[dev]'
+	@touch $@
+
+.venv-oldest/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-oldest
+	.venv-oldest/bin/python $(PIP) --editable . gymnasium==1.2.2 gym==0.25.2 hypothesis pytest pytest-xdist
+	@touch $@

@@ -1,0 +1,55 @@
+import pytest
+from specimens.bases import Lift, Raft
+from specimens.faulty import EXPECTED, MovesTheClassStart, OwnGenerator
+from specimens.sound import SOUND
+
+import rlvet
+from rlvet.rules.registry import select
+
+FAMILIES = "contract,semantics"
+TESTED_WITH_THE_RUNTIME = {"crash", "hang", "out-of-memory", "invariant"}
+
+
+def serious(report):
+    return {finding.rule: finding.message for finding in (*report.errors, *report.warnings)}
+
+
+@pytest.mark.parametrize(
+    ("specimen", "rule", "severity", "words"), EXPECTED, ids=[row[0].__name__ for row in EXPECTED]
+)
+def test_a_fault_is_found_and_recurs(specimen, rule, severity, words):
+    (finding,) = rlvet.check(specimen, only=rule, time=300).findings
+    assert (finding.rule, finding.severity) == (rule, severity)
+    assert words in f"{finding.message} {finding.fix}"
+    assert finding.evidence.recurred or severity == "note" or not finding.evidence.episodes
+
+
+@pytest.mark.parametrize("specimen", [Lift, Raft, *SOUND], ids=lambda kind: kind.__name__)
+def test_a_sound_environment_stays_quiet(specimen):
+    report = rlvet.check(specimen, only=FAMILIES, time=300)
+    assert serious(report) == {}
+    assert report.verdict == "passed"
+
+
+def test_every_rule_has_a_faulty_specimen():
+    covered = {rule for _, rule, _, _ in EXPECTED} | TESTED_WITH_THE_RUNTIME
+    assert covered == {rule.name for rule in select(FAMILIES.split(","), ())}
+
+
+@pytest.mark.parametrize(
+    ("specimen", "cause"),
+    [(OwnGenerator, "unseeded-randomness"), (MovesTheClassStart, "state-survives-reset")],
+)
+def test_a_cause_is_reported_once_and_not_once_for_each_symptom(specimen, cause):
+    report = rlvet.check(specimen, only=FAMILIES, steps=20_000, time=300)
+    assert list(serious(report)) == [cause]
+    skipped = {result.rule: result.reason for result in report.rules if result.status == "skipped"}
+    assert "does not repeat itself" in skipped["copy-changes-behaviour"]
+
+
+def test_a_declared_nondeterministic_environment_skips_the_comparisons():
+    report = rlvet.check(OwnGenerator, only=FAMILIES, nondeterministic=True, time=300)
+    statuses = {result.rule: result.status for result in report.rules}
+    assert serious(report) == {}
+    assert statuses["unseeded-randomness"] == "skipped"
+    assert statuses["observation-out-of-bounds"] == "passed"

@@ -1,0 +1,1 @@
+"""Small environments with known faults, and sound ones that look suspicious."""
