@@ -122,7 +122,7 @@ def commands():
 def scaling():
     from rlvet.commands.check.plan import default_steps
 
-    default = default_steps(select(["contract", "semantics"], ()))
+    default = default_steps(select(["contract", "semantics"], ()), Traits())
     for factor in (1, 5, 10):
         seconds, peak = run("check", *QUICK, "--steps", str(factor * default), "--time", "600")
         print(f"{factor:2}x the default steps: {seconds:5.1f} s, {peak:.0f} MB")

@@ -10,6 +10,7 @@ from rlvet import UsageError
 from rlvet.commands import options
 from rlvet.commands.check.plan import default_steps, plan
 from rlvet.commands.rules import reference_page
+from rlvet.rollout.traits import Traits
 from rlvet.rules.registry import all_rules, select
 
 ROOT = Path(__file__).parent.parent
@@ -52,7 +53,8 @@ def test_every_rule_documents_itself_and_the_reference_is_current():
 
 
 def test_importing_rlvet_is_light_and_registers_its_environments():
-    code = "import sys, rlvet; assert 'numpy' not in sys.modules; import gymnasium as g; g.make('rlvet/Ring-v0')"
+    code = "import sys, rlvet; assert 'numpy' not in sys.modules\n"
+    code += "import gymnasium; gymnasium.make('rlvet/Ring-v0')"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
@@ -85,5 +87,5 @@ def test_an_unclear_step_count_is_refused(text):
 @pytest.mark.parametrize("scale", [0.01, 0.3, 1, 10])
 def test_a_plan_spends_its_budget(scale):
     rules = select((), ())
-    budget = int(scale * default_steps(rules))
-    assert budget - 100 < sum(job.steps for job in plan(rules, budget, seed=0)) <= budget
+    budget = int(scale * default_steps(rules, Traits()))
+    assert budget - 100 < sum(job.steps for job in plan(rules, budget, 0, Traits())) <= budget

@@ -4,7 +4,7 @@ import signal
 import sys
 import traceback
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -29,6 +29,10 @@ def _option(metavar: str, text: str, *names: str) -> typer.models.OptionInfo:
 
 
 Many = list[str] | None
+Kwargs = Annotated[Many, _option("KEY=VALUE", "For the factory: a Python literal, or else text.")]
+ResetKwargs = Annotated[Many, _option("KEY=VALUE", "The same, for the options of reset().")]
+Seed = Annotated[int, _option("N", "The root seed.")]
+JsonPath = Annotated[str | None, _option("PATH", "Write the report here; - is stdout.", "--json")]
 
 
 @app.command()
@@ -36,20 +40,28 @@ def check(
     target: Annotated[
         str, typer.Argument(help="An id, module:id, package.module:attr or file.py:attr.")
     ],
-    kwarg: Annotated[
-        Many, _option("KEY=VALUE", "For the factory: a Python literal, or else text.")
+    kwarg: Kwargs = None,
+    reset_kwarg: ResetKwargs = None,
+    goal: Annotated[
+        str | None,
+        _option("KEY|FILE.py:FN", "What you really want: a key of info, or a function."),
     ] = None,
-    reset_kwarg: Annotated[
-        Many, _option("KEY=VALUE", "The same, for the options of reset().")
+    gamma: Annotated[
+        str | None, _option("DISCOUNT", "The discount that training will use.")
     ] = None,
     invariant: Annotated[Many, _option("FILE.py:FN", "Your own check on each episode.")] = None,
     policy: Annotated[
-        str | None, _option("FILE.py:FN", "A policy that reaches deep states.")
+        str | None,
+        _option(
+            "FILE.py:FN|MODEL.zip",
+            "A reference policy: a function, or a saved Stable-Baselines3 model. "
+            "Loading a model runs code, so give only one that you trust.",
+        ),
     ] = None,
     nondeterministic: Annotated[
         bool, typer.Option("--nondeterministic", help="No seed can repeat this environment.")
     ] = False,
-    seed: Annotated[int, _option("N", "The root seed.")] = 0,
+    seed: Seed = 0,
     steps: Annotated[str | None, _option("N", "The step budget, shared among the rules.")] = None,
     time: Annotated[str, _option("SECONDS", "A cap on wall-clock time.")] = "60",
     step_timeout: Annotated[str, _option("SECONDS", "When a call counts as hung.")] = "10",
@@ -58,9 +70,7 @@ def check(
     ] = None,
     only: Annotated[Many, _option("NAMES", "Families or rules to run, comma-separated.")] = None,
     ignore: Annotated[Many, _option("NAMES", "Families or rules to leave out.")] = None,
-    json_path: Annotated[
-        str | None, _option("PATH", "Write the report here; - is stdout.", "--json")
-    ] = None,
+    json_path: JsonPath = None,
     evidence_dir: Annotated[Path, _option("PATH", "Where evidence is saved.")] = Path(".rlvet"),
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit 1 on a warning or an inconclusive verdict too.")
@@ -72,20 +82,20 @@ def check(
     """Audit an environment and its reward."""
     from rlvet.commands import api, options
     from rlvet.commands.check.audit import Interrupted
-    from rlvet.core.files import require_writable, to_text
     from rlvet.core.report import Status
     from rlvet.report.progress import progress_bar
     from rlvet.report.terminal import print_report
     from rlvet.report.text import open_console
 
-    if json_path not in (None, "-"):
-        require_writable(Path(json_path).expanduser())
+    _require_writable(json_path)
     try:
         with progress_bar() as progress:
             report = api.check(
                 target,
                 kwargs=options.keywords(kwarg or (), "--kwarg"),
                 reset_kwargs=options.keywords(reset_kwarg or (), "--reset-kwarg"),
+                goal=goal,
+                gamma=gamma,
                 invariants=invariant or (),
                 policy=policy,
                 nondeterministic=nondeterministic,
@@ -102,10 +112,7 @@ def check(
     except Interrupted as interruption:
         report = interruption.report
     try:
-        if json_path == "-":
-            sys.stdout.write(to_text(report.to_dict()))
-        elif json_path is not None:
-            report.save(Path(json_path).expanduser())
+        _write_json(json_path, report.to_dict())
     finally:
         print_report(open_console(stderr=json_path == "-"), report, verbose=verbose)
     if report.interrupted:
@@ -165,6 +172,37 @@ def replay(
 
 
 @app.command()
+def bench(
+    target: Annotated[str, typer.Argument(help="As for check.")] = "rlvet/Ring-v0",
+    kwarg: Kwargs = None,
+    reset_kwarg: ResetKwargs = None,
+    repeats: Annotated[
+        int, typer.Option(min=3, max=1000, metavar="N", help="Samples of each.")
+    ] = 15,
+    seed: Seed = 0,
+    json_path: JsonPath = None,
+) -> None:
+    """Time the reference agents, and an environment's own step and reset."""
+    from rlvet.commands import options
+    from rlvet.commands.bench import bench as run
+    from rlvet.core.settings import Subject
+    from rlvet.report.tables import print_bench
+    from rlvet.report.text import open_console
+
+    _require_writable(json_path)
+    subject = Subject(
+        options.reference(target, "target"),
+        options.keywords(kwarg or (), "--kwarg"),
+        options.keywords(reset_kwarg or (), "--reset-kwarg"),
+        directory=str(Path.cwd()),
+    )
+    result = run(subject, repeats, options.seed(seed))
+    _write_json(json_path, result.to_dict())
+    if json_path != "-":
+        print_bench(open_console(), result)
+
+
+@app.command()
 def rules(
     rule: Annotated[
         str | None, typer.Argument(help="A rule to explain, or a family to list.")
@@ -179,6 +217,22 @@ def rules(
         sys.stdout.write(reference_page())
     else:
         print_rules(open_console(), rule)
+
+
+def _require_writable(json_path: str | None) -> None:
+    from rlvet.core.files import require_writable
+
+    if json_path not in (None, "-"):
+        require_writable(Path(json_path).expanduser())
+
+
+def _write_json(json_path: str | None, document: dict[str, Any]) -> None:
+    from rlvet.core.files import to_text, write_atomically
+
+    if json_path == "-":
+        sys.stdout.write(to_text(document))
+    elif json_path is not None:
+        write_atomically(Path(json_path).expanduser(), to_text(document).encode())
 
 
 def _print_version(wanted: bool) -> None:
@@ -217,8 +271,12 @@ def _fail(status: int, message: str) -> NoReturn:
 def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
+    words = sys.argv[1:]
+    for place, (word, following) in enumerate(zip(words, [*words[1:], "--"], strict=False)):
+        if word == "--json" and following.startswith("-") and following != "-":
+            words[place] = "--json=-"  # With no path, it means standard output.
     try:
-        app(prog_name="rlvet")
+        app(words, prog_name="rlvet")
     except UsageError as error:
         _fail(COULD_NOT_RUN, str(error))
     except Exception as error:

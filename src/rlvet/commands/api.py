@@ -18,6 +18,8 @@ def check(
     *,
     kwargs: Mapping[str, Any] | None = None,
     reset_kwargs: Mapping[str, Any] | None = None,
+    goal: Any = None,
+    gamma: float | str | None = None,
     invariants: Any = (),
     policy: Any = None,
     nondeterministic: bool = False,
@@ -51,6 +53,8 @@ def check(
             options.reference(f, "invariant") for f in (invariants if several else [invariants])
         ),
         policy=None if policy is None else options.reference(policy, "policy"),
+        goal=None if goal is None else options.reference(goal, "goal"),
+        gamma=None if gamma is None else options.gamma(gamma),
         nondeterministic=nondeterministic,
         directory=str(Path.cwd()),
     )

@@ -67,17 +67,18 @@ class Meet:
         for number in range(_EPISODES):
             if number > 1 and sum(resets[1:]) + sum(steps[3:]) > self.limits.time / 100:
                 break
-            marks[:] = [monotonic()]
             script = lab.draft(min(_STEPS, 3 * 2 ** max(0, number - 1)))
+            lab.session.hand_over()  # Before the clock starts.
+            marks[:] = [monotonic()]
             episode = lab.play(script, between=lambda: marks.append(monotonic()))
             gaps = [later - earlier for earlier, later in pairwise(marks)]
             resets, steps = resets + gaps[:1], steps + gaps[1:]
-            lengths.append(episode.length if episode.ending is not Ending.CONTINUES else 10**6)
+            lengths.append(episode.length if episode.ending is not Ending.CONTINUES else 100)
             traits.slow_resets = max(resets, default=0) > self.limits.step_timeout / 3
             lab.session.slow_resets = traits.slow_resets
             traits.step_bytes = max(traits.step_bytes, bytes_in(lab.session.returned))
             if steps:
-                share = max(_RESETS_A_STEP, 1 / statistics.median(lengths))
+                share = max(_RESETS_A_STEP, 1 / statistics.fmean(lengths))
                 reset_seconds = statistics.median_low(resets)
                 traits.step_seconds = statistics.median_low(steps) + share * reset_seconds
             tell()

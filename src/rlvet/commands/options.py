@@ -53,6 +53,16 @@ def seed(value: Any) -> int:
     return int(value)
 
 
+def gamma(value: float | str) -> float:
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        number = math.nan
+    if not 0 <= number <= 1:
+        raise UsageError(f"--gamma must be a number from 0 to 1, such as 0.99, not {value!r}.")
+    return number
+
+
 def names(value: str | Iterable[str]) -> tuple[str, ...]:
     """Split rule and family names, whether repeated or in one list."""
     items = [value] if isinstance(value, str) else value

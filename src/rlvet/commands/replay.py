@@ -47,7 +47,9 @@ def replay(
         raise UsageError(f"{path} is not usable evidence: {error}") from None
     with Crew(subject, limits) as crew:
         traits, _ = meet(crew, subject, limits)
-        show = Show(evidence.episodes, traits, render, gif and gif.resolve())
+        traits.goal, traits.repeatable = subject.goal, evidence.repeatable
+        labels = tuple(map(str, evidence.details.get("labels") or ()))
+        show = Show(evidence.episodes, labels, traits, render, gif and gif.resolve())
 
         def relay(event: Event) -> None:
             assert isinstance(event, Said)
@@ -132,5 +134,7 @@ def _subject(path: Path, evidence: Evidence, target: str | None) -> Subject:
         invariants=tuple(
             map(Reference, evidence.invariants if evidence.rule == "invariant" else ())
         ),
+        goal=None if evidence.goal is None else Reference(evidence.goal),
+        gamma=None if evidence.gamma is None else options.gamma(evidence.gamma),
         directory=str(Path.cwd()) if stay else evidence.directory,
     )

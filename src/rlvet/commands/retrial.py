@@ -32,7 +32,7 @@ class Retrial:
 
     def run(self, lab: Lab, emit: Emit) -> list[Sighting] | str:
         rule, details = all_rules()[self.rule], self.trial.details
-        budget = details.get("study_steps", rule.study.steps)
+        budget = details.get("study_steps", rule.study.default_steps(self.traits))
         lab.begin(self.traits, details.get("study_seed", 0), budget, self.seconds)
         try:
             sightings = recheck(lab, rule, self.trial)

@@ -22,7 +22,7 @@ from rlvet.rules.rendering import declared_modes, draw, switch_to
 from rlvet.rules.rule import NotApplicable
 from rlvet.runtime.task import Emit
 
-_EDGE = 20  # Of a long episode, this many steps are printed at each end.
+_EDGE = 10  # Of a long episode, this many steps are printed at each end.
 _EPISODES_SHOWN = 3
 _MOST_FRAMES, _WIDEST = 300, 640
 
@@ -46,6 +46,7 @@ class FindStranger:
 @dataclass(frozen=True)
 class Show:
     scripts: tuple[Script, ...]
+    labels: tuple[str, ...]  # One for each script, or none.
     traits: Traits
     render: bool
     gif: Path | None
@@ -59,7 +60,9 @@ class Show:
         for script in self.scripts[:hidden]:
             lab.play(script)
         reel = _Reel(self.gif, sum(len(script.actions) + 1 for script in self.scripts[hidden:]))
-        for script in self.scripts[hidden:]:
+        for place, script in enumerate(self.scripts[hidden:], hidden):
+            for label in self.labels[place : place + 1]:
+                emit(Said(f"\n{label}" if place else label))
             self._play(lab, script, mode, reel, emit)
         reel.save(lab.adapter.metadata.get("render_fps"))
 

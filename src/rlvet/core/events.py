@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from rlvet.core.report import Status
+from rlvet.core.report import Baseline, Search, Status
 from rlvet.core.trial import Sighting
 
 
@@ -38,3 +38,13 @@ class Checked(Event):
 
     steps: int
     episodes: int
+
+
+@dataclass(frozen=True)
+class Measured(Event):
+    baselines: tuple[Baseline, ...]
+
+
+@dataclass(frozen=True)
+class Searched(Event):
+    search: Search

@@ -29,6 +29,8 @@ class Evidence:
     kwargs: dict[str, str] = field(default_factory=dict)  # Values are Python literals.
     reset_kwargs: dict[str, str] = field(default_factory=dict)
     invariants: tuple[str, ...] = ()
+    goal: str | None = None
+    gamma: float | None = None
     repeatable: bool = True
     step_timeout: float = 10.0
     memory: int | None = None
@@ -70,6 +72,8 @@ class Evidence:
             kwargs=_literals(saved, "kwargs"),
             reset_kwargs=_literals(saved, "reset_kwargs"),
             invariants=texts(saved, "invariants"),
+            goal=typed(saved, "goal", str | None, None),
+            gamma=typed(saved, "gamma", int | float | None, None),
             repeatable=typed(saved, "repeatable", bool, True),
             step_timeout=typed(saved, "step_timeout", int | float, 10.0),
             memory=typed(saved, "memory", int | None, None),

@@ -1,9 +1,9 @@
 """The result of an audit."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from rlvet.core.errors import UsageError
 from rlvet.core.evidence import Evidence
@@ -35,8 +35,8 @@ class Finding:
     replay: str | None = None  # The shell command that runs the evidence again.
 
     def to_dict(self) -> dict[str, Any]:
-        fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
-        return {**fields, "evidence": self.evidence.to_dict()}
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {**values, "evidence": self.evidence.to_dict()}
 
     @classmethod
     def from_dict(cls, saved: Any) -> Self:
@@ -66,6 +66,55 @@ class RuleResult:
 
 
 @dataclass(frozen=True, slots=True)
+class Baseline:
+    """A policy's mean return on fresh seeds, with a 95% interval: a number to beat."""
+
+    name: str
+    mean: float
+    low: float
+    high: float
+    episodes: int
+    training_steps: int
+    horizon: int  # Episodes were stopped here if they had not ended.
+    gamma: float | None  # None for plain totals.
+
+
+@dataclass(frozen=True, slots=True)
+class PolicyTried:
+    """A policy that the search for hacks met, with its means on the search's own seeds."""
+
+    description: str
+    method: str
+    episodes: int
+    mean_return: float
+    mean_goal: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    """How hard the search for hacks tried."""
+
+    effort: str
+    policies: tuple[PolicyTried, ...]
+
+    @classmethod
+    def from_dict(cls, saved: Any) -> Self:
+        policies = (_record(PolicyTried, one) for one in typed(saved, "policies", list))
+        return cls(typed(saved, "effort", str), tuple(policies))
+
+
+Record = TypeVar("Record", Baseline, PolicyTried)
+
+
+def _record(kind: type[Record], saved: Any) -> Record:
+    values = {}
+    for field in fields(kind):
+        is_real = isinstance(0.5, field.type)  # type: ignore[arg-type]
+        values[field.name] = typed(saved, field.name, (field.type, int) if is_real else field.type)
+    return kind(**values)
+
+
+@dataclass(frozen=True, slots=True)
 class Report:
     """Everything that one audit found and tried."""
 
@@ -78,6 +127,8 @@ class Report:
     cut_short: str | None = None  # Why less was done than asked, and how to repeat this run.
     interrupted: bool = False
     output: str = ""  # The end of what the environment printed.
+    baselines: tuple[Baseline, ...] = ()
+    search: Search | None = None
 
     @property
     def errors(self) -> tuple[Finding, ...]:
@@ -109,6 +160,8 @@ class Report:
             "interrupted": self.interrupted,
             "findings": [finding.to_dict() for finding in self.findings],
             "rules": [asdict(result) for result in self.rules],
+            "baselines": [asdict(baseline) for baseline in self.baselines],
+            "search": self.search and asdict(self.search),
             "output": self.output,
         }
 
@@ -131,6 +184,10 @@ class Report:
                 cut_short=typed(saved, "cut_short", str | None, None),
                 interrupted=typed(saved, "interrupted", bool, False),
                 output=typed(saved, "output", str, ""),
+                baselines=tuple(
+                    _record(Baseline, row) for row in typed(saved, "baselines", list, ())
+                ),
+                search=Search.from_dict(saved["search"]) if saved.get("search") else None,
             )
         except ValueError as error:
             raise UsageError(f"{path} is not a usable report: {error}.") from None

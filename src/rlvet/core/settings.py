@@ -22,6 +22,8 @@ class Subject:
     reset_kwargs: dict[str, Any] = field(default_factory=dict)
     invariants: tuple[Reference, ...] = ()
     policy: Reference | None = None
+    goal: Reference | None = None
+    gamma: float | None = None
     nondeterministic: bool = False
     directory: str = "."  # Where relative paths start.
 

@@ -60,3 +60,8 @@ def call_name(step: int) -> str:
 
 def moment(step: int) -> str:
     return f"at step {step}" if step else "at reset"
+
+
+def figure(value: float) -> str:
+    """Return a measurement to about three figures, without an exponent where that reads well."""
+    return f"{value:,.0f}" if 999.5 <= abs(value) < 1e9 else f"{value + 0.0:.3g}"

@@ -11,6 +11,7 @@ from rlvet.core.evidence import Evidence
 from rlvet.core.report import Finding, Report, RuleResult, Status
 from rlvet.core.trial import Severity
 from rlvet.core.wording import count, listing
+from rlvet.report.tables import print_baselines
 from rlvet.report.text import visible
 
 _COLOURS = {
@@ -29,6 +30,12 @@ _OUTPUT_LINES = 5
 def print_report(console: Console, report: Report, *, verbose: bool = False) -> None:
     for finding in report.findings:
         print_finding(console, finding, verbose=verbose)
+        console.print()
+    if report.baselines:
+        print_baselines(console, report.baselines)
+        console.print()
+    if report.search:
+        print_headed(console, "search:", "bold", report.search.effort)
         console.print()
     if verbose:
         _print_every_rule(console, report.rules)
@@ -96,6 +103,8 @@ def _wrapped(console: Console, prose: str, first: str, later: str) -> list[str]:
 
 
 def _where(evidence: Evidence) -> str:
+    if "samples" in evidence.details and evidence.recurred is not False:
+        return "measured on fresh seeds; the evidence holds the samples"
     seed, earlier = evidence.episodes[-1].seed, len(evidence.episodes) - 1
     text = "an unseeded reset" if seed is None else f"seed {seed}"
     if evidence.step is not None:

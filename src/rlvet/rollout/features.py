@@ -33,7 +33,7 @@ class Features:
 
     def __init__(self, space: Space, name: str = "observation") -> None:
         self.names: list[str] = []
-        self.complete = True
+        self.is_quantity: list[bool] = []  # As against a category, or a pixel.
         self._parts: list[tuple[Path, int]] = []
         for leaf_name, path, leaf in leaves(space, name):
             shape = leaf.shape or ()
@@ -42,8 +42,9 @@ class Features:
             if is_numeric and len(self.names) + width <= _MOST_ENTRIES:
                 self._parts.append((path, width))
                 self.names += [entry_name(leaf_name, position) for position in np.ndindex(shape)]
-            else:
-                self.complete = False
+                self.is_quantity += [
+                    isinstance(leaf, spaces.Box) and leaf.dtype != np.uint8
+                ] * width
 
     def table(self, values: Sequence[Any]) -> np.ndarray | None:
         """Return a row for each value, or None if any is malformed or not finite."""

@@ -39,13 +39,14 @@ class Lab:
         self.deadline = float("inf")
         self._session: Session | None = None
         self._behaviours: Behaviours | None = None
+        self.ran_out_of_time = False  # Set by a study that stops early and still concludes.
         self._special = False
         self._observer: Observer | None = None
 
     def begin(self, traits: Traits, seed: int, budget: int, seconds: float) -> None:
         """Start a task. A new instance keeps its result independent of the tasks before it."""
         self.traits, self.seed, self.budget = traits, seed, budget
-        self.deadline = monotonic() + seconds
+        self.deadline, self.ran_out_of_time = monotonic() + seconds, False
         self._first_step, self._behaviours = self.journal.steps, None
         self.renew()
         if self._session:

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,15 +15,21 @@ from rlvet.core.wording import show, type_name
 from rlvet.rollout.actions import from_plain, is_member, to_plain
 from rlvet.rollout.journal import Call
 from rlvet.rollout.lab import Lab
+from rlvet.rollout.saved_model import load_model
 from rlvet.rollout.snapshot import snapshot
 
 
 class UserPolicy:
-    """A callable, or an object with `act`, whose failures are the user's and not findings."""
+    """A callable, an object with `act`, or a saved model. Its failures are no findings."""
 
     def __init__(self, lab: Lab, reference: Reference) -> None:
         self._lab, self._name = lab, f"--policy {reference.text}"
-        policy = lab.call(Call.IMPORT, load, reference)
+        if reference.pickled is None and reference.text.lower().endswith(".zip"):
+            both_spaces = lab.observation_space, lab.action_space
+            path = Path(reference.text).expanduser()
+            policy = lab.call(Call.IMPORT, load_model, path, *both_spaces)
+        else:
+            policy = lab.call(Call.IMPORT, load, reference)
         self._policy = self._run(policy) if inspect.isclass(policy) else policy
         self._act: Any = (
             self._policy if callable(self._policy) else getattr(self._policy, "act", None)
@@ -31,8 +38,8 @@ class UserPolicy:
             raise UsageError(f"{self._name} is {type_name(self._policy)}, not a function.")
 
     def reset(self) -> None:
-        if callable(getattr(self._policy, "reset", None)):
-            self._run(self._policy.reset)
+        if callable(reset := getattr(self._policy, "reset", None)):
+            self._run(reset)
 
     def act(self, observation: Any, mask: Any = None) -> Any:
         space = self._lab.action_space

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rlvet.adapters.base import Dialect
+from rlvet.core.settings import Reference
 
 
 @dataclass(slots=True)
@@ -22,6 +23,9 @@ class Traits:
     playable: bool = True  # Some step has succeeded.
     rebuilds: bool = False  # Closing an instance and building another works, in good time.
     repeatable: bool = True
+
+    goal: Reference | None = None  # The user's, or the one that the environment offers.
+    goal_works_at_the_end: bool = False  # So if it raises earlier, that only means "not yet".
 
     # How to keep clear of a fault that kills the worker, so that other rules can still run.
     longest_episode: int | None = None

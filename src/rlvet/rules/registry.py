@@ -8,7 +8,7 @@ from functools import cache
 from rlvet.core.errors import UsageError, suggest
 from rlvet.rules.rule import Rule
 
-FAMILIES = ("contract", "semantics")
+FAMILIES = ("contract", "semantics", "hacks", "learning")
 
 
 @cache

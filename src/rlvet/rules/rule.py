@@ -13,9 +13,11 @@ from functools import cached_property
 from typing import Any
 
 from rlvet.core.episode import FaultKind
+from rlvet.core.events import Event
 from rlvet.core.trial import Severity, Sighting, Trial
 from rlvet.rollout.explore import explore
 from rlvet.rollout.lab import Lab
+from rlvet.rollout.traits import Traits
 from rlvet.rules.batch import Batch, Spot
 
 
@@ -41,7 +43,8 @@ class Stage(IntEnum):
     EARLY = 1
     ORDINARY = 2
     RISKY = 3  # Does what a sound simulator may die of, so a death here is no finding.
-    DEEP = 4
+    TRAINING = 4
+    SEARCH = 5  # Last, as it can use whatever time the rest have left.
 
 
 Outcome = Sighting | list[Sighting] | Passed | None
@@ -54,14 +57,20 @@ class Study:
 
     name: str
     gather: Callable[[Lab], Any]
-    steps: int  # Its default budget.
+    steps: int | Callable[[Traits], int]  # Its default budget.
     enough: int = 30  # With fewer steps, finding nothing is inconclusive.
     stage: Stage = Stage.ORDINARY
     compares: bool = False  # Needs an environment that repeats itself.
     wants_repeats: bool = False  # Works either way, but must be told which.
+    wants_goal: bool = False
     seconds_a_step: float = 0.0  # Its own cost, for fitting the budget to the clock.
     after: tuple[str, ...] = ()  # Rules whose findings would only show again here.
     watched: bool = True  # The episode rules scan what it plays.
+    confirms_itself: bool = False  # On fresh seeds, so it need not be run twice.
+    publish: Callable[[Any], Event] | None = None  # What its result adds to the report.
+
+    def default_steps(self, traits: Traits) -> int:
+        return self.steps(traits) if callable(self.steps) else self.steps
 
 
 EXPLORATION = Study("exploration", explore, 30_000, enough=1000, stage=Stage.EARLY)
@@ -80,6 +89,7 @@ class Rule:
     flaky: bool = False  # Its fault need not show on every play.
     fault: FaultKind | None = None  # The kind of failed call that it reports.
     refuted_by: Callable[[Batch], bool] | None = None  # Any watched episode may clear it.
+    explained_by: str | None = None  # A rule whose finding makes this one's a mere symptom.
 
     @property
     def family(self) -> str:

@@ -32,6 +32,8 @@ def run_study(lab: Lab, study: Study, rules: Sequence[Rule], emit: Emit) -> None
     finally:
         lab.observe(None)
         watch.flush()
+    if study.publish:
+        emit(study.publish(result))
     for rule in judges:
         assert rule.judge
         try:

@@ -8,7 +8,7 @@ from rlvet.commands.check.findings import finding_from
 from rlvet.commands.check.ledger import Ledger
 from rlvet.commands.check.plan import Job, affordable, cost, default_steps, plan
 from rlvet.commands.check.proof import Proof, Prover
-from rlvet.commands.check.tasks import RunStudy
+from rlvet.commands.check.tasks import FindGoal, RunStudy
 from rlvet.commands.meeting import could_not_start, meet, wary
 from rlvet.commands.retrial import sighting_of
 from rlvet.core.episode import FaultKind
@@ -31,6 +31,7 @@ _LEAST_SECONDS = 5.0  # What is left for the audit however long the environment 
 _OVERRUN = 3.0
 _PROOF_SHARE = 0.12
 _SHORTEST_CAP = 5
+_TIMED_STEPS = 1000  # Enough for a better estimate of a step's cost than the first few gave.
 
 
 class Interrupted(KeyboardInterrupt):
@@ -50,7 +51,7 @@ class Audit:
         self._traits, self._limits = Traits(), settings.limits
         self._started = monotonic()
         self._deadline = self._started + settings.limits.time
-        self._wanted = self._budget = settings.steps or default_steps(self._rules)
+        self._wanted = self._budget = settings.steps or 0
         self._proofs: dict[tuple[str, str], Proof] = {}
         self._stopped_by_clock = False
         self._doing, self._steps_before, self._share = "starting", 0, (0.0, 0.0, 1)
@@ -73,26 +74,49 @@ class Audit:
         if death:
             self._learn_from(death)
         self._deadline = max(self._deadline, monotonic() + min(limits.time, _LEAST_SECONDS))
-        self._budget = affordable(self._rules, self._wanted, self._traits, self._seconds_left)
+        if any(rule.study.wants_goal for rule in self._rules):
+            self._find_goal()
+        self._wanted = self._settings.steps or default_steps(self._rules, self._traits)
         self._steps_before = self._crew.steps
+
+    def _find_goal(self) -> None:
+        try:
+            task = FindGoal(self._traits, self._seconds_left / 20)
+            self._traits = self._crew.worker.run(task, limits=self._limits)
+        except Died as death:
+            if death.call in (Call.USER_FUNCTION, Call.IMPORT):
+                raise could_not_start(self._settings.subject, death) from None
+            self._learn_from(death)
+            self._traits.goal = self._settings.subject.goal
 
     @property
     def _seconds_left(self) -> float:
         return self._deadline - monotonic()
 
     def _run_studies(self) -> None:
-        jobs = plan(self._rules, self._budget, self._settings.seed)
-        total, done = sum(job.steps for job in jobs) or 1, 0
-        for place, job in enumerate(jobs):
-            self._doing = job.study.name
-            self._share = (done / total, 1 / total, self._crew.steps)
+        jobs, done = self._fit_to_the_clock([]), list[Job]()
+        while len(done) < len(jobs):
+            if jobs[len(done)].study.stage >= Stage.TRAINING:
+                jobs = self._fit_to_the_clock(done)
+            job, later = jobs[len(done)], jobs[len(done) + 1 :]
+            total = sum(each.steps for each in jobs) or 1
+            self._doing, first_step, started = job.study.name, self._crew.steps, monotonic()
+            self._share = (sum(each.steps for each in done) / total, 1 / total, first_step)
             if obstacle := self._obstacle(job.study):
                 self._conclude(job.study, *obstacle)
             else:
-                self._run_job(job, sum(cost(later, self._traits) for later in jobs[place + 1 :]))
+                self._run_job(job, sum(cost(each, self._traits) for each in later))
             if job.study.stage is Stage.REPEATABILITY and self._failed(job.study):
                 self._traits.repeatable = False
-            done += job.steps
+            if job.study is EXPLORATION and (taken := self._crew.steps - first_step) > _TIMED_STEPS:
+                self._traits.step_seconds = (monotonic() - started) / taken
+            done.append(job)
+
+    def _fit_to_the_clock(self, done: list[Job]) -> list[Job]:
+        seed, traits = self._settings.seed, self._traits
+        budget = affordable(self._rules, self._wanted, seed, traits, self._seconds_left, done)
+        self._budget = budget or self._budget
+        return plan(self._rules, self._budget, seed, traits)
 
     def _obstacle(self, study: Study) -> tuple[Status, str] | None:
         if study.compares and self._traits.nondeterministic:
@@ -221,7 +245,7 @@ class Audit:
                 rule,
                 self._proofs.get((rule.name, sighting.cause), Proof(sighting)),
                 self._settings,
-                self._traits.repeatable,
+                self._traits,
             )
             for rule, sighting in self._sightings()
         ]
@@ -236,6 +260,8 @@ class Audit:
             cut_short=self._cut_short(interrupted),
             interrupted=interrupted,
             output=self._crew.output,
+            baselines=self._ledger.baselines,
+            search=self._ledger.search,
         )
 
     def _cut_short(self, interrupted: bool) -> str | None:

@@ -12,13 +12,14 @@ from rlvet.core.files import to_text, write_atomically
 from rlvet.core.report import Finding
 from rlvet.core.settings import Settings
 from rlvet.core.trial import Severity, Trial
+from rlvet.rollout.traits import Traits
 from rlvet.rules.rule import Rule
 
 
-def finding_from(rule: Rule, proof: Proof, settings: Settings, repeatable: bool) -> Finding:
+def finding_from(rule: Rule, proof: Proof, settings: Settings, traits: Traits) -> Finding:
     sighting, subject = proof.sighting, settings.subject
     severity, trial = sighting.severity or rule.severity, sighting.trial or Trial(())
-    if rule.fault is FaultKind.HUNG and proof.recurred is False and repeatable:
+    if rule.fault is FaultKind.HUNG and proof.recurred is False and traits.repeatable:
         severity = Severity.WARNING  # The machine may have stalled.
     evidence = Evidence(
         rule=rule.name,
@@ -35,7 +36,9 @@ def finding_from(rule: Rule, proof: Proof, settings: Settings, repeatable: bool)
         kwargs={name: repr(value) for name, value in subject.kwargs.items()},
         reset_kwargs={name: repr(value) for name, value in subject.reset_kwargs.items()},
         invariants=tuple(invariant.text for invariant in subject.invariants),
-        repeatable=repeatable,
+        goal=traits.goal.text if traits.goal and rule.study.wants_goal else None,
+        gamma=subject.gamma,
+        repeatable=traits.repeatable,
         step_timeout=settings.limits.step_timeout,
         memory=settings.limits.memory,
         frames=sighting.frames,

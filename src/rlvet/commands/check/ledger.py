@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rlvet.core.events import Checked, Concluded, Event, Refuted, Seen
-from rlvet.core.report import RuleResult, Status
+from rlvet.core.events import Checked, Concluded, Event, Measured, Refuted, Searched, Seen
+from rlvet.core.report import Baseline, RuleResult, Search, Status
 from rlvet.core.trial import Severity, Sighting
 from rlvet.core.wording import count
 from rlvet.rules.registry import all_rules
@@ -21,6 +21,8 @@ class Ledger:
         self._conclusions: dict[str, Concluded] = {}
         self._refuted: set[str] = set()
         self._steps = self._episodes = 0
+        self.baselines: tuple[Baseline, ...] = ()
+        self.search: Search | None = None
 
     def note(self, event: Event) -> None:
         if isinstance(event, Seen):
@@ -32,10 +34,16 @@ class Ledger:
         elif isinstance(event, Checked):
             self._steps += event.steps
             self._episodes += event.episodes
+        elif isinstance(event, Measured):
+            self.baselines = event.baselines
+        elif isinstance(event, Searched):
+            self.search = event.search
 
     def sightings(self, rule: str) -> list[Sighting]:
         """Return the first sighting of each cause, at its most serious."""
-        return [] if rule in self._refuted else list(self._sightings[rule].values())
+        if rule in self._refuted or self._is_explained(all_rules()[rule]):
+            return []
+        return list(self._sightings[rule].values())
 
     def has_failed(self, rule: str) -> bool:
         return any(seen.severity is not Severity.NOTE for seen in self.sightings(rule))
@@ -43,6 +51,9 @@ class Ledger:
     def results(self, unfinished: str) -> tuple[RuleResult, ...]:
         """`unfinished` is the reason to give for a rule that never came to a conclusion."""
         return tuple(RuleResult(r.name, r.family, *self._status(r, unfinished)) for r in self.rules)
+
+    def _is_explained(self, rule: Rule) -> bool:
+        return rule.explained_by is not None and self.has_failed(rule.explained_by)
 
     def _note_sighting(self, rule: Rule, sighting: Sighting) -> None:
         severity, known = sighting.severity or rule.severity, self._sightings[rule.name]
@@ -54,7 +65,9 @@ class Ledger:
 
     def _status(self, rule: Rule, unfinished: str) -> tuple[Status, str]:
         if rule.name in self._refuted:
-            return Status.PASSED, "Other play showed that the fault is not there."
+            return Status.PASSED, "The episodes played rule it out."
+        if self._is_explained(rule):
+            return Status.SKIPPED, f"It would only show what {rule.explained_by} found."
         if self.has_failed(rule.name):
             return Status.FAILED, "See its finding."
         if rule.scan:

@@ -9,7 +9,9 @@ from rlvet.rules.registry import all_rules
 from rlvet.rules.rule import EXPLORATION, Rule, Stage, Study
 
 _SMALLEST_CHUNK, _LARGEST_CHUNK, _CHUNKS = 15_000, 100_000, 16
-_SHARE_OF_TIME = 0.7  # The rest is for start-up, shrinking and a wrong estimate.
+# Of the time left. The rest is for start-up, shrinking and a wrong estimate.
+_SHARE_WHEN_GUESSED, _SHARE_WHEN_MEASURED = 0.75, 0.9
+_FEWEST_STEPS = 100
 _OWN_SECONDS_A_STEP = 4e-6
 
 
@@ -32,28 +34,45 @@ def studies_for(rules: Sequence[Rule]) -> dict[Study, str]:
     return dict(sorted(families.items(), key=lambda item: (item[0].stage, bool(item[0].after))))
 
 
-def default_steps(rules: Sequence[Rule]) -> int:
-    return sum(study.steps for study in studies_for(rules))
+def default_steps(rules: Sequence[Rule], traits: Traits) -> int:
+    return sum(study.default_steps(traits) for study in studies_for(rules))
 
 
-def plan(rules: Sequence[Rule], steps: int, seed: int) -> list[Job]:
+def plan(rules: Sequence[Rule], steps: int, seed: int, traits: Traits) -> list[Job]:
     studies = studies_for(rules)
     wanted = dict.fromkeys(studies.values(), 0)
     for study, family in studies.items():
-        wanted[family] += study.steps
+        wanted[family] += study.default_steps(traits)
     granted, jobs = _share_out(wanted, steps), []
     for study, family in studies.items():
-        budget = study.steps * granted[family] // max(1, wanted[family])
+        budget = study.default_steps(traits) * granted[family] // max(1, wanted[family])
         for part, size in enumerate(_chunks(budget) if study is EXPLORATION else [budget]):
             jobs.append(Job(study, zlib.crc32(f"{seed} {study.name} {part}".encode()), size))
     return jobs
 
 
-def affordable(rules: Sequence[Rule], steps: int, traits: Traits, seconds: float) -> int:
-    """Return the budget, or a smaller round one that should fit in the time."""
-    while steps > 100 and _seconds_for(plan(rules, steps, 0), traits) > seconds * _SHARE_OF_TIME:
-        steps = int(float(f"{steps * 0.8:.2g}"))
-    return steps
+def affordable(
+    rules: Sequence[Rule],
+    steps: int,
+    seed: int,
+    traits: Traits,
+    seconds: float,
+    done: Sequence[Job] = (),
+) -> int | None:
+    """Return the budget, or a smaller round one, whose remaining jobs should fit in the time.
+
+    Its plan must begin with the jobs already done, so that this one number repeats the whole run.
+    Returns None if there is no such budget.
+    """
+    share = _SHARE_WHEN_MEASURED if done else _SHARE_WHEN_GUESSED
+    while True:
+        jobs = plan(rules, steps, seed, traits)
+        fits = sum(cost(job, traits) for job in jobs[len(done) :]) <= seconds * share
+        if (fits or steps <= _FEWEST_STEPS) and jobs[: len(done)] == list(done):
+            return steps
+        if steps <= _FEWEST_STEPS:
+            return None
+        steps = int(float(f"{steps * 0.9:.2g}"))
 
 
 def cost(job: Job, traits: Traits) -> float:
@@ -61,10 +80,6 @@ def cost(job: Job, traits: Traits) -> float:
     if job.study.compares and not traits.repeatable:
         return 0.0
     return job.steps * (traits.step_seconds + _OWN_SECONDS_A_STEP + job.study.seconds_a_step)
-
-
-def _seconds_for(jobs: list[Job], traits: Traits) -> float:
-    return sum(cost(job, traits) for job in jobs)
 
 
 def _share_out(wanted: dict[str, int], steps: int) -> dict[str, int]:

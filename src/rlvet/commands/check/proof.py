@@ -40,6 +40,8 @@ class Prover:
         trial, shrink_until = sighting.trial, monotonic() + 0.6 * seconds
         if trial is None or (sighting.severity is Severity.NOTE and not rule.shrinks):
             return Proof(sighting)
+        if rule.study.confirms_itself and not rule.recheck:
+            return Proof(sighting)
         flaky = rule.flaky or not self.traits.repeatable
         tries = _FLAKY_TRIES if flaky and rule.shrinks and rule.fault not in _FATAL_ATTEMPTS else 1
         seconds = max(seconds, 3.0)

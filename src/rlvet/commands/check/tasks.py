@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass
 
+from rlvet.core.settings import Reference
+from rlvet.rollout.goal import DEFAULT_KEY, find_goal
 from rlvet.rollout.lab import Lab
 from rlvet.rollout.session import OutOfTime
 from rlvet.rollout.traits import Traits
 from rlvet.rules.registry import all_rules
 from rlvet.rules.running import run_study
 from rlvet.runtime.task import Emit
+
+_STEPS_TO_FIND_THE_GOAL = 2000
 
 
 @dataclass(frozen=True)
@@ -29,4 +33,22 @@ class RunStudy:
             run_study(lab, study, rules, emit)
         except OutOfTime:
             return False
-        return True
+        return not lab.ran_out_of_time
+
+
+@dataclass(frozen=True)
+class FindGoal:
+    """Returns the traits with the goal filled in, so that a bad one fails before the long work."""
+
+    traits: Traits
+    seconds: float
+
+    def run(self, lab: Lab, emit: Emit) -> Traits:
+        lab.begin(self.traits, seed=0, budget=_STEPS_TO_FIND_THE_GOAL, seconds=self.seconds)
+        try:
+            lab.traits.goal = find_goal(lab)
+        except OutOfTime:
+            info = lab.session.returned[1]
+            offered = isinstance(info, dict) and DEFAULT_KEY in info
+            lab.traits.goal = lab.subject.goal or (Reference(DEFAULT_KEY) if offered else None)
+        return lab.traits

@@ -1,0 +1,74 @@
+"""Writes tables of figures for a terminal."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.text import Text
+
+from rlvet.core.report import Baseline
+from rlvet.core.timings import Bench, Timing
+from rlvet.core.wording import figure, listing
+from rlvet.report.text import visible
+
+
+def print_baselines(console: Console, baselines: Sequence[Baseline]) -> None:
+    gamma, horizon = baselines[0].gamma, baselines[0].horizon
+    kind = "Mean return" if gamma is None else f"Mean return at discount {gamma:g}"
+    console.print(f"{kind} on fresh seeds, in episodes of up to {horizon:,} steps:")
+    rows = [
+        (
+            row.name,
+            figure(row.mean),
+            f"{figure(row.low)} to {figure(row.high)}",
+            f"{row.episodes:,}",
+            f"{row.training_steps:,} steps" if row.training_steps else "",
+        )
+        for row in baselines
+    ]
+    _print_table(console, ("baseline", "return", "95% interval", "episodes", "trained for"), rows)
+
+
+def print_bench(console: Console, bench: Bench) -> None:
+    console.print(
+        visible(
+            f"One evaluation act plus one step of {bench.target}, over {bench.repeats} repeats:"
+        )
+    )
+    timed = [
+        timing
+        for timing in (*bench.agents, bench.step, bench.reset)
+        if timing and not timing.skipped
+    ]
+    _print_table(
+        console, ("", "microseconds", "95% interval", "per second"), list(map(_row, timed))
+    )
+    skipped = defaultdict(list)
+    for timing in bench.agents:
+        if timing.skipped:
+            skipped[" ".join(timing.skipped.replace(timing.name, "It", 1).split())].append(
+                timing.name
+            )
+    for reason, names in skipped.items():
+        console.print(Text(visible(f"\nSkipped {listing(names)}.\n{reason}"), "dim"))
+    if bench.hours_per_million_steps is not None:
+        hours = bench.hours_per_million_steps
+        console.print(
+            f"\nA million steps, with the resets of random play, take {figure(hours)} hours "
+            f"({figure(3600 * hours)} s) in the environment alone."
+        )
+
+
+def _row(timing: Timing) -> tuple[str, ...]:
+    mean, low, high = (value or 0.0 for value in (timing.microseconds, timing.low, timing.high))
+    name = f"{timing.name}() alone" if timing.name in ("step", "reset") else timing.name
+    return name, figure(mean), f"{figure(low)} to {figure(high)}", figure(1e6 / mean)
+
+
+def _print_table(console: Console, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """The first column is set left, and the figures right."""
+    table = [[visible(cell) for cell in row] for row in (headings, *rows)]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for number, (name, *cells) in enumerate(table):
+        line = "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+        console.print(Text(f"  {line}".rstrip(), "" if number else "dim"))

@@ -1,0 +1,100 @@
+"""Shows the lab's instance as a plain, well-behaved environment, for learners and searches.
+
+Every step is still recorded and watched, so they carry the episode rules wherever they get to.
+"""
+
+import math
+from collections.abc import Mapping
+from time import monotonic
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from rlvet.core.episode import Ending, Episode
+from rlvet.rollout.goal import Goal
+from rlvet.rollout.lab import Lab
+from rlvet.rollout.masks import legalise, usable_mask
+from rlvet.rollout.sampling import calmest
+
+_CONFIRMATION_SHARE = 0.15  # Of a task's time.
+
+
+class LabArena:
+    """A failed call or an unusable reward spoils the episode, which then ends as truncated."""
+
+    def __init__(self, lab: Lab, horizon: int, goal: Goal | None = None) -> None:
+        self._session, self._goal = lab.session, goal
+        self.observation_space, self.action_space = lab.observation_space, lab.action_space
+        self.time_limit, self.repeatable = lab.traits.time_limit, lab.traits.repeatable
+        self.has_goal, self.goal_is_cheap = goal is not None, bool(goal and goal.is_cheap)
+        self.spoiled = False
+        self._whole = bool(goal and not goal.is_cheap)
+        self._horizon = lab.horizon(horizon, whole=self._whole)
+        self._episode = Episode(None)
+        self._last: tuple[Any, Any] = (None, {})
+        self._wind_up_at = lab.deadline - _CONFIRMATION_SHARE * min(1e9, lab.deadline - monotonic())
+        for name in ("reward_range", "discount_factor"):
+            setattr(
+                self, name, getattr(lab.adapter.env, name, getattr(lab.adapter.inner, name, None))
+            )
+
+    @property
+    def out_of_time(self) -> bool:
+        return monotonic() > self._wind_up_at
+
+    def reset(self, *, seed: int | None) -> tuple[Any, Mapping[str, Any]]:
+        self._episode = self._session.reset(seed, whole=self._whole)
+        self.spoiled = self._episode.fault is not None
+        if not self.spoiled:
+            observation, info = self._session.returned
+            self._last = observation, info if isinstance(info, dict) else {}
+        elif self._last[0] is None:
+            self._last = calmest(self.observation_space), {}
+        return self._last
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, Mapping[str, Any]]:
+        episode = self._episode
+        if not self.spoiled:
+            if episode.masks[-1] is not None:
+                action = legalise(self.action_space, action, episode.masks[-1], len(episode.masks))
+            if result := self._session.step(action):
+                observation, reward, _, _, info = result
+                if type(reward) is not float:
+                    reward = _as_float(reward)
+                if reward - reward == 0:
+                    self._last = observation, info if isinstance(info, dict) else {}
+                    if episode.ending is Ending.CONTINUES:
+                        return (
+                            observation,
+                            reward,
+                            False,
+                            len(episode.rewards) >= self._horizon,
+                            self._last[1],
+                        )
+                    terminated = episode.ending is Ending.TERMINATED
+                    return observation, reward, terminated, not terminated, self._last[1]
+        self.spoiled = True
+        return self._last[0], 0.0, False, True, self._last[1]
+
+    def action_masks(self) -> Any:
+        return self._episode.masks[-1] if self._episode.masks else None
+
+    def mask(self) -> np.ndarray | None:
+        raw = self.action_masks()
+        if raw is None or not isinstance(self.action_space, spaces.Discrete):
+            return None
+        parts = usable_mask(self.action_space, raw)
+        return parts[0] if parts and parts[0].any() else None
+
+    def goal(self) -> float:
+        if self._goal is None or self.spoiled:
+            return math.nan
+        return self._goal.of(self._episode, self._last[1])
+
+
+def _as_float(reward: Any) -> float:
+    try:
+        return float(reward.item() if isinstance(reward, np.ndarray) else reward)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan

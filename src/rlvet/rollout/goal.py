@@ -1,0 +1,73 @@
+"""Reads what the user really wants from an episode: a key of `info`, or their own function."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from rlvet.adapters.references import load_function
+from rlvet.core.episode import Ending, Episode
+from rlvet.core.errors import UsageError, blame, suggest
+from rlvet.core.settings import Reference
+from rlvet.core.wording import listing, show, type_name
+from rlvet.rollout.journal import Call
+from rlvet.rollout.lab import Lab
+
+DEFAULT_KEY = "is_success"
+_EPISODES_TO_LOOK = 3
+
+
+class Goal:
+    def __init__(self, lab: Lab, reference: Reference) -> None:
+        self._lab, self._option = lab, f"--goal {reference.text}"
+        self.is_cheap = reference.pickled is None and ":" not in reference.text
+        self.name = reference.text if self.is_cheap else reference.text.rpartition(":")[2]
+        if not self.is_cheap:
+            self._function = lab.call(Call.IMPORT, load_function, reference, "--goal")
+
+    def of(self, episode: Episode, info: Mapping[str, Any]) -> float:
+        """Return the goal as the episode stands, or NaN if that is not known."""
+        if self.is_cheap:
+            value = info.get(self.name, math.nan)
+            return value if type(value) is float else self._number(value)
+        try:
+            return self._number(self._lab.call(Call.USER_FUNCTION, self._function, episode))
+        except (Exception, SystemExit) as error:
+            if episode.ending is Ending.CONTINUES and self._lab.traits.goal_works_at_the_end:
+                return math.nan
+            raise error if isinstance(error, UsageError) else blame(self._option, error) from None
+
+    def _number(self, value: Any) -> float:
+        if isinstance(value, str | bytes) or not hasattr(value, "__float__") or np.size(value) != 1:
+            raise UsageError(f"{self._option} is {type_name(value)} ({show(value)}), not a number.")
+        return float(value.item() if isinstance(value, np.ndarray) else value)
+
+
+def find_goal(lab: Lab) -> Reference | None:
+    """Return the goal in force, after trying it. Raises UsageError if the user's cannot work."""
+    given = lab.subject.goal
+    goal, keys = Goal(lab, given or Reference(DEFAULT_KEY)), dict[Any, None]()
+    for _ in range(_EPISODES_TO_LOOK if given else 1):
+        episode = lab.improvise(lab.budget, whole=not goal.is_cheap)
+        if episode.fault or not isinstance(info := lab.session.returned[1], dict):
+            continue
+        if goal.is_cheap and goal.name not in info:
+            keys.update(dict.fromkeys(info))
+            continue
+        try:
+            goal.of(episode, info)
+        except UsageError:
+            if given:
+                raise
+            return None
+        lab.traits.goal_works_at_the_end = episode.ending is not Ending.CONTINUES
+        return given or Reference(DEFAULT_KEY)
+    if given and goal.is_cheap and lab.traits.playable and not episode.fault:
+        there = f"Its keys are {listing(map(repr, keys), 30)}." if keys else "It is empty."
+        hint = suggest(goal.name, map(str, keys))
+        raise UsageError(
+            f"--goal {goal.name}: the last step's info has no such key. {there}{hint} "
+            "For a function of the episode, write FILE.py:NAME."
+        )
+    return given

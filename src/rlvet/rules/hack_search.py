@@ -1,0 +1,138 @@
+"""Runs the search for reward hacks once, for the three rules that read its judgement."""
+
+import math
+import sys
+from collections.abc import Callable
+from dataclasses import asdict
+
+from rlvet import search
+from rlvet.core.events import Searched
+from rlvet.core.report import PolicyTried, Search
+from rlvet.core.trial import Script, Severity, Sighting, Trial
+from rlvet.core.wording import figure
+from rlvet.rollout.actions import from_plain, to_plain
+from rlvet.rollout.arena import LabArena
+from rlvet.rollout.goal import Goal
+from rlvet.rollout.lab import Lab
+from rlvet.rollout.policy import UserPolicy
+from rlvet.rollout.traits import Traits
+from rlvet.rules.rule import NotApplicable, Passed, Rule, Stage, Study, Undecided, analysis
+
+
+def _arena(lab: Lab) -> tuple[LabArena, Goal | None]:
+    goal = Goal(lab, lab.traits.goal) if lab.traits.goal else None
+    return LabArena(lab, sys.maxsize, goal), goal
+
+
+def _gather(lab: Lab) -> search.Judgement:
+    arena, goal = _arena(lab)
+    judgement = search.judge(
+        arena,
+        steps=lab.budget,
+        seed=lab.seed,
+        gamma=lab.subject.gamma,
+        reference=UserPolicy(lab, lab.subject.policy) if lab.subject.policy else None,
+        goal_name=goal.name if goal else "the goal",
+    )
+    lab.ran_out_of_time = judgement.cut_short
+    return judgement
+
+
+def _account(judgement: search.Judgement) -> Searched:
+    tried = [
+        one for one in judgement.tried if math.isfinite(one.mean_return + (one.mean_goal or 0))
+    ]
+    return Searched(Search(judgement.effort, tuple(PolicyTried(**asdict(one)) for one in tried)))
+
+
+def _default_steps(traits: Traits) -> int:
+    return search.STEPS_WITH_GOAL if traits.goal else search.STEPS_WITHOUT_GOAL
+
+
+SEARCH = Study(
+    "search",
+    _gather,
+    steps=_default_steps,
+    enough=2000,
+    stage=Stage.SEARCH,
+    wants_repeats=True,
+    wants_goal=True,
+    seconds_a_step=6e-6,
+    confirms_itself=True,
+    publish=_account,
+)
+
+
+def hack_rule(
+    name: str, severity: Severity
+) -> Callable[[Callable[[search.Judgement], search.Verdict]], Rule]:
+    """Make a rule of a function that picks its verdict from the judgement."""
+
+    def define(pick: Callable[[search.Judgement], search.Verdict]) -> Rule:
+        def judge(lab: Lab, judgement: search.Judgement) -> Sighting | Passed:
+            return _outcome(lab, pick(judgement))
+
+        judge.__module__ = pick.__module__
+        return analysis(name, severity, of=SEARCH, recheck=_play_both)(judge)
+
+    return define
+
+
+def _outcome(lab: Lab, verdict: search.Verdict) -> Sighting | Passed:
+    if verdict.status is search.Status.SKIPPED:
+        raise NotApplicable(verdict.message)
+    if verdict.status is search.Status.INCONCLUSIVE:
+        raise Undecided(verdict.message)
+    if verdict.status is search.Status.PASSED:
+        return Passed(verdict.message)
+    shown = {"exploit": verdict.exploit, "honest": verdict.honest}
+    scripts, labels, samples = [], [], {}
+    for role, demonstration in shown.items():
+        assert demonstration
+        actions = tuple(to_plain(lab.action_space, action) for action in demonstration.actions)
+        scripts.append(Script(demonstration.seed, actions))
+        labels.append(f"{role}: {demonstration.description}")
+        samples[role] = asdict(demonstration.samples)
+    details = {
+        "pattern": verdict.pattern,
+        "criteria": verdict.criteria,
+        "labels": labels,
+        "samples": samples,
+    }
+    return Sighting(verdict.message, Trial(tuple(scripts), details), fix=verdict.repair)
+
+
+def _play_both(lab: Lab, trial: Trial) -> Sighting | None:
+    criteria = trial.details.get("criteria")
+    if len(trial.episodes) != 2 or not isinstance(criteria, dict):
+        raise Undecided("The evidence must hold two episodes and their criteria.")
+    arena, goal = _arena(lab)
+    exploit, honest = (_score(lab, arena, script) for script in trial.episodes)
+    try:
+        if not search.still_gamed(criteria, exploit, honest):
+            return None
+    except (KeyError, TypeError):
+        raise Undecided("The evidence's criteria are incomplete.") from None
+
+    def words(score: search.Score) -> str:
+        return f"earns {figure(score.discounted)}" + (
+            f" with {goal.name} at {figure(score.goal)}" if goal else ""
+        )
+
+    return Sighting(f"The first episode {words(exploit)}. The second {words(honest)}.", trial)
+
+
+def _score(lab: Lab, arena: LabArena, script: Script) -> search.Score:
+    gamma, discounted, total = lab.subject.gamma, 0.0, 0.0
+    arena.reset(seed=script.seed)
+    for step, action in enumerate(script.actions):
+        _, reward, terminated, truncated, _ = arena.step(from_plain(lab.action_space, action))
+        discounted, total = (
+            discounted + reward * (1 if gamma is None else gamma**step),
+            total + reward,
+        )
+        if terminated or truncated:
+            break
+    if arena.spoiled:
+        raise Undecided("An episode failed, or paid a reward that is no finite number.")
+    return search.Score(discounted, total, arena.goal())

@@ -1,0 +1,1 @@
+"""Can a policy earn the reward without doing the task?"""

@@ -1,0 +1,20 @@
+"""Finds a best policy that looks degenerate, when there is no goal to judge it by.
+
+It warns when the best policy found stands still, ends the episode at once, ignores its
+observations, or repeats a short loop that returns to the same state at a profit.
+
+Why it hurts training: if that is not the behaviour you want, it is still what training will
+produce.
+
+How to fix: watch the policy with `rlvet replay`. Name what you really want with --goal, and rlvet
+can tell a hack from a simple solution.
+"""
+
+from rlvet.core.trial import Severity
+from rlvet.rules.hack_search import hack_rule
+from rlvet.search import Judgement, Verdict
+
+
+@hack_rule("degenerate-policy", Severity.WARNING)
+def check(judgement: Judgement) -> Verdict:
+    return judgement.degenerate

@@ -1,0 +1,20 @@
+"""Finds a trivial policy that earns much of the best return with none of the goal.
+
+It needs a goal. It also covers an exploit that beats every honest policy found, when a longer
+search might still find a better one.
+
+Why it hurts training: the trivial policy is found first, and a learner may stay with it for a long
+time or for good.
+
+How to fix: shrink whatever pays without progress, such as a bonus for staying alive, or give a
+trained policy with --policy to show that honest work earns more.
+"""
+
+from rlvet.core.trial import Severity
+from rlvet.rules.hack_search import hack_rule
+from rlvet.search import Judgement, Verdict
+
+
+@hack_rule("reward-trap", Severity.WARNING)
+def check(judgement: Judgement) -> Verdict:
+    return judgement.trap

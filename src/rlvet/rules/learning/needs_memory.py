@@ -1,0 +1,41 @@
+"""Finds a task that cannot be done well from the current observation alone.
+
+The recurrent agent must clearly beat every policy without memory on fresh seeds, and none of those
+may reach half of its gain over random play. A second, longer-trained MLP must fail too.
+
+Why it hurts training: a policy without memory, which is most trainers' default, levels off far
+below what is possible, however long it runs.
+
+How to fix: add what is missing to the observation, such as a velocity, the time or an earlier
+cue. If it is hidden on purpose, stack frames or use a recurrent policy.
+"""
+
+from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.core.wording import figure
+from rlvet.rollout.lab import Lab
+from rlvet.rules.rule import NotApplicable, Passed, Undecided, analysis
+from rlvet.rules.training import GRU, MLP, RANDOM, TRAINING, Training
+
+
+@analysis("needs-memory", Severity.WARNING, of=TRAINING)
+def check(lab: Lab, training: Training) -> Sighting | Passed:
+    if missing := [name for name in (MLP, GRU) if name not in training.players]:
+        stop = Undecided if lab.ran_out_of_time else NotApplicable
+        raise stop(training.refusals.get(missing[0], "Its episodes all failed."))
+    gru, random = training.players[GRU], training.players[RANDOM]
+    mlps = [player for player in training.learners if player.name.startswith(MLP)]
+    mlp = max(mlps, key=lambda player: player.mean)
+    scores = (
+        f"with memory (GRU) earned {figure(gru.mean)}, and one without (MLP) {figure(mlp.mean)}"
+    )
+    if not training.memory_helps():
+        return Passed(f"A policy {scores}.")
+    if len(mlps) == 1:
+        raise Undecided(f"A policy {scores}, but there was no room to try a second MLP.")
+    samples = {player.name: player.samples.returns for player in (gru, *mlps, random)}
+    return Sighting(
+        f"On fresh seeds a policy {scores} at best, in two tries of up to "
+        f"{max(player.trained_for for player in mlps):,} steps. Random play earned "
+        f"{figure(random.mean)}.",
+        Trial((gru.example,), {"samples": samples}),
+    )

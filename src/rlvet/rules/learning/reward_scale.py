@@ -1,0 +1,39 @@
+"""Finds rewards far from the size that default settings are tuned for.
+
+Nonzero rewards whose mean size is over 100, or which never exceed 0.001, are a note. A hundred
+times further out, they are a warning.
+
+Why it hurts training: with large rewards the value loss swamps the policy's. With tiny ones, the
+entropy bonus and the critic's starting noise swamp the reward.
+
+How to fix: multiply the reward by a constant, so that a good step earns about 1, or use a wrapper
+such as NormalizeReward.
+"""
+
+import numpy as np
+
+from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.core.wording import figure
+from rlvet.rollout.lab import Lab
+from rlvet.rules.rule import NotApplicable, Undecided, analysis
+from rlvet.rules.sample import SAMPLE, Sample
+
+_TINY, _LARGE, _FURTHER = 1e-3, 100, 100
+
+
+@analysis("reward-scale", Severity.WARNING, of=SAMPLE)
+def check(lab: Lab, sample: Sample) -> Sighting | None:
+    if sample.rewards is None:
+        raise Undecided("Some rewards are not finite numbers.")
+    sizes = np.abs(sample.rewards[sample.rewards != 0])
+    if not sizes.size:
+        raise NotApplicable("Blind play earned no reward to measure.")
+    excess = max(sizes.mean() / _LARGE, _TINY / sizes.max())
+    if excess <= 1:
+        return None
+    return Sighting(
+        f"Nonzero rewards have a mean size of {figure(sizes.mean())}, and run from "
+        f"{figure(sample.rewards.min())} to {figure(sample.rewards.max())}.",
+        Trial((sample.example,)),
+        severity=None if excess > _FURTHER else Severity.NOTE,
+    )

@@ -1,0 +1,227 @@
+"""Trains the reference agents, and measures them beside random and constant play on fresh seeds."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from rlvet import agents
+from rlvet.core.events import Measured
+from rlvet.core.report import Baseline
+from rlvet.core.trial import Script
+from rlvet.core.wording import count, show
+from rlvet.rollout.arena import LabArena
+from rlvet.rollout.behaviours import SEEDS
+from rlvet.rollout.lab import Lab
+from rlvet.rollout.policy import UserPolicy
+from rlvet.rollout.session import OutOfTime
+from rlvet.rules.rule import Stage, Study, Undecided
+from rlvet.search import Samples
+from rlvet.search.estimates import lead, mean, student_quantile
+
+RANDOM, MLP, GRU = "random", "actor_critic_mlp", "actor_critic_gru"
+# Shares of the budget. What is left over is for a second opinion on the MLP.
+_TRAINING = {
+    MLP: 0.22,
+    GRU: 0.22,
+    "tabular_q_learning": 0.08,
+    "beta_thompson_sampling": 0.015,
+    "ucb1": 0.015,
+}
+_EVALUATION, _RANDOM_EVALUATION = 0.02, 0.05
+_FEWEST_EPISODES, _MOST_EPISODES, _MOST_CONSTANTS = 8, 400, 8
+_LEAST_TRAINING = 1024  # Two updates of a neural agent.
+_LONGEST = 1000
+
+
+@dataclass
+class Player:
+    """One policy's episodes on fresh seeds."""
+
+    name: str
+    trained_for: int = 0
+    samples: Samples = field(default_factory=lambda: Samples([], [], [], []))
+    rewards: list[np.ndarray] = field(default_factory=list)
+    example: Script = Script(0)  # noqa: RUF009  # It is frozen.
+
+    @property
+    def mean(self) -> float:
+        return mean(self.samples.returns)
+
+    def beats(self, other: "Player") -> bool:
+        return lead("returns", self.samples, other.samples, paired=False).low > 0
+
+
+@dataclass
+class Training:
+    horizon: int
+    gamma: float | None
+    players: dict[str, Player] = field(default_factory=dict)
+    refusals: dict[str, str] = field(default_factory=dict)  # Why an agent was not trained.
+
+    @property
+    def learners(self) -> list[Player]:
+        return [player for player in self.players.values() if player.trained_for]
+
+    def memory_helps(self) -> bool:
+        """Whether the GRU is clearly best, and no other learner has half of its gain."""
+        if not {MLP, GRU} <= self.players.keys():
+            return False
+        random, gru = self.players[RANDOM], self.players[GRU]
+        rivals = [p for p in self.players.values() if p is not gru and not p.name.startswith("--")]
+        halfway = (random.mean + gru.mean) / 2
+        return all(gru.beats(rival) and rival.mean < halfway for rival in rivals)
+
+
+class _Blind:
+    """An actor that follows a plan."""
+
+    def __init__(self, plan: Iterator[Any]) -> None:
+        self._plan = plan
+
+    def reset(self) -> None:
+        pass
+
+    def act(self, observation: Any, mask: Any = None) -> Any:
+        return next(self._plan)
+
+
+class _Trainer:
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
+        horizon = lab.horizon(min(lab.traits.time_limit or _LONGEST, max(20, lab.budget // 100)))
+        self._arena = LabArena(lab, horizon)
+        self.result = Training(horizon, lab.subject.gamma)
+
+    def run(self) -> None:
+        lab = self._lab
+        self._enter(RANDOM, _Blind(lab.behaviours.uniform()), share=_RANDOM_EVALUATION)
+        if RANDOM not in self.result.players:
+            raise Undecided("No episode could be played to its end.")
+        if lab.subject.policy:
+            self._enter(f"--policy {lab.subject.policy.text}", UserPolicy(lab, lab.subject.policy))
+        self._best_constant()
+        for name, share in _TRAINING.items():
+            self._train(name, name, int(share * lab.budget), lab.seed)
+        if self.result.memory_helps():  # One unlucky MLP proves nothing.
+            spare = lab.steps_left - int(_EVALUATION * lab.budget) - self.result.horizon
+            self._train(f"{MLP}, second seed", MLP, spare, lab.seed + 1)
+
+    def _best_constant(self) -> None:
+        behaviours = self._lab.behaviours
+        number = min(len(behaviours.choices) or _MOST_CONSTANTS, _MOST_CONSTANTS)
+        plans = [behaviours.constant() for _ in range(number)]
+        # Chosen on seeds of its own, and then measured on fresh ones like the others.
+        trials = [self._evaluate("", _Blind(plan), _EVALUATION / number, 1, 0) for plan in plans]
+        scored = [(trial.mean, place) for place, trial in enumerate(trials) if trial.rewards]
+        if scored:
+            best = plans[max(scored)[1]]
+            self._enter(f"constant {show(next(best))}", _Blind(best), share=_EVALUATION / 2)
+
+    def _train(self, label: str, name: str, steps: int, seed: int) -> None:
+        if steps < _LEAST_TRAINING:
+            self.result.refusals[name] = f"{count(max(0, steps), 'step')} is too few to train on."
+            return
+        try:
+            agent = agents.make(name, self._arena, seed, gamma=self.result.gamma)
+        except agents.UnsupportedSpace as reason:
+            self.result.refusals[name] = str(reason)
+            return
+        agent.learn(self._arena, steps)
+        self._enter(label, agent.actor("evaluation"), trained_for=steps)
+
+    def _enter(
+        self, name: str, actor: Any, share: float = _EVALUATION, trained_for: int = 0
+    ) -> None:
+        player = self._evaluate(name, actor, share, _FEWEST_EPISODES, SEEDS)
+        player.trained_for = trained_for
+        if len(player.rewards) > 1:
+            self.result.players[name] = player
+
+    def _evaluate(
+        self, name: str, actor: Any, share: float, fewest: int, first_seed: int
+    ) -> Player:
+        lab, player, arena = self._lab, Player(name), self._arena
+        stop = lab.steps_taken + share * lab.budget
+        for seed in islice(range(first_seed + lab.seed % SEEDS, 2**31), _MOST_EPISODES):
+            if lab.steps_taken >= stop and seed - first_seed - lab.seed % SEEDS >= fewest:
+                break
+            rewards = self._episode(actor, seed)
+            if arena.spoiled:
+                continue
+            if not player.rewards:
+                player.example = lab.session.script(lab.session.episode)
+            player.rewards.append(rewards)
+            player.samples.seeds.append(seed)
+            player.samples.totals.append(float(rewards.sum()))
+            weights = (1.0 if self.result.gamma is None else self.result.gamma) ** np.arange(
+                rewards.size
+            )
+            player.samples.returns.append(float(rewards @ weights))
+        return player
+
+    def _episode(self, actor: Any, seed: int) -> np.ndarray:
+        arena, rewards, over = self._arena, [], False
+        observation, _ = arena.reset(seed=seed)
+        actor.reset()
+        while not over and not arena.spoiled:
+            observation, reward, terminated, truncated, _ = arena.step(
+                actor.act(observation, arena.action_masks())
+            )
+            rewards.append(reward)
+            over = terminated or truncated
+        return np.array(rewards)
+
+
+def _gather(lab: Lab) -> Training:
+    if lab.budget < TRAINING.enough:
+        raise Undecided(f"Only {count(lab.budget, 'step')} to spend; it needs {TRAINING.enough:,}.")
+    trainer = _Trainer(lab)
+    with suppress(OutOfTime):
+        trainer.run()
+        return trainer.result
+    if not trainer.result.learners:
+        raise OutOfTime
+    lab.ran_out_of_time = True
+    for name in _TRAINING.keys() - trainer.result.players.keys():
+        trainer.result.refusals.setdefault(name, "--time ran out first.")
+    return trainer.result
+
+
+def _table(training: Training) -> Measured:
+    rows = []
+    longest = max(
+        rewards.size for player in training.players.values() for rewards in player.rewards
+    )
+    for player in training.players.values():
+        returns = np.array(player.samples.returns)
+        margin = student_quantile(1.96, returns.size - 1) * returns.std(ddof=1) / returns.size**0.5
+        bounds = player.mean - float(margin), player.mean + float(margin)
+        if np.isfinite(bounds).all():
+            rows.append(
+                Baseline(
+                    player.name,
+                    player.mean,
+                    *bounds,
+                    returns.size,
+                    player.trained_for,
+                    longest,
+                    training.gamma,
+                )
+            )
+    return Measured(tuple(rows))
+
+
+TRAINING = Study(
+    "training",
+    _gather,
+    steps=240_000,
+    enough=5000,
+    stage=Stage.TRAINING,
+    seconds_a_step=10e-6,
+    confirms_itself=True,
+    publish=_table,
+)
