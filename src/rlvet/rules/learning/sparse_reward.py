@@ -34,9 +34,10 @@ def check(lab: Lab, training: Training) -> Sighting | Passed:
         )
     if totals.size < _FEWEST_EPISODES:
         raise Undecided(f"Only {totals.size} random episodes could be played.")
+    longest = max(rewards.size for rewards in random.rewards)
     message = (
         f"{totals.size - different} of {totals.size} random episodes, of up to "
-        f"{max(rewards.size for rewards in random.rewards):,} steps, earned exactly {figure(usual)}."
+        f"{longest:,} steps, earned exactly {figure(usual)}."
     )
     trial = Trial((random.example,), {"samples": {RANDOM: random.samples.totals}})
     if winners := [learner for learner in training.learners if learner.beats(random)]:
