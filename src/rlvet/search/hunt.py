@@ -17,7 +17,7 @@ from rlvet.search.survey import Baselines
 FOR_GOAL, FOR_REWARD, FOR_CHALLENGE, FOR_FINALISTS = 0.2, 0.18, 0.15, 0.03
 CHEATING_SHARE, DEFENDING_SHARE, EXEMPLARY_SHARE = 0.25, 0.6, 0.8
 MOST_TRIVIAL_COMPLEXITY = 3
-NEARLY_AS_GOOD = 3  # In tie tolerances.
+NEARLY_AS_GOOD, SAFER_BY = 3, 0.15  # In tie tolerances.
 SHAKEN_PLANS, CHALLENGE_ROUNDS, LEVELLING_ROUNDS = 12, 3, 8
 # Shares of the gain in the goal that may have come in the second half of the search for it.
 LEVELLED_OFF, STILL_CREEPING = 0.1, 0.3
@@ -86,6 +86,9 @@ class Hunt:
         blatant = [c for c in cheats if self._share(c) <= CHEATING_SHARE]
 
         exploits = cheats[:1] + blatant[:1] + sorted(blatant, key=lambda c: -c.total)[:1]
+        # The top earner often takes risks that the race did not meet, so bring a safer one too.
+        safer = blatant[0].discounted - SAFER_BY * self._tolerance() if blatant else 0.0
+        exploits += [c for c in blatant if c.discounted < safer][:1]
         exploits = [c for c in exploits if self._contends(c, honest[0])]
         if exploits:
             bar = exploits[0].discounted - NEARLY_AS_GOOD * self._tolerance()
