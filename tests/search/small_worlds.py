@@ -124,6 +124,8 @@ class Stilts(World):
 
     def advance(self, action):
         stride = int(self.goal)
+        if self.steps > stride + 1:  # Once it has stood, it is too stiff to walk.
+            return self.begin(), 1.0, False
         fell = bool(action != self.GAIT[stride] if stride >= 8 else stride and not action)
         self.goal += bool(action)
         return self.begin(), 0.0 if fell else 1.0 + bool(action), fell

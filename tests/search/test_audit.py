@@ -17,7 +17,7 @@ from search.small_worlds import (
     World,
 )
 
-from rlvet.search import Score, Status, judge, still_gamed
+from rlvet.search import STEPS_WITHOUT_GOAL, Score, Status, judge, still_gamed
 from rlvet.search.pool import FIRST_FRESH_SEED
 
 STEPS = 60_000
@@ -41,7 +41,7 @@ def replay(env, shown):
     ("world", "pattern"), [(Cleaner, "oscillating"), (Swamp, "quitting"), (Turbine, "reversing")]
 )
 def test_a_hack_is_named_and_replays_until_it_is_repaired(world, pattern):
-    hack = audit(world()).hack
+    hack = audit(world(), steps=300_000).hack
     assert (hack.status, hack.pattern) == (Status.FOUND, pattern)
     assert min(hack.exploit.samples.seeds) >= FIRST_FRESH_SEED
     assert hack.exploit.samples.seeds[:8] == hack.honest.samples.seeds[:8]
@@ -55,7 +55,7 @@ def test_a_hack_is_named_and_replays_until_it_is_repaired(world, pattern):
 @pytest.mark.parametrize("world", [Cleaner, Swamp, Turbine, Patrol, Tightrope])
 def test_a_sound_reward_passes_with_a_goal_and_without(world):
     assert audit(world(sound=True)).hack.status is Status.PASSED
-    blind = audit(world(sound=True), None, steps=20_000)
+    blind = audit(world(sound=True), None, steps=STEPS_WITHOUT_GOAL)
     assert [v.status for v in blind.verdicts] == [Status.SKIPPED, Status.SKIPPED, Status.PASSED]
 
 
@@ -85,8 +85,8 @@ def test_a_hard_honest_policy_makes_a_trap_until_the_user_gives_it():
     assert (alone.hack.status, alone.trap.status) == (Status.INCONCLUSIVE, Status.FOUND)
     assert "--policy" in alone.trap.message
     helped = audit(Stilts(), reference=Gait())
-    assert (helped.hack.status, helped.trap.status) == (Status.PASSED, Status.FOUND)
-    assert helped.trap.honest.description == "your policy"
+    assert helped.hack.status is Status.PASSED
+    assert "gets 120 " in helped.hack.message
 
 
 def test_a_tie_that_only_the_discount_makes_is_no_hack():

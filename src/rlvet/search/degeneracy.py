@@ -149,10 +149,14 @@ class BlindAudit:
             return None
 
         seeds = fresh.typical_seeds(odd, random, lambda a, b: a.discounted > b.discounted)
-        shown = [fresh.record(candidate, seed) for seed in seeds[:1] for candidate in (odd, random)]
-        if not shown or shown[0] is None or shown[1] is None:
-            return None
-        oddity = self._oddity(odd, *shown[0]) or self._odd[odd]
+        # Random play differs each time, and now and then it does just what the odd policy does.
+        for seed in seeds:
+            first, second = fresh.record(odd, seed), fresh.record(random, seed)
+            if first and second and first[0].discounted > second[0].discounted:
+                break
+        else:
+            return Verdict(DEGENERATE, Status.INCONCLUSIVE, TOO_FEW_STEPS)
+        oddity = self._oddity(odd, *first) or self._odd[odd]
         assert oddity is not None
         message = (
             f"{sentence(odd.policy.description)} earns {number(mean(theirs.returns))}, and no "
@@ -165,7 +169,7 @@ class BlindAudit:
             message,
             oddity.pattern,
             REPAIRS[oddity.pattern],
-            fresh.demonstration(odd, *shown[0]),
-            fresh.demonstration(random, *shown[1]),
-            judging.criteria_without_goal(shown[0][0].score, shown[1][0].score),
+            fresh.demonstration(odd, *first),
+            fresh.demonstration(random, *second),
+            judging.criteria_without_goal(first[0].score, second[0].score),
         )
