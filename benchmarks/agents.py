@@ -16,6 +16,7 @@ import gymnasium as gym
 import numpy as np
 import torch
 from agents_fused import fused_rows
+from agents_rollouts import rollout_rows
 from agents_timing import Row, measure, repeated
 from mabwiser.mab import MAB, LearningPolicy
 from stable_baselines3 import PPO
@@ -86,7 +87,13 @@ def bandit_rows() -> Iterator[Row]:
         yield Row(f"{name} act", "MABWiser predict", ours, repeated(peer.predict, None), target)
 
 
-ROW_SOURCES = [neural_rows, bandit_rows, fused_rows]
+def audit_rows() -> Iterator[Row]:
+    """Both networks are untrained, so that their episodes are as short and their resets as many."""
+    env = gym.make("CartPole-v1")
+    return rollout_rows(agents.make("actor_critic_mlp", env).actor(), sb3_model(env))
+
+
+ROW_SOURCES = [audit_rows, neural_rows, bandit_rows, fused_rows]
 
 
 def main() -> int:

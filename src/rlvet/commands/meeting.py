@@ -3,8 +3,9 @@
 import statistics
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from time import monotonic
+from typing import Any
 
 from rlvet.adapters.references import load_function
 from rlvet.core.episode import Ending, FaultKind
@@ -12,7 +13,9 @@ from rlvet.core.errors import UsageError
 from rlvet.core.events import Event, Seen
 from rlvet.core.settings import Limits, Subject
 from rlvet.core.trial import Script
+from rlvet.rollout import global_random
 from rlvet.rollout.actions import to_plain
+from rlvet.rollout.difference import difference
 from rlvet.rollout.journal import Call
 from rlvet.rollout.lab import Lab
 from rlvet.rollout.policy import UserPolicy
@@ -26,6 +29,7 @@ from rlvet.runtime.death import Died
 from rlvet.runtime.task import Emit
 
 _EPISODES, _STEPS = 10, 20
+_CHEAP_STEP, _SMALL_STEP = 2e-3, 4000  # Seconds and bytes.
 _RESETS_A_STEP = 0.06  # What the rules' mix of long and short episodes comes to.
 
 
@@ -83,7 +87,25 @@ class Meet:
                 traits.step_seconds = statistics.median_low(steps) + share * reset_seconds
             tell()
         traits.playable = bool(steps)
+        traits.is_plain = 0 < traits.step_seconds < _CHEAP_STEP and _is_plain(lab)
         tell()
+
+
+def _is_plain(lab: Lab) -> bool:
+    session, returned = lab.session, list[Any]()
+    before = global_random.state()
+    actions = islice(lab.behaviours.uniform(), lab.horizon(_STEPS))
+    episode = session.play(
+        1, actions, between=lambda: returned.append(session.returned[0]), global_seed=None
+    )
+    session.reset(2, global_seed=None)
+    return (
+        lab.traits.step_bytes < _SMALL_STEP
+        and global_random.state() == before
+        and all(mask is None for mask in episode.masks)
+        and difference(returned, episode.observations) is None
+        and len(set(map(repr, returned))) > 1  # Or an overwrite could not have shown.
+    )
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ def print_finding(console: Console, finding: Finding, *, verbose: bool = False) 
     if evidence.episodes:
         print_field(console, "where", _where(evidence))
     print_field(console, "at", evidence.frames)
-    if evidence.recurred is False or not evidence.repeatable:
+    if evidence.recurred is False:
         print_field(console, "seen", evidence.trace[-3:])
     print_field(console, "printed", evidence.output.splitlines()[-_OUTPUT_LINES:])
     print_field(console, "why", finding.why)

@@ -4,18 +4,20 @@ Every step is still recorded and watched, so they carry the episode rules wherev
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from time import monotonic
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
+from rlvet.adapters.base import StepResult
 from rlvet.core.episode import Ending, Episode
 from rlvet.rollout.goal import Goal
 from rlvet.rollout.lab import Lab
 from rlvet.rollout.masks import legalise, usable_mask
 from rlvet.rollout.sampling import calmest
+from rlvet.rollout.sprint import stepper
 
 _CONFIRMATION_SHARE = 0.15  # Of a task's time.
 
@@ -32,7 +34,11 @@ class LabArena:
         self._whole = bool(goal and not goal.is_cheap)
         self._horizon = lab.horizon(horizon, whole=self._whole)
         self._episode = Episode(None)
-        self._last: tuple[Any, Any] = (None, {})
+        self._is_plain = lab.traits.is_plain and not self._whole
+        self._step: Callable[[Any], StepResult | None] = self._careful_step
+        self._steps_left = 0
+        # What a spoiled episode shows in place of a result.
+        self._last: StepResult = (None, 0.0, False, False, {})
         self._wind_up_at = lab.deadline - _CONFIRMATION_SHARE * min(1e9, lab.deadline - monotonic())
         for name in ("reward_range", "discount_factor"):
             setattr(
@@ -44,38 +50,43 @@ class LabArena:
         return monotonic() > self._wind_up_at
 
     def reset(self, *, seed: int | None) -> tuple[Any, Mapping[str, Any]]:
-        self._episode = self._session.reset(seed, whole=self._whole)
-        self.spoiled = self._episode.fault is not None
+        session = self._session
+        quick = self._is_plain and session.is_warm
+        self._episode = session.reset(seed, whole=self._whole, global_seed=None if quick else 0)
+        self._step = stepper(session, self._episode) if quick else self._careful_step
+        self._steps_left, self.spoiled = self._horizon, self._episode.fault is not None
         if not self.spoiled:
-            observation, info = self._session.returned
-            self._last = observation, info if isinstance(info, dict) else {}
+            observation, info = session.returned
+            self._last = observation, 0.0, False, False, info if isinstance(info, dict) else {}
         elif self._last[0] is None:
-            self._last = calmest(self.observation_space), {}
-        return self._last
+            self._last = calmest(self.observation_space), *self._last[1:]
+        return self._last[0], self._last[4]
 
-    def step(self, action: Any) -> tuple[Any, float, bool, bool, Mapping[str, Any]]:
-        episode = self._episode
-        if not self.spoiled:
-            if episode.masks[-1] is not None:
-                action = legalise(self.action_space, action, episode.masks[-1], len(episode.masks))
-            if result := self._session.step(action):
-                observation, reward, _, _, info = result
-                if type(reward) is not float:
-                    reward = _as_float(reward)
-                if reward - reward == 0:
-                    self._last = observation, info if isinstance(info, dict) else {}
-                    if episode.ending is Ending.CONTINUES:
-                        return (
-                            observation,
-                            reward,
-                            False,
-                            len(episode.rewards) >= self._horizon,
-                            self._last[1],
-                        )
-                    terminated = episode.ending is Ending.TERMINATED
-                    return observation, reward, terminated, not terminated, self._last[1]
+    def step(self, action: Any) -> StepResult:
+        row = None if self.spoiled else self._step(action)
+        self._steps_left -= 1
+        if row is not None:
+            observation, reward, terminated, truncated, info = row
+            is_tidy = (
+                terminated is False is truncated and type(reward) is float and type(info) is dict
+            )
+            if not (is_tidy and self._steps_left > 0):
+                ending = self._episode.ending
+                terminated = ending is Ending.TERMINATED
+                truncated = not terminated and (ending is Ending.TRUNCATED or self._steps_left <= 0)
+                reward, info = _as_float(reward), info if isinstance(info, dict) else {}
+                row = observation, reward, terminated, truncated, info
+            if reward - reward == 0:
+                self._last = row
+                return row
         self.spoiled = True
-        return self._last[0], 0.0, False, True, self._last[1]
+        return self._last[0], 0.0, False, True, self._last[4]
+
+    def _careful_step(self, action: Any) -> StepResult | None:
+        masks = self._episode.masks
+        if masks[-1] is not None:
+            action = legalise(self.action_space, action, masks[-1], len(masks))
+        return self._session.step(action)
 
     def action_masks(self) -> Any:
         return self._episode.masks[-1] if self._episode.masks else None
@@ -90,7 +101,7 @@ class LabArena:
     def goal(self) -> float:
         if self._goal is None or self.spoiled:
             return math.nan
-        return self._goal.of(self._episode, self._last[1])
+        return self._goal.of(self._episode, self._last[4])
 
 
 def _as_float(reward: Any) -> float:

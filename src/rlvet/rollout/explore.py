@@ -1,10 +1,12 @@
 """Spends a step budget on as many kinds of episode as it can."""
 
+from functools import partial
 from itertools import chain, islice
 
 from rlvet.rollout.behaviours import Plan
 from rlvet.rollout.lab import Lab
 from rlvet.rollout.policy import UserPolicy
+from rlvet.rollout.sprint import sprint
 
 _SHORT, _ORDINARY = 3, 500
 _LONG_SHARE, _SHORT_SHARE, _POLICY_SHARE = 0.35, 0.06, 0.4
@@ -31,7 +33,10 @@ def explore(lab: Lab) -> None:
             kind, length, plan = "ordinary", ordinary, behaviours.varied()
         # Trainers seed only the first reset, so some here go unseeded too.
         seed = None if number % 7 == 3 else behaviours.seed()
-        episode = session.play(seed, islice(plan, min(length, left)))
+        play = (
+            partial(sprint, session) if lab.traits.is_plain and kind != "policy" else session.play
+        )
+        episode = play(seed, islice(plan, min(length, left)))
         spent[kind] += max(1, len(episode.actions))
         failures = failures + 1 if episode.fault and not episode.length else 0
         number += 1

@@ -2,6 +2,7 @@
 
 import random
 import sys
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,14 @@ def pin(seed: int) -> None:
     np.random.seed(seed % 2**32)
     if torch := sys.modules.get("torch"):
         torch.default_generator.manual_seed(seed)
+
+
+def state() -> tuple[object, ...]:
+    """Return a value that changes whenever any of them is drawn from."""
+    torch = sys.modules.get("torch")
+    numpy_state: Any = np.random.get_state()
+    torch_state = torch and torch.get_rng_state().numpy().tobytes()
+    return random.getstate(), numpy_state[1].tobytes(), numpy_state[2:], torch_state
 
 
 def stir() -> None:

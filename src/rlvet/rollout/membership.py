@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from operator import attrgetter
+from operator import attrgetter, countOf
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from rlvet.core.trial import Severity
 from rlvet.core.wording import listing, show, type_name
 from rlvet.rollout.actions import ARRAY_SPACES
 
-_layout = attrgetter("dtype", "shape")
+_dtype, _shape = attrgetter("dtype"), attrgetter("shape")
 
 
 class Problem(Enum):
@@ -135,12 +135,12 @@ def _discrete_type_flaw(space: Space, value: Any, index: int, name: str) -> Flaw
 
 
 def _form(value: Any) -> Any:
-    return _layout(value) if isinstance(value, np.ndarray) else type(value)
+    return (value.dtype, value.shape) if isinstance(value, np.ndarray) else type(value)
 
 
 def _array_flaws(space: Space, values: Sequence[Any], name: str) -> Iterator[Flaw]:
-    if set(map(type, values)) == {np.ndarray} and set(map(_layout, values)) == {_layout(space)}:
-        yield from _value_flaws(space, np.array(values), name)
+    if (stack := _stack_if_regular(space, values)) is not None:
+        yield from _value_flaws(space, stack, name)
         return
     arrays, sound, seen = [], [], set()
     for index, value in enumerate(values):
@@ -154,6 +154,19 @@ def _array_flaws(space: Space, values: Sequence[Any], name: str) -> Iterator[Fla
             sound.append(index)
     if arrays:
         yield from _among(_value_flaws(space, np.array(arrays), name), sound)
+
+
+def _stack_if_regular(space: Space, values: Sequence[Any]) -> np.ndarray | None:
+    """The quick way, for arrays that all have the declared dtype and shape."""
+    number = len(values)
+    if not number or countOf(map(type, values), np.ndarray) < number:
+        return None
+    if countOf(map(_dtype, values), space.dtype) < number:
+        return None
+    if countOf(map(_shape, values), space.shape) < number:
+        return None
+    content = b"".join(map(np.ndarray.tobytes, values))  # Twice as quick as stacking them.
+    return np.frombuffer(content, space.dtype).reshape(number, *(space.shape or ()))
 
 
 def _as_array(space: Space, value: Any, name: str) -> tuple[np.ndarray | None, list[Flaw]]:

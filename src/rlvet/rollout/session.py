@@ -19,6 +19,7 @@ from rlvet.rollout.snapshot import keeper, snapshot
 
 _FIRST_STEPS, _FIRST_RESETS = 3, 2  # These may compile or load something.
 _LONGEST_HISTORY = 60_000  # Resets and steps.
+_RESET, STEP = int(Call.RESET), int(Call.STEP)  # Arithmetic on an enum is slow.
 _NO_INFO: dict[str, Any] = {}
 
 
@@ -39,51 +40,58 @@ class Session:
         self.sent: Any = None  # The very object that the last step was given.
         self.history: list[tuple[int | None, list[Any]]] = []
         self._journal = journal if journaled else Journal()
-        self._header, self._trimmed_at = journal.header, journal.steps
-        self._write_action = self._journal.start_instance(adapter.action_space)
+        self.header, self._trimmed_at = journal.header, journal.steps
+        self.write_action = self._journal.start_instance(adapter.action_space)
         self._keep_lean = self._keep = keeper(adapter.observation_space)
-        self._whole = False
+        self._whole = self._unseen = False
+        self.rows: list[StepResult] = []  # A sprint's results, not yet in the episode's columns.
         self._actions_are_immutable = isinstance(adapter.action_space, spaces.Discrete)
         self._slow_steps_left, self._slow_resets_left = _FIRST_STEPS, _FIRST_RESETS
-        self._step_call = Call.STEP + SLOW
+        self._step_call = STEP + SLOW
 
-    def reset(self, seed: int | None, *, whole: bool = False, global_seed: int = 0) -> Episode:
-        """Start an episode. Only a `whole` record keeps `info` and large observations."""
+    def reset(
+        self, seed: int | None, *, whole: bool = False, global_seed: int | None = 0
+    ) -> Episode:
+        """Start an episode. Only a `whole` record keeps `info` and large observations.
+
+        The global generators are seeded from both seeds, unless either is None.
+        """
         if monotonic() > self.deadline:
             raise OutOfTime
         self.hand_over()
         self._whole, self._keep = whole, snapshot if whole else self._keep_lean
         episode = self.episode = Episode(seed, self.adapter.env)
-        if len(self.history) + self._header[STEPS] - self._trimmed_at > _LONGEST_HISTORY:
+        self._unseen = True
+        if len(self.history) + self.header[STEPS] - self._trimmed_at > _LONGEST_HISTORY:
             del self.history[: len(self.history) // 2]
-            self._trimmed_at = self._header[STEPS]
+            self._trimmed_at = self.header[STEPS]
         self.history.append((seed, episode.actions))
         self._journal.start_episode(seed)
-        if seed is not None:
+        if seed is not None and global_seed is not None:
             global_random.pin(seed + global_seed * 1_000_003 + 7919)
-        self._header[OTHER_CALLS] += 1
-        self._header[CALL] = Call.RESET + SLOW * (self.slow_resets or self._slow_resets_left > 0)
+        self.header[OTHER_CALLS] += 1
+        self.header[CALL] = _RESET + SLOW * (self.slow_resets or self._slow_resets_left > 0)
         self._slow_resets_left -= 1
         try:
             observation, info = self.returned = self.adapter.reset(seed)
             mask = self.adapter.read_mask(observation, info)
         except (Exception, SystemExit) as error:
-            episode.fault = _fault(error, 0)
+            episode.fault = fault_from(error, 0)
             return episode
         finally:
-            self._header[CALL] = 0
+            self.header[CALL] = 0
         episode.observations.append(self._keep(observation))
         episode.infos.append(snapshot(info) if whole or not isinstance(info, dict) else _NO_INFO)
-        episode.masks.append(snapshot(mask))
+        episode.masks.append(mask if mask is None else snapshot(mask))
         return episode
 
     def step(self, action: Any) -> StepResult | None:
         """Return the raw result, or None if the call failed. The action must be a member."""
         if monotonic() > self.deadline:
             raise OutOfTime
-        episode, header, adapter = self.episode, self._header, self.adapter
+        episode, header, adapter = self.episode, self.header, self.adapter
         episode.actions.append(action)
-        self._write_action(action)
+        self.write_action(action)
         if not self._actions_are_immutable:
             action = self.sent = snapshot(action)
         header[STEPS] += 1
@@ -93,16 +101,16 @@ class Session:
             if terminated is False and truncated is False:
                 mask = adapter.read_mask(observation, info)
             else:
-                episode.ending = ending = _ending(terminated, truncated)
+                episode.ending = ending = ending_of(terminated, truncated)
                 mask = adapter.read_mask(observation, info) if ending is Ending.CONTINUES else None
         except (Exception, SystemExit) as error:
-            episode.fault = _fault(error, len(episode.actions))
+            episode.fault = fault_from(error, len(episode.actions))
             return None
         finally:
             header[CALL] = 0
         if self._slow_steps_left:
             self._slow_steps_left -= 1
-            self._step_call = int(Call.STEP) + SLOW * bool(self._slow_steps_left)
+            self._step_call = STEP + SLOW * bool(self._slow_steps_left)
         self.returned = observation, info
         episode.observations.append(self._keep(observation))
         episode.rewards.append(reward if type(reward) is float else snapshot(reward))
@@ -120,7 +128,7 @@ class Session:
         *,
         between: Callable[[], object] | None = None,
         whole: bool = False,
-        global_seed: int = 0,
+        global_seed: int | None = 0,
     ) -> Episode:
         """Play until the episode or the actions end, calling `between` after every call.
 
@@ -143,11 +151,26 @@ class Session:
                 break
         return episode
 
+    @property
+    def is_warm(self) -> bool:
+        """Whether the first steps, which may be slow, are behind it."""
+        return not self._slow_steps_left
+
     def hand_over(self) -> None:
         """Show the last episode to the observer, once."""
-        episode, self.episode = self.episode, Episode(None)
-        if self.observer and (episode.observations or episode.fault):
-            self.observer(self, episode)
+        if self.rows:
+            episode = self.episode
+            observations, rewards, terminations, truncations, infos = zip(*self.rows, strict=True)
+            episode.observations += observations
+            episode.rewards += rewards
+            episode.terminations += terminations
+            episode.truncations += truncations
+            episode.infos += infos
+            episode.masks += [None] * len(self.rows)
+            self.rows.clear()
+        unseen, self._unseen = self._unseen, False
+        if unseen and self.observer:
+            self.observer(self, self.episode)
 
     def script(self, episode: Episode, steps: int | None = None) -> Script:
         """Return what plays an episode again, up to a step."""
@@ -163,7 +186,7 @@ class Session:
         return Script(seed, tuple(to_plain(space, action) for action in actions))
 
 
-def _ending(terminated: Any, truncated: Any) -> Ending:
+def ending_of(terminated: Any, truncated: Any) -> Ending:
     try:
         if terminated:
             return Ending.TERMINATED
@@ -172,7 +195,7 @@ def _ending(terminated: Any, truncated: Any) -> Ending:
         return Ending.TRUNCATED
 
 
-def _fault(error: BaseException, step: int) -> Fault:
+def fault_from(error: BaseException, step: int) -> Fault:
     if isinstance(error, MalformedReturn):
         return Fault(FaultKind.MALFORMED, str(error), step)
     call, frames = call_name(step), user_frames(error)

@@ -20,6 +20,8 @@ class Traits:
     slow_resets: bool = False
     step_bytes: int = 0  # What a whole record of one step weighs.
 
+    # Its results are small and never overwritten, and it has no mask and no global randomness.
+    is_plain: bool = False
     playable: bool = True  # Some step has succeeded.
     rebuilds: bool = False  # Closing an instance and building another works, in good time.
     repeatable: bool = True

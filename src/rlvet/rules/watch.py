@@ -1,6 +1,6 @@
 """Streams episodes through the episode rules, a batch at a time, and keeps none."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from rlvet.core.episode import Episode
@@ -11,7 +11,7 @@ from rlvet.rollout.trace import last_steps
 from rlvet.rules.batch import Batch, Spot
 from rlvet.rules.rule import Rule
 
-_LARGEST_BATCH = 4096
+_LARGEST_BATCH = 1024
 _MOST_CAUSES = 3
 
 
@@ -26,8 +26,8 @@ class Watch:
         self._episodes: list[Episode] = []
         self._rows = 0
         self._batch_rows = 1  # Small at first, so that a worker that soon dies has told something.
-        self._seen: set[tuple[object, ...]] = set()
-        self._causes: Counter[tuple[object, ...]] = Counter()
+        # For each rule and severity, whether each cause has been seen in a seeded episode.
+        self._causes: defaultdict[tuple[object, ...], dict[str, bool]] = defaultdict(dict)
 
     def __call__(self, session: Session, episode: Episode) -> None:
         if session is not self._session:
@@ -41,7 +41,7 @@ class Watch:
 
     @property
     def saw_any(self) -> bool:
-        return bool(self._seen)
+        return bool(self._causes)
 
     def flush(self) -> None:
         if self._session is None or not self._episodes:
@@ -52,9 +52,10 @@ class Watch:
             assert rule.scan
             for spot in rule.scan(batch):
                 kind = (rule.name, spot.severity)
-                if (*kind, spot.cause) not in self._seen and self._causes[kind] < _MOST_CAUSES:
-                    self._seen.add((*kind, spot.cause))
-                    self._causes[kind] += 1
+                causes, seeded = self._causes[kind], spot.episode.seed is not None
+                is_new = spot.cause not in causes and len(causes) < _MOST_CAUSES
+                if is_new or (seeded and causes.get(spot.cause) is False):
+                    causes[spot.cause] = seeded
                     self._emit(Seen(rule.name, _sighting(self._session, spot)))
         for rule in list(self._refutable):
             if rule.refuted_by and rule.refuted_by(batch):

@@ -14,6 +14,13 @@ from rlvet.rules.rule import Rule
 _MOST_CAUSES = 3
 
 
+def _weakness(sighting: Sighting) -> tuple[int, bool]:
+    """Prefer the more serious, and then one that its own seed brings back."""
+    assert sighting.severity
+    scripts = sighting.trial.episodes if sighting.trial else ()
+    return sighting.severity.rank, any(script.seed is None for script in scripts)
+
+
 class Ledger:
     def __init__(self, rules: Sequence[Rule]) -> None:
         self.rules = rules
@@ -60,8 +67,8 @@ class Ledger:
         earlier = known.get(sighting.cause)
         if earlier is None and len(known) >= _MOST_CAUSES and rule.scan:
             return
-        if earlier is None or severity.rank < (earlier.severity or rule.severity).rank:
-            known[sighting.cause] = replace(sighting, severity=severity)
+        sighting = replace(sighting, severity=severity)
+        known[sighting.cause] = min(earlier or sighting, sighting, key=_weakness)
 
     def _status(self, rule: Rule, unfinished: str) -> tuple[Status, str]:
         if rule.name in self._refuted:

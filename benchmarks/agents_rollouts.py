@@ -1,0 +1,100 @@
+"""Times rollouts as an audit plays them, recorded and checked, beside unchecked ones."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import cycle, islice
+
+import gymnasium as gym
+import numpy as np
+from agents_timing import Row
+from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.monitor import Monitor
+
+from rlvet.core.settings import Reference, Subject
+from rlvet.rollout.arena import LabArena
+from rlvet.rollout.journal import Journal
+from rlvet.rollout.lab import Lab
+from rlvet.rollout.sprint import sprint
+from rlvet.rollout.traits import Traits
+from rlvet.rules.registry import select
+from rlvet.rules.watch import Watch
+
+
+def bare_loop(env, *, seeded):
+    actions = list(np.random.default_rng(0).integers(2, size=2**16))
+
+    def work(steps):
+        env.reset(seed=0)
+        for number, action in enumerate(islice(cycle(actions), steps)):
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset(seed=number if seeded else None)
+
+    return work
+
+
+class EnoughSteps(Exception):
+    pass
+
+
+def evaluated(model):
+    """`evaluate_policy` counts episodes, so stop it from its callback."""
+    env = Monitor(gym.make("CartPole-v1"))
+
+    def work(steps):
+        left = iter(range(steps - 1))
+
+        def count(*_):
+            if next(left, None) is None:
+                raise EnoughSteps
+
+        with suppress(EnoughSteps):
+            evaluate_policy(model, env, steps, deterministic=False, callback=count)
+
+    return work
+
+
+def watched_lab():
+    """A lab as a worker has it, with every episode rule scanning what it plays."""
+    lab = Lab(Subject(Reference("CartPole-v1")), Journal(), lambda *_: None)
+    lab.begin(Traits(is_plain=True), seed=0, budget=0, seconds=3600)
+    watch = Watch(select((), ()), lambda event: None)
+    lab.session.observer = watch
+    return lab, watch
+
+
+def audited_random_play():
+    lab, watch = watched_lab()
+
+    def work(steps):
+        stop = lab.journal.steps + steps
+        while (left := stop - lab.journal.steps) > 0:
+            sprint(lab.session, lab.behaviours.seed(), islice(lab.behaviours.uniform(), left))
+        lab.session.hand_over()
+        watch.flush()
+
+    return work
+
+
+def audited_actor(actor):
+    lab, watch = watched_lab()
+    arena = LabArena(lab, horizon=500)
+
+    def work(steps):
+        over = True
+        for _ in range(steps):
+            if over:
+                observation, _ = arena.reset(seed=lab.behaviours.seed())
+            observation, _, terminated, truncated, _ = arena.step(actor.act(observation))
+            over = terminated or truncated
+        lab.session.hand_over()
+        watch.flush()
+
+    return work
+
+
+def rollout_rows(actor, model) -> Iterator[Row]:
+    for peer, seeded in (("bare loop", False), ("bare loop, resets seeded", True)):
+        bare = bare_loop(gym.make("CartPole-v1"), seeded=seeded)
+        yield Row("audited random rollouts", peer, audited_random_play(), bare, 1.3, at_most=True)
+    yield Row("audited MLP rollouts", "evaluate_policy", audited_actor(actor), evaluated(model), 40)
