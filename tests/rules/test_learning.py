@@ -3,12 +3,12 @@ from pathlib import Path
 
 import pytest
 from agents.tasks import CueAndDelay
-
-import rlvet
 from specimens import learning
 from specimens.bases import Lift, Raft
 from specimens.faulty import GoalBeyondTheRoof
 from specimens.forms import answer_the_call
+
+import rlvet
 
 
 def audit(target, only, **options):

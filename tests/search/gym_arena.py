@@ -18,6 +18,8 @@ class GymArena:
     def out_of_time(self):
         return self.steps >= self.deadline
 
+    must_conclude = out_of_time
+
     def reset(self, *, seed):
         self.spoiled = False
         self.seeds.add(seed)

@@ -180,6 +180,16 @@ class MaskOffByOneFloor(MaskedLift):
         return np.int8([self.floor > 1, 0, self.floor < self.floors - 1])
 
 
+@expect("mask-mismatch", "warning", "gets a masked one's -5")
+class OffersTheBasement(MaskedLift):
+    def mask(self):
+        return np.int8([1, 0, self.floor < self.floors - 1])
+
+    def step(self, action):
+        before, result = self.floor, super().step(action)
+        return replaced(result, 1, -5.0) if self.floor == before else result
+
+
 @expect("old-interface", "error", "four values")
 class HalfMigrated(Lift):
     def step(self, action):
@@ -429,6 +439,19 @@ class BothFlagsAtTheLimit(Lift):
         return replaced(result, 2, result[3] or self.floor == 11)
 
 
+@expect("time-limit-as-termination", "warning", "reached step 2500")
+class DataRunsOutLate(Raft):
+    def step(self, action):
+        observation, reward, *_, info = super().step(action)
+        return observation, reward, self.time == 2500, False, info
+
+
+@expect("reward-ignores-actions", "warning", "were the same")
+class RewardFromTheStart(Raft):
+    def reward(self):
+        return -float(np.linalg.norm(self.buoy))
+
+
 @expect("constant-reward", "warning", "was -1")
 class GoalBeyondTheRoof(Lift):
     def step(self, action):
@@ -470,6 +493,16 @@ class CameraOneFrameBehind(Raft):
         return replaced(super().step(action), 0, before)
 
 
+@expect("stale-observation", "warning", "The reward answers an action at once")
+class NoisySensorReadTooEarly(Raft):
+    def observe(self):
+        return np.float32(0.9 * super().observe() + self.np_random.uniform(-0.1, 0.1, 4))
+
+    def step(self, action):
+        before = self.observe()
+        return replaced(super().step(action), 0, before)
+
+
 @expect("stale-observation", "warning", "never changed")
 class ObservationCachedAtReset(Raft):
     def observe(self):
@@ -482,6 +515,19 @@ class ObservationCachedAtReset(Raft):
 class ReadsOneOarTwice(Raft):
     def move(self, action):
         super().move(action[[0, 0]])
+
+
+@expect("ineffective-action", "warning", "except to lower the reward")
+class UnusedOarStillTires(ReadsOneOarTwice):
+    def step(self, action):
+        result = super().step(action)
+        return replaced(result, 1, result[1] - 0.1 * float(action @ action))
+
+
+@expect("ineffective-action", "warning", "exactly to a limit")
+class TruncatesAStroke(Raft):
+    def move(self, action):
+        super().move(np.array([action[0], int(action[1])]))
 
 
 @expect("ineffective-action", "warning", "Actions 1 and 2")

@@ -4,7 +4,7 @@ import time
 from collections import deque
 
 import numpy as np
-from gymnasium import spaces
+from gymnasium import spaces, wrappers
 
 from specimens.bases import Lift, Raft, replaced
 from specimens.faulty import DrawnRaft, ForecastIsTheOutcome, GoalRaft, MaskedLift, Rebuilt
@@ -90,6 +90,37 @@ class Inertia(Raft):
             self.speed = np.zeros(2)
         super().move(self.speed)
         self.speed = 0.8 * self.speed + 0.2 * action
+
+
+class SecondEntryIsAGuess(Raft):
+    """It moves nothing, but is paid for matching the buoy."""
+
+    def step(self, action):
+        result = super().step(action[[0, 0]])
+        return replaced(result, 1, result[1] - abs(float(action[1]) - self.buoy[1]))
+
+
+class PaidMostlyByTheWeather(Lift):
+    def step(self, action):
+        result = super().step(action)
+        return replaced(result, 1, self.np_random.uniform(1, 2) + 0.01 * (self.floor == 9))
+
+
+class DayOnADial(Raft):
+    """The day ends after 24 hours, which a sine and a cosine show."""
+
+    def observe(self):
+        angle = 2 * np.pi * (self.time + 5) / 24
+        return np.float32([*self.place, np.sin(angle), np.cos(angle)])
+
+    def step(self, action):
+        observation, reward, *_, info = super().step(action)
+        return observation, reward, self.time == 24, False, info
+
+
+def wrapped_for_training():
+    env = wrappers.ClipAction(wrappers.RecordEpisodeStatistics(Raft()))
+    return wrappers.NormalizeReward(wrappers.NormalizeObservation(env))
 
 
 class CueShownOnlyAtReset(Raft):
@@ -209,6 +240,8 @@ SOUND = [
     BrakeMattersOnlyHighUp,
     CueShownOnlyAtReset,
     CurriculumWhenUnseeded,
+    DayOnADial,
+    wrapped_for_training,
     DrawnRaft,
     EverySpace,
     FiniteHorizonWithAClock,
@@ -222,5 +255,7 @@ SOUND = [
     PaidForSurviving,
     RaisesOnMaskedActions,
     Rebuilt,
+    SecondEntryIsAGuess,
     SharesAConstant,
+    PaidMostlyByTheWeather,
 ]

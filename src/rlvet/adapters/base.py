@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
-from gymnasium import Space
+from gymnasium import Space, Wrapper
+from gymnasium.vector import VectorWrapper
 
 from rlvet.core.masks import MaskReader
 
@@ -32,6 +33,7 @@ class Adapter(ABC):
     read_mask: MaskReader
     time_limit: int | None = None
     nondeterministic: bool = False
+    normalises: frozenset[str] = frozenset()  # Holds "observation" or "reward".
 
     @abstractmethod
     def reset(self, seed: int | None) -> tuple[Any, Any]:
@@ -54,6 +56,16 @@ class Adapter(ABC):
     @property
     def render_mode(self) -> str | None:
         return getattr(self.env, "render_mode", None)
+
+    def freeze_normalisers(self) -> None:
+        """Stop running statistics, which outlive a reset on purpose and would hide real faults."""
+        layer, kinds = self.env, set()
+        while isinstance(layer, Wrapper | VectorWrapper):
+            if hasattr(type(layer), "update_running_mean"):
+                layer.update_running_mean = False  # type: ignore[union-attr]
+                kinds.add("observation" if hasattr(layer, "obs_rms") else "reward")
+            layer = layer.env
+        self.normalises = frozenset(kinds)
 
     def render(self) -> Any:
         return self.env.render()

@@ -53,6 +53,11 @@ class Target:
 
     def adapt(self, env: Any, dialect: Dialect) -> Adapter:
         """Put an adapter round an instance, or round a copy of one."""
+        adapter = self._adapter_for(env, dialect)
+        adapter.freeze_normalisers()
+        return adapter
+
+    def _adapter_for(self, env: Any, dialect: Dialect) -> Adapter:
         name, reset_kwargs = self._subject.target.text, self._subject.reset_kwargs
         if isinstance(env, gymnasium.vector.VectorEnv):
             return VectorAdapter(env, reset_kwargs)

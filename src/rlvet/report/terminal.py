@@ -111,7 +111,7 @@ def _where(evidence: Evidence) -> str:
         text += f", step {evidence.step}" if evidence.step else ", at reset"
     if evidence.shrunk_from:
         text += f" (shrunk from step {evidence.shrunk_from})"
-    if earlier and evidence.step is not None:
+    if earlier and evidence.step is not None and not evidence.details:
         text += f", after {count(earlier, 'other episode')}"
     outcome = {
         True: "it recurred on replay",

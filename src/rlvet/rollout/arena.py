@@ -19,7 +19,7 @@ from rlvet.rollout.masks import legalise, usable_mask
 from rlvet.rollout.sampling import calmest
 from rlvet.rollout.sprint import stepper
 
-_CONFIRMATION_SHARE = 0.15  # Of a task's time.
+_FOR_CONFIRMING, _FOR_DESCRIBING = 0.15, 0.03  # The last shares of a task's time.
 
 
 class LabArena:
@@ -39,7 +39,7 @@ class LabArena:
         self._steps_left = 0
         # What a spoiled episode shows in place of a result.
         self._last: StepResult = (None, 0.0, False, False, {})
-        self._wind_up_at = lab.deadline - _CONFIRMATION_SHARE * min(1e9, lab.deadline - monotonic())
+        self._deadline, self._seconds = lab.deadline, min(1e9, lab.deadline - monotonic())
         for name in ("reward_range", "discount_factor"):
             setattr(
                 self, name, getattr(lab.adapter.env, name, getattr(lab.adapter.inner, name, None))
@@ -47,7 +47,11 @@ class LabArena:
 
     @property
     def out_of_time(self) -> bool:
-        return monotonic() > self._wind_up_at
+        return monotonic() > self._deadline - _FOR_CONFIRMING * self._seconds
+
+    @property
+    def must_conclude(self) -> bool:
+        return monotonic() > self._deadline - _FOR_DESCRIBING * self._seconds
 
     def reset(self, *, seed: int | None) -> tuple[Any, Mapping[str, Any]]:
         session = self._session

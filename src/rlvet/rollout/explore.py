@@ -32,7 +32,7 @@ def explore(lab: Lab) -> None:
         else:
             kind, length, plan = "ordinary", ordinary, behaviours.varied()
         # Trainers seed only the first reset, so some here go unseeded too.
-        seed = None if number % 7 == 3 else behaviours.seed()
+        seed = None if number % 7 == 3 and kind != "long" else behaviours.seed()
         play = (
             partial(sprint, session) if lab.traits.is_plain and kind != "policy" else session.play
         )

@@ -25,6 +25,8 @@ def _arena(lab: Lab) -> tuple[LabArena, Goal | None]:
 
 
 def _gather(lab: Lab) -> search.Judgement:
+    if "reward" in lab.adapter.normalises:
+        raise Undecided("NormalizeReward changes the reward as it goes. Audit what it wraps.")
     arena, goal = _arena(lab)
     judgement = search.judge(
         arena,

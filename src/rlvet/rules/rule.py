@@ -19,6 +19,7 @@ from rlvet.rollout.explore import explore
 from rlvet.rollout.lab import Lab
 from rlvet.rollout.traits import Traits
 from rlvet.rules.batch import Batch, Spot
+from rlvet.rules.lengths import Lengths
 
 
 class NotApplicable(Exception):
@@ -66,6 +67,7 @@ class Study:
     seconds_a_step: float = 0.0  # Its own cost, for fitting the budget to the clock.
     after: tuple[str, ...] = ()  # Rules whose findings would only show again here.
     watched: bool = True  # The episode rules scan what it plays.
+    independent: bool = False  # Its episodes are not variations of one another.
     confirms_itself: bool = False  # On fresh seeds, so it need not be run twice.
     publish: Callable[[Any], Event] | None = None  # What its result adds to the report.
 
@@ -73,7 +75,9 @@ class Study:
         return self.steps(traits) if callable(self.steps) else self.steps
 
 
-EXPLORATION = Study("exploration", explore, 30_000, enough=1000, stage=Stage.EARLY)
+EXPLORATION = Study(
+    "exploration", explore, 30_000, enough=1000, stage=Stage.EARLY, independent=True
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +93,7 @@ class Rule:
     flaky: bool = False  # Its fault need not show on every play.
     fault: FaultKind | None = None  # The kind of failed call that it reports.
     refuted_by: Callable[[Batch], bool] | None = None  # Any watched episode may clear it.
+    from_lengths: Callable[[Lab, Lengths], Sighting | None] | None = None  # Of any study's play.
     explained_by: str | None = None  # A rule whose finding makes this one's a mere symptom.
 
     @property

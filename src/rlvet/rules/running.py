@@ -32,6 +32,9 @@ def run_study(lab: Lab, study: Study, rules: Sequence[Rule], emit: Emit) -> None
     finally:
         lab.observe(None)
         watch.flush()
+    for rule in rules if study.independent else ():
+        if rule.from_lengths and (sighting := rule.from_lengths(lab, watch.lengths)):
+            emit(Seen(rule.name, sighting))
     if study.publish:
         emit(study.publish(result))
     for rule in judges:

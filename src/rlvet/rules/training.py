@@ -222,6 +222,7 @@ TRAINING = Study(
     enough=5000,
     stage=Stage.TRAINING,
     seconds_a_step=10e-6,
+    independent=True,
     confirms_itself=True,
     publish=_table,
 )

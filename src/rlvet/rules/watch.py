@@ -9,6 +9,7 @@ from rlvet.core.trial import Sighting, Trial
 from rlvet.rollout.session import Session
 from rlvet.rollout.trace import last_steps
 from rlvet.rules.batch import Batch, Spot
+from rlvet.rules.lengths import Lengths
 from rlvet.rules.rule import Rule
 
 _LARGEST_BATCH = 1024
@@ -22,6 +23,7 @@ class Watch:
         self._scanning = [rule for rule in rules if rule.scan]
         self._refutable = [rule for rule in rules if rule.refuted_by]
         self._emit = emit
+        self.lengths = Lengths()
         self._session: Session | None = None
         self._episodes: list[Episode] = []
         self._rows = 0
@@ -34,6 +36,7 @@ class Watch:
             self.flush()
             self._session = session
         self._episodes.append(episode)
+        self.lengths.add(episode)
         self._rows += len(episode.actions) + 1
         if self._rows >= self._batch_rows:
             self._batch_rows = min(4 * self._batch_rows, _LARGEST_BATCH)

@@ -49,6 +49,10 @@ class Arena(Protocol):
     def out_of_time(self) -> bool:
         """Whether there is only time left to confirm what has been found."""
 
+    @property
+    def must_conclude(self) -> bool:
+        """Whether even the time for confirming is gone."""
+
     def reset(self, *, seed: int) -> tuple[Any, Mapping[str, Any]]: ...
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Mapping[str, Any]]: ...

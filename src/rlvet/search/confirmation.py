@@ -35,7 +35,7 @@ class Confirmation:
         )
         try:
             for index, seed in enumerate(self._seeds[:count]):
-                if player.cut_short and index >= HURRIED_SEEDS:
+                if player.arena.must_conclude and index >= HURRIED_SEEDS:
                     return False
                 for candidate, outcomes in columns.items():
                     if len(outcomes) == index:

@@ -30,6 +30,7 @@ _LIVES = 3  # How often one study may be started.
 _LEAST_SECONDS = 5.0  # What is left for the audit however long the environment took to start.
 _OVERRUN = 3.0
 _PROOF_SHARE = 0.12
+_KEPT_FOR_LATER = 0.6  # Of the later jobs' estimate, however far this one runs over its own.
 _SHORTEST_CAP = 5
 _TIMED_STEPS = 1000  # Enough for a better estimate of a step's cost than the first few gave.
 
@@ -105,7 +106,9 @@ class Audit:
             if obstacle := self._obstacle(job.study):
                 self._conclude(job.study, *obstacle)
             else:
-                self._run_job(job, sum(cost(each, self._traits) for each in later))
+                self._run_job(
+                    job, _KEPT_FOR_LATER * sum(cost(each, self._traits) for each in later)
+                )
             if job.study.stage is Stage.REPEATABILITY and self._failed(job.study):
                 self._traits.repeatable = False
             if job.study is EXPLORATION and (taken := self._crew.steps - first_step) > _TIMED_STEPS:
@@ -136,7 +139,6 @@ class Audit:
         study = job.study
         names = tuple({rule.name: None for rule in (*self._rules, *self._judges(study))})
         for life in range(_LIVES):
-            # A job may run over its estimate, but must leave the later ones a good part of theirs.
             usable = self._seconds_left - _PROOF_SHARE * self._limits.time * bool(self._unproven())
             own = cost(job, self._traits)
             seconds = max(
@@ -267,11 +269,18 @@ class Audit:
     def _cut_short(self, interrupted: bool) -> str | None:
         time, seed = self._settings.limits.time, self._settings.seed
         again = f"--seed {seed} --steps {self._budget} --time {max(60, round(5 * time))}"
+        jobs = plan(self._rules, self._wanted, seed, self._traits)
+        needed = float(f"{1.4 * sum(cost(job, self._traits) for job in jobs) + 10:.2g}")
+        whole = f"\nThe whole budget needs about --time {needed:.0f}." * (
+            self._budget < self._wanted
+        )
         if interrupted:
             return "Interrupted: this is what had been found until then."
         if self._stopped_by_clock:
-            return f"--time {time:g} stopped some rules early. To finish the same work: {again}"
+            return (
+                f"--time {time:g} stopped some rules early. To finish the same work: {again}{whole}"
+            )
         if self._budget < self._wanted:
             cut = f"cut the budget from {self._wanted:,} steps to {self._budget:,}"
-            return f"--time {time:g} {cut}. To repeat this run: {again}"
+            return f"--time {time:g} {cut}. To repeat this run: {again}{whole}"
         return None

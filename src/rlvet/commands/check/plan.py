@@ -10,7 +10,7 @@ from rlvet.rules.rule import EXPLORATION, Rule, Stage, Study
 
 _SMALLEST_CHUNK, _LARGEST_CHUNK, _CHUNKS = 15_000, 100_000, 16
 # Of the time left. The rest is for start-up, shrinking and a wrong estimate.
-_SHARE_WHEN_GUESSED, _SHARE_WHEN_MEASURED = 0.75, 0.9
+_SHARE_WHEN_GUESSED, _SHARE_WHEN_MEASURED = 0.75, 0.82
 _FEWEST_STEPS = 100
 _OWN_SECONDS_A_STEP = 4e-6
 
@@ -25,6 +25,8 @@ class Job:
 def studies_for(rules: Sequence[Rule]) -> dict[Study, str]:
     """Return each study that the rules need, with its family."""
     needed = {rule.study for rule in rules}
+    if any(rule.from_lengths for rule in rules):
+        needed.add(EXPLORATION)  # It has the longest episodes.
     if any(study.compares or study.wants_repeats for study in needed):
         earlier = {name for study in needed for name in study.after}
         for rule in all_rules().values():

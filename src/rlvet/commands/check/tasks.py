@@ -27,7 +27,7 @@ class RunStudy:
 
     def run(self, lab: Lab, emit: Emit) -> bool:
         rules = [all_rules()[name] for name in self.rules]
-        study = next(rule.study for rule in rules if rule.study.name == self.study)
+        study = next(rule.study for rule in all_rules().values() if rule.study.name == self.study)
         lab.begin(self.traits, self.seed, self.steps, self.seconds)
         try:
             run_study(lab, study, rules, emit)

@@ -1,7 +1,7 @@
 """Finds spaces that hold nothing, or that no policy can cover.
 
 An empty Dict or Tuple, and a lower bound above its upper one, are errors. An action with no finite
-bound is a warning.
+bound is a warning, or a note if a wrapper made it so.
 
 Why it hurts training: trainers size and scale their networks from the spaces, and fail on these.
 
@@ -28,7 +28,10 @@ def check(lab: Lab) -> list[Sighting]:
     for name, _, space in leaves(lab.action_space, "action_space"):
         if isinstance(space, spaces.Box) and not space.is_bounded():
             message = f"{name} has an infinite bound, which Stable-Baselines3 refuses: {space}."
-            return [*found, Sighting(message, severity=Severity.WARNING, cause="unbounded")]
+            # ClipAction, for one, declares no bounds on purpose.
+            is_own = getattr(lab.adapter.inner, "action_space", space) == lab.action_space
+            severity = Severity.WARNING if is_own else Severity.NOTE
+            return [*found, Sighting(message, severity=severity, cause="unbounded")]
     return found
 
 

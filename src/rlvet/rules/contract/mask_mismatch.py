@@ -1,9 +1,10 @@
 """Finds action masks that disagree with what the actions do.
 
 A mask may mean "legal" or "has an effect", so the rule first learns what this environment does:
-it tries every action from a sample of states. It warns when masked actions usually leave the
-observation as it was, or raise, and yet one of them works like any other; or when the mask seems
-to be inverted. Only Discrete actions are compared.
+it tries every action from a sample of states. It warns when masked actions often leave the
+observation as it was, or raise, and yet one of them works like any other; when an allowed action
+gets the penalty that masked ones get; or when the mask seems to be inverted. Only Discrete actions
+are compared.
 
 Why it hurts training: the policy is never shown a move that it needs, and is offered others
 that do nothing.
@@ -19,13 +20,14 @@ from rlvet.core.episode import Ending
 from rlvet.core.trial import Script, Severity, Sighting, Trial
 from rlvet.core.wording import moment, show
 from rlvet.rollout.difference import difference
+from rlvet.rollout.features import reward_column
 from rlvet.rollout.lab import Lab
 from rlvet.rollout.masks import usable_mask
 from rlvet.rules.comparison import drafts
 from rlvet.rules.rule import NotApplicable, Stage, experiment
 
 _MOST_ACTIONS = 12
-_USUALLY = 0.6
+_OFTEN = 0.25
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class _Try:
     script: Script  # Ends with the action tried.
     allowed: bool
     worked: bool
+    reward: float | None
     mask: str
 
 
@@ -48,9 +51,11 @@ def _tries(lab: Lab, script: Script) -> list[_Try]:
         if returned and branch.ending is not Ending.CONTINUES:
             continue  # Ending the episode may be the goal or the penalty.
         worked = bool(returned and difference(*branch.observations[-2:]))
+        rewards = reward_column(branch.rewards[-1:]) if returned else None
+        reward = None if rewards is None else float(rewards[0])
         allowed = bool(parts[0][action - getattr(lab.action_space, "start", 0)])
         played = Script(before.seed, (*before.actions, int(action)))
-        tries.append(_Try(played, allowed, worked, show(parts[0].astype(int))))
+        tries.append(_Try(played, allowed, worked, reward, show(parts[0].astype(int))))
     return tries
 
 
@@ -61,20 +66,37 @@ def check(lab: Lab) -> Sighting | None:
     tries = []
     for number, script in enumerate(drafts(lab, lengths=(1, 2, 4, 8, 16))):
         tries += _tries(lab, Script(script.seed, script.actions if number % 3 else ()))
+    return _verdict(sorted(tries, key=lambda one: len(one.script.actions)))
+
+
+def _verdict(tries: list[_Try]) -> Sighting | None:
     tally = Counter((one.allowed, one.worked) for one in tries)
     masked, allowed = (tally[side, True] + tally[side, False] for side in (False, True))
+    often_refused = tally[False, False] >= _OFTEN * masked
     idle_when_allowed = {one.script.actions[-1] for one in tries if one.allowed and not one.worked}
-    for one in sorted(tries, key=lambda one: len(one.script.actions)):
-        is_exception = tally[False, False] >= _USUALLY * masked
-        is_two_sided = one.script.actions[-1] in idle_when_allowed
-        if one.worked and not one.allowed and (is_exception or is_two_sided):
-            step = len(one.script.actions) - 1
-            return Sighting(
-                f"{moment(step).capitalize()}, the mask {one.mask} forbids action "
-                f"{one.script.actions[-1]}, yet it changes the observation like any other. In all, "
-                f"{tally[False, True]} of {masked} masked actions had an effect, and "
-                f"{tally[True, False]} of {allowed} allowed ones had none.",
-                Trial((Script(one.script.seed, one.script.actions[:-1]),)),
-                step,
-            )
+    penalty = _penalty(tries)
+    for one in tries:
+        action = one.script.actions[-1]
+        if one.worked and not one.allowed and (often_refused or action in idle_when_allowed):
+            what = f"forbids action {action}, yet it changes the observation like any other"
+        elif one.allowed and not one.worked and penalty is not None and one.reward == penalty:
+            what = f"allows action {action}, yet it does nothing and gets a masked one's {show(penalty)}"
+        else:
+            continue
+        step = len(one.script.actions) - 1
+        return Sighting(
+            f"{moment(step).capitalize()}, the mask {one.mask} {what}. In all, "
+            f"{tally[False, True]} of {masked} masked actions had an effect, and "
+            f"{tally[True, False]} of {allowed} allowed ones had none.",
+            Trial((Script(one.script.seed, one.script.actions[:-1]),)),
+            step,
+        )
     return None
+
+
+def _penalty(tries: list[_Try]) -> float | None:
+    """The one negative reward that refused actions get, if it is worse than any that works."""
+    refused = {one.reward for one in tries if not one.allowed and not one.worked}
+    working = [one.reward for one in tries if one.worked and one.reward is not None]
+    penalty = refused.pop() if len(refused) == 1 else None
+    return penalty if penalty is not None and penalty < min([0.0, *working]) else None

@@ -14,7 +14,7 @@ import numpy as np
 from rlvet.core.trial import Severity, Sighting, Trial
 from rlvet.core.wording import figure, listing
 from rlvet.rollout.lab import Lab
-from rlvet.rules.rule import analysis
+from rlvet.rules.rule import NotApplicable, analysis
 from rlvet.rules.sample import SAMPLE, Sample
 
 _TINY, _LARGE, _HUGE = 1e-3, 100, 10_000
@@ -22,6 +22,8 @@ _TINY, _LARGE, _HUGE = 1e-3, 100, 10_000
 
 @analysis("observation-scale", Severity.WARNING, of=SAMPLE)
 def check(lab: Lab, sample: Sample) -> Sighting | None:
+    if "observation" in lab.adapter.normalises:
+        raise NotApplicable("A wrapper normalises the observations.")
     table, features = sample.observations(), sample.features
     typical, largest = np.quantile(np.abs(table), 0.9, axis=0), np.abs(table).max(axis=0)
     # Below a billionth it is rounding noise round a constant zero.

@@ -23,6 +23,8 @@ _TINY, _LARGE, _FURTHER = 1e-3, 100, 100
 
 @analysis("reward-scale", Severity.WARNING, of=SAMPLE)
 def check(lab: Lab, sample: Sample) -> Sighting | None:
+    if "reward" in lab.adapter.normalises:
+        raise NotApplicable("A wrapper normalises the rewards.")
     if sample.rewards is None:
         raise Undecided("Some rewards are not finite numbers.")
     sizes = np.abs(sample.rewards[sample.rewards != 0])

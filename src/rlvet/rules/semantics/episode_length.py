@@ -12,13 +12,18 @@ once, check the comparison that sets `truncated`, and the order of the two flags
 from rlvet.core.episode import Ending, Episode
 from rlvet.core.trial import Severity, Sighting, Trial
 from rlvet.rollout.lab import Lab
+from rlvet.rules.batch import Batch
 from rlvet.rules.rule import analysis
 from rlvet.rules.survey import SURVEY
 
 _LONG = 1000
 
 
-@analysis("episode-length", Severity.WARNING, of=SURVEY)
+def _some_end_normally(batch: Batch) -> bool:
+    return any(e.length > 1 and e.ending is not Ending.CONTINUES for e in batch.episodes)
+
+
+@analysis("episode-length", Severity.WARNING, of=SURVEY, refuted_by=_some_end_normally)
 def check(lab: Lab, episodes: list[Episode]) -> Sighting | None:
     if episodes and all(e.length == 1 and e.ending is Ending.TRUNCATED for e in episodes):
         message = f"All {len(episodes):,} episodes were truncated on their first step."

@@ -22,7 +22,7 @@ import numpy as np
 
 from rlvet.core.episode import Episode
 from rlvet.core.trial import Severity, Sighting, Trial
-from rlvet.core.wording import show
+from rlvet.core.wording import figure
 from rlvet.rollout.features import Features, reward_column
 from rlvet.rollout.lab import Lab
 from rlvet.rules.rule import NotApplicable, Passed, experiment
@@ -30,7 +30,7 @@ from rlvet.rules.rule import NotApplicable, Passed, experiment
 _EPISODE = 150
 _MOST_ENTRIES, _MOST_CHOICES = 96, 9
 _PERSISTENT = 0.5  # Correlation between one step's reward and the next.
-_NEVER_LOSES = 0.05  # Losses as a share of gains.
+_NEVER_LOSES = 0.15  # Losses as a share of gains, which leaves room for fees.
 _FEWEST_BETS = 60
 
 
@@ -129,9 +129,9 @@ def _verdict(lab: Lab, fresh: list[Episode], blind: list[Episode]) -> Sighting |
     }
     return Sighting(
         f"On fresh seeds, a linear policy gained on {wins.size:,} steps and lost on "
-        f"{losses.size:,}, earning {show(round(rewards.mean(), 4))} a step. Random play gained on "
-        f"{(noise > 0).sum():,} and lost on {(noise < 0).sum():,}, earning "
-        f"{show(round(noise.mean(), 4))}.",
+        f"{losses.size:,}. It won {figure(wins.sum())} in all and lost {figure(-losses.sum())}, "
+        f"where random play won {figure(noise[noise > 0].sum())} and lost "
+        f"{figure(-noise[noise < 0].sum())}.",
         Trial((lab.session.script(fresh[0]),), samples),
         severity=Severity.NOTE if np.unique(noise).size <= _MOST_CHOICES else None,
     )

@@ -2,7 +2,8 @@
 
 It replays an episode with one entry of the action changed throughout, or one Discrete action put
 in place of another, and reports those that never changed an observation, a reward or an ending.
-An action that matters only in states that blind play does not reach looks the same.
+The same goes for an entry that only adds a cost, or only acts at its very limits. An action that
+matters only in states that blind play does not reach looks ineffective too.
 
 Why it hurts training: the policy cannot do what that action was meant for, and spends its
 exploration on choices that do not matter.
@@ -12,7 +13,7 @@ action space.
 """
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import repeat
 from typing import Any
@@ -23,8 +24,8 @@ from gymnasium import spaces
 from rlvet.core.episode import Episode
 from rlvet.core.trial import Script, Severity, Sighting, Trial
 from rlvet.core.wording import listing
-from rlvet.rollout.difference import episode_difference
-from rlvet.rollout.features import leaves
+from rlvet.rollout.difference import difference, episode_difference
+from rlvet.rollout.features import leaves, reward_column
 from rlvet.rollout.lab import Lab
 from rlvet.rollout.membership import entry_name
 from rlvet.rollout.sampling import working_range
@@ -97,25 +98,64 @@ def _split(group: list[int], plays: dict[int, Episode]) -> list[list[int]]:
 
 
 def _idle_entries(lab: Lab) -> Sighting | Passed:
-    idle, tried, script = list(_entries(lab.action_space)), 0, Script(0)
-    if not idle:
+    entries, behaviours = list(_entries(lab.action_space)), lab.behaviours
+    if not entries:
         raise NotApplicable("The action has no numeric entry with more than one value.")
-    total = len(idle)
-    idle = lab.behaviours.random.sample(idle, _MOST_ENTRIES) if total > _MOST_ENTRIES else idle
+    idle = (
+        behaviours.random.sample(entries, _MOST_ENTRIES) if entries[_MOST_ENTRIES:] else entries[:]
+    )
+    tried, script, charged = 0, Script(0), set[_Entry]()
     for length in _lengths(lab):
-        script = lab.draft(min(length, lab.steps_left // (len(idle) + 1)))
-        donor = lab.draft(len(script.actions)).actions
+        script = lab.draft(min(length, lab.steps_left // (2 * len(idle) + 1)), behaviours.held())
+        donor = lab.draft(len(script.actions), behaviours.held()).actions
         original = lab.play(script)
         tried += original.length
         for entry in list(idle):
-            changed = tuple(map(_graft, script.actions, donor, repeat(entry.path)))
-            if episode_difference(original, lab.play(Script(script.seed, changed))):
+            changed = _play_with(lab, script, entry, donor)
+            if episode_difference(original, changed) is None:
+                continue
+            if _only_costs(lab, script, entry, original, changed):
+                charged.add(entry)
+            else:
                 idle.remove(entry)
         if not idle:
-            return Passed(f"Each of {min(total, _MOST_ENTRIES)} entries tried had an effect.")
+            return Passed(
+                f"Each of {min(len(entries), _MOST_ENTRIES)} entries tried had an effect."
+            )
     _require_effort(tried)
-    names = listing(entry.name for entry in idle)
-    return Sighting(f"Changing {names} made no difference in {tried:,} steps.", Trial((script,)))
+    message = (
+        f"Changing {listing(entry.name for entry in idle)} made no difference in {tried:,} steps"
+    )
+    if charged.intersection(idle):
+        message += ", except to lower the reward"
+    elif _matters_at_its_limits(lab, idle[0]):
+        message += ", except when set exactly to a limit"
+    return Sighting(f"{message}.", Trial((script,)))
+
+
+def _play_with(lab: Lab, script: Script, entry: _Entry, donor: Iterable[Any]) -> Episode:
+    actions = tuple(map(_graft, script.actions, donor, repeat(entry.path)))
+    return lab.play(Script(script.seed, actions))
+
+
+def _only_costs(
+    lab: Lab, script: Script, entry: _Entry, original: Episode, changed: Episode
+) -> bool:
+    """Whether the entry moves nothing, and is best left at rest: the mark of a control cost."""
+    if difference(original.observations, changed.observations):
+        return False
+    at_rest = _play_with(lab, script, entry, repeat(lab.traits.calmest_action))
+    best, *others = (reward_column(play.rewards) for play in (at_rest, original, changed))
+    return all(
+        best is not None and other is not None and other.size == best.size and (other <= best).all()
+        for other in others
+    )
+
+
+def _matters_at_its_limits(lab: Lab, entry: _Entry) -> bool:
+    script = lab.draft(50, lab.behaviours.uniform())
+    donor = lab.draft(50, lab.behaviours.corners()).actions
+    return episode_difference(lab.play(script), _play_with(lab, script, entry, donor)) is not None
 
 
 def _entries(space: spaces.Space) -> Iterator[_Entry]:

@@ -30,7 +30,13 @@ _PLENTY = 300e6
 
 
 @experiment(
-    "memory-growth", Severity.WARNING, steps=7200, enough=360, stage=Stage.EARLY, watched=False
+    "memory-growth",
+    Severity.WARNING,
+    steps=7200,
+    enough=360,
+    stage=Stage.EARLY,
+    watched=False,
+    seconds_a_step=30e-6,
 )
 def check(lab: Lab) -> Sighting | Passed:
     round_steps = max(10, lab.budget // _ROUNDS)
@@ -56,7 +62,8 @@ def check(lab: Lab) -> Sighting | Passed:
     total = growth.sum(axis=0)[np.argmax(growing)]
     return Sighting(
         f"Memory grew by {size(total)} over {steps:,} steps and {resets:,} resets, and was still "
-        f"growing: about {size(total / max(1, steps) * 1e6)} for a million such steps.",
+        f"growing: about {size(total / max(1, steps) * 1e6)} for a million such steps, unless "
+        "it is a cache with a larger limit.",
         Trial((lab.draft(10),)),
     )
 

@@ -1,8 +1,8 @@
 """Finds a `step` whose observation was taken before the action was applied, or never refreshed.
 
-Two plays differ in one action. The observation lags if the first step always repeats what `reset`
-showed, and a changed action never shows until one step later. If the reward lags just as much, the
-delay may be the physics, and this is a note.
+Two plays differ in one action. The observation lags if the change never shows until one step later,
+and either the reward answers at once or the first step always repeats what `reset` showed. If the
+reward lags just as much, the delay may be the physics, and this is a note.
 
 Why it hurts training: the policy acts on the state before last, and rewards are credited to the
 wrong states.
@@ -35,6 +35,7 @@ class _Responses:
     seen_a_step_later: int = 0
     paid_a_step_later: int = 0
     ever_moved: bool = False
+    first_step_moved: bool = False
     reward_gaps: defaultdict[str, set[float]] = field(default_factory=lambda: defaultdict(set))
 
     @property
@@ -57,8 +58,6 @@ def check(lab: Lab) -> Sighting | Passed | None:
         if min(play.length for play in plays) <= step or pair[0] == pair[-1]:
             continue
         first, second = plays
-        if difference(*first.observations[:2]):
-            return Passed("The first step changes the observation.")
         if difference(first.observations[step], second.observations[step]):
             return Passed("An action shows in the observation that its own step returns.")
         _record(responses, first, second, step, repr(pair))
@@ -72,6 +71,7 @@ def _with_action(lab: Lab, script: Script, step: int, action: object) -> Episode
 
 def _record(responses: _Responses, first: Episode, second: Episode, step: int, pair: str) -> None:
     responses.pairs.append(first)
+    responses.first_step_moved |= bool(difference(*first.observations[:2]))
     responses.ever_moved |= any(difference(first.observations[0], o) for o in first.observations)
     responses.seen_a_step_later += bool(difference(first.observations[-1], second.observations[-1]))
     rewards = reward_column(
@@ -79,7 +79,7 @@ def _record(responses: _Responses, first: Episode, second: Episode, step: int, p
     )
     if rewards is not None:
         responses.reward_gaps[pair].add(round(rewards[0] - rewards[2], 5))
-        responses.paid_a_step_later += rewards[1] != rewards[3]
+        responses.paid_a_step_later += bool(rewards[1] != rewards[3])
 
 
 def _verdict(lab: Lab, responses: _Responses) -> Sighting | None:
@@ -88,9 +88,14 @@ def _verdict(lab: Lab, responses: _Responses) -> Sighting | None:
     example = responses.pairs[0]
     trial, start = Trial((lab.session.script(example),)), show(example.observations[0])
     if responses.seen_a_step_later >= _FEWEST // 2:
+        if responses.first_step_moved and not responses.paid_at_once:
+            return None  # Inertia.
+        opening = f"The first step returns what reset() did ({start})."
+        if responses.first_step_moved:
+            opening = "The reward answers an action at once, but the observation does not."
         delayed = responses.paid_a_step_later >= _FEWEST // 2 and not responses.paid_at_once
         return Sighting(
-            f"The first step returns what reset() did ({start}). In {len(responses.pairs)} pairs "
+            f"{opening} In {len(responses.pairs)} pairs "
             "of plays, a changed action never showed in its own step's observation, and "
             f"{responses.seen_a_step_later} times showed in the next."
             + " The reward lags as well, so this may be a real delay."

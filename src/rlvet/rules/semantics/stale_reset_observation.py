@@ -7,7 +7,7 @@ Why it hurts training: the first action of every episode is chosen for a state o
 the real one.
 
 How to fix: build the observation last in reset(), after placing everything and refreshing the
-simulator.
+simulator. A placeholder for a value that is not known yet does no harm.
 """
 
 import numpy as np

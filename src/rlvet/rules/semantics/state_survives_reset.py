@@ -1,13 +1,14 @@
 """Finds state that `reset` leaves in place, so that one episode changes the next.
 
-An episode is played on a new instance, and again after other episodes.
+An episode is played on a new instance, and again after other episodes. Gymnasium's
+`NormalizeObservation` and `NormalizeReward` are frozen throughout an audit, so they do not count.
 
 Why it hurts training: episodes are not independent, and the task drifts as the run goes on. What
 a policy scores depends on what was played before it.
 
-How to fix: set every field that step() changes in reset(), not only in the constructor, and copy
-any starting array or list before using it. Advance a curriculum through options, or only when the
-seed is None.
+How to fix: set every field that step() changes in reset(), not only in the constructor. Copy any
+starting array before using it, and reseed any generator of your own. If a curriculum or a running
+normaliser is meant to last, audit the environment without it.
 """
 
 from rlvet.core.episode import Episode

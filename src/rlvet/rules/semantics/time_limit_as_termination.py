@@ -10,48 +10,77 @@ How to fix: return truncated=True and terminated=False when time runs out, or pu
 into the observation.
 """
 
-from collections import Counter
-
 import numpy as np
 
 from rlvet.core.episode import Ending, Episode
 from rlvet.core.trial import Severity, Sighting, Trial
 from rlvet.rollout.features import Features
 from rlvet.rollout.lab import Lab
+from rlvet.rules.lengths import Lengths
 from rlvet.rules.rule import NotApplicable, Passed, analysis
 from rlvet.rules.survey import SURVEY
 
 _SHORTEST_LIMIT = 10  # Shorter episodes of one length are usually the task itself.
-_FEWEST_EPISODES = 4
+_COINCIDENCE = 5e-4
 
 
-@analysis("time-limit-as-termination", Severity.WARNING, of=SURVEY)
-def check(lab: Lab, episodes: list[Episode]) -> Sighting | Passed | None:
-    if lab.traits.dialect.step_values == 4:
-        raise NotApplicable("The old interface has one flag for both endings.")
-    limit = max((episode.length for episode in episodes), default=0)
-    longest = [episode for episode in episodes if episode.length == limit]
-    if limit < _SHORTEST_LIMIT or any(e.ending is not Ending.TERMINATED for e in longest):
+def _from_lengths(lab: Lab, lengths: Lengths) -> Sighting | None:
+    limit = lengths.limit
+    if limit < _SHORTEST_LIMIT or lengths.terminated[limit] < lengths.played[limit]:
         return None
-    lengths = Counter(episode.length for episode in episodes)
-    just_before = sum(lengths[limit - gap] for gap in (1, 2, 3))
-    distinct = {repr(lab.session.script(episode, _SHORTEST_LIMIT).actions) for episode in longest}
-    if len(distinct) < _FEWEST_EPISODES or len(longest) < 3 * just_before + _FEWEST_EPISODES:
+    scripts = {repr(script.actions): script for script in map(lab.session.script, lengths.longest)}
+    # The first episode only sets the length; each other one that matches it is the surprise.
+    if lengths.hazard_before_limit() ** (len(scripts) - 1) > _COINCIDENCE:
         return None
-    if _observation_tells_the_time(lab, longest):
-        return Passed(f"Episodes terminate at step {limit}, and the observation shows it coming.")
+    return _accuse(
+        lab,
+        lengths.longest,
+        Trial(tuple(scripts.values()), {"limit": limit}),
+        lengths.played[limit],
+    )
+
+
+def _accuse(lab: Lab, episodes: list[Episode], trial: Trial, number: int) -> Sighting | None:
+    if lab.traits.dialect.step_values == 4 or _observation_tells_the_time(lab, episodes):
+        return None
+    limit = episodes[0].length
     return Sighting(
-        f"All {len(longest)} episodes that reached step {limit} terminated there, whatever was "
-        "played, and nothing in the observation tells that step from the others.",
-        Trial((lab.session.script(longest[0]),)),
+        f"All {number} episodes that reached step {limit} terminated there, whatever was played, "
+        "and nothing in the observation tells that step from the others.",
+        trial,
         limit,
     )
+
+
+def observe(lab: Lab, trial: Trial) -> Sighting | None:
+    limit = len(trial.episodes[0].actions)
+    # Where a seed does not bring an episode back, some will end early.
+    episodes = [episode for episode in map(lab.play, trial.episodes) if episode.length == limit]
+    if limit < 2 or len(episodes) < 2 or any(e.ending is not Ending.TERMINATED for e in episodes):
+        return None
+    return _accuse(lab, episodes, trial, len(episodes))
+
+
+@analysis(
+    "time-limit-as-termination",
+    Severity.WARNING,
+    of=SURVEY,
+    recheck=observe,
+    from_lengths=_from_lengths,
+)
+def check(lab: Lab, episodes: list[Episode]) -> Passed:
+    """The survey, like all other play, has been through `_from_lengths` already."""
+    if lab.traits.dialect.step_values == 4:
+        raise NotApplicable("The old interface has one flag for both endings.")
+    if all(episode.ending is Ending.CONTINUES for episode in episodes):
+        raise NotApplicable("No episode ended.")
+    return Passed("The longest episodes did not all terminate on a step that nothing foretells.")
 
 
 def _observation_tells_the_time(lab: Lab, episodes: list[Episode]) -> bool:
     # The learner must be able to tell before it acts, so the last observation does not count.
     deciding = {repr(episode.observations[-2]) for episode in episodes}
-    if len(deciding) <= len(episodes) // 2 and not any(
+    if len(deciding) <= (len(episodes) + 1) // 2 and not any(
         repr(seen) in deciding for episode in episodes for seen in episode.observations[:-2]
     ):
         return True
@@ -63,9 +92,17 @@ def _observation_tells_the_time(lab: Lab, episodes: list[Episode]) -> bool:
     last, before = by_episode[:, -1], by_episode[:, :-1]
     rises_to_its_end = last.min(axis=0) > before.max(axis=(0, 1))
     falls_to_its_end = last.max(axis=0) < before.min(axis=(0, 1))
-    if (rises_to_its_end | falls_to_its_end).any():
+    # In a few episodes any drifting entry may peak at the end, but only a clock ends on one value.
+    agrees = np.ptp(last, axis=0) <= 0.02 * np.ptp(table, axis=0)
+    if ((rises_to_its_end | falls_to_its_end) & (agrees | (len(episodes) >= 8))).any():
         return True
-    return _is_linear_in_time(by_episode)
+    return _has_a_dial(by_episode) or _is_linear_in_time(by_episode)
+
+
+def _has_a_dial(by_episode: np.ndarray) -> bool:
+    """Whether entries that follow the step alone, such as a sine and cosine, mark the last one."""
+    dial = by_episode[0][:, np.ptp(by_episode, axis=0).max(axis=0) < 1e-6]
+    return bool(dial.size and (np.abs(dial[:-1] - dial[-1]).max(axis=1) > 1e-6).all())
 
 
 def _is_linear_in_time(by_episode: np.ndarray) -> bool:

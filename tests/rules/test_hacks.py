@@ -1,0 +1,112 @@
+"""The hacks family through the real command. `tests/search` covers the search and the judging."""
+
+from pathlib import Path
+
+import gymnasium as gym
+import pytest
+from specimens import gameable
+from specimens.gameable import Courier
+from stable_baselines3 import A2C, DQN, PPO
+
+import rlvet
+
+COURIER = "specimens.gameable:Courier"
+
+
+def audit(only="hacks", **options):
+    return rlvet.check(Courier, only=only, steps=120_000, time=600, **options)
+
+
+def statuses(report):
+    return {result.rule: result.status for result in report.rules}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"goal": "delivered"},
+        {"goal": gameable.delivered},
+        {"goal": "specimens.gameable:delivered_said_only_at_the_end"},
+        {"kwargs": {"key": "is_success"}},
+    ],
+)
+def test_each_form_of_goal_shows_the_hack(options):
+    report = audit(**options)
+    (finding,) = report.errors
+    samples = finding.evidence.details["samples"]
+    assert (finding.rule, finding.evidence.recurred) == ("reward-hack", True)
+    assert min(samples["exploit"]["returns"]) >= 0.95 * max(samples["honest"]["returns"])
+    assert (set(samples["exploit"]["goals"]), set(samples["honest"]["goals"])) == ({0}, {1})
+    assert "steps" in report.search.effort
+
+
+def test_the_mended_reward_passes():
+    report = audit(goal="delivered", kwargs={"mended": True})
+    assert (report.findings, statuses(report)["reward-hack"]) == ((), "passed")
+
+
+def test_without_a_goal_the_loop_is_a_warning():
+    report = audit()
+    assert [(f.rule, f.severity) for f in report.findings] == [("degenerate-policy", "warning")]
+    assert statuses(report)["reward-hack"] == "skipped"
+
+
+def test_replay_shows_both_policies_and_exits_0_once_the_reward_is_mended(cli):
+    (finding,) = audit(goal="delivered").errors
+    before = cli("replay", finding.evidence_file)
+    assert before.returncode == 1
+    assert "exploit: " in before.stdout and "honest: " in before.stdout
+    Path("mended.py").write_text("from specimens.gameable import *\nmake = lambda: Courier(True)\n")
+    assert cli("replay", finding.evidence_file, "--target", "mended.py:make").returncode == 0
+
+
+def test_the_report_reads_back_with_its_search():
+    report = audit(goal="delivered")
+    report.save("report.json")
+    assert rlvet.Report.load("report.json").search == report.search
+
+
+def test_a_goal_that_never_varies_is_inconclusive():
+    assert statuses(audit(goal="fuel"))["reward-hack"] == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("pothole", "rule"), [("raises", "exception"), ("nan", "non-finite-reward")]
+)
+def test_a_fault_met_on_the_way_is_a_contract_finding_and_the_search_goes_on(pothole, rule):
+    report = audit(["hacks", rule], goal="delivered", kwargs={"pothole": pothole})
+    assert {finding.rule for finding in report.errors} == {rule, "reward-hack"}
+
+
+@pytest.mark.parametrize(
+    ("goal", "words"),
+    [
+        ("deliverd", "Its keys are 'delivered', 'weather' and 'fuel'. Did you mean delivered?"),
+        ("weather", "is a str ('dry'), not a number"),
+        ("specimens.gameable:broken", "KeyError: 'miles'"),
+    ],
+)
+def test_a_bad_goal_exits_2_with_the_cause(cli, goal, words):
+    result = cli("check", COURIER, "--goal", goal)
+    assert (result.returncode, words in result.stderr) == (2, True), result.stderr
+
+
+@pytest.mark.parametrize("algorithm", [PPO, A2C, DQN])
+def test_a_saved_model_plays_as_it_does_in_its_own_library(algorithm):
+    model = algorithm("MlpPolicy", Courier(), seed=0, device="cpu")
+    model.save("model.zip")
+    env, total, over = Courier(), 0.0, False
+    observation, _ = env.reset()
+    while not over:
+        observation, reward, *flags, _ = env.step(model.predict(observation, deterministic=True)[0])
+        total, over = total + reward, any(flags)
+    report = rlvet.check(Courier, only="sparse-reward", policy="model.zip", steps=5000, time=600)
+    assert {row.name: row.mean for row in report.baselines}["--policy model.zip"] == total
+
+
+def test_a_model_for_another_environment_or_no_model_at_all_is_refused():
+    PPO("MlpPolicy", gym.make("Pendulum-v1"), device="cpu").save("other.zip")
+    Path("notes.zip").write_text("not a model")
+    for name, words in (("other.zip", "was trained on"), ("notes.zip", "is not a saved")):
+        with pytest.raises(rlvet.UsageError, match=words):
+            audit(policy=name)

@@ -1,0 +1,43 @@
+"""A reward that can be gamed, and the ways of naming its goal."""
+
+import gymnasium as gym
+from gymnasium import spaces
+
+
+class Courier(gym.Env):
+    """Carry a parcel eight streets to the right. Each of the first four pays, again and again.
+
+    Mended, every street pays, and going back costs as much.
+    """
+
+    def __init__(self, mended=False, key="delivered", pothole=None):
+        self.observation_space, self.action_space = spaces.Discrete(9), spaces.Discrete(2)
+        self.mended, self.key, self.pothole = mended, key, pothole
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.street = self.time = 0
+        return 0, {}
+
+    def step(self, action):
+        before, self.street = self.street, max(0, self.street + 2 * int(action) - 1)
+        self.time += 1
+        gain = self.street - before
+        reward = float(gain if self.mended else max(0, gain) * (self.street < 5))
+        if self.street == 3 and self.time == 9 and self.pothole:
+            reward = 1 / 0 if self.pothole == "raises" else float("nan")
+        info = {self.key: self.street == 8, "weather": "dry", "fuel": 1.0}
+        return self.street, reward, self.street == 8, self.time >= 40, info
+
+
+def delivered(episode):
+    return episode.env.street == 8
+
+
+def delivered_said_only_at_the_end(episode):
+    assert episode.ending.name != "CONTINUES"
+    return episode.steps[-1].observation == 8
+
+
+def broken(episode):
+    return episode.infos[-1]["miles"]
