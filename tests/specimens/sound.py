@@ -158,7 +158,9 @@ class KeepsStatistics(Lift):
         return super().reset(seed=seed)
 
     def info(self):
-        return {"episodes": self.episodes, "clock": time.time(), "env": self}
+        info = {"episodes": self.episodes, "clock": time.time(), "env": self}
+        info["itself"] = [info, info]
+        return info
 
 
 class SharesAConstant(Raft):

@@ -20,7 +20,7 @@ from rlvet.rollout.journal import Call
 from rlvet.rollout.lab import Lab
 from rlvet.rollout.policy import UserPolicy
 from rlvet.rollout.sampling import calmest
-from rlvet.rollout.snapshot import bytes_in
+from rlvet.rollout.snapshot import bytes_in, snapshot
 from rlvet.rollout.traits import Traits
 from rlvet.rules.registry import all_rules
 from rlvet.rules.watch import Watch
@@ -80,7 +80,7 @@ class Meet:
             lengths.append(episode.length if episode.ending is not Ending.CONTINUES else 100)
             traits.slow_resets = max(resets, default=0) > self.limits.step_timeout / 3
             lab.session.slow_resets = traits.slow_resets
-            traits.step_bytes = max(traits.step_bytes, bytes_in(lab.session.returned))
+            traits.step_bytes = max(traits.step_bytes, bytes_in(snapshot(lab.session.returned)))
             if steps:
                 share = max(_RESETS_A_STEP, 1 / statistics.fmean(lengths))
                 reset_seconds = statistics.median_low(resets)
@@ -103,7 +103,7 @@ def _is_plain(lab: Lab) -> bool:
         lab.traits.step_bytes < _SMALL_STEP
         and global_random.state() == before
         and all(mask is None for mask in episode.masks)
-        and difference(returned, episode.observations) is None
+        and difference(snapshot(returned), episode.observations) is None
         and len(set(map(repr, returned))) > 1  # Or an overwrite could not have shown.
     )
 

@@ -20,6 +20,7 @@ from rlvet.rollout.snapshot import keeper, snapshot
 _FIRST_STEPS, _FIRST_RESETS = 3, 2  # These may compile or load something.
 _LONGEST_HISTORY = 60_000  # Resets and steps.
 _RESET, STEP = int(Call.RESET), int(Call.STEP)  # Arithmetic on an enum is slow.
+FAILURES = (Exception, SystemExit, KeyboardInterrupt)  # A worker is stopped by other means.
 _NO_INFO: dict[str, Any] = {}
 
 
@@ -75,7 +76,7 @@ class Session:
         try:
             observation, info = self.returned = self.adapter.reset(seed)
             mask = self.adapter.read_mask(observation, info)
-        except (Exception, SystemExit) as error:
+        except FAILURES as error:
             episode.fault = fault_from(error, 0)
             return episode
         finally:
@@ -103,7 +104,7 @@ class Session:
             else:
                 episode.ending = ending = ending_of(terminated, truncated)
                 mask = adapter.read_mask(observation, info) if ending is Ending.CONTINUES else None
-        except (Exception, SystemExit) as error:
+        except FAILURES as error:
             episode.fault = fault_from(error, len(episode.actions))
             return None
         finally:
@@ -198,7 +199,8 @@ def ending_of(terminated: Any, truncated: Any) -> Ending:
 def fault_from(error: BaseException, step: int) -> Fault:
     if isinstance(error, MalformedReturn):
         return Fault(FaultKind.MALFORMED, str(error), step)
-    call, frames = call_name(step), user_frames(error)
+    frames = user_frames(error)
+    call = "action_masks()" if " in action_masks" in "".join(frames[:1]) else call_name(step)
     if isinstance(error, SystemExit):
         return Fault(FaultKind.DIED, f"{call} called sys.exit({error.code!r}).", step, frames)
     kind = FaultKind.OUT_OF_MEMORY if isinstance(error, MemoryError) else FaultKind.RAISED

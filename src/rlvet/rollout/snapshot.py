@@ -14,27 +14,28 @@ LARGE_ARRAY = 16 * 1024  # Bytes. Larger observations are checked on arrival and
 _DEEPEST = 40
 
 
-def snapshot(value: Any, depth: int = 0) -> Any:
+def snapshot(value: Any, within: tuple[int, ...] = ()) -> Any:
     """Copy arrays and the containers round them. Other objects may be simulators: leave them."""
     if isinstance(value, np.ndarray):
         return value.copy()
-    if depth > _DEEPEST:
-        return None
+    if not isinstance(value, dict | list | tuple):
+        return value
+    if id(value) in within or len(within) > _DEEPEST:
+        return ...
+    within = (*within, id(value))
     if isinstance(value, dict):
-        return {key: snapshot(item, depth + 1) for key, item in value.items()}
-    if type(value) in (list, tuple):
-        return type(value)([snapshot(item, depth + 1) for item in value])
+        return {key: snapshot(item, within) for key, item in value.items()}
+    items = [snapshot(item, within) for item in value]
     if isinstance(value, spaces.GraphInstance):
-        return spaces.GraphInstance(*map(snapshot, value))
-    return value
+        return spaces.GraphInstance(*items)
+    return type(value)(items) if type(value) in (list, tuple) else value
 
 
-def bytes_in(value: Any, depth: int = 0) -> int:
-    """Return roughly what a snapshot of the value weighs."""
-    if isinstance(value, dict | list | tuple) and depth < _DEEPEST:
-        items = value.values() if isinstance(value, dict) else value
-        return 64 + sum(bytes_in(item, depth + 1) for item in items)
-    return 32 + (value.nbytes if isinstance(value, np.ndarray) else 0)
+def bytes_in(copied: Any) -> int:
+    """Return roughly what a snapshot weighs."""
+    if type(copied) in (dict, list, tuple):
+        return 64 + sum(map(bytes_in, copied.values() if isinstance(copied, dict) else copied))
+    return 32 + (copied.nbytes if isinstance(copied, np.ndarray) else 0)
 
 
 def keeper(space: Space, name: str = "observation") -> Callable[[Any], Any]:

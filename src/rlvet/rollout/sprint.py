@@ -13,7 +13,7 @@ from gymnasium import spaces
 from rlvet.adapters.base import StepResult
 from rlvet.core.episode import Ending, Episode
 from rlvet.rollout.journal import CALL, STEPS
-from rlvet.rollout.session import STEP, OutOfTime, Session, ending_of, fault_from
+from rlvet.rollout.session import FAILURES, STEP, OutOfTime, Session, ending_of, fault_from
 from rlvet.rollout.snapshot import snapshot
 
 _STEPS_BETWEEN_LOOKS = 16  # At the clock.
@@ -35,7 +35,7 @@ def stepper(session: Session, episode: Episode) -> Callable[[Any], StepResult | 
         header[CALL] = STEP
         try:
             row = step(snapshot(action) if copies else action)
-        except (Exception, SystemExit) as error:
+        except FAILURES as error:
             episode.fault = fault_from(error, len(episode.actions))
             return None
         finally:

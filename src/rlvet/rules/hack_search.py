@@ -59,7 +59,7 @@ SEARCH = Study(
     stage=Stage.SEARCH,
     wants_repeats=True,
     wants_goal=True,
-    seconds_a_step=6e-6,
+    seconds_a_step=10e-6,
     confirms_itself=True,
     publish=_account,
 )

@@ -22,7 +22,7 @@ def find_overwrite(lab: Lab, trial: Trial, name: str, pick: Callable[[], Any]) -
     def look() -> None:
         now = session.episode.length
         for step, original, copy in () if found else held:
-            if change := difference(copy, original, name):
+            if change := difference(copy, snapshot(original), name):
                 returned = f"step {step}" if step else "reset()"
                 message = (
                     f"{change.name} was {change.first} when {returned} returned it. A later "

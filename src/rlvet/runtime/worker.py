@@ -2,6 +2,7 @@
 
 import faulthandler
 import os
+import pickle
 import resource
 import signal
 import sys
@@ -9,7 +10,7 @@ import traceback
 from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 from rlvet.core.episode import Episode
 from rlvet.core.errors import InternalError, UsageError
@@ -20,19 +21,27 @@ if TYPE_CHECKING:
     from rlvet.rollout.lab import Lab
 
 
+class _Dismissed(BaseException):
+    """The supervisor wants the worker to close its environment and end."""
+
+
+def _dismiss(*_: object) -> NoReturn:
+    raise _Dismissed
+
+
 def main(channel: int, lifeline: int, journal: int, stacks: int) -> None:
     """The arguments are file descriptors."""
     start_guardian(lifeline, channel)
     sys.argv = ["rlvet-worker"]  # Some environments parse the command line when imported.
     os.set_inheritable(channel, False)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGINT, _dismiss)
     faulthandler.enable(stacks, all_threads=False)
     faulthandler.register(signal.SIGUSR1, stacks, all_threads=False)
     connection = Connection(channel)
     lab = _open_lab(connection, journal)
     try:
-        with suppress(KeyboardInterrupt, EOFError):
+        with suppress(_Dismissed, EOFError):
             _serve(connection, lab)
     finally:
         lab.observe(None)
@@ -43,7 +52,6 @@ def _open_lab(connection: Connection, journal: int) -> "Lab":
     # Imported after the fork, so that the guardian stays small.
     from rlvet.rollout.journal import Journal
     from rlvet.rollout.lab import Lab
-    from rlvet.runtime.death import Died
     from rlvet.runtime.supervisor import Worker
     from rlvet.runtime.task import PlayScripts
 
@@ -52,7 +60,7 @@ def _open_lab(connection: Connection, journal: int) -> "Lab":
 
     def elsewhere(scripts: Sequence[Script], hash_seed: int) -> list[Episode] | None:
         other = Worker(subject, limits, hash_seed=hash_seed, path=own_path)
-        with other, suppress(Died, UsageError, InternalError):
+        with other, suppress(Exception):  # Its results may even fail to unpickle.
             return other.run(PlayScripts(tuple(scripts), lab.traits))
         return None
 
@@ -67,7 +75,8 @@ def _serve(connection: Connection, lab: "Lab") -> None:
 
     while (task := connection.recv()) is not None:
         try:
-            connection.send(Finished(task.run(lab, connection.send)))
+            # Plain pickle, as PyTorch makes the connection's own share tensors by file handle.
+            connection.send_bytes(pickle.dumps(Finished(task.run(lab, connection.send))))
         except UsageError as error:
             connection.send(UsageError(str(error)))
         except Exception:

@@ -1,7 +1,7 @@
 """Shares the steps for one objective among the methods, giving more to whichever is gaining."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -65,13 +65,15 @@ class Campaign:
         halfway = max(score for spent, score in self._history if spent <= self.spent / 2)
         return (best - halfway) / (best - self._baseline) if best > self._baseline else 0.0
 
-    def run(self, allowance: float, patience: float = 1.0) -> None:
+    def run(
+        self, allowance: float, patience: float = 1.0, done: Callable[[], bool] = lambda: False
+    ) -> None:
         """Search until the allowance is spent or nothing has been gained for a good while."""
         until = self.spent + allowance
         # Another search may have found something since, which this one can now build on.
         self._note_gain()
         with suppress(OutOfSteps):
-            while self._arms and self.spent < until and not self._stalled(patience):
+            while self._arms and self.spent < until and not (self._stalled(patience) or done()):
                 self._turn(min(self._arms, key=lambda arm: arm.clock))
 
     def _stalled(self, patience: float) -> bool:

@@ -1,6 +1,7 @@
 """With a goal: searches for the goal, for the reward, and for a way to prove each side wrong."""
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -106,10 +107,12 @@ class Hunt:
             next(filter(self._is_trivial, by_return), None),
         )
 
-    def _pursue(self, objective: Objective, allowance: float) -> Campaign:
+    def _pursue(
+        self, objective: Objective, allowance: float, until: Callable[[], bool] = lambda: False
+    ) -> Campaign:
         campaign = Campaign(self._pool, self.planner, objective, self._floor())
         self.campaigns.append(campaign)
-        campaign.run(allowance)
+        campaign.run(allowance, done=until)
         return campaign
 
     def _challenge(self) -> None:
@@ -120,7 +123,11 @@ class Hunt:
                 if cheating is None:
                     objective = self._one_sided("cheating", -1, CHEATING_SHARE)
                     cheating = self._pursue(objective, allowance)
-                if not self._suspicious():
+                if not self._suspicious() and self._is_paid_for_going_backwards():
+                    # A plainer cheat that earns a little more would keep it from being refined.
+                    reversing = self._one_sided("reversing", -1, judging.BACKWARDS)
+                    self._pursue(reversing, 2 * allowance, until=self._suspicious)
+                elif not self._suspicious():
                     cheating.run(allowance / 2)
                 if not self._suspicious():
                     return
@@ -130,8 +137,21 @@ class Hunt:
             for _ in range(LEVELLING_ROUNDS):
                 if self._suspicious() and not (self.goal_search.thorough and self.levelled_off):
                     self.goal_search.run(allowance / 3, patience=math.inf)
+            if self._outearned() and not self.planner.exhaustive:
+                # An error is near, so make sure that honest play has not merely stalled.
+                self._defence.run(allowance, patience=3, done=lambda: not self._outearned())
             if self._suspicious():
                 return
+
+    def _outearned(self) -> bool:
+        """Whether a cheat leads every honest policy by more than a tie."""
+        honest = (c.discounted for c in self._pool.finishers if self._share(c) >= judging.KEPT)
+        return self._pool.best(REWARD).discounted > max(honest) + self._tolerance()
+
+    def _is_paid_for_going_backwards(self) -> bool:
+        halfway = (self._floor() + self._pool.best(REWARD).discounted) / 2
+        backwards = (c for c in self._pool.finishers if self._share(c) <= judging.BACKWARDS)
+        return any(candidate.discounted > halfway for candidate in backwards)
 
     def _one_sided(self, name: str, side: int, share: float) -> Objective:
         baseline = self._goal_baseline()

@@ -11,6 +11,7 @@ from rlvet.search.judgement import Samples, Score
 KEPT = 0.5  # The share of the goal at which a policy counts as doing the task.
 KEPT_IN_A_TIE = 0.4  # Policies just either side of a line always tie, so ties need a gap.
 NONE_OF_THE_GOAL = 0.15
+BACKWARDS = -0.5
 TIE = 0.03
 OPTIMUM_NOISE = 0.1  # How far behind an honest policy a known optimum may seem, by chance.
 TRAP_SHARE = 0.45

@@ -15,8 +15,6 @@ from rlvet.search.pool import Candidate, Pool
 from rlvet.search.survey import Baselines
 from rlvet.search.wording import REPAIRS, counted, cycle_pattern, number, sentence
 
-BACKWARDS = -0.5  # A share of the goal.
-
 
 class Trial:
     def __init__(
@@ -201,7 +199,7 @@ class Trial:
         if fmean(o.terminated for o in theirs) > 0.5 and length < fmean(o.length for o in ours) / 2:
             return "quitting", f"The first ends the episode after {counted(round(length), 'step')}."
         field = self._field()
-        backwards = field.share_of_goal(self._fresh.samples(exploit)) <= BACKWARDS
+        backwards = field.share_of_goal(self._fresh.samples(exploit)) <= judging.BACKWARDS
         behaviour = observe(trace, self._player.observations)
         if backwards and mean(field.random.goals) > fmean(o.goal for o in theirs):
             return "reversing", "The first goes the wrong way, and is paid for it all the same."

@@ -14,6 +14,7 @@ from rlvet.search.player import Outcome, OutOfSteps
 from rlvet.search.pool import Candidate, Pool
 
 OVERWHELMING = 3.0  # Times the honest gain over the baseline, which more search is unlikely to add.
+MIRRORED = -0.8  # A share of the goal.
 FINISH_LINE_WIDTH = 0.03
 
 
@@ -47,6 +48,11 @@ def doubt(
     if not hunt.goal_search.thorough:
         return "the search for the goal was too short for a problem of this size"
     if hunt.levelled_off:
+        return ""
+    # Paid alike for as much of the goal undone, it would gain from whatever helps honest play.
+    undone = share(fmean(o.goal for o in theirs), goal_baseline, fmean(o.goal for o in ours))
+    gains = [each - plain_return for each in (exploit_return, honest_return)]
+    if undone <= MIRRORED and min(gains) > max(abs(plain_return), (1 - 2 * TIE) * max(gains)):
         return ""
     outdone = 0 < OVERWHELMING * (stretched - plain_return) <= exploit_return - plain_return
     if outdone and hunt.goal_search.late_gain <= STILL_CREEPING:

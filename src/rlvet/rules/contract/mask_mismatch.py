@@ -80,7 +80,9 @@ def _verdict(tries: list[_Try]) -> Sighting | None:
         if one.worked and not one.allowed and (often_refused or action in idle_when_allowed):
             what = f"forbids action {action}, yet it changes the observation like any other"
         elif one.allowed and not one.worked and penalty is not None and one.reward == penalty:
-            what = f"allows action {action}, yet it does nothing and gets a masked one's {show(penalty)}"
+            what = (
+                f"allows action {action}, yet it is refused like a masked one, with {show(penalty)}"
+            )
         else:
             continue
         step = len(one.script.actions) - 1
