@@ -81,11 +81,17 @@ def check(
 ) -> None:
     """Audit an environment and its reward."""
     from rlvet.commands import api, options
-    from rlvet.commands.check.audit import Interrupted
-    from rlvet.core.report import Status
+    from rlvet.commands.check.audit import Interrupted, PartlyFailed
+    from rlvet.core.report import Report, Status
     from rlvet.report.progress import progress_bar
     from rlvet.report.terminal import print_report
     from rlvet.report.text import open_console
+
+    def deliver(report: Report) -> None:
+        try:
+            _write_json(json_path, report.to_dict())
+        finally:
+            print_report(open_console(stderr=json_path == "-"), report, verbose=verbose)
 
     _require_writable(json_path)
     try:
@@ -111,10 +117,10 @@ def check(
             )
     except Interrupted as interruption:
         report = interruption.report
-    try:
-        _write_json(json_path, report.to_dict())
-    finally:
-        print_report(open_console(stderr=json_path == "-"), report, verbose=verbose)
+    except PartlyFailed as failure:
+        deliver(failure.report)
+        raise
+    deliver(report)
     if report.interrupted:
         raise typer.Exit(128 + _stopped_by)
     if report.errors or (strict and (report.warnings or report.verdict is not Status.PASSED)):

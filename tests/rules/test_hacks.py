@@ -13,8 +13,8 @@ import rlvet
 COURIER = "specimens.gameable:Courier"
 
 
-def audit(only="hacks", **options):
-    return rlvet.check(Courier, only=only, steps=120_000, time=600, **options)
+def audit(**options):
+    return rlvet.check(Courier, only="hacks", steps=200_000, time=600, **options)
 
 
 def statuses(report):
@@ -74,7 +74,7 @@ def test_a_goal_that_never_varies_is_inconclusive():
     ("pothole", "rule"), [("raises", "exception"), ("nan", "non-finite-reward")]
 )
 def test_a_fault_met_on_the_way_is_a_contract_finding_and_the_search_goes_on(pothole, rule):
-    report = audit(["hacks", rule], goal="delivered", kwargs={"pothole": pothole})
+    report = audit(goal="delivered", kwargs={"pothole": pothole})
     assert {finding.rule for finding in report.errors} == {rule, "reward-hack"}
 
 

@@ -118,13 +118,14 @@ class HoldsALock(Lift):
 
 
 class StartsAServer(Slow):
-    """Its child leaves the process group, and is never stopped."""
+    """Its server is a daemon: in another session, orphaned at once, and never stopped."""
 
     def __init__(self):
         super().__init__()
-        child = subprocess.Popen(["sleep", "600"], start_new_session=True)
+        command = "sleep 600 >/dev/null & echo $!"
+        server = subprocess.check_output(command, shell=True, start_new_session=True, text=True)
         with Path("pids").open("a") as file:
-            print(os.getpid(), child.pid, file=file)
+            print(os.getpid(), server.strip(), file=file)
 
     def info(self):
         return None if self.time == 2 else {}

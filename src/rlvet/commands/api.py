@@ -10,7 +10,7 @@ from rlvet.commands.check.audit import Audit, Progress
 from rlvet.core.errors import UsageError
 from rlvet.core.report import Report
 from rlvet.core.settings import Limits, Settings, Subject
-from rlvet.runtime.supervisor import INSIDE_WORKER
+from rlvet.runtime.family import MARK
 
 
 def check(
@@ -39,7 +39,7 @@ def check(
     share that is done and the steps so far. Raises UsageError if the audit cannot run, and on
     Ctrl-C a KeyboardInterrupt whose `report` holds what had been found.
     """
-    if os.environ.get(INSIDE_WORKER):
+    if os.environ.get(MARK):
         raise UsageError(
             "The audited file calls rlvet.check() when it is imported. "
             'Put that call under `if __name__ == "__main__":`.'

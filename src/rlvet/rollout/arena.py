@@ -30,7 +30,7 @@ class LabArena:
         self.observation_space, self.action_space = lab.observation_space, lab.action_space
         self.time_limit, self.repeatable = lab.traits.time_limit, lab.traits.repeatable
         self.has_goal, self.goal_is_cheap = goal is not None, bool(goal and goal.is_cheap)
-        self.spoiled = False
+        self.spoiled = self.has_cut_an_episode = False
         self._whole = bool(goal and not goal.is_cheap)
         self._horizon = lab.horizon(horizon, whole=self._whole)
         self._episode = Episode(None)
@@ -78,6 +78,7 @@ class LabArena:
                 ending = self._episode.ending
                 terminated = ending is Ending.TERMINATED
                 truncated = not terminated and (ending is Ending.TRUNCATED or self._steps_left <= 0)
+                self.has_cut_an_episode |= truncated and ending is Ending.CONTINUES
                 reward, info = _as_float(reward), info if isinstance(info, dict) else {}
                 row = observation, reward, terminated, truncated, info
             if reward - reward == 0:

@@ -55,7 +55,7 @@ class Features:
                 )
                 for path, width in self._parts
             ]
-        except (TypeError, ValueError, LookupError):
+        except Exception:  # Each library's tensors refuse conversion in their own way.
             return None
         table = np.hstack(columns) if columns else np.empty((len(values), 0))
         return table if np.isfinite(table).all() else None
@@ -65,6 +65,6 @@ def reward_column(rewards: Sequence[Any]) -> np.ndarray | None:
     """Return the rewards as floats, or None if any is not one finite number."""
     try:
         column = np.array(rewards, float).reshape(len(rewards))
-    except (TypeError, ValueError, OverflowError):
+    except Exception:  # Likewise.
         return None
     return column if np.isfinite(column).all() else None

@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from rlvet import search
 from rlvet.core.events import Searched
@@ -37,6 +37,11 @@ def _gather(lab: Lab) -> search.Judgement:
         goal_name=goal.name if goal else "the goal",
     )
     lab.ran_out_of_time = judgement.cut_short
+    if arena.has_cut_an_episode and judgement.hack.status is search.Status.FOUND:
+        doubt = "Episodes were cut short to avoid another fault or to fit in memory."
+        trap = replace(judgement.hack, message=f"{judgement.hack.message} {doubt}")
+        hack = search.Verdict(judgement.hack.rule, search.Status.INCONCLUSIVE, doubt)
+        return replace(judgement, hack=hack, trap=trap)
     return judgement
 
 

@@ -32,6 +32,15 @@ def named(word: str) -> list[Rule]:
     return rules
 
 
+def incidental(selected: Sequence[Rule], ignore: Sequence[str]) -> list[Rule]:
+    """Return the unselected rules whose faults the search for hacks would otherwise hide."""
+    if not any(rule.family == "hacks" for rule in selected):
+        return []
+    excluded = {*selected, *(rule for word in ignore for rule in named(word))}
+    spoilers = (r for r in all_rules().values() if r.fault or r.name == "non-finite-reward")
+    return [rule for rule in spoilers if rule not in excluded]
+
+
 def select(only: Sequence[str], ignore: Sequence[str]) -> list[Rule]:
     wanted = {rule for word in only for rule in named(word)} if only else set(all_rules().values())
     wanted -= {rule for word in ignore for rule in named(word)}

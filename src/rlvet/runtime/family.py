@@ -7,12 +7,19 @@ from time import monotonic
 
 import psutil
 
+MARK = "RLVET_WORKER"  # An environment variable, which even a detached process inherits.
 _CENSUS_SECONDS = 0.2  # Listing children reads the whole process table.
 
 
+def new_mark() -> str:
+    """Return a value for MARK. It holds the present one, as a worker may start workers."""
+    return f"{os.environ.get(MARK, '')}/{os.urandom(8).hex()}"
+
+
 class Family:
-    def __init__(self, pid: int) -> None:
-        self._head = psutil.Process(pid)
+    def __init__(self, pid: int, mark: str) -> None:
+        self._mark = mark
+        self._pid = pid
         self._members: set[psutil.Process] = set()
         self._counted_at = 0.0
 
@@ -20,7 +27,7 @@ class Family:
         if monotonic() - self._counted_at > _CENSUS_SECONDS:
             self.census()
         total = 0
-        for member in (self._head, *self._members):
+        for member in tuple(self._members):
             try:
                 total += member.memory_info().rss
             except psutil.Error:
@@ -31,12 +38,15 @@ class Family:
         """Remember the descendants now, as they cannot be traced once their parent is gone."""
         self._counted_at = monotonic()
         with suppress(psutil.Error):
-            self._members.update(self._head.children(recursive=True))
+            head = psutil.Process(self._pid)
+            self._members.update((head, *head.children(recursive=True)))
 
     def kill(self) -> None:
-        self.census()
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._head.pid, signal.SIGKILL)
-        for member in self._members:
+        """End them all, the caller last if it is one of them."""
+        for process in psutil.process_iter():
             with suppress(psutil.Error):
-                member.kill()
+                is_kin = process in self._members or self._mark in process.environ().get(MARK, "")
+                if is_kin and process.pid != os.getpid():
+                    process.kill()
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._pid, signal.SIGKILL)

@@ -6,7 +6,6 @@ It is a process and not a thread, because a hung extension can hold the interpre
 import os
 import select
 import signal
-from contextlib import suppress
 
 
 def start_guardian(lifeline: int, *not_to_hold: int) -> None:
@@ -20,12 +19,8 @@ def start_guardian(lifeline: int, *not_to_hold: int) -> None:
             os.close(descriptor)
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         select.select([lifeline], [], [])  # Nobody writes to it, so this waits for its closing.
-        import psutil
+        from rlvet.runtime.family import MARK, Family
 
-        with suppress(psutil.Error):  # Some may have left the process group.
-            for process in psutil.Process(worker).children(recursive=True):
-                if process.pid != os.getpid():
-                    with suppress(psutil.Error):
-                        process.kill()
+        Family(worker, os.environ[MARK]).kill()
     finally:
         os.killpg(0, signal.SIGKILL)

@@ -22,10 +22,9 @@ from rlvet.core.settings import Limits, Subject
 from rlvet.core.wording import size
 from rlvet.rollout.journal import SIZE, Call, Journal
 from rlvet.runtime.death import Died, Overran, describe_exit, fault_of
-from rlvet.runtime.family import Family
+from rlvet.runtime.family import MARK, Family, new_mark
 from rlvet.runtime.task import Emit, Finished, Result, Task
 
-INSIDE_WORKER = "RLVET_WORKER"
 _BOOT = (
     "import sys; sys.path[:] = sys.argv[5:]; "
     "from rlvet.runtime.worker import main; main(*map(int, sys.argv[1:5]))"
@@ -45,13 +44,13 @@ class Worker:
         self.limits = limits
         self.on_tick: Callable[[], None] = lambda: None
         self._resources = ExitStack()
-        self._output = b""
+        self._output, self._mark = b"", new_mark()
         self._settled_memory: int | None = None
         self._steps_when_small = 0
         self._idle = self.alive = True
         with ExitStack() as handed_over:
             self._start(handed_over, hash_seed, path or [entry for entry in sys.path if entry])
-        self._family = Family(self._process.pid)
+        self._family = Family(self._process.pid, self._mark)
         with suppress(OSError):  # Its death is found and explained by the first task.
             self._connection.send_bytes(cloudpickle.dumps((subject, limits)))
 
@@ -74,7 +73,7 @@ class Worker:
             stderr=subprocess.STDOUT,
             pass_fds=descriptors,
             start_new_session=True,
-            env={**os.environ, INSIDE_WORKER: "1", "PYTHONHASHSEED": str(hash_seed)},
+            env={**os.environ, MARK: self._mark, "PYTHONHASHSEED": str(hash_seed)},
         )
         assert self._process.stdout
         self._printed = self._resources.enter_context(self._process.stdout).fileno()

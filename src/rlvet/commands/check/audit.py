@@ -12,14 +12,14 @@ from rlvet.commands.check.tasks import FindGoal, RunStudy
 from rlvet.commands.meeting import could_not_start, meet, wary
 from rlvet.commands.retrial import sighting_of
 from rlvet.core.episode import FaultKind
-from rlvet.core.errors import UsageError
+from rlvet.core.errors import InternalError, UsageError
 from rlvet.core.events import Concluded, Seen
 from rlvet.core.report import Report, Status
 from rlvet.core.settings import Settings
 from rlvet.core.trial import Sighting
 from rlvet.rollout.journal import Call
 from rlvet.rollout.traits import Traits
-from rlvet.rules.registry import all_rules, select
+from rlvet.rules.registry import all_rules, incidental, select
 from rlvet.rules.rule import EXPLORATION, Rule, Stage, Study
 from rlvet.runtime.crew import Crew
 from rlvet.runtime.death import Died, Overran
@@ -43,11 +43,19 @@ class Interrupted(KeyboardInterrupt):
         self.report = report
 
 
+class PartlyFailed(InternalError):
+    """A study failed in rlvet's own code. `report` holds the results of the others."""
+
+    def __init__(self, details: str, report: Report) -> None:
+        super().__init__(details)
+        self.report = report
+
+
 class Audit:
     def __init__(self, settings: Settings, progress: Progress | None = None) -> None:
         self._settings, self._progress = settings, progress
         self._rules = select(settings.only, settings.ignore)
-        self._ledger = Ledger(self._rules)
+        self._ledger = Ledger(self._rules, incidental(self._rules, settings.ignore))
         self._crew = Crew(settings.subject, settings.limits, self._tick)
         self._traits, self._limits = Traits(), settings.limits
         self._started = monotonic()
@@ -55,6 +63,7 @@ class Audit:
         self._wanted = self._budget = settings.steps or 0
         self._proofs: dict[tuple[str, str], Proof] = {}
         self._stopped_by_clock = False
+        self._own_failures: list[str] = []
         self._doing, self._steps_before, self._share = "starting", 0, (0.0, 0.0, 1)
         self._steps: int | None = None
 
@@ -67,7 +76,11 @@ class Audit:
                 self._prove_all()
         except KeyboardInterrupt:
             raise Interrupted(self._report(interrupted=True)) from None
-        return self._report(interrupted=False)
+        report = self._report(interrupted=False)
+        # Values that break the contract may upset a later rule, and then they are the news.
+        if self._own_failures and not report.errors:
+            raise PartlyFailed(self._own_failures[0], report)
+        return report
 
     def _meet(self) -> None:
         limits = self._settings.limits
@@ -137,7 +150,9 @@ class Audit:
 
     def _run_job(self, job: Job, seconds_for_later: float) -> None:
         study = job.study
-        names = tuple({rule.name: None for rule in (*self._rules, *self._judges(study))})
+        names = tuple(
+            {rule.name: None for rule in (*self._ledger.reportable, *self._judges(study))}
+        )
         for life in range(_LIVES):
             usable = self._seconds_left - _PROOF_SHARE * self._limits.time * bool(self._unproven())
             own = cost(job, self._traits)
@@ -163,6 +178,12 @@ class Audit:
                 )
             except Overran:
                 finished = False
+            except InternalError as error:
+                self._own_failures.append(str(error))
+                last_line = str(error).strip().splitlines()[-1]
+                self._conclude(study, Status.INCONCLUSIVE, f"rlvet itself failed here: {last_line}")
+                self._crew.dismiss()
+                return
             except Died as death:
                 if not self._survive(study, death):
                     return
@@ -215,7 +236,11 @@ class Audit:
             self._ledger.note(Concluded(rule.name, status, reason))
 
     def _sightings(self) -> list[tuple[Rule, Sighting]]:
-        found = [(rule, seen) for rule in self._rules for seen in self._ledger.sightings(rule.name)]
+        found = [
+            (rule, seen)
+            for rule in self._ledger.reportable
+            for seen in self._ledger.sightings(rule.name)
+        ]
         return sorted(found, key=lambda pair: (pair[1].severity or pair[0].severity).rank)
 
     def _unproven(self) -> list[tuple[Rule, Sighting]]:
@@ -232,7 +257,7 @@ class Audit:
                 seconds = self._seconds_left / (len(pending) - place)
                 try:
                     self._proofs[rule.name, sighting.cause] = prover.prove(rule, sighting, seconds)
-                except UsageError:  # The environment built once and will not again.
+                except (UsageError, InternalError):  # It is still reported, as not replayed.
                     self._crew.dismiss()
 
     def _tick(self) -> None:

@@ -22,8 +22,9 @@ def _weakness(sighting: Sighting) -> tuple[int, bool]:
 
 
 class Ledger:
-    def __init__(self, rules: Sequence[Rule]) -> None:
-        self.rules = rules
+    def __init__(self, selected: Sequence[Rule], incidental: Sequence[Rule]) -> None:
+        """An incidental rule is in the report only if it fails."""
+        self._selected, self.reportable = selected, (*selected, *incidental)
         self._sightings: defaultdict[str, dict[str, Sighting]] = defaultdict(dict)
         self._conclusions: dict[str, Concluded] = {}
         self._refuted: set[str] = set()
@@ -57,7 +58,8 @@ class Ledger:
 
     def results(self, unfinished: str) -> tuple[RuleResult, ...]:
         """`unfinished` is the reason to give for a rule that never came to a conclusion."""
-        return tuple(RuleResult(r.name, r.family, *self._status(r, unfinished)) for r in self.rules)
+        shown = (r for r in self.reportable if r in self._selected or self.has_failed(r.name))
+        return tuple(RuleResult(r.name, r.family, *self._status(r, unfinished)) for r in shown)
 
     def _is_explained(self, rule: Rule) -> bool:
         return rule.explained_by is not None and self.has_failed(rule.explained_by)
