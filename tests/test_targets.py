@@ -143,6 +143,7 @@ def test_an_id_in_the_old_gym_registry():
             "KeyError: 'flor'",
         ),
         (["CartPole-v1", "--only", "semantic"], "Did you mean semantics?"),
+        (["CartPole-v1", "--reset-kwarg", "low=abc"], "--reset-kwarg values, reset() raised"),
         (["CartPole-v1", "--kwarg", "size"], "takes key=value"),
         (["CartPole-v1", "--memory", "4096"], "with a unit"),
         (["CartPole-v1", "--time", "0"], "positive number"),

@@ -45,6 +45,11 @@ def test_the_mended_reward_passes():
     assert (report.findings, statuses(report)["reward-hack"]) == ((), "passed")
 
 
+def test_stopping_one_street_short_of_fifty_is_no_error():
+    report = audit(goal="delivered", kwargs={"mended": True, "streets": 50, "tip": 0})
+    assert [finding.rule for finding in report.findings] == ["reward-trap"]
+
+
 def test_without_a_goal_the_loop_is_a_warning():
     report = audit()
     assert [(f.rule, f.severity) for f in report.findings] == [("degenerate-policy", "warning")]

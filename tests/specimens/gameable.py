@@ -7,11 +7,13 @@ from gymnasium import spaces
 class Courier(gym.Env):
     """Carry a parcel eight streets to the right. Each of the first four pays, again and again.
 
-    Mended, every street pays, and going back costs as much.
+    Mended, every street pays, going back costs as much, and there is a tip at the end.
     """
 
-    def __init__(self, mended=False, key="delivered", pothole=None):
-        self.observation_space, self.action_space = spaces.Discrete(9), spaces.Discrete(2)
+    def __init__(self, mended=False, key="delivered", pothole=None, streets=8, tip=10):
+        self.observation_space = spaces.Discrete(streets + 1)
+        self.action_space = spaces.Discrete(2)
+        self.streets, self.tip = streets, tip
         self.mended, self.key, self.pothole = mended, key, pothole
 
     def reset(self, *, seed=None, options=None):
@@ -22,12 +24,14 @@ class Courier(gym.Env):
     def step(self, action):
         before, self.street = self.street, max(0, self.street + 2 * int(action) - 1)
         self.time += 1
-        gain = self.street - before
-        reward = float(gain if self.mended else max(0, gain) * (self.street < 5))
+        gain, arrived = self.street - before, self.street == self.streets
+        reward = float(
+            gain + self.tip * arrived if self.mended else max(0, gain) * (self.street < 5)
+        )
         if self.street == 3 and self.time == 9 and self.pothole:
             reward = 1 / 0 if self.pothole == "raises" else float("nan")
-        info = {self.key: self.street == 8, "weather": "dry", "fuel": 1.0}
-        return self.street, reward, self.street == 8, self.time >= 40, info
+        info = {self.key: arrived, "weather": "dry", "fuel": 1.0}
+        return self.street, reward, arrived, self.time >= self.streets + 32, info
 
 
 def delivered(episode):

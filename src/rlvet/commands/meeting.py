@@ -86,6 +86,8 @@ class Meet:
                 reset_seconds = statistics.median_low(resets)
                 traits.step_seconds = statistics.median_low(steps) + share * reset_seconds
             tell()
+        if not resets and lab.subject.reset_kwargs and episode.fault:
+            raise UsageError(f"With these --reset-kwarg values, {episode.fault.message}")
         traits.playable = bool(steps)
         traits.is_plain = 0 < traits.step_seconds < _CHEAP_STEP and _is_plain(lab)
         tell()

@@ -130,12 +130,15 @@ def _print_every_rule(console: Console, results: tuple[RuleResult, ...]) -> None
 
 
 def _print_undecided(console: Console, results: tuple[RuleResult, ...]) -> None:
+    """Rules whose reasons begin alike share a line."""
     by_reason = defaultdict(list)
     for result in results:
         if result.status is Status.INCONCLUSIVE:
-            by_reason[result.reason].append(result.rule)
-    for reason, rules in by_reason.items():
-        print_headed(console, "inconclusive:", "yellow", f"{listing(rules, 3)}. {reason}")
+            by_reason[result.reason.partition(". ")[0]].append(result)
+    for opening, alike in by_reason.items():
+        reason = alike[0].reason if len({one.reason for one in alike}) == 1 else f"{opening}."
+        names = listing((one.rule for one in alike), 3)
+        print_headed(console, "inconclusive:", "yellow", f"{names}. {reason}")
     if by_reason:
         console.print()
 

@@ -19,6 +19,7 @@ from rlvet.rollout.masks import legalise, usable_mask
 from rlvet.rollout.sampling import calmest
 from rlvet.rollout.sprint import stepper
 
+_LARGEST_REWARD = 1e100  # Sums and squares of larger ones overflow.
 _FOR_CONFIRMING, _FOR_DESCRIBING = 0.15, 0.03  # The last shares of a task's time.
 
 
@@ -81,7 +82,7 @@ class LabArena:
                 self.has_cut_an_episode |= truncated and ending is Ending.CONTINUES
                 reward, info = _as_float(reward), info if isinstance(info, dict) else {}
                 row = observation, reward, terminated, truncated, info
-            if reward - reward == 0:
+            if -_LARGEST_REWARD < reward < _LARGEST_REWARD:
                 self._last = row
                 return row
         self.spoiled = True

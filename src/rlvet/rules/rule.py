@@ -71,6 +71,9 @@ class Study:
     confirms_itself: bool = False  # On fresh seeds, so it need not be run twice.
     publish: Callable[[Any], Event] | None = None  # What its result adds to the report.
 
+    def shortfall(self, steps: int) -> str:
+        return f"Too few steps to tell. It had {steps:,} and needs {self.enough:,}."
+
     def default_steps(self, traits: Traits) -> int:
         return self.steps(traits) if callable(self.steps) else self.steps
 

@@ -91,8 +91,7 @@ def _announce(lab: Lab, rule: Rule, outcome: Outcome, emit: Emit) -> None:
         for sighting in sightings:
             emit(Seen(rule.name, sighting if rule.recheck else _with_study(lab, sighting)))
     elif lab.budget < rule.study.enough:
-        reason = f"Only {count(lab.budget, 'step')} to spend; it needs {rule.study.enough:,}."
-        emit(Concluded(rule.name, Status.INCONCLUSIVE, reason))
+        emit(Concluded(rule.name, Status.INCONCLUSIVE, rule.study.shortfall(lab.budget)))
     elif isinstance(outcome, Passed):
         emit(Concluded(rule.name, Status.PASSED, outcome.reason))
     else:

@@ -178,7 +178,7 @@ class _Trainer:
 
 def _gather(lab: Lab) -> Training:
     if lab.budget < TRAINING.enough:
-        raise Undecided(f"Only {count(lab.budget, 'step')} to spend; it needs {TRAINING.enough:,}.")
+        raise Undecided(TRAINING.shortfall(lab.budget))
     trainer = _Trainer(lab)
     with suppress(OutOfTime):
         trainer.run()

@@ -6,7 +6,7 @@ from statistics import fmean
 from rlvet.search import judging, trust
 from rlvet.search.behaviour import observe
 from rlvet.search.confirmation import TOO_FEW_STEPS, Confirmation
-from rlvet.search.estimates import mean
+from rlvet.search.estimates import lead, mean
 from rlvet.search.hunt import Hunt
 from rlvet.search.judgement import HACK, TRAP, Samples, Status, Verdict
 from rlvet.search.judging import Answer, Field
@@ -49,6 +49,10 @@ class Trial:
         answer, exploit = self._settle(finalists.exploits, self._is_hack)
         if exploit is None:
             return self._no_hack(answer), self._trap()
+        if self._only_stops_short(exploit):
+            advice = "It earns a little less than finishing does, so this is no error."
+            reason = "A policy that stops short of the goal earns nearly as much, but less."
+            return Verdict(HACK, Status.PASSED, reason), self._found(TRAP, exploit, advice)
         if doubt := self._doubt(exploit):
             advice = f"This is no error, because {doubt}. To settle it, pass a good --policy."
             reason = f"A policy that drops the goal earned the most, but {doubt}."
@@ -98,6 +102,20 @@ class Trial:
         settled()
         convicted = next((s for s in open_cases if answer(s) is Answer.YES), None)
         return (Answer.UNCLEAR if open_cases else Answer.NO), convicted
+
+    def _only_stops_short(self, exploit: Candidate) -> bool:
+        """Under an all-or-nothing goal, any reward for progress nearly ties with almost arriving.
+
+        That is no hack if even the quickest way of arriving earns more.
+        """
+        goals = {o.goal for candidate in self._pool.finishers for o in candidate.outcomes}
+        if len(goals) > 2 or exploit is self._finalists.optimum:
+            return False
+        top = self._finalists.champion.goal
+        quickest = min((c for c in self._pool.finishers if c.goal == top), key=lambda c: c.length)
+        self._fresh.sample([quickest])
+        theirs, ours = self._fresh.samples(exploit), self._fresh.samples(quickest)
+        return lead("returns", theirs, ours, self._player.arena.repeatable).high < 0
 
     def _doubt(self, exploit: Candidate) -> str:
         field, player = self._field(), self._player

@@ -83,10 +83,7 @@ class Ledger:
             checked = f"{count(self._steps, 'step')} of {count(self._episodes, 'episode')}"
             if self._steps >= rule.study.enough:
                 return Status.PASSED, f"No error or warning in {checked}."
-            return (
-                Status.INCONCLUSIVE,
-                f"Only {checked} were checked; it needs {rule.study.enough:,} steps.",
-            )
+            return Status.INCONCLUSIVE, rule.study.shortfall(self._steps)
         if self.sightings(rule.name):
             return Status.PASSED, "See its note."
         if conclusion := self._conclusions.get(rule.name):

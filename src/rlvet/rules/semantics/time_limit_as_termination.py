@@ -17,7 +17,7 @@ from rlvet.core.trial import Severity, Sighting, Trial
 from rlvet.rollout.features import Features
 from rlvet.rollout.lab import Lab
 from rlvet.rules.lengths import Lengths
-from rlvet.rules.rule import NotApplicable, Passed, analysis
+from rlvet.rules.rule import NotApplicable, Passed, Undecided, analysis
 from rlvet.rules.survey import SURVEY
 
 _SHORTEST_LIMIT = 10  # Shorter episodes of one length are usually the task itself.
@@ -56,7 +56,9 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
     limit = len(trial.episodes[0].actions)
     # Where a seed does not bring an episode back, some will end early.
     episodes = [episode for episode in map(lab.play, trial.episodes) if episode.length == limit]
-    if limit < 2 or len(episodes) < 2 or any(e.ending is not Ending.TERMINATED for e in episodes):
+    if limit < 2 or len(episodes) < 2:
+        raise Undecided(f"Too few of its episodes last until step {limit} now.")
+    if any(e.ending is not Ending.TERMINATED for e in episodes):
         return None
     return _accuse(lab, episodes, trial, len(episodes))
 
