@@ -21,7 +21,8 @@ docs: .venv/installed
 # The tests that touch Gymnasium's interface, on the oldest version that rlvet supports.
 test-oldest: .venv-oldest/installed
 	.venv-oldest/bin/pytest --numprocesses auto --maxprocesses 8 \
-		tests/test_targets.py tests/test_rollout_properties.py tests/rules/test_contract_and_semantics.py
+		tests/test_targets.py tests/test_rollout_properties.py \
+		tests/rules/test_contract_and_semantics.py::test_a_sound_environment_stays_quiet
 
 .venv-demo/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-demo

@@ -72,7 +72,9 @@ def test_the_baselines_bracket_known_returns_and_are_saved():
     assert rlvet.Report.load("report.json").baselines == report.baselines
 
 
-@pytest.mark.parametrize("target", ["CartPole-v1", "Pendulum-v1", "FrozenLake-v1"])
+@pytest.mark.parametrize(
+    "target", ["CartPole-v1", "Pendulum-v1", "FrozenLake-v1", "FrozenLake8x8-v1"]
+)
 def test_a_task_that_needs_no_memory_is_not_told_that_it_does(target):
     report = audit(target, "needs-memory,nothing-learned")
     assert [result.status for result in report.rules] == ["passed", "passed"]

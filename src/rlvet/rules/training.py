@@ -15,6 +15,8 @@ from rlvet.core.trial import Script
 from rlvet.core.wording import count, show
 from rlvet.rollout.arena import LabArena
 from rlvet.rollout.behaviours import SEEDS
+from rlvet.rollout.features import Features
+from rlvet.rollout.forgetful import Forgetful
 from rlvet.rollout.lab import Lab
 from rlvet.rollout.policy import UserPolicy
 from rlvet.rollout.session import OutOfTime
@@ -94,6 +96,7 @@ class _Trainer:
         self._lab = lab
         horizon = lab.horizon(min(lab.traits.time_limit or _LONGEST, max(20, lab.budget // 100)))
         self._arena = LabArena(lab, horizon)
+        self._actors: dict[str, Any] = {}
         self.result = Training(horizon, lab.subject.gamma)
 
     def run(self) -> None:
@@ -106,6 +109,8 @@ class _Trainer:
         self._best_constant()
         for name, share in _TRAINING.items():
             self._train(name, name, int(share * lab.budget), lab.seed)
+        if self.result.memory_helps():  # The GRU may only have been the one to find the reward.
+            self._copy_without_memory(self._actors[GRU])
         if self.result.memory_helps():  # One unlucky MLP proves nothing.
             spare = lab.steps_left - int(_EVALUATION * lab.budget) - self.result.horizon
             self._train(f"{MLP}, second seed", MLP, spare, lab.seed + 1)
@@ -120,6 +125,13 @@ class _Trainer:
         if scored:
             best = plans[max(scored)[1]]
             self._enter(f"constant {show(next(best))}", _Blind(best), share=_EVALUATION / 2)
+
+    def _copy_without_memory(self, actor: Any) -> None:
+        features = Features(self._lab.observation_space)
+        copy = Forgetful(actor, features, self._lab.seed)
+        if features.names and self._evaluate("", copy, _EVALUATION, _FEWEST_EPISODES, 0).rewards:
+            copy.take_over()
+            self._enter(f"{GRU}, copied without memory", copy)
 
     def _train(self, label: str, name: str, steps: int, seed: int) -> None:
         if steps < _LEAST_TRAINING:
@@ -139,7 +151,7 @@ class _Trainer:
         player = self._evaluate(name, actor, share, _FEWEST_EPISODES, SEEDS)
         player.trained_for = trained_for
         if len(player.rewards) > 1:
-            self.result.players[name] = player
+            self.result.players[name], self._actors[name] = player, actor
 
     def _evaluate(
         self, name: str, actor: Any, share: float, fewest: int, first_seed: int

@@ -1,7 +1,8 @@
 """Finds a task that cannot be done well from the current observation alone.
 
 The recurrent agent must clearly beat every policy without memory on fresh seeds, and none of those
-may reach half of its gain over random play. A second, longer-trained MLP must fail too.
+may reach half of its gain over random play. Those include a copy of the recurrent policy that
+looks only at the current observation, and a second MLP with another seed.
 
 Why it hurts training: a policy without memory, which is most trainers' default, levels off far
 below what is possible, however long it runs.
@@ -29,7 +30,7 @@ def check(lab: Lab, training: Training) -> Sighting | Passed:
         f"with memory (GRU) earned {figure(gru.mean)}, and one without (MLP) {figure(mlp.mean)}"
     )
     if not training.memory_helps():
-        return Passed(f"A policy {scores}.")
+        return Passed(f"No clear gain from memory: a policy {scores}.")
     if len(mlps) == 1:
         raise Undecided(f"A policy {scores}, but there was no room to try a second MLP.")
     samples = {player.name: player.samples.returns for player in (gru, *mlps, random)}

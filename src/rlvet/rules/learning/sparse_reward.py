@@ -41,7 +41,7 @@ def check(lab: Lab, training: Training) -> Sighting | Passed:
     )
     trial = Trial((random.example,), {"samples": {RANDOM: random.samples.totals}})
     if winners := [learner for learner in training.learners if learner.beats(random)]:
-        message += f" {winners[0].name} learned from the rest all the same."
+        message += f" {winners[0].name} learned all the same."
         return Sighting(message, trial, severity=Severity.NOTE)
     message += " No reference agent clearly beat that." if training.learners else ""
     return Sighting(message, trial)
