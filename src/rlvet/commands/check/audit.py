@@ -13,7 +13,7 @@ from rlvet.commands.meeting import could_not_start, meet, wary
 from rlvet.commands.retrial import sighting_of
 from rlvet.core.episode import FaultKind
 from rlvet.core.errors import InternalError, UsageError
-from rlvet.core.events import Concluded, Seen
+from rlvet.core.events import Concluded, Event, Seen
 from rlvet.core.report import Report, Status
 from rlvet.core.settings import Settings
 from rlvet.core.trial import Sighting
@@ -23,6 +23,7 @@ from rlvet.rules.registry import all_rules, incidental, select
 from rlvet.rules.rule import EXPLORATION, Rule, Stage, Study
 from rlvet.runtime.crew import Crew
 from rlvet.runtime.death import Died, Overran
+from rlvet.runtime.task import Emit
 
 Progress = Callable[[str, float, int], None]  # What is going on, the share done, and the steps.
 
@@ -70,8 +71,7 @@ class Audit:
     def run(self) -> Report:
         try:
             with self._crew:
-                self._meet()
-                self._run_studies()
+                self._play()
                 self._steps = self._crew.steps - self._steps_before
                 self._prove_all()
         except KeyboardInterrupt:
@@ -82,9 +82,19 @@ class Audit:
             raise PartlyFailed(self._own_failures[0], report)
         return report
 
-    def _meet(self) -> None:
+    def _play(self) -> None:
+        first_contact: list[Event] = []
+        try:
+            self._meet(first_contact.append)
+            self._run_studies()
+        finally:
+            # Last, as the clock decides how long it is: a study's evidence is the one to keep.
+            for event in first_contact:
+                self._ledger.note(event)
+
+    def _meet(self, on_event: Emit) -> None:
         limits = self._settings.limits
-        self._traits, death = meet(self._crew, self._settings.subject, limits, self._ledger.note)
+        self._traits, death = meet(self._crew, self._settings.subject, limits, on_event)
         if death:
             self._learn_from(death)
         self._deadline = max(self._deadline, monotonic() + min(limits.time, _LEAST_SECONDS))
