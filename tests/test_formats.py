@@ -44,8 +44,9 @@ def test_a_saved_sample_opens_with_nothing_lost(path):
     assert contains(json.loads(to_text(kind.load(path).to_dict())), json.loads(path.read_text()))
 
 
-def test_saved_evidence_still_replays(cli):
-    assert cli("replay", SAMPLES / "evidence-format-1.json").returncode == 1
+@pytest.mark.parametrize("path", sorted(SAMPLES.glob("evidence-*")), ids=lambda path: path.stem)
+def test_saved_evidence_still_replays(cli, path):
+    assert cli("replay", path).returncode == 1
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
