@@ -7,7 +7,7 @@ from typing import Any
 from gymnasium import Space, Wrapper
 from gymnasium.vector import VectorWrapper
 
-from rlvet.core.masks import MaskReader
+from rlvet.core.masks import MaskReader, mask_reader
 
 StepResult = tuple[Any, Any, Any, Any, Any]
 
@@ -27,13 +27,16 @@ class Dialect:
 class Adapter(ABC):
     """Changes the shape of an environment's results and never their values."""
 
-    env: Any
     observation_space: Space
     action_space: Space
-    read_mask: MaskReader
-    time_limit: int | None = None
-    nondeterministic: bool = False
     normalises: frozenset[str] = frozenset()  # Holds "observation" or "reward".
+
+    def __init__(self, env: Any, time_limit: int | None = None) -> None:
+        self.env = env
+        self.read_mask: MaskReader = mask_reader(env)
+        spec = getattr(env, "spec", None)
+        self.nondeterministic = getattr(spec, "nondeterministic", False) is True
+        self.time_limit: int | None = time_limit or getattr(spec, "max_episode_steps", None)
 
     @abstractmethod
     def reset(self, seed: int | None) -> tuple[Any, Any]:

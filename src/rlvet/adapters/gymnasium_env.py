@@ -10,7 +10,6 @@ from gymnasium import spaces
 from rlvet.adapters.base import Adapter, Dialect, MalformedReturn, StepResult
 from rlvet.adapters.gym_spaces import read_space
 from rlvet.core.errors import UsageError
-from rlvet.core.masks import mask_reader
 from rlvet.core.wording import count, type_name
 
 
@@ -28,13 +27,10 @@ class GymnasiumAdapter(Adapter):
     def __init__(
         self, env: Any, reset_kwargs: dict[str, Any], dialect: Dialect, time_limit: int | None
     ) -> None:
-        self.env, self.dialect = env, dialect
+        super().__init__(env, time_limit)
+        self.dialect = dialect
         self.observation_space = read_space(env, "observation_space")
         self.action_space = read_space(env, "action_space")
-        self.read_mask = mask_reader(env)
-        spec = getattr(env, "spec", None)
-        self.nondeterministic = getattr(spec, "nondeterministic", False) is True
-        self.time_limit = time_limit or getattr(spec, "max_episode_steps", None)
         self.takes_seed = self._reset_accepts("seed")
         self.takes_options = self._reset_accepts("options")
         self._reset_arguments = self._arrange(reset_kwargs)

@@ -9,7 +9,6 @@ from gymnasium.vector.utils import concatenate, create_empty_array, iterate
 from rlvet.adapters.base import Adapter, MalformedReturn, StepResult
 from rlvet.adapters.gym_spaces import read_space
 from rlvet.core.errors import UsageError, describe_error
-from rlvet.core.masks import mask_reader
 
 
 class VectorAdapter(Adapter):
@@ -22,13 +21,10 @@ class VectorAdapter(Adapter):
                 "the single environment or its factory, or build the vector with one copy "
                 "(for example --kwarg num_envs=1)."
             )
-        self.env, self._options = env, reset_kwargs
+        super().__init__(env)
+        self._options = reset_kwargs
         self.observation_space = read_space(env, "single_observation_space")
         self.action_space = read_space(env, "single_action_space")
-        self.read_mask = mask_reader(env)
-        spec = getattr(env, "spec", None)
-        self.nondeterministic = getattr(spec, "nondeterministic", False) is True
-        self.time_limit = getattr(spec, "max_episode_steps", None)
 
     def reset(self, seed: int | None) -> tuple[Any, Any]:
         result = self.env.reset(seed=seed, options=copy.deepcopy(self._options) or None)

@@ -1,6 +1,5 @@
 """`rlvet bench`: times the reference agents, and an environment's own calls."""
 
-import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
 from time import perf_counter
@@ -20,7 +19,7 @@ from rlvet.rollout.traits import Traits
 from rlvet.runtime.crew import Crew
 from rlvet.runtime.death import Died
 from rlvet.runtime.task import Emit
-from rlvet.search.estimates import student_quantile
+from rlvet.search.estimates import interval_95
 
 RING = "rlvet/Ring-v0"
 _SAMPLE_SECONDS = 0.03
@@ -83,12 +82,8 @@ class _TimeEverything:
             if perf_counter() - started > _SAMPLE_SECONDS / 2:
                 break
             iterations *= 2
-        samples = [1e6 * timed(iterations) for _ in range(self.repeats)]
-        mean = statistics.fmean(samples)
-        margin = (
-            student_quantile(1.96, self.repeats - 1) * statistics.stdev(samples) / self.repeats**0.5
-        )
-        return Timing(name, mean, max(0.0, mean - margin), mean + margin, iterations * self.repeats)
+        each = interval_95([1e6 * timed(iterations) for _ in range(self.repeats)])
+        return Timing(name, each.mean, max(0.0, each.low), each.high, iterations * self.repeats)
 
 
 class _Loop:

@@ -22,7 +22,7 @@ from rlvet.rollout.policy import UserPolicy
 from rlvet.rollout.session import OutOfTime
 from rlvet.rules.rule import Stage, Study, Undecided
 from rlvet.search import Samples
-from rlvet.search.estimates import lead, mean, student_quantile
+from rlvet.search.estimates import interval_95, lead, mean
 
 RANDOM, MLP, GRU = "random", "actor_critic_mlp", "actor_critic_gru"
 # Shares of the budget. What is left over is for a second opinion on the MLP.
@@ -209,16 +209,15 @@ def _table(training: Training) -> Measured:
         rewards.size for player in training.players.values() for rewards in player.rewards
     )
     for player in training.players.values():
-        returns = np.array(player.samples.returns)
-        margin = student_quantile(1.96, returns.size - 1) * returns.std(ddof=1) / returns.size**0.5
-        bounds = player.mean - float(margin), player.mean + float(margin)
+        estimate = interval_95(player.samples.returns)
+        bounds = estimate.low, estimate.high
         if np.isfinite(bounds).all():
             rows.append(
                 Baseline(
                     player.name,
                     player.mean,
                     *bounds,
-                    returns.size,
+                    len(player.rewards),
                     player.trained_for,
                     longest,
                     training.gamma,

@@ -36,6 +36,12 @@ def student_quantile(z: float, freedom: int) -> float:
     return z + sum(term / freedom**power for power, term in enumerate(terms, start=1))
 
 
+def interval_95(values: list[float]) -> Estimate:
+    """The mean of two or more values, with the two-sided 95% margin that tables show."""
+    error = float(np.std(values, ddof=1)) / math.sqrt(len(values))
+    return Estimate(mean(values), student_quantile(1.96, len(values) - 1) * error)
+
+
 def weighted_sum(column: str, terms: list[tuple[float, Samples]], paired: bool) -> Estimate:
     """Estimate the sum of weight * mean, over one column of several policies' samples.
 
