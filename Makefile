@@ -1,7 +1,7 @@
 PYTHON ?= python3
 PIP = -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint docs test-oldest
+.PHONY: demo test lint docs test-newest
 
 demo: .venv-demo/installed
 	@PATH="$(CURDIR)/.venv-demo/bin:$$PATH" sh examples/demo.sh
@@ -18,9 +18,9 @@ lint: .venv/installed
 docs: .venv/installed
 	.venv/bin/rlvet rules --markdown > docs/rules.md
 
-# The tests that touch Gymnasium's interface, on the oldest version that rlvet supports.
-test-oldest: .venv-oldest/installed
-	.venv-oldest/bin/pytest --numprocesses auto --maxprocesses 8 \
+# The tests that touch Gymnasium's interface, on its newest version. RLlib holds .venv to 1.2.2.
+test-newest: .venv-newest/installed
+	.venv-newest/bin/pytest --numprocesses auto --maxprocesses 8 \
 		tests/test_targets.py tests/test_rollout_properties.py \
 		tests/rules/test_contract_and_semantics.py::test_a_sound_environment_stays_quiet
 
@@ -36,7 +36,7 @@ test-oldest: .venv-oldest/installed
 	.venv/bin/python $(PIP) --editable '.[dev]'
 	@touch $@
 
-.venv-oldest/installed: pyproject.toml
-	$(PYTHON) -m venv .venv-oldest
-	.venv-oldest/bin/python $(PIP) --editable . gymnasium==1.2.2 gym==0.25.2 hypothesis pytest pytest-xdist
+.venv-newest/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-newest
+	.venv-newest/bin/python $(PIP) --editable . gym==0.25.2 hypothesis pytest pytest-xdist
 	@touch $@

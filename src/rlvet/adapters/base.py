@@ -7,6 +7,7 @@ from typing import Any
 from gymnasium import Space, Wrapper
 from gymnasium.vector import VectorWrapper
 
+from rlvet.core.kinds import Kind
 from rlvet.core.masks import MaskReader, mask_reader
 
 StepResult = tuple[Any, Any, Any, Any, Any]
@@ -27,6 +28,7 @@ class Dialect:
 class Adapter(ABC):
     """Changes the shape of an environment's results and never their values."""
 
+    kind = Kind.SINGLE_AGENT
     observation_space: Space
     action_space: Space
     normalises: frozenset[str] = frozenset()  # Holds "observation" or "reward".

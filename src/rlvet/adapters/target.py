@@ -10,7 +10,7 @@ from typing import Any
 import gymnasium
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 
-from rlvet.adapters import references
+from rlvet.adapters import multi_agent, references
 from rlvet.adapters.base import Adapter, Dialect
 from rlvet.adapters.gymnasium_env import GymnasiumAdapter
 from rlvet.adapters.vector_env import VectorAdapter
@@ -66,8 +66,8 @@ class Target:
                 f"{name} is a vector of {env.num_envs} in Stable-Baselines3's form. Name the "
                 "single environment or the factory that you give to the VecEnv."
             )
-        if hasattr(env, "possible_agents") or hasattr(env, "agent_iter"):
-            raise UsageError(f"{name} is a multi-agent environment, which rlvet cannot audit.")
+        if several := multi_agent.adapter_for(env, reset_kwargs):
+            return several
         for method in ("reset", "step"):
             if not callable(getattr(env, method, None)):
                 raise UsageError(

@@ -7,6 +7,7 @@ from typing import Any
 
 from rlvet.commands import options
 from rlvet.commands.check.audit import Audit, Progress
+from rlvet.commands.tool_options import tool_options
 from rlvet.core.errors import UsageError
 from rlvet.core.report import Report
 from rlvet.core.settings import Limits, Settings, Subject
@@ -22,6 +23,12 @@ def check(
     gamma: float | str | None = None,
     invariants: Any = (),
     policy: Any = None,
+    reward: Any = None,
+    reward_range: str | tuple[float, float] | None = None,
+    dataset: str | Path | Iterable[Mapping[str, Any]] | None = None,
+    skip_tools: str | Iterable[str] = (),
+    allow_tools: str | Iterable[str] = (),
+    max_completion_length: int | str | None = None,
     nondeterministic: bool = False,
     seed: int = 0,
     steps: int | str | None = None,
@@ -31,6 +38,8 @@ def check(
     only: str | Iterable[str] = (),
     ignore: str | Iterable[str] = (),
     evidence_dir: str | Path = ".rlvet",
+    jobs: int | str | None = None,
+    ray: str | None = None,
     progress: Progress | None = None,
 ) -> Report:
     """Audit an environment, given as on the command line or as a class, factory or instance.
@@ -57,6 +66,9 @@ def check(
         gamma=None if gamma is None else options.gamma(gamma),
         nondeterministic=nondeterministic,
         directory=str(Path.cwd()),
+        tools=tool_options(
+            reward, reward_range, dataset, skip_tools, allow_tools, max_completion_length
+        ),
     )
     limits = Limits.of(
         options.seconds(step_timeout, "--step-timeout"),
@@ -71,5 +83,7 @@ def check(
         only=options.names(only),
         ignore=options.names(ignore),
         evidence_dir=str(evidence_dir),
+        jobs=None if jobs is None else options.steps(jobs, "--jobs"),
+        ray=ray,
     )
     return Audit(settings, progress).run()

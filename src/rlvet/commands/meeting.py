@@ -49,7 +49,7 @@ class Meet:
         started, is_instance = monotonic(), lab.target.is_instance
         imported, adapter, traits = monotonic(), lab.adapter, lab.traits
         traits.build_seconds, traits.start_seconds = monotonic() - imported, monotonic() - started
-        traits.time_limit = adapter.time_limit
+        traits.kind, traits.time_limit = adapter.kind, adapter.time_limit
         traits.nondeterministic = adapter.nondeterministic or lab.subject.nondeterministic
         traits.repeatable = not traits.nondeterministic
         traits.calmest_action = to_plain(lab.action_space, calmest(lab.action_space))
@@ -58,7 +58,7 @@ class Meet:
         if lab.subject.policy:
             UserPolicy(lab, lab.subject.policy)
         emit(Learned(traits))
-        watch = Watch([rule for rule in all_rules().values() if rule.scan], emit)
+        watch = Watch([r for r in all_rules().values() if r.scan and adapter.kind in r.kinds], emit)
         lab.observe(watch)  # A fault that comes only once may come now.
         self._time_some_play(lab, lambda: emit(Learned(traits)))
         lab.observe(None)

@@ -1,8 +1,9 @@
 """What a task tells the command as it goes, so that nothing is lost if it never finishes."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from rlvet.core.report import Baseline, Search, Status
+from rlvet.core.report import Status
 from rlvet.core.trial import Sighting
 
 
@@ -41,10 +42,7 @@ class Checked(Event):
 
 
 @dataclass(frozen=True)
-class Measured(Event):
-    baselines: tuple[Baseline, ...]
+class Published(Event):
+    """A study's figures, by the name of the field of the report that holds them."""
 
-
-@dataclass(frozen=True)
-class Searched(Event):
-    search: Search
+    fields: dict[str, Any]

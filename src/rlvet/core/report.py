@@ -1,5 +1,6 @@
 """The result of an audit."""
 
+import statistics
 from dataclasses import asdict, dataclass, fields
 from enum import StrEnum
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any, Self, TypeVar
 from rlvet.core.errors import UsageError
 from rlvet.core.evidence import Evidence
 from rlvet.core.files import FORMAT, read_document, to_text, typed, write_atomically
+from rlvet.core.kinds import Kind
 from rlvet.core.trial import Severity
 
 
@@ -103,6 +105,30 @@ class Search:
         return cls(typed(saved, "effort", str), tuple(policies))
 
 
+@dataclass(frozen=True, slots=True)
+class Group:
+    """The scores of several rollouts of one prompt, which GRPO compares with one another."""
+
+    seed: int
+    rewards: tuple[float, ...]
+    row: int | None = None  # Of the dataset, from 1.
+
+    @property
+    def mean(self) -> float:
+        return statistics.fmean(self.rewards)
+
+    @property
+    def deviation(self) -> float:
+        return statistics.stdev(self.rewards)
+
+    @classmethod
+    def from_dict(cls, saved: Any) -> Self:
+        rewards = typed(saved, "rewards", list)
+        if len(rewards) < 2 or not all(isinstance(reward, int | float) for reward in rewards):
+            raise ValueError('"rewards" is not a list of two or more numbers')
+        return cls(typed(saved, "seed", int), tuple(rewards), typed(saved, "row", int | None, None))
+
+
 Record = TypeVar("Record", Baseline, PolicyTried)
 
 
@@ -129,6 +155,8 @@ class Report:
     output: str = ""  # The end of what the environment printed.
     baselines: tuple[Baseline, ...] = ()
     search: Search | None = None
+    groups: tuple[Group, ...] = ()
+    kind: Kind | None = None  # None for a trainer.
 
     @property
     def errors(self) -> tuple[Finding, ...]:
@@ -162,6 +190,8 @@ class Report:
             "rules": [asdict(result) for result in self.rules],
             "baselines": [asdict(baseline) for baseline in self.baselines],
             "search": self.search and asdict(self.search),
+            "groups": [asdict(group) for group in self.groups],
+            "kind": self.kind,
             "output": self.output,
         }
 
@@ -188,6 +218,8 @@ class Report:
                     _record(Baseline, row) for row in typed(saved, "baselines", list, ())
                 ),
                 search=Search.from_dict(saved["search"]) if saved.get("search") else None,
+                groups=tuple(map(Group.from_dict, typed(saved, "groups", list, ()))),
+                kind=Kind(saved["kind"]) if saved.get("kind") else None,
             )
         except ValueError as error:
             raise UsageError(f"{path} is not a usable report: {error}.") from None

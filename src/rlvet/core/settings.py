@@ -14,6 +14,19 @@ class Reference:
 
 
 @dataclass(frozen=True, slots=True)
+class ToolOptions:
+    """What only a tool environment needs."""
+
+    reward: Reference | None = None
+    reward_range: tuple[float, float] | None = None
+    dataset: str | None = None  # The file that the rows came from, if any.
+    rows: tuple[dict[str, Any], ...] = field(default=(), repr=False)
+    skipped: tuple[str, ...] = ()
+    allowed: tuple[str, ...] = ()
+    max_completion_length: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Subject:
     """The environment, and the user's functions that go with it."""
 
@@ -26,6 +39,7 @@ class Subject:
     gamma: float | None = None
     nondeterministic: bool = False
     directory: str = "."  # Where relative paths start.
+    tools: ToolOptions = ToolOptions()
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,3 +68,5 @@ class Settings:
     only: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     evidence_dir: str = ".rlvet"
+    jobs: int | None = None  # None for as many as cores and memory allow.
+    ray: str | None = None  # A cluster's address.

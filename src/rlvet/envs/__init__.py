@@ -9,6 +9,8 @@ from typing import Any
 _ENTRY_POINTS = {
     "rlvet/Ring-v0": "rlvet.envs.ring:RingEnv",
     "rlvet/DonkeyTrack-v0": "rlvet.envs.donkey_track:DonkeyTrackEnv",
+    "rlvet/BudgetRouter-v0": "rlvet.envs.budget_router:BudgetRouterEnv",
+    "rlvet/DebugCounter-v0": "rlvet.envs.debug_counter:DebugCounterEnv",
 }
 
 

@@ -84,9 +84,9 @@ class Behaviours:
 
     def _every_choice(self) -> list[Any]:
         """The members of a small Discrete space."""
-        if not isinstance(self.space, spaces.Discrete) or self.space.n > _MOST_CHOICES:
+        if not isinstance(self.space, spaces.Discrete) or int(self.space.n) > _MOST_CHOICES:
             return []
-        values = (np.arange(self.space.n) + self.space.start).astype(self.space.dtype)
+        values = (np.arange(int(self.space.n)) + int(self.space.start)).astype(self.space.dtype)
         return [value for value in values if value not in self._avoided]
 
     def _landmarks(self) -> list[Any]:

@@ -4,11 +4,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rlvet.adapters.base import Dialect
+from rlvet.core.kinds import Kind
 from rlvet.core.settings import Reference
 
 
 @dataclass(slots=True)
 class Traits:
+    kind: Kind = Kind.SINGLE_AGENT
     dialect: Dialect = field(default_factory=Dialect)
     time_limit: int | None = None
     nondeterministic: bool = False

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 
 from rlvet import search
-from rlvet.core.events import Searched
+from rlvet.core.events import Published
+from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.report import PolicyTried, Search
 from rlvet.core.trial import Script, Severity, Sighting, Trial
 from rlvet.core.wording import figure
@@ -45,11 +46,12 @@ def _gather(lab: Lab) -> search.Judgement:
     return judgement
 
 
-def _account(judgement: search.Judgement) -> Searched:
+def _account(judgement: search.Judgement) -> Published:
     tried = [
         one for one in judgement.tried if math.isfinite(one.mean_return + (one.mean_goal or 0))
     ]
-    return Searched(Search(judgement.effort, tuple(PolicyTried(**asdict(one)) for one in tried)))
+    policies = tuple(PolicyTried(**asdict(one)) for one in tried)
+    return Published({"search": Search(judgement.effort, policies)})
 
 
 def _default_steps(traits: Traits) -> int:
@@ -80,7 +82,7 @@ def hack_rule(
             return _outcome(lab, pick(judgement))
 
         judge.__module__ = pick.__module__
-        return analysis(name, severity, of=SEARCH, recheck=_play_both)(judge)
+        return analysis(name, severity, of=SEARCH, kinds=EVERY_KIND, recheck=_play_both)(judge)
 
     return define
 

@@ -14,6 +14,7 @@ from typing import Any
 
 from rlvet.core.episode import FaultKind
 from rlvet.core.events import Event
+from rlvet.core.kinds import WITH_SPACES, Kind
 from rlvet.core.trial import Severity, Sighting, Trial
 from rlvet.rollout.explore import explore
 from rlvet.rollout.lab import Lab
@@ -89,6 +90,7 @@ class Rule:
     severity: Severity
     module: str
     study: Study
+    kinds: frozenset[Kind] = WITH_SPACES  # Of environment. It is skipped for the others.
     scan: Callable[[Batch], Iterable[Spot]] | None = None
     judge: Callable[[Lab, Any], Outcome] | None = None
     recheck: Recheck | None = None  # Without one, evidence is replayed by repeating the study.
@@ -126,9 +128,15 @@ class Rule:
 
 
 def episode_rule(
-    name: str, severity: Severity, *, fault: FaultKind | None = None
+    name: str,
+    severity: Severity,
+    *,
+    fault: FaultKind | None = None,
+    kinds: frozenset[Kind] = WITH_SPACES,
 ) -> Callable[[Callable[[Batch], Iterable[Spot]]], Rule]:
-    return lambda scan: Rule(name, severity, scan.__module__, EXPLORATION, scan=scan, fault=fault)
+    return lambda scan: Rule(
+        name, severity, scan.__module__, EXPLORATION, kinds, scan=scan, fault=fault
+    )
 
 
 def experiment(
@@ -137,12 +145,13 @@ def experiment(
     *,
     recheck: Recheck | None = None,
     flaky: bool = False,
+    kinds: frozenset[Kind] = WITH_SPACES,
     **study: Any,
 ) -> Callable[[Callable[[Lab], Outcome]], Rule]:
     """The remaining options are those of `Study`."""
 
     def define(run: Callable[[Lab], Outcome]) -> Rule:
-        rule = Rule(name, severity, run.__module__, Study(name, run, **study), flaky=flaky)
+        rule = Rule(name, severity, run.__module__, Study(name, run, **study), kinds, flaky=flaky)
         return replace(
             rule, judge=lambda _, outcome: outcome, recheck=recheck, shrinks=bool(recheck)
         )

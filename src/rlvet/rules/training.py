@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rlvet import agents
-from rlvet.core.events import Measured
+from rlvet.core.events import Published
 from rlvet.core.report import Baseline
 from rlvet.core.trial import Script
 from rlvet.core.wording import count, show
@@ -203,7 +203,7 @@ def _gather(lab: Lab) -> Training:
     return trainer.result
 
 
-def _table(training: Training) -> Measured:
+def _table(training: Training) -> Published:
     rows = []
     longest = max(
         rewards.size for player in training.players.values() for rewards in player.rewards
@@ -223,7 +223,7 @@ def _table(training: Training) -> Measured:
                     training.gamma,
                 )
             )
-    return Measured(tuple(rows))
+    return Published({"baselines": tuple(rows)})
 
 
 TRAINING = Study(

@@ -15,6 +15,7 @@ from typing import NoReturn, Self
 import cloudpickle
 import psutil
 
+from rlvet.adapters.scratch import SCRATCH
 from rlvet.core.episode import FaultKind
 from rlvet.core.errors import InternalError
 from rlvet.core.events import Event
@@ -66,6 +67,8 @@ class Worker:
         shared.truncate(SIZE)
         self.journal = Journal(shared.fileno())
         descriptors = (theirs.fileno(), lifeline, shared.fileno(), self._stacks.fileno())
+        scratch = tempfile.TemporaryDirectory(prefix="rlvet-", ignore_cleanup_errors=True)
+        told = {MARK: self._mark, SCRATCH: self._resources.enter_context(scratch)}
         self._process = subprocess.Popen(
             [sys.executable, "-u", "-c", _BOOT, *map(str, descriptors), *path],
             stdin=subprocess.DEVNULL,
@@ -73,7 +76,7 @@ class Worker:
             stderr=subprocess.STDOUT,
             pass_fds=descriptors,
             start_new_session=True,
-            env={**os.environ, MARK: self._mark, "PYTHONHASHSEED": str(hash_seed)},
+            env={**os.environ, **told, "PYTHONHASHSEED": str(hash_seed)},
         )
         assert self._process.stdout
         self._printed = self._resources.enter_context(self._process.stdout).fileno()

@@ -26,7 +26,7 @@ class Actions:
         self.size, self._decode = _decoder(space, rng)
         self.continuous = isinstance(space, spaces.Box)
         self._first = int(space.start) if isinstance(space, spaces.Discrete) else None
-        self.enumerated = isinstance(space, spaces.Discrete) and bool(space.n <= MOST_CHOICES)
+        self.enumerated = isinstance(space, spaces.Discrete) and bool(int(space.n) <= MOST_CHOICES)
         self.palette = self._palette(rng)
         # Only a Box has a natural zero. Elsewhere the survey finds the action that does least.
         self.neutral = None
@@ -99,8 +99,8 @@ def _decoder(space: spaces.Space, rng: np.random.Generator) -> tuple[int, Decode
         return _box_decoder(space)
     if isinstance(space, spaces.Discrete):
         scalar = np.dtype(space.dtype).type
-        if space.n <= MOST_CHOICES:
-            return _choice_decoder([scalar(space.start + i) for i in range(space.n)])
+        if int(space.n) <= MOST_CHOICES:
+            return _choice_decoder([scalar(int(space.start) + i) for i in range(int(space.n))])
         level = _level_decoder(np.array([space.start]), np.array([space.n]), scalar)
         return 1, lambda vector: level(vector)[0]
     if isinstance(space, spaces.MultiDiscrete):

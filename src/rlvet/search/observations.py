@@ -71,8 +71,8 @@ def _reader(space: spaces.Space) -> tuple[int, Reader, bool]:
             return size, lambda seen: np.array(seen, float).reshape(size), True
         picks = np.linspace(0, size - 1, SAMPLED_FEATURES).astype(int)
         return picks.size, lambda seen: np.asarray(seen).ravel()[picks].astype(float), False
-    if isinstance(space, spaces.Discrete) and space.n <= MOST_ONE_HOT:
-        rows, first = np.eye(space.n), int(space.start)
+    if isinstance(space, spaces.Discrete) and int(space.n) <= MOST_ONE_HOT:
+        rows, first = np.eye(int(space.n)), int(space.start)
         return len(rows), lambda seen: rows[int(seen) - first], True
     if isinstance(space, spaces.Dict | spaces.Tuple):
         named = space.spaces.items() if isinstance(space, spaces.Dict) else enumerate(space.spaces)

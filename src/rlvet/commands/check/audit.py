@@ -95,6 +95,7 @@ class Audit:
     def _meet(self, on_event: Emit) -> None:
         limits = self._settings.limits
         self._traits, death = meet(self._crew, self._settings.subject, limits, on_event)
+        self._set_aside_other_kinds()
         if death:
             self._learn_from(death)
         self._deadline = max(self._deadline, monotonic() + min(limits.time, _LEAST_SECONDS))
@@ -102,6 +103,13 @@ class Audit:
             self._find_goal()
         self._wanted = self._settings.steps or default_steps(self._rules, self._traits)
         self._steps_before = self._crew.steps
+
+    def _set_aside_other_kinds(self) -> None:
+        kind = self._traits.kind
+        for rule in self._rules:
+            if kind not in rule.kinds:
+                self._ledger.set_aside(rule, f"It does not apply to a {kind} environment.")
+        self._rules = [rule for rule in self._rules if kind in rule.kinds]
 
     def _find_goal(self) -> None:
         try:
@@ -160,9 +168,8 @@ class Audit:
 
     def _run_job(self, job: Job, seconds_for_later: float) -> None:
         study = job.study
-        names = tuple(
-            {rule.name: None for rule in (*self._ledger.reportable, *self._judges(study))}
-        )
+        rules = (*self._ledger.reportable, *self._judges(study))
+        names = tuple({rule.name: None for rule in rules if self._traits.kind in rule.kinds})
         for life in range(_LIVES):
             usable = self._seconds_left - _PROOF_SHARE * self._limits.time * bool(self._unproven())
             own = cost(job, self._traits)
@@ -297,8 +304,8 @@ class Audit:
             cut_short=self._cut_short(interrupted),
             interrupted=interrupted,
             output=self._crew.output,
-            baselines=self._ledger.baselines,
-            search=self._ledger.search,
+            kind=self._traits.kind,
+            **self._ledger.published,
         )
 
     def _cut_short(self, interrupted: bool) -> str | None:

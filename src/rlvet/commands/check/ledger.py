@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
-from rlvet.core.events import Checked, Concluded, Event, Measured, Refuted, Searched, Seen
-from rlvet.core.report import Baseline, RuleResult, Search, Status
+from rlvet.core.events import Checked, Concluded, Event, Published, Refuted, Seen
+from rlvet.core.report import RuleResult, Status
 from rlvet.core.trial import Severity, Sighting
 from rlvet.core.wording import count
 from rlvet.rules.registry import all_rules
@@ -29,8 +30,11 @@ class Ledger:
         self._conclusions: dict[str, Concluded] = {}
         self._refuted: set[str] = set()
         self._steps = self._episodes = 0
-        self.baselines: tuple[Baseline, ...] = ()
-        self.search: Search | None = None
+        self._inapplicable: dict[str, str] = {}
+        self.published: dict[str, Any] = {}
+
+    def set_aside(self, rule: Rule, reason: str) -> None:
+        self._inapplicable[rule.name] = reason
 
     def note(self, event: Event) -> None:
         if isinstance(event, Seen):
@@ -42,10 +46,8 @@ class Ledger:
         elif isinstance(event, Checked):
             self._steps += event.steps
             self._episodes += event.episodes
-        elif isinstance(event, Measured):
-            self.baselines = event.baselines
-        elif isinstance(event, Searched):
-            self.search = event.search
+        elif isinstance(event, Published):
+            self.published |= event.fields
 
     def sightings(self, rule: str) -> list[Sighting]:
         """Return the first sighting of each cause, at its most serious."""
@@ -73,6 +75,8 @@ class Ledger:
         known[sighting.cause] = min(earlier or sighting, sighting, key=_weakness)
 
     def _status(self, rule: Rule, unfinished: str) -> tuple[Status, str]:
+        if reason := self._inapplicable.get(rule.name):
+            return Status.SKIPPED, reason
         if rule.name in self._refuted:
             return Status.PASSED, "The episodes played rule it out."
         if self._is_explained(rule):

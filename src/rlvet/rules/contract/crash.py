@@ -10,11 +10,12 @@ at what the innermost frame passes to native code.
 from collections.abc import Iterator
 
 from rlvet.core.episode import FaultKind
+from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.trial import Severity
 from rlvet.rules.batch import Batch, Spot
 from rlvet.rules.rule import episode_rule
 
 
-@episode_rule("crash", Severity.ERROR, fault=FaultKind.DIED)
+@episode_rule("crash", Severity.ERROR, kinds=EVERY_KIND, fault=FaultKind.DIED)
 def check(batch: Batch) -> Iterator[Spot]:
     return batch.fault_spots(FaultKind.DIED)

@@ -11,11 +11,12 @@ ignore it or mask it.
 from collections.abc import Iterator
 
 from rlvet.core.episode import FaultKind
+from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.trial import Severity
 from rlvet.rules.batch import Batch, Spot
 from rlvet.rules.rule import episode_rule
 
 
-@episode_rule("exception", Severity.ERROR, fault=FaultKind.RAISED)
+@episode_rule("exception", Severity.ERROR, kinds=EVERY_KIND, fault=FaultKind.RAISED)
 def check(batch: Batch) -> Iterator[Spot]:
     return batch.fault_spots(FaultKind.RAISED)

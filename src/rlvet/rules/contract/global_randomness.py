@@ -12,6 +12,7 @@ self.np_random.
 
 from dataclasses import replace
 
+from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.trial import Severity, Sighting, Trial
 from rlvet.rollout import global_random
 from rlvet.rollout.lab import Lab
@@ -32,6 +33,13 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
     return sighting and replace(sighting, severity=Severity.WARNING)
 
 
-@experiment("global-randomness", Severity.ERROR, recheck=observe, steps=1500, compares=True)
+@experiment(
+    "global-randomness",
+    Severity.ERROR,
+    kinds=EVERY_KIND,
+    recheck=observe,
+    steps=1500,
+    compares=True,
+)
 def check(lab: Lab) -> Sighting | None:
     return hunt(lab, observe, plays=3)

@@ -18,6 +18,7 @@ import numpy as np
 from rlvet.adapters.references import load_function
 from rlvet.core.episode import Ending, Episode
 from rlvet.core.errors import blame, user_frames
+from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.settings import Reference
 from rlvet.core.trial import Severity, Sighting, Trial
 from rlvet.rollout.journal import Call
@@ -65,7 +66,9 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
     return None if unfinished or not episode.length else _judge(lab, place, episode)
 
 
-@experiment("invariant", Severity.ERROR, recheck=observe, steps=6000, watched=False)
+@experiment(
+    "invariant", Severity.ERROR, kinds=EVERY_KIND, recheck=observe, steps=6000, watched=False
+)
 def check(lab: Lab) -> list[Sighting]:
     if not lab.subject.invariants:
         raise NotApplicable("No --invariant was given.")

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.trial import Severity
 from rlvet.core.wording import show
 from rlvet.rollout.features import reward_column
@@ -18,7 +19,7 @@ from rlvet.rules.batch import Batch, Spot
 from rlvet.rules.rule import episode_rule
 
 
-@episode_rule("non-finite-reward", Severity.ERROR)
+@episode_rule("non-finite-reward", Severity.ERROR, kinds=EVERY_KIND)
 def check(batch: Batch) -> Iterator[Spot]:
     rewards = batch.column("rewards")
     if reward_column(rewards) is not None:

@@ -11,11 +11,12 @@ How to fix: release or bound whatever grows. If the environment needs this much,
 from collections.abc import Iterator
 
 from rlvet.core.episode import FaultKind
+from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.trial import Severity
 from rlvet.rules.batch import Batch, Spot
 from rlvet.rules.rule import episode_rule
 
 
-@episode_rule("out-of-memory", Severity.ERROR, fault=FaultKind.OUT_OF_MEMORY)
+@episode_rule("out-of-memory", Severity.ERROR, kinds=EVERY_KIND, fault=FaultKind.OUT_OF_MEMORY)
 def check(batch: Batch) -> Iterator[Spot]:
     return batch.fault_spots(FaultKind.OUT_OF_MEMORY)

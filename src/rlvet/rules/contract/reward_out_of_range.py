@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.trial import Severity
 from rlvet.core.wording import show
 from rlvet.rollout.features import reward_column
@@ -18,7 +19,7 @@ from rlvet.rules.rule import episode_rule
 _ROUNDING = 1e-6
 
 
-@episode_rule("reward-out-of-range", Severity.WARNING)
+@episode_rule("reward-out-of-range", Severity.WARNING, kinds=EVERY_KIND)
 def check(batch: Batch) -> Iterator[Spot]:
     # A wrapper may rescale the reward, so only the outermost layer's word counts.
     declared = getattr(batch.adapter.env, "reward_range", None)

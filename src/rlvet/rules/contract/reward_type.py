@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.trial import Severity
 from rlvet.core.wording import show, type_name
 from rlvet.rules.batch import Batch, Spot
@@ -28,7 +29,7 @@ def _converts(reward: Any) -> bool:
     return hasattr(reward, "__float__") and not getattr(reward, "shape", ()) and not is_complex
 
 
-@episode_rule("reward-type", Severity.ERROR)
+@episode_rule("reward-type", Severity.ERROR, kinds=EVERY_KIND)
 def check(batch: Batch) -> Iterator[Spot]:
     for episode, step, reward in batch.of_odd_type("rewards", _is_number):
         shape = f" of shape {tuple(reward.shape)}" if hasattr(reward, "shape") else ""

@@ -14,6 +14,7 @@ from dataclasses import replace
 
 import gymnasium
 
+from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.trial import Severity, Sighting, Trial
 from rlvet.rollout.difference import episode_difference
 from rlvet.rollout.lab import Lab
@@ -21,7 +22,9 @@ from rlvet.rules.comparison import drafts
 from rlvet.rules.rule import Passed, experiment
 
 
-@experiment("seed-has-no-effect", Severity.NOTE, steps=600, enough=100, compares=True)
+@experiment(
+    "seed-has-no-effect", Severity.NOTE, kinds=EVERY_KIND, steps=600, enough=100, compares=True
+)
 def check(lab: Lab) -> Sighting | Passed | None:
     inner, scripts, own_seeds = lab.adapter.inner, [], set()
     for script in drafts(lab, lengths=(5, 30)):

@@ -13,6 +13,7 @@ pass --nondeterministic.
 
 from dataclasses import replace
 
+from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.trial import Severity, Sighting, Trial
 from rlvet.rollout.difference import episode_difference
 from rlvet.rollout.lab import Lab
@@ -38,6 +39,7 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
 @experiment(
     "unseeded-randomness",
     Severity.ERROR,
+    kinds=EVERY_KIND,
     recheck=observe,
     flaky=True,
     steps=1600,

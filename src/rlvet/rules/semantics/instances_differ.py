@@ -13,6 +13,7 @@ strings before using its order, and avoid hash(), which changes from process to 
 from collections.abc import Sequence
 
 from rlvet.core.episode import Episode
+from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.trial import Severity, Sighting, Trial
 from rlvet.rollout.lab import Lab
 from rlvet.rules.comparison import contrast
@@ -40,7 +41,14 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
     return _first_contrast(lab, here, there, "in a new process")
 
 
-@experiment("instances-differ", Severity.WARNING, recheck=observe, steps=600, compares=True)
+@experiment(
+    "instances-differ",
+    Severity.WARNING,
+    kinds=EVERY_KIND,
+    recheck=observe,
+    steps=600,
+    compares=True,
+)
 def check(lab: Lab) -> Sighting | None:
     if lab.traits.rebuilds and not lab.has_time_for(builds=3):
         raise Undecided("--time leaves no room to start more instances.")

@@ -18,6 +18,7 @@ from contextlib import suppress
 import numpy as np
 import psutil
 
+from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.trial import Script, Severity, Sighting, Trial
 from rlvet.core.wording import size
 from rlvet.rollout.lab import Lab
@@ -32,6 +33,7 @@ _PLENTY = 300e6
 @experiment(
     "memory-growth",
     Severity.WARNING,
+    kinds=EVERY_KIND,
     steps=7200,
     enough=360,
     stage=Stage.EARLY,

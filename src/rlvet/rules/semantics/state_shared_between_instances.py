@@ -14,6 +14,7 @@ from collections.abc import Iterable
 
 from rlvet.core.episode import Ending, Episode
 from rlvet.core.errors import UsageError
+from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.trial import Script, Severity, Sighting, Trial
 from rlvet.rollout.behaviours import Behaviours
 from rlvet.rollout.lab import Lab
@@ -83,6 +84,7 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
 @experiment(
     "state-shared-between-instances",
     Severity.ERROR,
+    kinds=EVERY_KIND,
     recheck=observe,
     steps=1200,
     stage=Stage.RISKY,

@@ -12,6 +12,7 @@ normaliser is meant to last, audit the environment without it.
 """
 
 from rlvet.core.episode import Episode
+from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.trial import Script, Severity, Sighting, Trial
 from rlvet.core.wording import count
 from rlvet.rollout.lab import Lab
@@ -34,6 +35,7 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
 @experiment(
     "state-survives-reset",
     Severity.ERROR,
+    kinds=EVERY_KIND,
     recheck=observe,
     steps=4200,
     stage=Stage.REPEATABILITY,

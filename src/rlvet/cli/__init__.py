@@ -1,0 +1,67 @@
+"""Arguments in, exit status out. Heavy imports wait for a command, so that --help is quick."""
+
+import importlib.util
+import sys
+import traceback
+from typing import Annotated, NoReturn
+
+import typer
+
+from rlvet.cli import signals
+from rlvet.cli.shared import COULD_NOT_RUN, OWN_FAILURE
+from rlvet.core.errors import InternalError, UsageError
+
+app = typer.Typer(
+    help="Audits reinforcement-learning environments and rewards before you train on them.",
+    epilog="Exit status: 0 no errors, 1 errors found, 2 could not run, 3 rlvet's own failure.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for _name in ("check", "replay", "report", "probe", "grpo", "bench", "rules"):
+    if importlib.util.find_spec(f"rlvet.cli.{_name}"):
+        app.command()(getattr(importlib.import_module(f"rlvet.cli.{_name}"), _name))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"rlvet {version('rlvet')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", help="Print the version.", callback=_print_version, is_eager=True
+        ),
+    ] = False,
+) -> None:
+    pass
+
+
+def _fail(status: int, message: str) -> NoReturn:
+    from rlvet.report.text import open_console, visible
+
+    open_console(stderr=True).print(visible(f"rlvet: {message}"))
+    sys.exit(status)
+
+
+def main() -> None:
+    signals.install()
+    words = sys.argv[1:]
+    for place, (word, following) in enumerate(zip(words, [*words[1:], "--"], strict=False)):
+        if word == "--json" and following.startswith("-") and following != "-":
+            words[place] = "--json=-"  # With no path, it means standard output.
+    try:
+        app(words, prog_name="rlvet")
+    except UsageError as error:
+        _fail(COULD_NOT_RUN, str(error))
+    except Exception as error:
+        detail = str(error) if isinstance(error, InternalError) else traceback.format_exc()
+        _fail(OWN_FAILURE, f"this is a bug in rlvet, not in your environment.\n{detail}")

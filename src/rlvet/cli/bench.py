@@ -1,0 +1,45 @@
+"""`rlvet bench`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rlvet.cli.shared import (
+    JsonPath,
+    Kwargs,
+    ResetKwargs,
+    Seed,
+    require_output,
+    write_json,
+)
+
+
+def bench(
+    target: Annotated[str, typer.Argument(help="As for check.")] = "rlvet/Ring-v0",
+    kwarg: Kwargs = None,
+    reset_kwarg: ResetKwargs = None,
+    repeats: Annotated[
+        int, typer.Option(min=3, max=1000, metavar="N", help="Samples of each.")
+    ] = 15,
+    seed: Seed = 0,
+    json_path: JsonPath = None,
+) -> None:
+    """Time the reference agents, and an environment's own step and reset."""
+    from rlvet.commands import options
+    from rlvet.commands.bench import bench as run
+    from rlvet.core.settings import Subject
+    from rlvet.report.tables import print_bench
+    from rlvet.report.text import open_console
+
+    require_output(json_path)
+    subject = Subject(
+        options.reference(target, "target"),
+        options.keywords(kwarg or (), "--kwarg"),
+        options.keywords(reset_kwarg or (), "--reset-kwarg"),
+        directory=str(Path.cwd()),
+    )
+    result = run(subject, repeats, options.seed(seed))
+    write_json(json_path, result.to_dict())
+    if json_path != "-":
+        print_bench(open_console(), result)

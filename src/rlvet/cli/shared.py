@@ -1,0 +1,36 @@
+"""Options and outputs that several commands have."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+FOUND, COULD_NOT_RUN, OWN_FAILURE = 1, 2, 3
+
+
+def option(metavar: str, text: str, *names: str) -> typer.models.OptionInfo:
+    return typer.Option(*names, metavar=metavar, help=text)
+
+
+Many = list[str] | None
+Kwargs = Annotated[Many, option("KEY=VALUE", "For the factory: a Python literal, or else text.")]
+ResetKwargs = Annotated[Many, option("KEY=VALUE", "The same, for the options of reset().")]
+Seed = Annotated[int, option("N", "The root seed.")]
+JsonPath = Annotated[str | None, option("PATH", "Write the report here; - is stdout.", "--json")]
+
+
+def require_output(json_path: str | None) -> None:
+    from rlvet.core.files import require_writable
+
+    if json_path not in (None, "-"):
+        require_writable(Path(json_path).expanduser())
+
+
+def write_json(json_path: str | None, document: dict[str, Any]) -> None:
+    from rlvet.core.files import to_text, write_atomically
+
+    if json_path == "-":
+        sys.stdout.write(to_text(document))
+    elif json_path is not None:
+        write_atomically(Path(json_path).expanduser(), to_text(document).encode())

@@ -1,0 +1,53 @@
+"""Reads the options that only a tool environment takes."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from rlvet.commands import options
+from rlvet.commands.dataset import Row, read_rows, rows_of
+from rlvet.core.errors import UsageError
+from rlvet.core.settings import ToolOptions
+
+
+def tool_options(
+    reward: Any = None,
+    reward_range: Any = None,
+    dataset: Any = None,
+    skip_tools: str | Iterable[str] = (),
+    allow_tools: str | Iterable[str] = (),
+    max_completion_length: int | str | None = None,
+) -> ToolOptions:
+    path, rows = None, tuple[Row, ...]()
+    if isinstance(dataset, str | os.PathLike):
+        path = str(dataset).strip()
+        rows = read_rows(Path(path).expanduser())
+    elif dataset is not None:
+        rows = options.arguments({"rows": rows_of(dataset)}, "dataset")["rows"]
+    length = max_completion_length
+    return ToolOptions(
+        reward=None if reward is None else options.reference(reward, "reward"),
+        reward_range=None if reward_range is None else _range(reward_range),
+        dataset=path,
+        rows=rows,
+        skipped=options.names(skip_tools),
+        allowed=options.names(allow_tools),
+        max_completion_length=None
+        if length is None
+        else options.steps(length, "--max-completion-length"),
+    )
+
+
+def _range(value: Any) -> tuple[float, float]:
+    ends = value
+    if isinstance(value, str):
+        ends = re.split(r"\s*(?:[,;:]|\.\.|\s+to\s+|\s)\s*", value.strip("[]() "))
+    try:
+        low, high = map(float, ends)
+    except (TypeError, ValueError):
+        raise UsageError(f"--reward-range takes LOW,HIGH, such as 0,1, not {value!r}.") from None
+    if not low <= high:
+        raise UsageError(f"--reward-range {value}: the lower end must come first.")
+    return low, high
