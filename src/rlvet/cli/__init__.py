@@ -56,8 +56,8 @@ def main() -> None:
     signals.install()
     words = sys.argv[1:]
     for place, (word, following) in enumerate(zip(words, [*words[1:], "--"], strict=False)):
-        if word == "--json" and following.startswith("-") and following != "-":
-            words[place] = "--json=-"  # With no path, it means standard output.
+        if word in ("--json", "--html", "--junit") and following[:1] == "-" and following != "-":
+            words[place] = f"{word}=-"  # With no path, it means standard output.
     try:
         app(words, prog_name="rlvet")
     except UsageError as error:

@@ -18,6 +18,11 @@ Kwargs = Annotated[Many, option("KEY=VALUE", "For the factory: a Python literal,
 ResetKwargs = Annotated[Many, option("KEY=VALUE", "The same, for the options of reset().")]
 Seed = Annotated[int, option("N", "The root seed.")]
 JsonPath = Annotated[str | None, option("PATH", "Write the report here; - is stdout.", "--json")]
+HtmlPath = Annotated[str | None, option("PATH", "The same, as one web page.", "--html")]
+JunitPath = Annotated[str | None, option("PATH", "The same, as JUnit XML for CI.", "--junit")]
+STRICT_HELP = "Exit 1 on a warning or an inconclusive verdict too."
+Strict = Annotated[bool, typer.Option("--strict", help=STRICT_HELP)]
+Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Say what every rule tried.")]
 
 
 def require_output(json_path: str | None) -> None:

@@ -1,9 +1,11 @@
 """Turns SIGTERM into Ctrl-C, so that either one keeps the results so far."""
 
 import signal
-from typing import NoReturn
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-_stopped_by = signal.SIGINT
+_stopped_by: int | None = None
+_holding = False
 
 
 def install() -> None:
@@ -11,12 +13,29 @@ def install() -> None:
         signal.signal(number, _stop)
 
 
+def received() -> bool:
+    return _stopped_by is not None
+
+
 def exit_status() -> int:
     """What a shell expects of a command that the last signal ended."""
-    return 128 + _stopped_by
+    return 128 + (_stopped_by or signal.SIGINT)
 
 
-def _stop(number: int, _: object) -> NoReturn:
-    global _stopped_by
-    _stopped_by = signal.Signals(number)
-    raise KeyboardInterrupt
+@contextmanager
+def held() -> Iterator[None]:
+    """Let the block finish through one signal. A second stops it."""
+    global _holding
+    _holding = True
+    try:
+        yield
+    finally:
+        _holding = False
+
+
+def _stop(number: int, _: object) -> None:
+    global _stopped_by, _holding
+    _stopped_by = number
+    if not _holding:
+        raise KeyboardInterrupt
+    _holding = False

@@ -1,0 +1,120 @@
+"""Delivers reports: to the terminal, to the files asked for, and as an exit status."""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NoReturn
+
+import typer
+
+from rlvet.cli import signals
+from rlvet.cli.shared import COULD_NOT_RUN, FOUND, OWN_FAILURE
+from rlvet.core.errors import UsageError
+from rlvet.core.files import require_writable, to_text, write_atomically
+from rlvet.core.outcome import Outcome, to_document
+from rlvet.core.report import Report
+from rlvet.report.junit import render_junit
+from rlvet.report.summary import print_outcome, print_summary
+from rlvet.report.text import open_console
+
+_STANDARD_OUTPUT = ("-", "/dev/stdout")
+
+
+class Outputs:
+    """Make one before the work, as it raises UsageError for a path that cannot be written."""
+
+    def __init__(
+        self,
+        json: str | None = None,
+        html: str | None = None,
+        junit: str | None = None,
+        *,
+        verbose: bool = False,
+    ) -> None:
+        self._verbose = verbose
+        self._paths: dict[str, Path | None] = {}  # None for standard output.
+        # The page is last, since it takes longest to make.
+        for flag, text in (("--json", json), ("--junit", junit), ("--html", html)):
+            if text is not None:
+                self._claim(flag, text)
+        self.console = open_console(stderr=None in self._paths.values())
+
+    def _claim(self, flag: str, text: str) -> None:
+        if not text.strip():
+            raise UsageError(f"{flag} needs a path, or - for standard output.")
+        path = None if text in _STANDARD_OUTPUT else Path(text).expanduser()
+        if other := self.flag_for(path):
+            place = path or "standard output"
+            raise UsageError(f"{other} and {flag} would both write to {place}. Give each its own.")
+        if path:
+            require_writable(path)
+        self._paths[flag] = path
+
+    def flag_for(self, path: Path | None) -> str | None:
+        """Return the option that will write to this path, if any."""
+        taken = {(other and other.resolve()): flag for flag, other in self._paths.items()}
+        return taken.get(path and path.resolve())
+
+    def deliver(self, report: Report, *, strict: bool = False) -> NoReturn:
+        """Write and print one report, and exit."""
+        self.finish([Outcome(report.target, report, strict=strict)])
+
+    def show(self, outcome: Outcome) -> None:
+        """Print one of several outcomes, as soon as it is known."""
+        print_outcome(self.console, outcome, verbose=self._verbose)
+        self.console.print()
+
+    def finish(self, outcomes: Sequence[Outcome]) -> NoReturn:
+        """Write the files, print a lone outcome or the summary of several, and exit."""
+        with signals.held():
+            try:
+                self._write(outcomes)
+            finally:
+                if len(outcomes) == 1:
+                    print_outcome(self.console, outcomes[0], verbose=self._verbose)
+                else:
+                    print_summary(self.console, outcomes)
+        raise typer.Exit(_exit_status(outcomes))
+
+    def _write(self, outcomes: Sequence[Outcome]) -> None:
+        failures = []
+        for flag, path in self._paths.items():
+            content = _RENDERERS[flag](outcomes).encode(errors="backslashreplace")
+            try:
+                if path:
+                    write_atomically(path, content)
+                else:
+                    sys.stdout.buffer.write(content)
+            except UsageError as error:  # The other files may still be written.
+                failures.append(str(error))
+        if failures:
+            raise UsageError("\n".join(failures))
+
+
+def _exit_status(outcomes: Sequence[Outcome]) -> int:
+    if signals.received():
+        return signals.exit_status()
+    if any(outcome.own_failure for outcome in outcomes):
+        return OWN_FAILURE
+    if any(outcome.problem for outcome in outcomes):
+        return COULD_NOT_RUN
+    return FOUND if any(outcome.fails for outcome in outcomes) else 0
+
+
+def _render_html(outcomes: Sequence[Outcome]) -> str:
+    from rlvet.report.html import render_page
+
+    def titled(outcome: Outcome) -> Report:
+        if outcome.report:
+            return replace(outcome.report, target=outcome.name)
+        return Report(outcome.name, (), (), 0, 0, 0.0, cut_short=f"Not run: {outcome.problem}")
+
+    return render_page([titled(outcome) for outcome in outcomes])
+
+
+_RENDERERS: dict[str, Callable[[Sequence[Outcome]], str]] = {
+    "--json": lambda outcomes: to_text(to_document(outcomes)),
+    "--junit": render_junit,
+    "--html": _render_html,
+}

@@ -1,0 +1,93 @@
+"""What became of each target of a run, and the file that holds several."""
+
+import json
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from rlvet.core.errors import UsageError
+from rlvet.core.files import FORMAT, read_document, typed
+from rlvet.core.report import Report, Status
+
+IGNORED = "Ignored in pyproject.toml: "  # Begins the reason for skipping such a rule.
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """A target's report, or the problem that prevented one. rlvet's own failure may leave both."""
+
+    name: str
+    report: Report | None = None
+    problem: str | None = None
+    own_failure: bool = False
+    strict: bool = False  # How this run judges the report. It is not saved.
+
+    @property
+    def fails(self) -> bool:
+        """Whether the report should fail a build."""
+        if self.report is None:
+            return False
+        doubtful = self.report.warnings or self.report.verdict is not Status.PASSED
+        return bool(self.report.errors or (self.strict and doubtful))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "problem": self.problem,
+            "own_failure": self.own_failure,
+            "report": self.report and self.report.to_dict(),
+        }
+
+    @classmethod
+    def from_dict(cls, saved: Any) -> Self:
+        report = typed(saved, "report", dict | None)
+        return cls(
+            name=typed(saved, "name", str),
+            report=None if report is None else _report_from(report),
+            problem=typed(saved, "problem", str if report is None else str | None),
+            own_failure=typed(saved, "own_failure", bool, False),
+        )
+
+
+def verdict_of(outcomes: Sequence[Outcome]) -> Status:
+    """Failed if any target failed, and passed only if every one passed."""
+    verdicts = {one.report.verdict if one.report else Status.INCONCLUSIVE for one in outcomes}
+    if Status.FAILED in verdicts:
+        return Status.FAILED
+    return Status.PASSED if verdicts == {Status.PASSED} else Status.INCONCLUSIVE
+
+
+def to_document(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    """A lone report is saved as itself."""
+    if len(outcomes) == 1 and outcomes[0].report:
+        return outcomes[0].report.to_dict()
+    targets = [outcome.to_dict() for outcome in outcomes]
+    return {"format": FORMAT, "verdict": verdict_of(outcomes), "targets": targets}
+
+
+def load_outcomes(path: Path) -> list[Outcome]:
+    """Read a saved report of one target or of several."""
+    saved = read_document(path)
+    if "rule" in saved and "findings" not in saved:
+        raise UsageError(f"{path} is one finding's evidence, not a report. `rlvet replay` runs it.")
+    try:
+        if "targets" not in saved:
+            report = Report.load(path)
+            return [Outcome(report.target, report)]
+        if not typed(saved, "targets", list):
+            raise ValueError('"targets" is empty')
+        return [Outcome.from_dict(one) for one in saved["targets"]]
+    except ValueError as error:
+        raise UsageError(f"{path} is not a usable report: {error}.") from None
+
+
+def _report_from(saved: dict[str, Any]) -> Report:
+    with tempfile.NamedTemporaryFile("w") as file:
+        json.dump(saved, file)
+        file.flush()
+        try:
+            return Report.load(file.name)
+        except UsageError as error:
+            raise ValueError(str(error).replace(file.name, 'a "report"').rstrip(".")) from None
