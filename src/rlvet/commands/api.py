@@ -7,11 +7,15 @@ from typing import Any
 
 from rlvet.commands import options
 from rlvet.commands.check.audit import Audit, Progress
+from rlvet.commands.check.illustrate import illustrated
 from rlvet.commands.tool_options import tool_options
 from rlvet.core.errors import UsageError
 from rlvet.core.report import Report
 from rlvet.core.settings import Limits, Settings, Subject
+from rlvet.report.notebook import display_reports_as_html
 from rlvet.runtime.family import MARK
+
+display_reports_as_html()
 
 
 def check(
@@ -40,13 +44,15 @@ def check(
     evidence_dir: str | Path = ".rlvet",
     jobs: int | str | None = None,
     ray: str | None = None,
+    illustrate: bool = False,
     progress: Progress | None = None,
 ) -> Report:
     """Audit an environment, given as on the command line or as a class, factory or instance.
 
-    The options are those of `rlvet check`. `progress` is called often, with what is going on, the
-    share that is done and the steps so far. Raises UsageError if the audit cannot run, and on
-    Ctrl-C a KeyboardInterrupt whose `report` holds what had been found.
+    The options are those of `rlvet check`. `illustrate` adds animations to the report, as `--html`
+    does. `progress` is called often, with what is going on, the share that is done and the steps
+    so far. Raises UsageError if the audit cannot run, and on Ctrl-C a KeyboardInterrupt whose
+    `report` holds what had been found.
     """
     if os.environ.get(MARK):
         raise UsageError(
@@ -86,4 +92,4 @@ def check(
         jobs=None if jobs is None else options.steps(jobs, "--jobs"),
         ray=ray,
     )
-    return Audit(settings, progress).run()
+    return illustrated(Audit(settings, progress).run(), settings, progress, fully=illustrate)

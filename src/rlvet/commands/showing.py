@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from rlvet.commands.reel import picture
 from rlvet.core.errors import UsageError, blame
 from rlvet.core.events import Event
 from rlvet.core.files import write_atomically
@@ -76,7 +75,7 @@ class Show:
                 emit(Said(step_line(episode, step)))
             elif step == _EDGE + 1:
                 emit(Said(f"({count(last - 2 * _EDGE, 'step')} not shown)"))
-            frame = _frame(lab) if mode and mode != "human" else None
+            frame = frame_of(lab) if mode and mode != "human" else None
             if isinstance(frame, str):
                 emit(Said(frame))
             elif frame is not None:
@@ -112,7 +111,7 @@ class Show:
         return mode
 
 
-def _frame(lab: Lab) -> Any:
+def frame_of(lab: Lab) -> Any:
     try:
         return draw(lab)
     except NotApplicable as reason:
@@ -130,13 +129,7 @@ class _Reel:
         self._seen = 0
 
     def add(self, frame: Any) -> None:
-        from PIL import Image
-
-        try:
-            image = Image.fromarray(np.asarray(frame)).convert("RGB")
-        except (TypeError, ValueError, IndexError):
-            raise UsageError(f"render() returned {show(frame)}, which is no RGB image.") from None
-        image.thumbnail((_WIDEST, _WIDEST))
+        image = picture(frame, _WIDEST)
         if self._frames and (self._seen - 1) % self._every:
             self._frames.pop()
         self._frames.append(image)

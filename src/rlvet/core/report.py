@@ -1,16 +1,19 @@
 """The result of an audit."""
 
 import statistics
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, fields
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 from rlvet.core.errors import UsageError
 from rlvet.core.evidence import Evidence
 from rlvet.core.files import FORMAT, read_document, to_text, typed, write_atomically
+from rlvet.core.illustrations import Curve, Trace, number, numbers
 from rlvet.core.kinds import Kind
-from rlvet.core.trial import Severity
+from rlvet.core.trial import Script, Severity
+from rlvet.core.wording import count
 
 
 class Status(StrEnum):
@@ -35,10 +38,12 @@ class Finding:
     evidence: Evidence
     evidence_file: str | None = None
     replay: str | None = None  # The shell command that runs the evidence again.
+    traces: tuple[Trace, ...] = field(default=(), repr=False)
 
     def to_dict(self) -> dict[str, Any]:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {**values, "evidence": self.evidence.to_dict()}
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        traces = [asdict(trace) for trace in self.traces]
+        return {**values, "evidence": self.evidence.to_dict(), "traces": traces}
 
     @classmethod
     def from_dict(cls, saved: Any) -> Self:
@@ -49,6 +54,7 @@ class Finding:
             evidence=Evidence.from_dict(typed(saved, "evidence", dict)),
             evidence_file=typed(saved, "evidence_file", str | None, None),
             replay=typed(saved, "replay", str | None, None),
+            traces=tuple(map(Trace.from_dict, typed(saved, "traces", list, ()))),
         )
 
 
@@ -79,6 +85,21 @@ class Baseline:
     training_steps: int
     horizon: int  # Episodes were stopped here if they had not ended.
     gamma: float | None  # None for plain totals.
+    returns: tuple[float, ...] = field(default=(), repr=False)  # Of its first episodes.
+    example: Script | None = field(default=None, repr=False, compare=False)  # Never saved.
+
+    def to_dict(self) -> dict[str, Any]:
+        return {one.name: getattr(self, one.name) for one in fields(self) if one.name != "example"}
+
+    @classmethod
+    def from_dict(cls, saved: Any) -> Self:
+        return cls(
+            name=typed(saved, "name", str),
+            **{key: number(saved, key) for key in ("mean", "low", "high")},
+            **{key: typed(saved, key, int) for key in ("episodes", "training_steps", "horizon")},
+            gamma=number(saved, "gamma", optional=True),
+            returns=numbers(saved, "returns"),
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +112,16 @@ class PolicyTried:
     mean_return: float
     mean_goal: float | None
 
+    @classmethod
+    def from_dict(cls, saved: Any) -> Self:
+        return cls(
+            description=typed(saved, "description", str),
+            method=typed(saved, "method", str),
+            episodes=typed(saved, "episodes", int),
+            mean_return=number(saved, "mean_return"),
+            mean_goal=number(saved, "mean_goal", optional=True),
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class Search:
@@ -101,7 +132,7 @@ class Search:
 
     @classmethod
     def from_dict(cls, saved: Any) -> Self:
-        policies = (_record(PolicyTried, one) for one in typed(saved, "policies", list))
+        policies = map(PolicyTried.from_dict, typed(saved, "policies", list))
         return cls(typed(saved, "effort", str), tuple(policies))
 
 
@@ -123,21 +154,10 @@ class Group:
 
     @classmethod
     def from_dict(cls, saved: Any) -> Self:
-        rewards = typed(saved, "rewards", list)
-        if len(rewards) < 2 or not all(isinstance(reward, int | float) for reward in rewards):
+        rewards = numbers(saved, "rewards")
+        if len(rewards) < 2:
             raise ValueError('"rewards" is not a list of two or more numbers')
-        return cls(typed(saved, "seed", int), tuple(rewards), typed(saved, "row", int | None, None))
-
-
-Record = TypeVar("Record", Baseline, PolicyTried)
-
-
-def _record(kind: type[Record], saved: Any) -> Record:
-    values = {}
-    for field in fields(kind):
-        is_real = isinstance(0.5, field.type)  # type: ignore[arg-type]
-        values[field.name] = typed(saved, field.name, (field.type, int) if is_real else field.type)
-    return kind(**values)
+        return cls(typed(saved, "seed", int), rewards, typed(saved, "row", int | None, None))
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,6 +177,19 @@ class Report:
     search: Search | None = None
     groups: tuple[Group, ...] = ()
     kind: Kind | None = None  # None for a trainer.
+    curves: tuple[Curve, ...] = ()  # Each reference agent's returns as it trained.
+    example: Trace | None = None  # An episode to watch, where there is no exploit to show.
+    not_illustrated: str | None = None  # Why traces or animations are missing.
+
+    # Set by rlvet.report.notebook, since how a report looks is a higher layer's business.
+    _as_html: ClassVar[Callable[["Report"], str | None]] = staticmethod(lambda report: None)
+
+    def __repr__(self) -> str:
+        found = f"{count(len(self.errors), 'error')}, {count(len(self.warnings), 'warning')}"
+        return f"<Report of {self.target!r}: {self.verdict}, {found}>"
+
+    def _repr_html_(self) -> str | None:
+        return Report._as_html(self)
 
     @property
     def errors(self) -> tuple[Finding, ...]:
@@ -188,10 +221,13 @@ class Report:
             "interrupted": self.interrupted,
             "findings": [finding.to_dict() for finding in self.findings],
             "rules": [asdict(result) for result in self.rules],
-            "baselines": [asdict(baseline) for baseline in self.baselines],
+            "baselines": [baseline.to_dict() for baseline in self.baselines],
             "search": self.search and asdict(self.search),
             "groups": [asdict(group) for group in self.groups],
             "kind": self.kind,
+            "curves": [asdict(curve) for curve in self.curves],
+            "example": self.example and asdict(self.example),
+            "not_illustrated": self.not_illustrated,
             "output": self.output,
         }
 
@@ -210,16 +246,17 @@ class Report:
                 rules=tuple(map(RuleResult.from_dict, typed(saved, "rules", list))),
                 steps=typed(saved, "steps", int),
                 seed=typed(saved, "seed", int),
-                seconds=typed(saved, "seconds", int | float),
+                seconds=number(saved, "seconds"),
                 cut_short=typed(saved, "cut_short", str | None, None),
                 interrupted=typed(saved, "interrupted", bool, False),
                 output=typed(saved, "output", str, ""),
-                baselines=tuple(
-                    _record(Baseline, row) for row in typed(saved, "baselines", list, ())
-                ),
+                baselines=tuple(map(Baseline.from_dict, typed(saved, "baselines", list, ()))),
                 search=Search.from_dict(saved["search"]) if saved.get("search") else None,
                 groups=tuple(map(Group.from_dict, typed(saved, "groups", list, ()))),
                 kind=Kind(saved["kind"]) if saved.get("kind") else None,
+                curves=tuple(map(Curve.from_dict, typed(saved, "curves", list, ()))),
+                example=Trace.from_dict(saved["example"]) if saved.get("example") else None,
+                not_illustrated=typed(saved, "not_illustrated", str | None, None),
             )
         except ValueError as error:
             raise UsageError(f"{path} is not a usable report: {error}.") from None

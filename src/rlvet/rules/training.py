@@ -10,15 +10,16 @@ import numpy as np
 
 from rlvet import agents
 from rlvet.core.events import Published
+from rlvet.core.illustrations import Curve
 from rlvet.core.report import Baseline
 from rlvet.core.trial import Script
 from rlvet.core.wording import count, show
-from rlvet.rollout.arena import LabArena
 from rlvet.rollout.behaviours import SEEDS
 from rlvet.rollout.features import Features
 from rlvet.rollout.forgetful import Forgetful
 from rlvet.rollout.lab import Lab
 from rlvet.rollout.policy import UserPolicy
+from rlvet.rollout.scorekeeper import Scorekeeper
 from rlvet.rollout.session import OutOfTime
 from rlvet.rules.rule import Stage, Study, Undecided
 from rlvet.search import Samples
@@ -37,6 +38,7 @@ _EVALUATION, _RANDOM_EVALUATION = 0.02, 0.05
 _FEWEST_EPISODES, _MOST_EPISODES, _MOST_CONSTANTS = 8, 400, 8
 _LEAST_TRAINING = 1024  # Two updates of a neural agent.
 _LONGEST = 1000
+_RETURNS_KEPT = 60  # In the report, for each policy.
 
 
 @dataclass
@@ -63,6 +65,7 @@ class Training:
     gamma: float | None
     players: dict[str, Player] = field(default_factory=dict)
     refusals: dict[str, str] = field(default_factory=dict)  # Why an agent was not trained.
+    curves: list[Curve] = field(default_factory=list)
 
     @property
     def learners(self) -> list[Player]:
@@ -95,7 +98,7 @@ class _Trainer:
     def __init__(self, lab: Lab) -> None:
         self._lab = lab
         horizon = lab.horizon(min(lab.traits.time_limit or _LONGEST, max(20, lab.budget // 100)))
-        self._arena = LabArena(lab, horizon)
+        self._arena = Scorekeeper(lab, horizon)
         self._actors: dict[str, Any] = {}
         self.result = Training(horizon, lab.subject.gamma)
 
@@ -142,7 +145,9 @@ class _Trainer:
         except agents.UnsupportedSpace as reason:
             self.result.refusals[name] = str(reason)
             return
+        self._arena.forget()
         agent.learn(self._arena, steps)
+        self.result.curves.append(self._arena.curve(label))
         self._enter(label, agent.actor("evaluation"), trained_for=steps)
 
     def _enter(
@@ -221,9 +226,12 @@ def _table(training: Training) -> Published:
                     player.trained_for,
                     longest,
                     training.gamma,
+                    tuple(player.samples.returns[:_RETURNS_KEPT]),
+                    player.example,
                 )
             )
-    return Published({"baselines": tuple(rows)})
+    curves = tuple(curve for curve in training.curves if curve.steps)
+    return Published({"baselines": tuple(rows), "curves": curves})
 
 
 TRAINING = Study(

@@ -1,0 +1,107 @@
+"""Adds traces and animations to a finished report. Nothing here can change or fail the audit."""
+
+from dataclasses import replace
+from time import monotonic
+
+from rlvet.commands.check.audit import Interrupted, Progress
+from rlvet.commands.check.scenes import Animate, Played, Scene, Transcribe
+from rlvet.core.episode import FaultKind
+from rlvet.core.errors import InternalError, UsageError
+from rlvet.core.events import Event
+from rlvet.core.illustrations import Trace
+from rlvet.core.kinds import Kind
+from rlvet.core.report import Finding, Report
+from rlvet.core.settings import Reference, Settings
+from rlvet.core.trial import Severity
+from rlvet.rollout.traits import Traits
+from rlvet.rules.registry import all_rules
+from rlvet.runtime.crew import Crew
+from rlvet.runtime.death import Died
+
+_MOST_SCENES = 6
+_EXAMPLE = -1  # In place of a finding's index.
+# Shares of --time, for the traces alone and with animations.
+_SHARE, _FULL_SHARE, _LEAST_SECONDS = 0.1, 0.33, 3.0
+
+
+class _TooSlow(Exception):
+    pass
+
+
+def illustrated(
+    report: Report, settings: Settings, progress: Progress | None = None, *, fully: bool
+) -> Report:
+    """Trace each exploit and its honest rival; if `fully`, other faults too, and animate them."""
+    scenes = _scenes(report, settings, fully)
+    if not scenes:
+        return report
+    seconds = max(_LEAST_SECONDS, settings.limits.time * (_FULL_SHARE if fully else _SHARE))
+    deadline = monotonic() + seconds
+    traces: dict[int, tuple[Trace, ...]] = {}
+
+    def tick() -> None:
+        if progress:
+            progress("illustrating", 1.0, report.steps)
+        if monotonic() > deadline:
+            raise _TooSlow
+
+    def keep(event: Event) -> None:
+        if isinstance(event, Played):
+            traces[event.key] = event.traces
+
+    traits, obstacle = Traits(kind=report.kind or Kind.SINGLE_AGENT), None
+    try:
+        with Crew(settings.subject, settings.limits, tick) as crew:
+            # Every trace is safe before the first call to render(), which may be the last.
+            crew.worker.run(Transcribe(tuple(s for s in scenes if s.key != _EXAMPLE), traits), keep)
+            if fully and report.kind is not Kind.TOOLS:
+                animated = tuple(scene for scene in scenes if scene.labels)
+                obstacle = crew.worker.run(Animate(animated, traits), keep)
+    except _TooSlow:
+        obstacle = f"Playing the episodes took over {seconds:.0f} s. Raise --time."
+    except Died as death:
+        obstacle = death.fault.message
+    except UsageError as error:
+        obstacle = str(error)
+    except InternalError as error:
+        obstacle = str(error).strip().splitlines()[-1]
+    except KeyboardInterrupt:
+        raise Interrupted(_with(report, traces, "It was interrupted.")) from None
+    return _with(report, traces, obstacle)
+
+
+def _scenes(report: Report, settings: Settings, fully: bool) -> list[Scene]:
+    hacks, faults = [], []
+    for key, finding in enumerate(report.findings):
+        evidence = finding.evidence
+        if labels := evidence.details.get("labels"):
+            goal = None if evidence.goal is None else Reference(evidence.goal)
+            hacks.append(
+                Scene(key, evidence.episodes, tuple(labels), settings.subject.goal or goal)
+            )
+        elif fully and _shows_in_one_episode(finding):
+            faults.append(Scene(key, evidence.episodes))
+    scenes = [*hacks, *faults][:_MOST_SCENES]
+    if fully and not hacks and report.kind is not Kind.TOOLS:
+        scenes.append(_example(report))
+    return scenes
+
+
+def _shows_in_one_episode(finding: Finding) -> bool:
+    """Not a comparison, which plain play would not show, nor a fault that kills its worker."""
+    rule = all_rules()[finding.rule]
+    is_plain = rule.scan is not None and rule.fault in (None, FaultKind.RAISED, FaultKind.MALFORMED)
+    return is_plain and finding.severity is not Severity.NOTE and bool(finding.evidence.recurred)
+
+
+def _example(report: Report) -> Scene:
+    best = max(report.baselines, key=lambda baseline: baseline.mean, default=None)
+    if best and best.example:
+        return Scene(_EXAMPLE, (best.example,), (f"{best.name}, the best of the baselines",))
+    return Scene(_EXAMPLE, (), ("random play",))
+
+
+def _with(report: Report, traces: dict[int, tuple[Trace, ...]], obstacle: str | None) -> Report:
+    findings = (replace(one, traces=traces.get(key, ())) for key, one in enumerate(report.findings))
+    example = traces[_EXAMPLE][0] if _EXAMPLE in traces else None
+    return replace(report, findings=tuple(findings), example=example, not_illustrated=obstacle)

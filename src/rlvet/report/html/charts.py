@@ -1,0 +1,156 @@
+"""Chooses what each chart shows. A function returns None where the report has nothing for it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from rlvet.core.illustrations import Curve, Trace, is_number
+from rlvet.core.report import Finding, Group, PolicyTried, Report
+from rlvet.core.wording import count, figure
+from rlvet.report.html.geometry import Axis, Dot, Plot, Sample, Strips, line_plot, mean, thinned
+
+ROLES = ("exploit", "honest")
+_MOST_POLICIES, _MOST_ROWS, _COLOURS = 600, 16, 6
+
+
+def reward_against_goal(report: Report) -> Plot | None:
+    policies = [one for one in _policies(report) if one.mean_goal is not None]
+    if not policies:
+        return None
+    points = [(one.mean_return, one.mean_goal or 0.0, one.description) for one in policies]
+    hack = next((one for one in report.findings if _column(one, ROLES[0], "goals")), None)
+    marked = [
+        (mean(returns), mean(goals), role)
+        for role in ROLES
+        if hack
+        and (returns := _column(hack, role, "returns"))
+        and (goals := _column(hack, role, "goals"))
+    ]
+    x = Axis.over("mean return", (point[0] for point in points + marked))
+    y = Axis.over(goal_name(hack), (point[1] for point in points + marked))
+
+    def dot(earned: float, goal: float, name: str) -> Dot:
+        hint = f"{name[:200]}: return {figure(earned)}, {y.title} {figure(goal)}"
+        return Dot(x.at(earned), y.at(goal), hint)
+
+    marks = [replace(dot(*point), colour=point[2]) for point in marked]
+    return Plot(x, y, [dot(*point) for point in points], marks)
+
+
+def returns_by_method(report: Report) -> Strips | None:
+    """For a search without a goal."""
+    by_method = defaultdict(list)
+    for policy in _policies(report):
+        by_method[policy.method].append(policy.mean_return)
+    ranked = sorted(by_method.items(), key=lambda pair: -max(pair[1]))[:_MOST_ROWS]
+    rows = [Sample(name, values, remark=f"best {figure(max(values))}") for name, values in ranked]
+    return Strips.of("mean return", rows) if rows else None
+
+
+def best_policies(report: Report, most: int = 10) -> list[PolicyTried]:
+    policies = dict.fromkeys(report.search.policies if report.search else ())
+    return sorted(policies, key=lambda policy: -policy.mean_return)[:most]
+
+
+def confirmation(finding: Finding) -> list[Strips]:
+    """The exploit's and the honest policy's episodes on fresh seeds."""
+    charts = []
+    for column, title in (("returns", "return"), ("goals", goal_name(finding))):
+        rows = [
+            Sample(role, values, role, _mean_of(values), mean(values))
+            for role in ROLES
+            if (values := _column(finding, role, column))
+        ]
+        charts += [Strips.of(title, rows)] if rows else []
+    return charts
+
+
+def progress(traces: Sequence[Trace]) -> list[Plot]:
+    """Reward and goal, step by step. A goal that is known only at the end has no plot."""
+    pairs = list(zip(traces, ROLES, strict=False))
+    rewards = [(replace(trace.reward, name=role), role) for trace, role in pairs]
+    goals = [(t.goal, role) for t, role in pairs if t.goal and len(t.goal.steps) > 1]
+    plots = [line_plot("step", "reward so far", rewards)]
+    if goals:
+        plots += [line_plot("step", goals[0][0].name, [(replace(g, name=r), r) for g, r in goals])]
+    return [plot for plot in plots if plot]
+
+
+def learning_curves(report: Report) -> Plot | None:
+    curves = [(curve, _colour(report, curve.name)) for curve in report.curves[:_MOST_ROWS]]
+    last = max((step for curve, _ in curves for step in curve.steps), default=None)
+    if last is None:
+        return None
+    for baseline in report.baselines[:1]:  # Random play, which is the level to beat.
+        curves.append((Curve(baseline.name, (0, last), (baseline.mean,) * 2), "level"))
+    return line_plot("training steps", _return_title(report), curves)
+
+
+def baseline_returns(report: Report) -> Strips | None:
+    rows = [
+        Sample(
+            one.name,
+            one.returns,
+            _colour(report, one.name),
+            f"{figure(one.mean)} ({figure(one.low)} to {figure(one.high)})",
+            one.mean,
+            (one.low, one.high),
+        )
+        for one in report.baselines[:_MOST_ROWS]
+    ]
+    return Strips.of(_return_title(report), rows) if rows else None
+
+
+def group_rewards(report: Report) -> Strips | None:
+    rows = [
+        Sample(
+            f"seed {group.seed}" if group.row is None else f"row {group.row}, seed {group.seed}",
+            group.rewards,
+            "plain" if is_flat(group) else "colour-0",
+            "no spread" if is_flat(group) else _mean_of(group.rewards, "rollout"),
+            mean(group.rewards),
+        )
+        for group in report.groups[:_MOST_ROWS]
+    ]
+    return Strips.of("reward", rows) if rows else None
+
+
+def is_flat(group: Group) -> bool:
+    return min(group.rewards) == max(group.rewards)
+
+
+def flat_groups(report: Report) -> int:
+    return sum(map(is_flat, report.groups))
+
+
+def goal_name(finding: Finding | None) -> str:
+    goal = finding and finding.evidence.goal
+    return goal.rpartition(":")[2][:60] if goal else "goal"
+
+
+def _policies(report: Report) -> Sequence[PolicyTried]:
+    return thinned(report.search.policies, _MOST_POLICIES) if report.search else ()
+
+
+def _column(finding: Finding, role: str, name: str) -> list[float]:
+    """Evidence's details have no fixed shape, so a saved file may hold anything there."""
+    value: Any = finding.evidence.details
+    for key in ("samples", role, name):
+        value = value.get(key) if isinstance(value, dict) else None
+    return list(filter(is_number, value)) if isinstance(value, list) else []
+
+
+def _mean_of(values: Sequence[float], noun: str = "episode") -> str:
+    return f"mean {figure(mean(values))} of {count(len(values), noun)}"
+
+
+def _colour(report: Report, name: str) -> str:
+    """A learner has one colour in every chart."""
+    names = [curve.name for curve in report.curves]
+    return f"colour-{names.index(name) % _COLOURS}" if name in names else "plain"
+
+
+def _return_title(report: Report) -> str:
+    gamma = report.baselines[0].gamma if report.baselines else None
+    return "return" if gamma is None else f"return at discount {gamma:g}"

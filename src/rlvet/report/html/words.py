@@ -1,0 +1,68 @@
+"""The sentences and groupings that the templates need."""
+
+from collections import Counter, defaultdict
+
+from rlvet.core.illustrations import Trace
+from rlvet.core.kinds import Kind
+from rlvet.core.report import Finding, Report, Status
+from rlvet.core.trial import Severity
+from rlvet.core.wording import count, figure, listing
+from rlvet.report.terminal import _where as where
+
+__all__ = ["where"]
+
+_ENDINGS = {"stopped": "not played further", "failed": "then a call failed"}
+
+
+def found(report: Report) -> str:
+    severities = Counter(finding.severity for finding in report.findings)
+    return listing(count(severities[one], one) for one in Severity if severities[one]) or "nothing"
+
+
+def meaning(report: Report) -> str:
+    """Say what the verdict amounts to, and never more."""
+    opening = f"Found {found(report)} in {count(report.steps, 'step')}."
+    if report.verdict is Status.FAILED:
+        return opening
+    if report.verdict is Status.PASSED:
+        return f"{opening} A pass covers only what was tried, which is listed below."
+    if undecided := tally(report).get(Status.INCONCLUSIVE):
+        return f"{opening} {count(undecided, 'rule')} could not conclude, so this is no pass."
+    return f"{opening} {'It was interrupted' if report.interrupted else 'No rule could run'}."
+
+
+def tally(report: Report) -> dict[Status, int]:
+    statuses = Counter(result.status for result in report.rules)
+    return {status: statuses[status] for status in Status if statuses[status]}
+
+
+def by_reason(report: Report, status: str) -> dict[str, list[str]]:
+    """Return the names of the rules with a status, under each reason given."""
+    names = defaultdict(list)
+    for result in report.rules:
+        if result.status == status:
+            names[result.reason].append(result.rule)
+    return names
+
+
+def is_contest(finding: Finding) -> bool:
+    """Whether its evidence is an exploit and an honest episode."""
+    return "labels" in finding.evidence.details
+
+
+def without_role(trace: Trace, role: str) -> str:
+    text = trace.label.removeprefix(f"{role}: ")
+    return text[:1].upper() + text[1:]
+
+
+def outcome(trace: Trace) -> list[tuple[str, str]]:
+    """Return the episode's figures, each with its name."""
+    curves = (("total reward", trace.reward), (trace.goal and trace.goal.name, trace.goal))
+    figures = [(str(name), figure(c.values[-1])) for name, c in curves if c and c.values]
+    steps = "step" if trace.length == 1 else "steps"
+    return [*figures, (f"{steps}, {_ENDINGS.get(trace.ending, trace.ending)}", f"{trace.length:,}")]
+
+
+def headings(report: Report) -> tuple[str, str]:
+    """Return what this kind of environment calls an action and an observation."""
+    return ("call", "reply") if report.kind is Kind.TOOLS else ("action", "observation")

@@ -1,0 +1,44 @@
+"""An arena that notes each episode's return, for learning curves."""
+
+import numpy as np
+
+from rlvet.adapters.base import StepResult
+from rlvet.core.illustrations import Curve
+from rlvet.rollout.arena import LabArena
+from rlvet.rollout.lab import Lab
+
+_POINTS = 30
+
+
+class Scorekeeper(LabArena):
+    def __init__(self, lab: Lab, horizon: int) -> None:
+        super().__init__(lab, horizon)
+        self._gamma = 1.0 if lab.subject.gamma is None else lab.subject.gamma
+        self.forget()
+
+    def forget(self) -> None:
+        """Start a new curve. The next call must be `reset`."""
+        self._finished: list[tuple[int, float]] = []  # The step of each ending, and the return.
+        self._taken, self._return, self._weight = 0, 0.0, 1.0
+
+    def step(self, action: object) -> StepResult:
+        _, reward, terminated, truncated, _ = row = super().step(action)
+        self._taken += 1
+        self._return += self._weight * reward
+        self._weight *= self._gamma
+        if terminated or truncated:
+            if not self.spoiled:
+                self._finished.append((self._taken, self._return))
+            self._return, self._weight = 0.0, 1.0
+        return row
+
+    def curve(self, name: str) -> Curve:
+        """Return the mean return of the episodes that ended in each equal stretch of the steps."""
+        ends, returns = np.reshape(self._finished, (-1, 2)).T
+        stretches = np.ceil(ends * _POINTS / max(1, self._taken))
+        members = [stretches == stretch for stretch in np.unique(stretches)]
+        return Curve(
+            name,
+            tuple(int(ends[member][-1]) for member in members),
+            tuple(float(returns[member].mean()) for member in members),
+        )

@@ -1,0 +1,123 @@
+"""Plays an episode and keeps a bounded account of it for a person to read."""
+
+import math
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from rlvet.core.episode import Ending, Episode
+from rlvet.core.errors import UsageError
+from rlvet.core.illustrations import Curve, Row, Trace
+from rlvet.core.kinds import Kind
+from rlvet.core.settings import Reference
+from rlvet.core.trial import Script
+from rlvet.core.wording import show
+from rlvet.rollout.goal import Goal
+from rlvet.rollout.lab import Lab
+
+_FIRST_ROWS, _LAST_ROWS, _POINTS = 8, 4, 60
+_LONGEST_TEXT, _LARGEST_ARRAY = 400, 64
+
+
+def transcribe(
+    lab: Lab,
+    script: Script,
+    label: str,
+    goal: Reference | None = None,
+    between: Callable[[], None] = lambda: None,
+) -> Trace:
+    """A labelled episode's numbers are rounded. A fault's are not: it may lie in a last digit."""
+    measure = goal and Goal(lab, goal)
+    write = (lambda value: _text(_rounded(value))) if label else _text
+    rows, totals, goals = list[Row](), list[float](), dict[int, float]()
+
+    def read_goal() -> None:
+        episode, info = lab.session.episode, lab.session.returned[1]
+        with suppress(UsageError):
+            if measure and isinstance(info, Mapping):
+                goals[episode.length] = measure.of(episode, info)
+
+    def look() -> None:
+        episode = lab.session.episode
+        step = episode.length
+        # Written now, as the record keeps no large observation and the next step may overwrite it.
+        observation = write(lab.session.returned[0])
+        if step:
+            action, reward = _action(lab, episode, write), episode.rewards[-1]
+            rows.append(Row(step, action, observation, write(reward)))
+            totals.append(totals[-1] + _total(reward))
+        else:
+            rows.append(Row(0, "", observation, ""))
+            totals.append(0.0)
+        del rows[_FIRST_ROWS + 1 : -_LAST_ROWS]
+        if measure and measure.is_cheap:
+            read_goal()
+        between()
+
+    episode = lab.play(script, between=look, whole=bool(measure and not measure.is_cheap))
+    if fault := episode.fault:
+        action = _action(lab, episode, write) if fault.step else ""
+        rows.append(Row(fault.step, action, _text(fault.message), ""))
+    else:
+        read_goal()
+    return Trace(
+        label,
+        script.seed,
+        episode.length,
+        _ending(episode),
+        tuple(rows),
+        _thinned("reward", dict(enumerate(totals))),
+        _thinned(measure.name, goals) if measure else None,
+    )
+
+
+def _ending(episode: Episode) -> str:
+    if episode.fault:
+        return "failed"
+    return "stopped" if episode.ending is Ending.CONTINUES else episode.ending.name.lower()
+
+
+def _action(lab: Lab, episode: Episode, write: Callable[[Any], str]) -> str:
+    action = episode.actions[-1]
+    if lab.traits.kind is not Kind.TOOLS:
+        return f"{episode.agents[-1]}: {write(action)}" if episode.agents else write(action)
+    if action is None:
+        return "(stops)"
+    arguments = ", ".join(f"{name}={show(value)}" for name, value in action["arguments"].items())
+    return _text(f"{action['tool']}({arguments})")
+
+
+def _text(value: Any) -> str:
+    text = str(value) if isinstance(value, str) else show(value)
+    return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + " [...]"
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic) and value.size <= _LARGEST_ARRAY:
+        value = value.tolist()
+    if isinstance(value, float):
+        return round(value, 1) if abs(value) >= 100 else float(f"{value:.3g}")
+    if isinstance(value, dict):
+        return {key: _rounded(part) for key, part in value.items()}
+    if type(value) in (list, tuple) and len(value) <= _LARGEST_ARRAY:
+        return type(value)(map(_rounded, value))
+    return value
+
+
+def _total(reward: Any) -> float:
+    """Of all the agents, where there are several."""
+    try:
+        parts = reward.values() if isinstance(reward, Mapping) else [reward]
+        return sum(np.asarray(part, float).item() for part in parts)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
+
+
+def _thinned(name: str, by_step: dict[int, float]) -> Curve:
+    """Keep evenly spaced points, always with the last."""
+    steps = [step for step, value in by_step.items() if math.isfinite(value)]
+    places = np.linspace(0, len(steps) - 1, min(len(steps), _POINTS)).round().astype(int)
+    kept = tuple(steps[place] for place in places)
+    return Curve(name, kept, tuple(by_step[step] for step in kept))
