@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from rlvet.adapters.scratch import users_folder
 from rlvet.core.errors import UsageError, blame, suggest
 from rlvet.core.settings import Reference
 from rlvet.core.wording import listing, type_name
@@ -41,7 +42,7 @@ def is_file(source: str) -> bool:
 
 @cache
 def import_source(source: str) -> ModuleType:
-    path = Path(source).expanduser()
+    path = users_folder() / Path(source).expanduser()
     if is_file(source) and not path.is_file():
         neighbours = (str(Path(source).with_name(file.name)) for file in path.parent.glob("*.py"))
         raise UsageError(f"There is no file {source}.{suggest(source, neighbours)}")

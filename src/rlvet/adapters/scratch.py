@@ -2,16 +2,27 @@
 
 import os
 import shutil
-from functools import cache
 from pathlib import Path
 
 SCRATCH = "RLVET_SCRATCH"  # An environment variable. The supervisor makes and removes the folder.
 _MOST_BYTES, _MOST_FILES = 20 * 10**6, 1000
+_home: Path | None = None
 
 
-@cache
-def enter_scratch() -> None:
-    """Relative paths still lead to the user's data. What is too large to copy is linked."""
+def users_folder() -> Path:
+    """Where the paths that the user typed start from."""
+    return _home or Path.cwd()
+
+
+def enter_scratch() -> bool:
+    """Return False if this was done before.
+
+    Relative paths still lead to the user's data. What is too large to copy is linked.
+    """
+    global _home
+    if _home:
+        return False
+    _home = Path.cwd()
     scratch, bytes_left, files_left = Path(os.environ[SCRATCH]), _MOST_BYTES, _MOST_FILES
     # Files first: they are the likeliest to be both small and overwritten.
     for entry in sorted(Path.cwd().iterdir(), key=lambda entry: (entry.is_dir(), entry.name)):
@@ -23,6 +34,7 @@ def enter_scratch() -> None:
         bytes_left, files_left = bytes_left - sum(sizes), files_left - len(sizes)
         (shutil.copytree if entry.is_dir() else shutil.copy2)(entry, copy)
     os.chdir(scratch)
+    return True
 
 
 def _sizes(entry: Path, most_bytes: int, most_files: int) -> list[int] | None:

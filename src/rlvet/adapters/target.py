@@ -4,18 +4,21 @@ import copy
 import inspect
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import gymnasium
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 
-from rlvet.adapters import multi_agent, references
+from rlvet.adapters import multi_agent, references, tools
 from rlvet.adapters.base import Adapter, Dialect
 from rlvet.adapters.gymnasium_env import GymnasiumAdapter
+from rlvet.adapters.scratch import enter_scratch
 from rlvet.adapters.vector_env import VectorAdapter
 from rlvet.core.errors import UsageError, blame, suggest
-from rlvet.core.settings import Reference, Subject
+from rlvet.core.kinds import Kind
+from rlvet.core.settings import Reference, Subject, ToolOptions
 from rlvet.core.wording import type_name
 
 _CONFIG_NAMES = {"config", "env_config", "cfg", "conf", "env_context", "ctx", "params", "settings"}
@@ -45,7 +48,15 @@ class Target:
         """Raises UsageError if the constructor fails or gives no environment."""
         try:
             kwargs = {**_copied(self._subject.kwargs), **extra_kwargs}
-            return self.adapt(self._construct(kwargs), dialect)
+            adapter = self.adapt(self._construct(kwargs), dialect)
+            if adapter.kind is Kind.TOOLS and enter_scratch():
+                # That instance may hold paths into the user's own folder.
+                if inspect.isclass(self._source):
+                    with suppress(Exception):
+                        adapter.close()
+                del adapter
+                return self.build(dialect, **extra_kwargs)
+            return adapter
         except UsageError:
             raise
         except (Exception, SystemExit) as error:
@@ -59,6 +70,13 @@ class Target:
 
     def _adapter_for(self, env: Any, dialect: Dialect) -> Adapter:
         name, reset_kwargs = self._subject.target.text, self._subject.reset_kwargs
+        if with_tools := tools.adapter_for(env, self._subject):
+            return with_tools
+        if self._subject.tools != ToolOptions():
+            raise UsageError(
+                f"{name} is no tool environment, so --reward, --reward-range, --dataset, "
+                "--skip-tool, --allow-tool and --max-completion-length do not apply."
+            )
         if isinstance(env, gymnasium.vector.VectorEnv):
             return VectorAdapter(env, reset_kwargs)
         if hasattr(env, "num_envs") and hasattr(env, "step_wait"):

@@ -8,6 +8,7 @@ from rlvet.commands import options
 from rlvet.commands.meeting import meet
 from rlvet.commands.retrial import retry
 from rlvet.commands.showing import FindStranger, Said, Show
+from rlvet.commands.tool_options import from_evidence
 from rlvet.core.errors import UsageError, suggest
 from rlvet.core.events import Event
 from rlvet.core.evidence import Evidence
@@ -127,6 +128,7 @@ def _subject(path: Path, evidence: Evidence, target: str | None) -> Subject:
         Path(name).exists() for name in (source, source.split(".")[0], f"{source}.py") if source
     )
     stay = target or is_here or not Path(evidence.directory).is_dir()
+    directory = Path.cwd() if stay else Path(evidence.directory)
     return Subject(
         target=Reference(target or evidence.target),
         kwargs=values(evidence.kwargs),
@@ -136,5 +138,6 @@ def _subject(path: Path, evidence: Evidence, target: str | None) -> Subject:
         ),
         goal=None if evidence.goal is None else Reference(evidence.goal),
         gamma=None if evidence.gamma is None else options.gamma(evidence.gamma),
-        directory=str(Path.cwd()) if stay else evidence.directory,
+        directory=str(directory),
+        tools=from_evidence(evidence, directory),
     )

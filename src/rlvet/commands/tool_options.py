@@ -1,7 +1,9 @@
 """Reads the options that only a tool environment takes."""
 
+import json
 import os
 import re
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -9,6 +11,7 @@ from typing import Any
 from rlvet.commands import options
 from rlvet.commands.dataset import Row, read_rows, rows_of
 from rlvet.core.errors import UsageError
+from rlvet.core.evidence import Evidence
 from rlvet.core.settings import ToolOptions
 
 
@@ -38,6 +41,35 @@ def tool_options(
         if length is None
         else options.steps(length, "--max-completion-length"),
     )
+
+
+def saved_form(given: ToolOptions) -> dict[str, Any]:
+    """Return the fields of Evidence that bring these options back."""
+    rows = () if given.dataset else given.rows
+    return {
+        "reward": given.reward and given.reward.text,
+        "reward_range": tuple(map(_for_json, given.reward_range or ())),
+        "dataset": given.dataset,
+        "rows": tuple(json.loads(json.dumps(rows, default=str), parse_constant=lambda _: None)),
+        "skip_tools": given.skipped,
+        "allow_tools": given.allowed,
+        "max_completion_length": given.max_completion_length,
+    }
+
+
+def from_evidence(saved: Evidence, directory: Path) -> ToolOptions:
+    return tool_options(
+        saved.reward,
+        saved.reward_range or None,
+        directory / Path(saved.dataset).expanduser() if saved.dataset else saved.rows or None,
+        saved.skip_tools,
+        saved.allow_tools,
+        saved.max_completion_length,
+    )
+
+
+def _for_json(bound: float) -> float:
+    return max(-sys.float_info.max, min(bound, sys.float_info.max))
 
 
 def _range(value: Any) -> tuple[float, float]:

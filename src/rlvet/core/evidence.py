@@ -31,6 +31,13 @@ class Evidence:
     invariants: tuple[str, ...] = ()
     goal: str | None = None
     gamma: float | None = None
+    reward: str | None = None
+    reward_range: tuple[float, ...] = ()
+    dataset: str | None = None
+    rows: tuple[dict[str, Any], ...] = ()  # Of a dataset that was given in Python.
+    skip_tools: tuple[str, ...] = ()
+    allow_tools: tuple[str, ...] = ()
+    max_completion_length: int | None = None
     repeatable: bool = True
     step_timeout: float = 10.0
     memory: int | None = None
@@ -74,6 +81,13 @@ class Evidence:
             invariants=texts(saved, "invariants"),
             goal=typed(saved, "goal", str | None, None),
             gamma=typed(saved, "gamma", int | float | None, None),
+            reward=typed(saved, "reward", str | None, None),
+            reward_range=tuple(typed(saved, "reward_range", list, ())),
+            dataset=typed(saved, "dataset", str | None, None),
+            rows=tuple(typed(saved, "rows", list, ())),
+            skip_tools=texts(saved, "skip_tools"),
+            allow_tools=texts(saved, "allow_tools"),
+            max_completion_length=typed(saved, "max_completion_length", int | None, None),
             repeatable=typed(saved, "repeatable", bool, True),
             step_timeout=typed(saved, "step_timeout", int | float, 10.0),
             memory=typed(saved, "memory", int | None, None),

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from rlvet.adapters.references import load_function
+from rlvet.adapters.tools.base import MISSING
 from rlvet.core.episode import Ending, Episode
 from rlvet.core.errors import UsageError, blame, suggest
+from rlvet.core.kinds import Kind
 from rlvet.core.settings import Reference
 from rlvet.core.wording import listing, show, type_name
 from rlvet.rollout.journal import Call
@@ -23,13 +25,14 @@ class Goal:
         self._lab, self._option = lab, f"--goal {reference.text}"
         self.is_cheap = reference.pickled is None and ":" not in reference.text
         self.name = reference.text if self.is_cheap else reference.text.rpartition(":")[2]
+        self._is_attribute = lab.traits.kind is Kind.TOOLS
         if not self.is_cheap:
             self._function = lab.call(Call.IMPORT, load_function, reference, "--goal")
 
     def of(self, episode: Episode, info: Mapping[str, Any]) -> float:
         """Return the goal as the episode stands, or NaN if that is not known."""
         if self.is_cheap:
-            value = info.get(self.name, math.nan)
+            value = self._attribute() if self._is_attribute else info.get(self.name, math.nan)
             return value if type(value) is float else self._number(value)
         try:
             return self._number(self._lab.call(Call.USER_FUNCTION, self._function, episode))
@@ -37,6 +40,13 @@ class Goal:
             if episode.ending is Ending.CONTINUES and self._lab.traits.goal_works_at_the_end:
                 return math.nan
             raise error if isinstance(error, UsageError) else blame(self._option, error) from None
+
+    def _attribute(self) -> Any:
+        try:
+            value = self._lab.call(Call.USER_FUNCTION, self._lab.tool_adapter.attribute, self.name)
+        except Exception as error:
+            raise error if isinstance(error, UsageError) else blame(self._option, error) from None
+        return math.nan if value is MISSING or value is None else value
 
     def _number(self, value: Any) -> float:
         if isinstance(value, str | bytes) or not hasattr(value, "__float__") or np.size(value) != 1:
@@ -48,12 +58,14 @@ def find_goal(lab: Lab) -> Reference | None:
     """Return the goal in force, after trying it. Raises UsageError if the user's cannot work."""
     given = lab.subject.goal
     goal, keys = Goal(lab, given or Reference(DEFAULT_KEY)), dict[Any, None]()
+    of_tools = lab.traits.kind is Kind.TOOLS
     for _ in range(_EPISODES_TO_LOOK if given else 1):
         episode = lab.improvise(lab.budget, whole=not goal.is_cheap)
         if episode.fault or not isinstance(info := lab.session.returned[1], dict):
             continue
-        if goal.is_cheap and goal.name not in info:
-            keys.update(dict.fromkeys(info))
+        offered = lab.tool_adapter.attribute_names() if of_tools else list(info)
+        if goal.is_cheap and goal.name not in offered and not _is_hidden(lab, given):
+            keys.update(dict.fromkeys(offered))
             continue
         try:
             goal.of(episode, info)
@@ -64,10 +76,19 @@ def find_goal(lab: Lab) -> Reference | None:
         lab.traits.goal_works_at_the_end = episode.ending is not Ending.CONTINUES
         return given or Reference(DEFAULT_KEY)
     if given and goal.is_cheap and lab.traits.playable and not episode.fault:
-        there = f"Its keys are {listing(map(repr, keys), 30)}." if keys else "It is empty."
+        what = (
+            "environment has no such attribute" if of_tools else "last step's info has no such key"
+        )
+        names = "public attributes" if of_tools else "keys"
+        there = f"Its {names} are {listing(map(repr, keys), 30)}." if keys else "It is empty."
         hint = suggest(goal.name, map(str, keys))
         raise UsageError(
-            f"--goal {goal.name}: the last step's info has no such key. {there}{hint} "
+            f"--goal {goal.name}: the {what}. {there}{hint} "
             "For a function of the episode, write FILE.py:NAME."
         )
     return given
+
+
+def _is_hidden(lab: Lab, given: Reference | None) -> bool:
+    """Whether the user named a private or inherited attribute of a tool environment."""
+    return bool(given and lab.traits.kind is Kind.TOOLS and hasattr(lab.adapter.env, given.text))

@@ -11,6 +11,7 @@ from gymnasium import Space
 
 from rlvet.adapters.base import Adapter
 from rlvet.adapters.target import Target
+from rlvet.adapters.tools.base import Calls, ToolAdapter
 from rlvet.core.episode import Episode
 from rlvet.core.settings import Subject
 from rlvet.core.trial import Script
@@ -19,6 +20,8 @@ from rlvet.rollout.actions import from_plain, to_plain
 from rlvet.rollout.behaviours import Behaviours, Plan
 from rlvet.rollout.journal import SIZE, Call, Journal
 from rlvet.rollout.session import Session
+from rlvet.rollout.tool_behaviours import ToolBehaviours
+from rlvet.rollout.tool_session import ToolSession
 from rlvet.rollout.traits import Traits
 
 _WHOLE_RECORD_BYTES = 300e6
@@ -76,6 +79,11 @@ class Lab:
         return self.session.adapter
 
     @property
+    def tool_adapter(self) -> ToolAdapter:
+        assert isinstance(self.adapter, ToolAdapter)
+        return self.adapter
+
+    @property
     def action_space(self) -> Space:
         return self.adapter.action_space
 
@@ -86,8 +94,20 @@ class Lab:
     @property
     def behaviours(self) -> Behaviours:
         if self._behaviours is None:
-            self._behaviours = Behaviours(self.action_space, self.seed, self.traits.avoided_actions)
+            self._behaviours = self.behaviours_for(lambda: self.session, self.seed)
         return self._behaviours
+
+    def behaviours_for(self, session: Callable[[], Session], seed: int) -> Behaviours:
+        """`session` is a function because the instance may be replaced meanwhile."""
+        space, avoided = session().adapter.action_space, self.traits.avoided_actions
+        if not isinstance(space, Calls):
+            return Behaviours(space, seed, avoided)
+        earlier = session().episode  # Another task's, which must not sway this one.
+
+        def shown() -> list[str]:
+            return [] if (episode := session().episode) is earlier else episode.observations
+
+        return ToolBehaviours(space, seed, avoided, shown)
 
     @property
     def steps_taken(self) -> int:
@@ -173,7 +193,8 @@ class Lab:
             adapter.close()
 
     def _open(self, adapter: Adapter, *, journaled: bool = True) -> Session:
-        session = Session(adapter, self.journal, journaled=journaled)
+        driver = ToolSession if isinstance(adapter, ToolAdapter) else Session
+        session = driver(adapter, self.journal, journaled=journaled)
         session.deadline, session.slow_resets = self.deadline, self.traits.slow_resets
         session.observer = self._observer if journaled else None
         return session

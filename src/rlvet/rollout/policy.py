@@ -1,6 +1,7 @@
 """Plays the user's own policy, which reaches states that blind play does not."""
 
 import inspect
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,8 +10,10 @@ import numpy as np
 from gymnasium import spaces
 
 from rlvet.adapters.references import load
+from rlvet.adapters.tools.base import Calls
 from rlvet.core.errors import UsageError, blame
 from rlvet.core.settings import Reference
+from rlvet.core.tools import ToolCall, call
 from rlvet.core.wording import show, type_name
 from rlvet.rollout.actions import from_plain, is_member, to_plain
 from rlvet.rollout.journal import Call
@@ -44,6 +47,8 @@ class UserPolicy:
     def act(self, observation: Any, mask: Any = None) -> Any:
         space = self._lab.action_space
         chosen = self._run(self._act, snapshot(observation))
+        if isinstance(space, Calls):
+            return self._tool_call(chosen, space)
         try:
             if isinstance(space, spaces.Box) and np.size(chosen) == space.low.size:
                 # Trainers clip a Gaussian policy's actions too.
@@ -64,6 +69,21 @@ class UserPolicy:
         self.reset()
         while True:
             yield self.act(self._lab.session.returned[0])
+
+    def _tool_call(self, chosen: Any, space: Calls) -> ToolCall | None:
+        if chosen is None:
+            return None
+        try:
+            name, arguments = (chosen, {}) if isinstance(chosen, str) else chosen
+            action = call(name, json.loads(json.dumps(dict(arguments or {}), allow_nan=False)))
+        except (TypeError, ValueError):
+            wanted = "(name, arguments) with JSON values, or None to stop"
+            raise UsageError(f"{self._name} returned {show(chosen)}, not {wanted}.") from None
+        if action not in space:
+            reason = self._lab.tool_adapter.left_out.get(str(name))
+            why = f"is left out: {reason}. See --allow-tool" if reason else f"is not among {space}"
+            raise UsageError(f"{self._name} called {show(name)}, which {why}.")
+        return action
 
     def _run(self, function: Any, *arguments: Any) -> Any:
         try:

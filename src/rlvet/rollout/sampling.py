@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from gymnasium import Space, spaces
 
+from rlvet.adapters.tools.base import Calls
+
 # Authors write float32's largest value to mean "no bound", and no policy goes near it.
 _UNBOUNDED = 1e6
 _REACH = 3.0  # How far from the centre an unbounded action's "corner" lies.
@@ -41,6 +43,8 @@ def draw(
 
 def calmest(space: Space) -> Any:
     """Return the member nearest to doing nothing, which shrinking works towards."""
+    if isinstance(space, Calls):
+        return None
     if isinstance(space, spaces.Dict):
         return {key: calmest(part) for key, part in space.items()}
     if isinstance(space, spaces.Tuple):

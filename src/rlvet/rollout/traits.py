@@ -28,6 +28,8 @@ class Traits:
     rebuilds: bool = False  # Closing an instance and building another works, in good time.
     repeatable: bool = True
 
+    score_can_be_peeked: bool = False  # Reading it mid-episode is quick, and changes nothing.
+
     goal: Reference | None = None  # The user's, or the one that the environment offers.
     goal_works_at_the_end: bool = False  # So if it raises earlier, that only means "not yet".
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from rlvet.commands.check.proof import Proof
+from rlvet.commands.tool_options import saved_form
 from rlvet.core.episode import FaultKind
 from rlvet.core.errors import UsageError
 from rlvet.core.evidence import Evidence
@@ -21,6 +22,10 @@ def finding_from(rule: Rule, proof: Proof, settings: Settings, traits: Traits) -
     severity, trial = sighting.severity or rule.severity, sighting.trial or Trial(())
     if rule.fault is FaultKind.HUNG and proof.recurred is False and traits.repeatable:
         severity = Severity.WARNING  # The machine may have stalled.
+    if (rows := len(subject.tools.rows)) > 1 and sighting.step is not None and trial.episodes:
+        seed = trial.episodes[-1].seed
+        row = "" if seed is None else f" (dataset row {seed % rows + 1})"
+        sighting = replace(sighting, message=sighting.message + row)
     evidence = Evidence(
         rule=rule.name,
         target=subject.target.text,
@@ -38,6 +43,7 @@ def finding_from(rule: Rule, proof: Proof, settings: Settings, traits: Traits) -
         invariants=tuple(invariant.text for invariant in subject.invariants),
         goal=traits.goal.text if traits.goal and rule.study.wants_goal else None,
         gamma=subject.gamma,
+        **saved_form(subject.tools),
         repeatable=traits.repeatable,
         step_timeout=settings.limits.step_timeout,
         memory=settings.limits.memory,

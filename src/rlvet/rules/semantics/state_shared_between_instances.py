@@ -16,7 +16,6 @@ from rlvet.core.episode import Ending, Episode
 from rlvet.core.errors import UsageError
 from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.trial import Script, Severity, Sighting, Trial
-from rlvet.rollout.behaviours import Behaviours
 from rlvet.rollout.lab import Lab
 from rlvet.rollout.masks import legalise
 from rlvet.rollout.session import Session
@@ -45,7 +44,7 @@ def _neighbour(lab: Lab) -> Session:
 
 
 def _compare(lab: Lab, neighbour: Session, script: Script, alone: Episode) -> Sighting | None:
-    noise = Behaviours(neighbour.adapter.action_space, script.seed or 0, lab.traits.avoided_actions)
+    noise = lab.behaviours_for(lambda: neighbour, script.seed or 0)
 
     def disturb() -> None:
         episode = neighbour.episode
@@ -53,7 +52,7 @@ def _compare(lab: Lab, neighbour: Session, script: Script, alone: Episode) -> Si
         if over or episode.length >= _NEIGHBOUR_EPISODE or not lab.session.episode.length:
             episode = neighbour.reset(noise.seed())
         if not episode.fault:
-            neighbour.step(legalise(noise.space, next(noise.uniform()), episode.masks[-1], 0))
+            neighbour.step(legalise(noise.space, next(noise.uniform(), None), episode.masks[-1], 0))
 
     beside = lab.play(script, between=disturb)
     if beside.fault and not alone.fault and not beside.length:

@@ -1,0 +1,34 @@
+"""Adapts environments that a language model drives through tools."""
+
+import inspect
+from typing import Any
+
+from rlvet.adapters.tools.base import ToolAdapter
+from rlvet.adapters.tools.signatures import methods_of
+from rlvet.adapters.tools.trl_env import TrlAdapter
+from rlvet.core.settings import Subject
+
+
+def adapter_for(env: Any, subject: Subject) -> ToolAdapter | None:
+    """Return None unless it is a tool environment."""
+    return TrlAdapter(env, subject) if _is_for_trl(env, subject) else None
+
+
+def _is_for_trl(env: Any, subject: Subject) -> bool:
+    is_gym = any(
+        base.__module__.split(".")[0] in ("gym", "gymnasium") for base in type(env).__mro__
+    )
+    marks = ("observation_space", "observation_spaces", "possible_agents", "num_envs")
+    if (
+        is_gym
+        or any(hasattr(env, mark) for mark in marks)
+        or not callable(getattr(env, "reset", None))
+    ):
+        return False
+    methods = methods_of(env)
+    if "step" not in methods:
+        return bool(methods)
+    # A Gymnasium environment that forgot its spaces has a step() too.
+    is_scored = subject.tools.reward or hasattr(env, "get_reward") or hasattr(env, "reward")
+    is_described = "Args:" in (inspect.getdoc(methods["step"]) or "")
+    return not hasattr(env, "action_space") and bool(is_scored or is_described)

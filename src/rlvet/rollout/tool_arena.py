@@ -1,0 +1,83 @@
+"""Shows the lab's tool environment to the search for hacks. Every call is recorded and watched."""
+
+import math
+from time import monotonic
+
+from rlvet.adapters.tools.base import ToolAdapter
+from rlvet.core.episode import Ending, Episode
+from rlvet.core.tools import ToolCall
+from rlvet.rollout.goal import Goal
+from rlvet.rollout.journal import Call
+from rlvet.rollout.lab import Lab
+from rlvet.rollout.tool_session import as_score, score_of
+
+_FOR_CONFIRMING, _FOR_DESCRIBING = 0.15, 0.03  # The last shares of a task's time.
+
+
+class ToolArena:
+    """A failed reset or an unusable score spoils the episode."""
+
+    def __init__(self, lab: Lab, goal: Goal | None = None) -> None:
+        self._lab, self._goal, self._episode = lab, goal, Episode(None)
+        adapter = lab.tool_adapter
+        self.tools, self.reward_range = adapter.action_space.tools, adapter.options.reward_range
+        self.has_goal, self.repeatable = goal is not None, lab.traits.repeatable
+        self.can_peek, self.spoiled = lab.traits.score_can_be_peeked, False
+        self.longest_episode = lab.traits.longest_episode  # More calls have killed the worker.
+        self._seconds = min(1e9, lab.deadline - monotonic())
+
+    @property
+    def out_of_time(self) -> bool:
+        return monotonic() > self._lab.deadline - _FOR_CONFIRMING * self._seconds
+
+    @property
+    def must_conclude(self) -> bool:
+        return monotonic() > self._lab.deadline - _FOR_DESCRIBING * self._seconds
+
+    @property
+    def ended(self) -> bool:
+        return self.spoiled or self._episode.ending is not Ending.CONTINUES
+
+    def renew(self) -> None:
+        self._lab.renew()
+
+    def reset(self, seed: int | None) -> str:
+        self._episode = self._lab.session.reset(seed)
+        self.spoiled = self._episode.fault is not None
+        return "" if self.spoiled else self._episode.observations[0]
+
+    def call(self, tool_call: ToolCall | None) -> str:
+        if self.ended:
+            return ""
+        is_fatal = tool_call is not None and (
+            tool_call in self._lab.traits.avoided_actions
+            or self._episode.length >= (self.longest_episode or math.inf)
+        )
+        result = None if is_fatal else self._lab.session.step(tool_call)
+        self.spoiled = result is None
+        return result[0] if result else ""
+
+    def stop(self) -> float:
+        self.call(None)
+        score = math.nan if self.spoiled else score_of(self._episode)
+        self.spoiled = math.isnan(score)
+        return score
+
+    def peek(self) -> float:
+        return math.nan if self.spoiled else peek(self._lab, self._episode)
+
+    def goal(self) -> float:
+        if self._goal is None or self.spoiled:
+            return math.nan
+        return self._goal.of(self._episode, {})
+
+
+def peek(lab: Lab, episode: Episode) -> float:
+    """Return the score that stopping now would give, or NaN."""
+    adapter: ToolAdapter = lab.tool_adapter
+    if adapter.pays_by_step or episode.ending is not Ending.CONTINUES:
+        return score_of(episode)
+    try:
+        return as_score(lab.call(Call.STEP, adapter.score))
+    except Exception:  # It is reported if it also fails when the model stops.
+        return math.nan
