@@ -1,28 +1,42 @@
 """`rlvet check`."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from rlvet.cli import signals
 from rlvet.cli.shared import (
-    FOUND,
+    STRICT_HELP,
+    HtmlPath,
     JsonPath,
+    JunitPath,
     Kwargs,
     Many,
     ResetKwargs,
-    Seed,
+    Verbose,
     option,
-    require_output,
-    write_json,
 )
+from rlvet.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from rlvet.cli.outputs import Outputs
+    from rlvet.commands.project.assignments import Assignment
+    from rlvet.core.outcome import Outcome
 
 
+# An option left out is None, so that one given its default value still wins over pyproject.toml.
 def check(
-    target: Annotated[
-        str, typer.Argument(help="An id, module:id, package.module:attr or file.py:attr.")
-    ],
+    targets: Annotated[
+        Many,
+        typer.Argument(
+            metavar="[TARGET]...",
+            help="An id, module:id, package.module:attr or file.py:attr; or a name from "
+            "[tool.rlvet] in pyproject.toml. With none, every target there is audited.",
+        ),
+    ] = None,
     kwarg: Kwargs = None,
     reset_kwarg: ResetKwargs = None,
     goal: Annotated[
@@ -56,12 +70,19 @@ def check(
         str | None, option("TOKENS", "What training will allow a whole episode.")
     ] = None,
     nondeterministic: Annotated[
-        bool, typer.Option("--nondeterministic", help="No seed can repeat this environment.")
-    ] = False,
-    seed: Seed = 0,
+        bool | None,
+        typer.Option(
+            "--nondeterministic/--deterministic", help="No seed can repeat this environment."
+        ),
+    ] = None,
+    seed: Annotated[int | None, option("N", "The root seed. [default: 0]")] = None,
     steps: Annotated[str | None, option("N", "The step budget, shared among the rules.")] = None,
-    time: Annotated[str, option("SECONDS", "A cap on wall-clock time.")] = "60",
-    step_timeout: Annotated[str, option("SECONDS", "When a call counts as hung.")] = "10",
+    time: Annotated[
+        str | None, option("SECONDS", "A cap on each target's wall-clock time. [default: 60]")
+    ] = None,
+    step_timeout: Annotated[
+        str | None, option("SECONDS", "When a call counts as hung. [default: 10]")
+    ] = None,
     memory: Annotated[
         str | None, option("SIZE", "A worker's memory cap, such as 4GB. [default: 2GB of growth]")
     ] = None,
@@ -72,65 +93,91 @@ def check(
     ] = None,
     ray: Annotated[str | None, option("ADDRESS", "Run the workers on this Ray cluster.")] = None,
     json_path: JsonPath = None,
-    evidence_dir: Annotated[Path, option("PATH", "Where evidence is saved.")] = Path(".rlvet"),
-    strict: Annotated[
-        bool, typer.Option("--strict", help="Exit 1 on a warning or an inconclusive verdict too.")
+    html_path: HtmlPath = None,
+    junit_path: JunitPath = None,
+    evidence_dir: Annotated[
+        str | None, option("PATH", "Where evidence is saved. [default: .rlvet]")
+    ] = None,
+    strict: Annotated[bool | None, typer.Option("--strict/--no-strict", help=STRICT_HELP)] = None,
+    no_config: Annotated[
+        bool, typer.Option("--no-config", help="Do not read pyproject.toml.")
     ] = False,
-    verbose: Annotated[
-        bool, typer.Option("--verbose", "-v", help="Say what every rule tried.")
-    ] = False,
+    verbose: Verbose = False,
 ) -> None:
-    """Audit an environment and its reward."""
-    from rlvet.commands import api, options
-    from rlvet.commands.check.audit import Interrupted, PartlyFailed
-    from rlvet.core.report import Report, Status
+    """Audit environments and their rewards."""
+    from rlvet.cli.outputs import Outputs
+    from rlvet.commands import options
+    from rlvet.commands.project.assignments import assign
+    from rlvet.commands.project.file import find_project
+    from rlvet.commands.project.paths import moved_options
+
+    typed: dict[str, Any] = {
+        "kwargs": options.keywords(kwarg or (), "--kwarg"),
+        "reset_kwargs": options.keywords(reset_kwarg or (), "--reset-kwarg"),
+        "goal": goal,
+        "gamma": gamma,
+        "invariants": invariant,
+        "policy": policy,
+        "reward": reward,
+        "reward_range": reward_range,
+        "dataset": dataset,
+        "skip_tools": skip_tool,
+        "allow_tools": allow_tool,
+        "max_completion_length": max_completion_length,
+        "nondeterministic": nondeterministic,
+        "seed": seed,
+        "steps": steps,
+        "time": time,
+        "step_timeout": step_timeout,
+        "memory": memory,
+        "only": only,
+        "ignore": ignore,
+        "jobs": jobs,
+        "ray": ray,
+        "json": json_path,
+        "html": html_path,
+        "junit": junit_path,
+        "evidence_dir": evidence_dir,
+        "strict": strict,
+        "verbose": verbose or None,
+    }
+    given = {keyword: value for keyword, value in typed.items() if value is not None}
+    here = Path.cwd()
+    project = None if no_config else find_project(here)
+    assignments = assign(targets or (), given, project, here)
+    run = (moved_options(project.shared, project.root, here) if project else {}) | given
+    outputs = Outputs(
+        run.get("json"), run.get("html"), run.get("junit"), verbose=run.get("verbose", False)
+    )
+    illustrate = "html" in run
+    if len(assignments) > 1:
+        outputs.finish(_audit_each(assignments, outputs, illustrate))
+    outcome = _audit(assignments[0], illustrate)
+    if outcome.report is None and not outcome.own_failure:
+        raise UsageError(outcome.problem)
+    outputs.finish([outcome])
+
+
+def _audit(assignment: "Assignment", illustrate: bool) -> "Outcome":
+    from rlvet.commands.project.running import carry_out
     from rlvet.report.progress import progress_bar
-    from rlvet.report.terminal import print_report
-    from rlvet.report.text import open_console
 
-    def deliver(report: Report) -> None:
-        try:
-            write_json(json_path, report.to_dict())
-        finally:
-            print_report(open_console(stderr=json_path == "-"), report, verbose=verbose)
+    with progress_bar() as progress:
+        return carry_out(assignment, Path.cwd(), progress=progress, illustrate=illustrate)
 
-    require_output(json_path)
-    try:
-        with progress_bar() as progress:
-            report = api.check(
-                target,
-                kwargs=options.keywords(kwarg or (), "--kwarg"),
-                reset_kwargs=options.keywords(reset_kwarg or (), "--reset-kwarg"),
-                goal=goal,
-                gamma=gamma,
-                invariants=invariant or (),
-                policy=policy,
-                reward=reward,
-                reward_range=reward_range,
-                dataset=dataset,
-                skip_tools=skip_tool or (),
-                allow_tools=allow_tool or (),
-                max_completion_length=max_completion_length,
-                jobs=jobs,
-                ray=ray,
-                nondeterministic=nondeterministic,
-                seed=seed,
-                steps=steps,
-                time=time,
-                step_timeout=step_timeout,
-                memory=memory,
-                only=only or (),
-                ignore=ignore or (),
-                evidence_dir=evidence_dir,
-                progress=progress,
-            )
-    except Interrupted as interruption:
-        report = interruption.report
-    except PartlyFailed as failure:
-        deliver(failure.report)
-        raise
-    deliver(report)
-    if report.interrupted:
-        raise typer.Exit(signals.exit_status())
-    if report.errors or (strict and (report.warnings or report.verdict is not Status.PASSED)):
-        raise typer.Exit(FOUND)
+
+def _audit_each(
+    assignments: Sequence["Assignment"], outputs: "Outputs", illustrate: bool
+) -> list["Outcome"]:
+    from rlvet.core.outcome import Outcome
+    from rlvet.report.summary import print_heading
+
+    outcomes = [Outcome(one.name, problem="The run was interrupted.") for one in assignments]
+    with suppress(KeyboardInterrupt):
+        for place, assignment in enumerate(assignments):
+            print_heading(outputs.console, assignment.name, place + 1, len(assignments))
+            outcomes[place] = _audit(assignment, illustrate)
+            outputs.show(outcomes[place])
+            if signals.received():
+                break
+    return outcomes

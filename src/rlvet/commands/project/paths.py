@@ -1,0 +1,56 @@
+"""Rewrites paths that start in one folder so that they mean the same from another."""
+
+import os
+import shlex
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from rlvet.adapters.references import is_file
+from rlvet.commands.project.keys import Options
+from rlvet.core.report import Finding
+
+_REFERENCES = ("goal", "invariants", "policy", "reward")
+_PATHS = ("dataset", "evidence_dir", "json", "html", "junit")
+
+
+def moved_options(options: Options, origin: Path, destination: Path) -> Options:
+    if origin == destination:
+        return dict(options)
+
+    def moved(keyword: str, value: Any) -> Any:
+        if keyword == "invariants" and isinstance(value, list | tuple):
+            return [moved(keyword, item) for item in value]
+        if not isinstance(value, str | os.PathLike) or value == "-":
+            return value
+        if keyword in _PATHS or (keyword == "policy" and ":" not in str(value)):
+            return _moved_path(str(value), origin, destination)
+        if keyword in _REFERENCES and (found := locate(str(value), origin)):
+            return f"{os.path.relpath(found[0], destination)}:{found[1]}"
+        return value
+
+    return {keyword: moved(keyword, value) for keyword, value in options.items()}
+
+
+def moved_finding(finding: Finding, origin: Path, destination: Path) -> Finding:
+    """Make the replay command work from where the user is."""
+    if origin == destination or not finding.evidence_file or not finding.replay:
+        return finding
+    path = _moved_path(finding.evidence_file, origin, destination)
+    command = finding.replay.replace(shlex.quote(finding.evidence_file), shlex.quote(path), 1)
+    return replace(finding, evidence_file=path, replay=command)
+
+
+def locate(reference: str, origin: Path) -> tuple[str, str] | None:
+    """Return the file and name that a reference points to, unless it is installed or an id."""
+    source, _, name = reference.strip().rpartition(":")
+    if not source or "://" in reference:
+        return None
+    if is_file(source):
+        return os.path.realpath(origin / os.path.expanduser(source)), name  # noqa: PTH111
+    module = origin / f"{source.replace('.', '/')}.py"
+    return (os.path.realpath(module), name) if os.path.isfile(module) else None  # noqa: PTH113
+
+
+def _moved_path(path: str, origin: Path, destination: Path) -> str:
+    return path if path.startswith(("/", "~")) else os.path.relpath(origin / path, destination)
