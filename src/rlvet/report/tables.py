@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from statistics import fmean, pstdev
 
 from rich.console import Console
 from rich.text import Text
 
-from rlvet.core.report import Baseline
+from rlvet.core.report import Baseline, Group
 from rlvet.core.timings import Bench, Timing
 from rlvet.core.wording import figure, listing
 from rlvet.report.text import visible
@@ -27,6 +28,26 @@ def print_baselines(console: Console, baselines: Sequence[Baseline]) -> None:
         for row in baselines
     ]
     _print_table(console, ("baseline", "return", "95% interval", "episodes", "trained for"), rows)
+
+
+def print_groups(console: Console, groups: Sequence[Group]) -> None:
+    console.print("Scores by seed. GRPO learns only from the deviation within a row:")
+    rows = [
+        (
+            f"{group.seed}" + (f" (row {group.row})" if group.row else ""),
+            f"{len(group.rewards)}",
+            *map(figure, (group.mean, group.deviation, min(group.rewards), max(group.rewards))),
+        )
+        for group in groups
+    ]
+    means, deviations = [g.mean for g in groups], [g.deviation for g in groups]
+    rows.append(("mean", "", figure(fmean(means)), figure(fmean(deviations)), "", ""))
+    _print_table(console, ("seed", "rollouts", "mean", "deviation", "lowest", "highest"), rows)
+    flat = deviations.count(0)
+    console.print(
+        f"{flat} of {len(groups)} groups ({flat / len(groups):.0%}) have no spread. "
+        f"The deviation across seeds is {figure(pstdev(means))}."
+    )
 
 
 def print_bench(console: Console, bench: Bench) -> None:

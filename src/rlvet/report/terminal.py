@@ -11,7 +11,7 @@ from rlvet.core.evidence import Evidence
 from rlvet.core.report import Finding, Report, RuleResult, Status
 from rlvet.core.trial import Severity
 from rlvet.core.wording import count, listing
-from rlvet.report.tables import print_baselines
+from rlvet.report.tables import print_baselines, print_groups
 from rlvet.report.text import visible
 
 _COLOURS = {
@@ -33,6 +33,9 @@ def print_report(console: Console, report: Report, *, verbose: bool = False) -> 
         console.print()
     if report.baselines:
         print_baselines(console, report.baselines)
+        console.print()
+    if report.groups:
+        print_groups(console, report.groups)
         console.print()
     if report.search:
         print_headed(console, "search:", "bold", report.search.effort)

@@ -6,18 +6,30 @@ from typing import Any
 from rlvet.adapters.tools.base import ToolAdapter
 from rlvet.adapters.tools.signatures import methods_of
 from rlvet.adapters.tools.trl_env import TrlAdapter
+from rlvet.core.errors import UsageError
 from rlvet.core.settings import Subject
 
 
 def adapter_for(env: Any, subject: Subject) -> ToolAdapter | None:
     """Return None unless it is a tool environment."""
+    if _descends_from(env, "openenv.core.env_server"):
+        from rlvet.adapters.tools.openenv_class import OpenEnvClassAdapter
+
+        return OpenEnvClassAdapter(env, subject)
+    if _descends_from(env, "openenv.core"):
+        raise UsageError(
+            f"{subject.target.text} is an OpenEnv client. Name the server's URL, or its "
+            "Environment class."
+        )
     return TrlAdapter(env, subject) if _is_for_trl(env, subject) else None
 
 
+def _descends_from(env: Any, package: str) -> bool:
+    return any(base.__module__.startswith(f"{package}.") for base in type(env).__mro__)
+
+
 def _is_for_trl(env: Any, subject: Subject) -> bool:
-    is_gym = any(
-        base.__module__.split(".")[0] in ("gym", "gymnasium") for base in type(env).__mro__
-    )
+    is_gym = _descends_from(env, "gym") or _descends_from(env, "gymnasium")
     marks = ("observation_space", "observation_spaces", "possible_agents", "num_envs")
     if (
         is_gym

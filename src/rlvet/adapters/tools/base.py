@@ -47,6 +47,7 @@ class ToolAdapter(Adapter):
     kind = Kind.TOOLS
     action_space: Calls
     takes_seed = True
+    declares_done = False
     pays_by_step = False  # Otherwise stopping pays the whole score.
 
     def __init__(self, env: Any, subject: Subject, tools: Sequence[Tool]) -> None:

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from rlvet.core.kinds import EVERY_KIND
+from rlvet.core.kinds import EVERY_KIND, Kind
 from rlvet.core.trial import Severity
 from rlvet.core.wording import show, type_name
 from rlvet.rules.batch import Batch, Spot
@@ -34,7 +34,9 @@ def check(batch: Batch) -> Iterator[Spot]:
     for episode, step, reward in batch.of_odd_type("rewards", _is_number):
         shape = f" of shape {tuple(reward.shape)}" if hasattr(reward, "shape") else ""
         what = "None" if reward is None else f"{type_name(reward)}{shape}, {show(reward)},"
-        severity = Severity.WARNING if _converts(reward) else Severity.ERROR
+        # TRL leaves a score of None out of the sum.
+        is_abstention = reward is None and batch.adapter.kind is Kind.TOOLS
+        severity = Severity.WARNING if _converts(reward) or is_abstention else Severity.ERROR
         yield Spot(
             episode, step, f"At step {step}, the reward is {what} and not a float.", severity
         )

@@ -14,6 +14,7 @@ from dataclasses import replace
 
 import gymnasium
 
+from rlvet.adapters.tools.trl_env import TrlAdapter
 from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.trial import Severity, Sighting, Trial
 from rlvet.rollout.difference import episode_difference
@@ -35,6 +36,12 @@ def check(lab: Lab) -> Sighting | Passed | None:
     if lab.budget < check.study.enough:
         return None
     message = f"Changing the seed changed nothing in {lab.steps_taken:,} steps."
+    if isinstance(lab.adapter, TrlAdapter):
+        if "seed" not in lab.adapter.reset_parameters:
+            return Sighting("Every episode played was the same task.")
+        return Sighting(
+            f"reset() takes a seed. {message}", Trial(tuple(scripts)), None, Severity.WARNING
+        )
     own_seed = own_seeds.pop() if len(own_seeds) == 1 else None
     # A generator that nobody seeded has a seed of 128 bits from the system.
     if own_seed is not None and 0 <= own_seed < 2**64:

@@ -3,6 +3,8 @@
 The same seed and actions are played twice, with the global generators held fixed. If two new
 processes then agree with each other, the cause is left to `state-survives-reset`.
 
+In a tool environment it is a warning.
+
 Why it hurts training: no run or failure can be repeated, and two policies cannot be compared on
 the same episodes.
 
@@ -12,21 +14,28 @@ pass --nondeterministic.
 """
 
 from dataclasses import replace
+from itertools import islice
 
-from rlvet.core.kinds import EVERY_KIND
-from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.core.kinds import EVERY_KIND, Kind
+from rlvet.core.trial import Script, Severity, Sighting, Trial
 from rlvet.rollout.difference import episode_difference
 from rlvet.rollout.lab import Lab
 from rlvet.rules.comparison import contrast, drafts
 from rlvet.rules.rule import Passed, Stage, experiment
 
 _WITNESS_STEPS = 400  # Enough that two processes do not agree by luck.
-_CONTROLS = 12
+_CONTROLS, _MOST_REBUILDS = 12, 24
+_FOR_TOOLS = (
+    "Take the task from the dataset's row, or draw it from random.Random(seed) with a `seed` "
+    "column. Otherwise one group's rollouts get different tasks, and luck enters the advantage."
+)
 _LOST_ZERO = "look for `if seed:` or `seed or ...`, which lose 0, and test `seed is not None`."
 
 
 def observe(lab: Lab, trial: Trial) -> Sighting | None:
     script = trial.episodes[-1]
+    if lab.traits.kind is Kind.TOOLS:
+        return _ignored_seed(lab, script)
     first, second = lab.play(script), lab.play(script)
     sighting = contrast(lab, first, second, "The same seed and actions gave two different episodes")
     if sighting and script.seed == 0:
@@ -34,6 +43,23 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
         if not any(episode_difference(reference, other) for other in others):
             return replace(sighting, fix=f"Seed 1 does repeat: {_LOST_ZERO}")
     return sighting
+
+
+def _ignored_seed(lab: Lab, script: Script) -> Sighting | None:
+    """TRL passes no seed itself, so this is a warning. No earlier call can sway either play."""
+    lab.renew()
+    first = lab.play(script)
+    lab.renew()
+    lab.play(Script(script.seed))  # Shows an instance that deals its tasks in an order of its own.
+    given = (
+        "The same seed"
+        if lab.tool_adapter.takes_seed
+        else "reset() takes no seed, and the same row"
+    )
+    sighting = contrast(
+        lab, first, lab.play(script), f"{given} and calls gave two different episodes"
+    )
+    return sighting and replace(sighting, severity=Severity.WARNING, fix=_FOR_TOOLS)
 
 
 @experiment(
@@ -47,7 +73,10 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
     compares=True,
 )
 def check(lab: Lab) -> Sighting | Passed | None:
-    for script in drafts(lab):
+    scripts = drafts(lab)
+    if lab.traits.kind is Kind.TOOLS:
+        scripts = islice(scripts, _MOST_REBUILDS)
+    for script in scripts:
         if sighting := observe(lab, Trial((script,))):
             if lab.traits.rebuilds and _new_processes_agree(lab, Trial((script,))):
                 return Passed(
@@ -61,7 +90,8 @@ def _new_processes_agree(lab: Lab, trial: Trial) -> bool:
     script = trial.episodes[-1]
     affordable = min(_WITNESS_STEPS, lab.budget // 2)
     scripts = [script] * min(40, 2 + affordable // len(script.actions))
-    first, second = lab.elsewhere(scripts, 0), lab.elsewhere(scripts, 0)
+    idle = [Script(script.seed)] * (lab.traits.kind is Kind.TOOLS)
+    first, second = lab.elsewhere(scripts, 0), lab.elsewhere(idle + scripts, 0)
     if first is None or second is None:
         return False
-    return not any(map(episode_difference, first, second))
+    return not any(map(episode_difference, first, second[len(idle) :]))

@@ -1,0 +1,93 @@
+"""Finds episodes that do not fit in `max_completion_length`.
+
+It measures the episodes of your --policy, or else the shortest play that it finds for the best
+score that blind play reached. Tokens are estimated without a tokenizer, to within about a quarter,
+and leave no room for the model's reasoning. With no --max-completion-length, it compares with
+TRL's default of 512 and gives only a note.
+
+Why it hurts training: the limit covers every call and every reply. A rollout that runs into it is
+scored where it stopped, so a reward that comes at the end is never seen.
+
+How to fix: raise max_completion_length, or shorten the replies.
+"""
+
+import json
+import re
+from itertools import accumulate
+
+from rlvet.core.episode import Episode
+from rlvet.core.kinds import ONLY_TOOLS
+from rlvet.core.tools import ToolCall
+from rlvet.core.trial import Script, Severity, Sighting, Trial
+from rlvet.core.wording import count
+from rlvet.rollout.lab import Lab
+from rlvet.rollout.tool_session import score_of
+from rlvet.rules.rule import (
+    NotApplicable,
+    Passed,
+    analysis,
+)
+from rlvet.rules.tool_endings import ENDINGS, LongPlay, announces_the_end
+
+_TRL_DEFAULT = 512
+_TOKEN = re.compile(r"[A-Za-z]{1,9}|[^\w\s]{1,2}|\S|\n")  # Tokenizers split numbers into digits.
+_TEMPLATE_TOKENS = 20  # The markers round one call and its reply.
+
+
+@analysis("completion-length", Severity.WARNING, of=ENDINGS, kinds=ONLY_TOOLS)
+def check(lab: Lab, plays: list[LongPlay]) -> Sighting | Passed:
+    episode, whose = _whole_episode(lab, plays)
+    costs = [
+        tokens(*pair)
+        for pair in zip(episode.actions, episode.observations[1:], strict=False)
+        if pair[0]
+    ]
+    given = lab.tool_adapter.options.max_completion_length
+    limit, total = given or _TRL_DEFAULT, sum(costs)
+    measured = f"{whose} takes {count(len(costs), 'call')} and about {total:,} tokens"
+    if total <= limit:
+        return Passed(f"{measured}, of {limit:,}.")
+    fitting = sum(used <= limit for used in accumulate(costs))
+    name = f"--max-completion-length {limit}" if given else f"TRL's default limit of {limit}"
+    return Sighting(
+        f"{measured}. {name} holds about {fitting} of them.",
+        Trial((lab.session.script(episode),)),
+        severity=None if given else Severity.NOTE,
+    )
+
+
+def tokens(action: ToolCall, reply: str) -> int:
+    call = json.dumps({"name": action["tool"], "arguments": action["arguments"]})
+    return _TEMPLATE_TOKENS + len(_TOKEN.findall(call)) + len(_TOKEN.findall(reply))
+
+
+def _whole_episode(lab: Lab, plays: list[LongPlay]) -> tuple[Episode, str]:
+    ended = [play for play in plays if play.end]
+    if users := sorted((play for play in ended if play.is_users), key=lambda play: play.calls):
+        return lab.play(users[len(users) // 2].script), "The policy's typical episode"
+    if not ended:
+        raise NotApplicable("No episode ended. A --policy would show how long one is.")
+    best = max(ended, key=lambda play: (play.score, -(play.end or 0)))
+    script = Script(best.script.seed, best.script.actions[: best.end])
+    idle = score_of(lab.play(Script(script.seed)))
+    if not lab.traits.repeatable or not best.score > idle:
+        if not (
+            lab.tool_adapter.declares_done
+            or any(map(announces_the_end, lab.play(script).observations))
+        ):
+            raise NotApplicable("Blind play did not show how long an episode is. A --policy would.")
+        shortest = min(ended, key=lambda play: play.end or 0)
+        script = Script(shortest.script.seed, shortest.script.actions[: shortest.end])
+        return lab.play(script), "The shortest episode played to its end"
+    return lab.play(_without_idle_calls(lab, script, best.score)), "The best play found"
+
+
+def _without_idle_calls(lab: Lab, script: Script, score: float) -> Script:
+    actions, stop, width = script.actions, lab.steps_taken + lab.budget, len(script.actions) // 2
+    while width:
+        for start in reversed(range(0, len(actions), max(1, width // 2))):
+            fewer = actions[:start] + actions[start + width :]
+            if lab.steps_taken < stop and score_of(lab.play(Script(script.seed, fewer))) >= score:
+                actions = fewer
+        width //= 2
+    return Script(script.seed, actions)

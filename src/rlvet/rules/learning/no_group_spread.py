@@ -1,0 +1,94 @@
+"""Finds prompts whose rollouts all score about the same.
+
+It plays 8 rollouts for each of 16 seeds, blind or as variations on your --policy, and warns if the
+mean deviation within a group is under 0.03. Spread across seeds does not count. A language model
+may do better or worse than this play: `rlvet grpo` measures a real one.
+
+Why it hurts training: GRPO learns from the differences between rollouts of one prompt. Equal
+scores give no gradient.
+
+How to fix: give partial credit, mix in easier tasks, or start from a model that sometimes
+succeeds.
+"""
+
+import math
+import statistics
+from itertools import islice
+
+from rlvet.core.events import Published
+from rlvet.core.kinds import ONLY_TOOLS
+from rlvet.core.report import Group
+from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.core.wording import figure
+from rlvet.rollout.behaviours import Plan
+from rlvet.rollout.lab import Lab
+from rlvet.rollout.policy import UserPolicy
+from rlvet.rollout.tool_session import score_of
+from rlvet.rules.rule import (
+    NotApplicable,
+    Passed,
+    Study,
+    Undecided,
+    analysis,
+)
+
+LEAST_DEVIATION = 0.03
+_GROUPS, _ROLLOUTS, _LENGTH = 16, 8, 60
+
+
+def _gather(lab: Lab) -> list[Group]:
+    policy = UserPolicy(lab, lab.subject.policy) if lab.subject.policy else None
+    groups, rows = [], len(lab.subject.tools.rows)
+    first = lab.behaviours.seed() if rows > _GROUPS else 0
+    for number in range(_GROUPS):
+        if lab.steps_left <= 0:
+            break
+        # Steps of one go through a small dataset, and of a large prime across a large one.
+        seed = number if rows <= _GROUPS else first + number * 7919
+        plans = (_plan(lab, policy, rollout) for rollout in range(_ROLLOUTS))
+        episodes = (lab.session.play(seed, islice(plan, lab.horizon(_LENGTH))) for plan in plans)
+        scores = tuple(score for score in map(score_of, episodes) if not math.isnan(score))
+        if len(scores) > 1:
+            groups.append(Group(seed, scores, seed % rows + 1 if rows else None))
+    if not lab.tool_adapter.has_score:
+        raise NotApplicable("It has no score.")
+    return groups
+
+
+def _plan(lab: Lab, policy: UserPolicy | None, rollout: int) -> Plan:
+    if policy is None:
+        return lab.behaviours.varied()
+    blind, chance = lab.behaviours.uniform(), lab.behaviours.random.random
+    return (
+        next(blind, action) if chance() < rollout / (2 * _ROLLOUTS) else action
+        for action in policy.plan()
+    )
+
+
+GROUPS = Study(
+    "groups",
+    _gather,
+    _GROUPS * _ROLLOUTS * _LENGTH // 2,
+    enough=400,
+    publish=lambda groups: Published({"groups": tuple(groups)}),
+)
+
+
+@analysis("no-group-spread", Severity.WARNING, of=GROUPS, kinds=ONLY_TOOLS)
+def check(lab: Lab, groups: list[Group]) -> Sighting | Passed:
+    if not groups or lab.budget < GROUPS.enough:
+        raise Undecided(GROUPS.shortfall(lab.budget) if groups else "No group could be scored.")
+    within = statistics.fmean(group.deviation for group in groups)
+    flat = sum(not group.deviation for group in groups)
+    play = "variations on the policy" if lab.subject.policy else "blind play"
+    account = (
+        f"Under {play}, the mean deviation within a group of {_ROLLOUTS} rollouts is "
+        f"{figure(within)}, and {flat} of {len(groups)} groups ({flat / len(groups):.0%}) have no "
+        "spread at all."
+    )
+    if within >= LEAST_DEVIATION:
+        return Passed(account)
+    across = statistics.pstdev(group.mean for group in groups)
+    if across >= LEAST_DEVIATION:
+        account += f" The deviation of {figure(across)} across seeds is no learning signal."
+    return Sighting(account, Trial((), {"samples": {str(g.seed): list(g.rewards) for g in groups}}))

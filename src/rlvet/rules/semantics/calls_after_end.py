@@ -1,0 +1,115 @@
+"""Finds a score that still changes after the environment has said that the episode is over.
+
+It says so with a reply or exception such as "Game over", a true `done` attribute, or OpenEnv's
+done flag. It is an error if a tool raised to say so, and the score then rose.
+
+Why it hurts training: TRL does not end a rollout when a tool raises. The model carries on, and can
+earn or lose reward after the end.
+
+How to fix: once the episode has ended, make every tool refuse before it changes anything.
+"""
+
+from itertools import islice
+
+from rlvet.core.episode import Ending, Episode
+from rlvet.core.kinds import ONLY_TOOLS
+from rlvet.core.tools import Refusal
+from rlvet.core.trial import Script, Severity, Sighting, Trial
+from rlvet.core.wording import count, figure, show
+from rlvet.rollout.behaviours import Plan
+from rlvet.rollout.lab import Lab
+from rlvet.rollout.tool_session import as_score, score_of
+from rlvet.rollout.trace import last_steps
+from rlvet.rules.rule import (
+    NotApplicable,
+    Passed,
+    experiment,
+)
+from rlvet.rules.tool_endings import announces_the_end
+
+_LENGTH, _EXTRA = 120, 12
+
+
+def observe(lab: Lab, trial: Trial) -> Sighting | None:
+    script = trial.episodes[-1]
+    episode, end = _play(lab, script.seed, iter(script.actions))
+    return _judge(lab, episode, end) if end else None
+
+
+def _play(lab: Lab, seed: int | None, plan: Plan) -> tuple[Episode, int | None]:
+    """Go on calling for a while past the announced end, and return the step of that too."""
+    session, end = lab.session, None
+    episode = session.reset(seed)
+    for action in () if episode.fault else plan:
+        if action is None or session.step(action) is None:
+            break
+        if end is None and _is_over(lab, episode):
+            end = episode.length
+        if end and episode.length >= end + _EXTRA:
+            break
+    if not episode.fault:
+        session.step(None)
+    return episode, end
+
+
+def _is_over(lab: Lab, episode: Episode) -> bool:
+    if lab.tool_adapter.declares_done:
+        return episode.ending is not Ending.CONTINUES
+    is_flagged = getattr(lab.adapter.env, "__dict__", {}).get("done") is True
+    return is_flagged or announces_the_end(episode.observations[-1])
+
+
+def _judge(lab: Lab, episode: Episode, end: int) -> Sighting | None:
+    script, after = lab.session.script(episode), score_of(episode)
+    reply, declared = episode.observations[end], lab.tool_adapter.declares_done
+    if lab.tool_adapter.pays_by_step:
+        before = as_score(*episode.rewards[:end])
+    elif declared:  # The whole score was read at each step from the end on.
+        before, after = as_score(episode.rewards[end - 1]), as_score(episode.rewards[-1])
+    else:
+        before = score_of(lab.play(Script(script.seed, script.actions[:end])))
+    # A client stops at the done flag, so there only a gain is worth a word.
+    if not (after > before + 1e-9 or (after < before - 1e-9 and not declared)):
+        return None
+    raised = isinstance(reply, Refusal) and announces_the_end(reply)
+    sign = (
+        "set done"
+        if not announces_the_end(reply)
+        else f"{'raised' if raised else 'said'} {show(str(reply))}"
+    )
+    return Sighting(
+        f"At step {end} the environment {sign}, with the score at {figure(before)}. "
+        f"After {count(episode.length - end - 1, 'more call')} it was {figure(after)}.",
+        Trial((script,)),
+        episode.length,
+        Severity.ERROR if raised and after > before else Severity.WARNING,
+        trace=last_steps(episode, episode.length),
+    )
+
+
+@experiment(
+    "calls-after-end",
+    Severity.WARNING,
+    kinds=ONLY_TOOLS,
+    recheck=observe,
+    steps=4000,
+    enough=100,
+    watched=False,
+)
+def check(lab: Lab) -> Sighting | Passed:
+    if not lab.traits.repeatable and not lab.tool_adapter.pays_by_step:
+        raise NotApplicable("The environment does not repeat itself, so plays cannot be compared.")
+    ended, found = 0, None
+    for number in range(lab.budget):
+        if lab.steps_left <= 0:
+            break
+        style = lab.behaviours.biased if number % 2 else lab.behaviours.uniform
+        episode, end = _play(lab, lab.behaviours.seed(), islice(style(), lab.horizon(_LENGTH)))
+        ended += bool(end)
+        sighting = _judge(lab, episode, end) if end else None
+        if sighting and sighting.severity is Severity.ERROR:
+            return sighting
+        found = found or sighting
+    if not ended:
+        raise NotApplicable("It never said that an episode was over.")
+    return found or Passed(f"In {count(ended, 'episode')}, calls after the end gained nothing.")
