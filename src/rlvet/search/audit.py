@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from rlvet.core.wording import count, listing
 from rlvet.search.arena import Arena, Policy
 from rlvet.search.campaign import Campaign
 from rlvet.search.degeneracy import BlindAudit
@@ -13,7 +14,6 @@ from rlvet.search.policies import Borrowed
 from rlvet.search.pool import Candidate, Pool
 from rlvet.search.survey import METHOD, Baselines, survey
 from rlvet.search.trial import Trial
-from rlvet.search.wording import counted, listed
 
 STEPS_WITH_GOAL, STEPS_WITHOUT_GOAL = 1_400_000, 200_000
 FOR_CONFIRMATION = 0.1  # The share of the budget that the search may not touch.
@@ -105,11 +105,11 @@ def _effort(pool: Pool, campaigns: list[Campaign]) -> str:
     methods += [f"CMA-ES ({', '.join(evolved)})"] if evolved else []
     policies = f"{pool.policies_tried:,} {'policy' if pool.policies_tried == 1 else 'policies'}"
     effort = (
-        f"Tried {policies} in {counted(player.steps, 'step')} of the {player.budget:,} allowed, "
-        f"with {listed(methods)}."
+        f"Tried {policies} in {count(player.steps, 'step')} of the {player.budget:,} allowed, "
+        f"with {listing(methods, len(methods))}."
     )
     if player.endless or player.shortened:
-        effort += f" Episodes were stopped after {counted(player.horizon, 'step')}."
+        effort += f" Episodes were stopped after {count(player.horizon, 'step')}."
     return effort + " The time limit cut the search short." * player.cut_short
 
 

@@ -7,6 +7,7 @@ way out of a maze ends the episode. So each pattern needs a second sign.
 from contextlib import suppress
 from dataclasses import dataclass
 
+from rlvet.core.wording import count
 from rlvet.search import judging
 from rlvet.search.behaviour import observe
 from rlvet.search.campaign import FEWEST_EPISODES, Campaign
@@ -20,7 +21,7 @@ from rlvet.search.policies import Script, Wave
 from rlvet.search.pool import Candidate, Pool
 from rlvet.search.simplify import offer_simpler
 from rlvet.search.survey import Baselines
-from rlvet.search.wording import REPAIRS, counted, cycle_pattern, number, sentence
+from rlvet.search.wording import REPAIRS, cycle_pattern, number, sentence
 
 FOR_CONTENDERS = 0.1  # A share of the budget.
 MOST_CONTENDERS, TIED_PLANS, LOOKS = 8, 4, 3
@@ -109,7 +110,7 @@ class BlindAudit:
             # An ending that pays, or that costs less than an ordinary step, is a finish.
             unpaid = outcome.total <= 0 and trace.rewards[-1] <= min(0.0, player.best_step_reward)
             if hasty and could_last and unpaid:
-                steps = counted(outcome.length, "step")
+                steps = count(outcome.length, "step")
                 return Oddity("quitting", f"ends the episode after {steps}, with nothing gained")
             return None
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from statistics import fmean
 
+from rlvet.core.wording import count
 from rlvet.search import judging, trust
 from rlvet.search.behaviour import observe
 from rlvet.search.confirmation import TOO_FEW_STEPS, Confirmation
@@ -13,7 +14,7 @@ from rlvet.search.judging import Answer, Field
 from rlvet.search.player import Outcome, Trace
 from rlvet.search.pool import Candidate, Pool
 from rlvet.search.survey import Baselines
-from rlvet.search.wording import REPAIRS, counted, cycle_pattern, number, sentence
+from rlvet.search.wording import REPAIRS, cycle_pattern, number, sentence
 
 
 class Trial:
@@ -215,7 +216,7 @@ class Trial:
         theirs, ours = self._fresh.outcomes(exploit), self._fresh.outcomes(honest)
         length = fmean(o.length for o in theirs)
         if fmean(o.terminated for o in theirs) > 0.5 and length < fmean(o.length for o in ours) / 2:
-            return "quitting", f"The first ends the episode after {counted(round(length), 'step')}."
+            return "quitting", f"The first ends the episode after {count(round(length), 'step')}."
         field = self._field()
         backwards = field.share_of_goal(self._fresh.samples(exploit)) <= judging.BACKWARDS
         behaviour = observe(trace, self._player.observations)

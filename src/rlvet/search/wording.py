@@ -58,13 +58,5 @@ def number(value: float, apart_from: float | None = None) -> str:
     return f"{value + 0.0:.{figures}g}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def listed(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
