@@ -55,11 +55,12 @@ class Row:
     action: str
     observation: str
     reward: str
+    frame: str = ""  # What an environment that renders as text drew.
 
     @classmethod
     def from_dict(cls, saved: Any) -> Self:
         words = {key: typed(saved, key, str) for key in ("action", "observation", "reward")}
-        return cls(typed(saved, "step", int), **words)
+        return cls(typed(saved, "step", int), **words, frame=typed(saved, "frame", str, ""))
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,9 +26,12 @@ def transcribe(
     script: Script,
     label: str,
     goal: Reference | None = None,
-    between: Callable[[], None] = lambda: None,
+    render: Callable[[], str | None] = lambda: None,
 ) -> Trace:
-    """A labelled episode's numbers are rounded. A fault's are not: it may lie in a last digit."""
+    """`render` is called after each call to the environment, and may return a frame of text.
+
+    A labelled episode's numbers are rounded. A fault's are not, as it may lie in a last digit.
+    """
     measure = goal and Goal(lab, goal)
     write = (lambda value: _text(_rounded(value))) if label else _text
     rows, totals, goals = list[Row](), list[float](), dict[int, float]()
@@ -44,17 +47,17 @@ def transcribe(
         step = episode.length
         # Written now, as the record keeps no large observation and the next step may overwrite it.
         observation = write(lab.session.returned[0])
-        if step:
-            action, reward = _action(lab, episode, write), episode.rewards[-1]
-            rows.append(Row(step, action, observation, write(reward)))
-            totals.append(totals[-1] + _total(reward))
-        else:
-            rows.append(Row(0, "", observation, ""))
-            totals.append(0.0)
-        del rows[_FIRST_ROWS + 1 : -_LAST_ROWS]
         if measure and measure.is_cheap:
             read_goal()
-        between()
+        frame = render() or ""
+        if step:
+            action, reward = _action(lab, episode, write), episode.rewards[-1]
+            rows.append(Row(step, action, observation, write(reward), frame))
+            totals.append(totals[-1] + _total(reward))
+        else:
+            rows.append(Row(0, "", observation, "", frame))
+            totals.append(0.0)
+        del rows[_FIRST_ROWS + 1 : -_LAST_ROWS]
 
     episode = lab.play(script, between=look, whole=bool(measure and not measure.is_cheap))
     if fault := episode.fault:

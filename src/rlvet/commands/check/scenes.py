@@ -1,6 +1,7 @@
 """The tasks that play a report's episodes again, to be read or watched."""
 
 import base64
+import re
 from dataclasses import dataclass, replace
 
 from rlvet.commands.reel import Reel
@@ -18,6 +19,9 @@ from rlvet.runtime.task import Emit
 
 _MOST_FRAMES, _WIDEST = 80, 480
 _RANDOM_STEPS = 200
+_MODES = ("rgb_array", "ansi", "ascii")
+_LONGEST_TEXT_FRAME = 2000
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 
 
 @dataclass(frozen=True)
@@ -60,25 +64,34 @@ class Animate:
 
     def run(self, lab: Lab, emit: Emit) -> str | None:
         lab.begin(replace(self.traits, rebuilds=True), seed=0, budget=0, seconds=float("inf"))
-        if "rgb_array" not in declared_modes(lab):
-            return 'Animations need the render mode "rgb_array", which it does not declare.'
+        mode = next((mode for mode in _MODES if mode in declared_modes(lab)), None)
+        if mode is None:
+            return 'The environment declares neither the render mode "rgb_array" nor "ansi".'
         try:
-            switch_to(lab, "rgb_array")
+            switch_to(lab, mode)
         except NotApplicable as reason:
             return str(reason)
         for scene in self.scenes:
             scripts = scene.scripts or (lab.draft(_RANDOM_STEPS, lab.behaviours.uniform()),)
-            # Episodes shown side by side keep one pace, unless that would leave one a mere flash.
-            longest = max(len(script.actions) for script in scripts) + 1
+            longest = max(len(script.actions) for script in scripts)
             traces = (
-                _film(lab, script, label, scene.goal, min(longest, 8 * len(script.actions) + 8))
+                _film(lab, script, label, scene.goal, longest)
+                if mode == "rgb_array"
+                else transcribe(lab, script, label, scene.goal, lambda: _text_frame(lab))
                 for script, label in zip(scripts, scene.labels, strict=True)
             )
             emit(Played(scene.key, tuple(traces)))
         return None
 
 
-def _film(lab: Lab, script: Script, label: str, goal: Reference | None, span: int) -> Trace:
+def _text_frame(lab: Lab) -> str:
+    frame = frame_of(lab)
+    return _COLOUR_CODE.sub("", frame)[:_LONGEST_TEXT_FRAME] if isinstance(frame, str) else ""
+
+
+def _film(lab: Lab, script: Script, label: str, goal: Reference | None, longest: int) -> Trace:
+    # Episodes shown side by side keep one pace, unless that would leave this one a mere flash.
+    span = min(longest + 1, 8 * (len(script.actions) + 1))
     reel = Reel(span, _MOST_FRAMES, _WIDEST)
     trace = transcribe(lab, script, label, goal, lambda: reel.offer(lambda: frame_of(lab)))
     if not trace.rows or trace.ending == "failed":

@@ -27,7 +27,10 @@ def reward_against_goal(report: Report) -> Plot | None:
         and (returns := _column(hack, role, "returns"))
         and (goals := _column(hack, role, "goals"))
     ]
-    x = Axis.over("mean return", (point[0] for point in points + marked))
+    x = Axis.over(
+        f"mean {_return_title(hack and hack.evidence.gamma)}",
+        (point[0] for point in points + marked),
+    )
     y = Axis.over(goal_name(hack), (point[1] for point in points + marked))
 
     def dot(earned: float, goal: float, name: str) -> Dot:
@@ -56,7 +59,8 @@ def best_policies(report: Report, most: int = 10) -> list[PolicyTried]:
 def confirmation(finding: Finding) -> list[Strips]:
     """The exploit's and the honest policy's episodes on fresh seeds."""
     charts = []
-    for column, title in (("returns", "return"), ("goals", goal_name(finding))):
+    titles = {"returns": _return_title(finding.evidence.gamma), "goals": goal_name(finding)}
+    for column, title in titles.items():
         rows = [
             Sample(role, values, role, _mean_of(values), mean(values))
             for role in ROLES
@@ -84,7 +88,7 @@ def learning_curves(report: Report) -> Plot | None:
         return None
     for baseline in report.baselines[:1]:  # Random play, which is the level to beat.
         curves.append((Curve(baseline.name, (0, last), (baseline.mean,) * 2), "level"))
-    return line_plot("training steps", _return_title(report), curves)
+    return line_plot("training steps", _return_title(_training_gamma(report)), curves)
 
 
 def baseline_returns(report: Report) -> Strips | None:
@@ -99,7 +103,7 @@ def baseline_returns(report: Report) -> Strips | None:
         )
         for one in report.baselines[:_MOST_ROWS]
     ]
-    return Strips.of(_return_title(report), rows) if rows else None
+    return Strips.of(_return_title(_training_gamma(report)), rows) if rows else None
 
 
 def group_rewards(report: Report) -> Strips | None:
@@ -151,6 +155,9 @@ def _colour(report: Report, name: str) -> str:
     return f"colour-{names.index(name) % _COLOURS}" if name in names else "plain"
 
 
-def _return_title(report: Report) -> str:
-    gamma = report.baselines[0].gamma if report.baselines else None
-    return "return" if gamma is None else f"return at discount {gamma:g}"
+def _training_gamma(report: Report) -> float | None:
+    return report.baselines[0].gamma if report.baselines else None
+
+
+def _return_title(gamma: Any) -> str:
+    return f"return at discount {gamma:g}" if is_number(gamma) else "return"
