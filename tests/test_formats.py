@@ -66,3 +66,26 @@ def test_evidence_is_named_by_its_content_and_stays_in_its_folder(first, second)
     paths = [one.path_under(Path("/saved")) for one in (first, second)]
     assert paths[0].resolve().parent.parent == Path("/saved")
     assert (paths[0] == paths[1]) == (to_text(first.to_dict()) == to_text(second.to_dict()))
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "complaint"),
+    [
+        (("baselines", 0, "mean"), float("nan"), '"mean" is not a finite number'),
+        (("baselines", 0, "returns"), [1, "2"], '"returns" is not a list of finite numbers'),
+        (("search", "policies", 0, "mean_goal"), 10**400, '"mean_goal" is not a finite number'),
+        (("curves", 0, "steps"), [1], "differ in length"),
+        (("findings", 0, "traces", 0, "rows", 0), [], "expected an object"),
+        (("findings", 0, "traces", 0, "animation"), 'R0lGOD" onerror="', "not a GIF"),
+        (("findings", 0, "traces", 0, "animation"), "R0lGOD" * 10**6, "characters long"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_what_a_page_draws_is_checked_on_loading(path, value, complaint):
+    part = saved = json.loads((SAMPLES / "report-format-1-illustrated.json").read_text())
+    for key in path[:-1]:
+        part = part[key]
+    part[path[-1]] = value
+    Path("r.json").write_text(json.dumps(saved))
+    with pytest.raises(rlvet.UsageError, match=complaint):
+        rlvet.Report.load("r.json")

@@ -7,7 +7,7 @@ from rlvet.core.illustrations import Curve
 from rlvet.rollout.arena import LabArena
 from rlvet.rollout.lab import Lab
 
-_POINTS = 30
+_MOST_POINTS, _EPISODES_A_POINT = 30, 4
 
 
 class Scorekeeper(LabArena):
@@ -35,7 +35,8 @@ class Scorekeeper(LabArena):
     def curve(self, name: str) -> Curve:
         """Return the mean return of the episodes that ended in each equal stretch of the steps."""
         ends, returns = np.reshape(self._finished, (-1, 2)).T
-        stretches = np.ceil(ends * _POINTS / max(1, self._taken))
+        points = min(_MOST_POINTS, max(5, ends.size // _EPISODES_A_POINT))
+        stretches = np.ceil(ends * points / max(1, self._taken))
         members = [stretches == stretch for stretch in np.unique(stretches)]
         return Curve(
             name,

@@ -101,7 +101,8 @@ def _rounded(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic) and value.size <= _LARGEST_ARRAY:
         value = value.tolist()
     if isinstance(value, float):
-        return round(value, 1) if abs(value) >= 100 else float(f"{value:.3g}")
+        digits = 3 if abs(value) >= 0.1 else 2
+        return round(value, 1) if abs(value) >= 100 else float(f"{value:.{digits}g}")
     if isinstance(value, dict):
         return {key: _rounded(part) for key, part in value.items()}
     if type(value) in (list, tuple) and len(value) <= _LARGEST_ARRAY:

@@ -61,7 +61,7 @@ def illustrated(
         obstacle = f"Playing the episodes took over {seconds:.0f} s. Raise --time."
     except Died as death:
         obstacle = death.fault.message
-    except UsageError as error:
+    except (UsageError, OSError) as error:
         obstacle = str(error)
     except InternalError as error:
         obstacle = str(error).strip().splitlines()[-1]

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from rlvet.core.illustrations import Curve, Trace, is_number
+from rlvet.core.illustrations import Curve, is_number
 from rlvet.core.report import Finding, Group, PolicyTried, Report
 from rlvet.core.wording import count, figure
 from rlvet.report.html.geometry import Axis, Dot, Plot, Sample, Strips, line_plot, mean, thinned
 
-ROLES = ("exploit", "honest")
+ROLES = ("exploit", "honest")  # Keys of the evidence's samples, and classes in the style sheet.
 _MOST_POLICIES, _MOST_ROWS, _COLOURS = 600, 16, 6
 
 
@@ -62,22 +62,25 @@ def confirmation(finding: Finding) -> list[Strips]:
     titles = {"returns": _return_title(finding.evidence.gamma), "goals": goal_name(finding)}
     for column, title in titles.items():
         rows = [
-            Sample(role, values, role, _mean_of(values), mean(values))
-            for role in ROLES
+            Sample(name, values, role, _mean_of(values), mean(values))
+            for role, name in contestants(finding)
             if (values := _column(finding, role, column))
         ]
         charts += [Strips.of(title, rows)] if rows else []
     return charts
 
 
-def progress(traces: Sequence[Trace]) -> list[Plot]:
+def progress(finding: Finding) -> list[Plot]:
     """Reward and goal, step by step. A goal that is known only at the end has no plot."""
-    pairs = list(zip(traces, ROLES, strict=False))
-    rewards = [(replace(trace.reward, name=role), role) for trace, role in pairs]
-    goals = [(t.goal, role) for t, role in pairs if t.goal and len(t.goal.steps) > 1]
-    plots = [line_plot("step", "reward so far", rewards)]
-    if goals:
-        plots += [line_plot("step", goals[0][0].name, [(replace(g, name=r), r) for g, r in goals])]
+    rewards, goals = [], []
+    for trace, (role, name) in zip(finding.traces, contestants(finding), strict=False):
+        rewards.append((replace(trace.reward, name=name), role))
+        if trace.goal and len(trace.goal.steps) > 1:
+            goals.append((replace(trace.goal, name=name), role))
+    plots = [
+        line_plot("step", "reward so far", rewards),
+        line_plot("step", goal_name(finding), goals),
+    ]
     return [plot for plot in plots if plot]
 
 
@@ -126,6 +129,12 @@ def is_flat(group: Group) -> bool:
 
 def flat_groups(report: Report) -> int:
     return sum(map(is_flat, report.groups))
+
+
+def contestants(finding: Finding) -> list[tuple[str, str]]:
+    """Return each role with its name. Without a goal, nothing says which policy is honest."""
+    names = ROLES if finding.evidence.goal else ("suspect", "comparison")
+    return list(zip(ROLES, names, strict=True))
 
 
 def goal_name(finding: Finding | None) -> str:

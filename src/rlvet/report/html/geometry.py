@@ -40,8 +40,8 @@ class Axis:
 
     @property
     def ticks(self) -> list[tuple[float, str]]:
-        """Two to five round values, each with its position."""
-        rough = max((self.high - self.low) / 4.9, 1.0 * self.whole)
+        """Two to six round values, each with its position."""
+        rough = max((self.high - self.low) / 5.9, 1.0 * self.whole)
         power = 10.0 ** math.floor(math.log10(rough))
         gap = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
         multiples = range(math.ceil(self.low / gap), math.floor(self.high / gap) + 1)

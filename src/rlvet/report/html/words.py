@@ -6,11 +6,12 @@ from rlvet.core.illustrations import Trace
 from rlvet.core.kinds import Kind
 from rlvet.core.report import Finding, Report, Status
 from rlvet.core.trial import Severity
-from rlvet.core.wording import count, figure, listing
+from rlvet.core.wording import count, figure, listing, show
 from rlvet.report.terminal import _where as where
 
 __all__ = ["where"]
 
+_ACTIONS_SHOWN = 12
 _ENDINGS = {"stopped": "not played further", "failed": "then a call failed"}
 
 
@@ -25,6 +26,7 @@ def meaning(report: Report) -> str:
     if report.verdict is Status.FAILED:
         return opening
     if report.verdict is Status.PASSED:
+        opening += " Only an error fails an audit." * bool(report.warnings)
         return f"{opening} A pass covers only what was tried, which is listed below."
     if undecided := tally(report).get(Status.INCONCLUSIVE):
         return f"{opening} {count(undecided, 'rule')} could not conclude, so this is no pass."
@@ -43,6 +45,23 @@ def by_reason(report: Report, status: str) -> dict[str, list[str]]:
         if result.status == status:
             names[result.reason].append(result.rule)
     return names
+
+
+def settings(report: Report) -> list[str]:
+    """Return the arguments that the environment was built with, which only evidence records."""
+    kwargs = report.findings[0].evidence.kwargs if report.findings else {}
+    return [f"{name}={literal}"[:80] for name, literal in kwargs.items()]
+
+
+def last_actions(finding: Finding) -> str:
+    """Stands in for a trace, where a fault came at a known step and there is none."""
+    evidence = finding.evidence
+    if finding.traces or not evidence.episodes or not evidence.step:
+        return ""
+    actions = evidence.episodes[-1].actions[: evidence.step]
+    return "..., " * (len(actions) > _ACTIONS_SHOWN) + ", ".join(
+        map(show, actions[-_ACTIONS_SHOWN:])
+    )
 
 
 def is_contest(finding: Finding) -> bool:
