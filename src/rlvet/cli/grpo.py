@@ -1,0 +1,118 @@
+"""`rlvet grpo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rlvet.cli import signals
+from rlvet.cli.shared import (
+    FOUND,
+    JsonPath,
+    Kwargs,
+    Many,
+    Seed,
+    Strict,
+    option,
+    require_output,
+    write_json,
+)
+
+
+def grpo(
+    target: Annotated[
+        str, typer.Argument(help="A class or factory for TRL: package.module:attr or file.py:attr.")
+    ],
+    model: Annotated[
+        str, option("NAME", "A model on the Hugging Face Hub, or a folder.", "--model")
+    ],
+    kwarg: Kwargs = None,
+    reset_kwarg: Annotated[Many, option("KEY=VALUE", "The same, as a column for reset().")] = None,
+    dataset: Annotated[
+        str | None, option("PATH", "JSON Lines or CSV rows: the prompt, and columns for reset().")
+    ] = None,
+    prompt: Annotated[
+        str | None,
+        option("TEXT", "Comes before reset()'s text, in place of a row's prompt.", "--prompt"),
+    ] = None,
+    reward: Annotated[str | None, option("FILE.py:FN", "The score, given the instance.")] = None,
+    skip_tool: Annotated[Many, option("NAMES", "Tools not to offer. Tools run for real.")] = None,
+    allow_tool: Annotated[
+        Many, option("NAMES", "Tools to offer though they seem to run commands or code.")
+    ] = None,
+    chat_template: Annotated[
+        str | None, option("NAME|PATH", "One of TRL's, such as qwen2_5, in place of the model's.")
+    ] = None,
+    generations: Annotated[
+        int, typer.Option(min=2, max=256, metavar="N", help="Rollouts in a group.")
+    ] = 8,
+    prompts: Annotated[
+        int, typer.Option(min=1, max=1000, metavar="N", help="Groups, one for each prompt.")
+    ] = 4,
+    max_completion_length: Annotated[
+        str | None, option("TOKENS", "For a whole episode, replies included. [default: 512]")
+    ] = None,
+    temperature: Annotated[float, option("NUMBER", "For sampling.")] = 1.0,
+    cpu: Annotated[bool, typer.Option("--cpu", help="Leave CUDA and MPS unused.")] = False,
+    seed: Seed = 0,
+    step_timeout: Annotated[
+        str, option("SECONDS", "When a call to the environment counts as hung.")
+    ] = "60",
+    memory: Annotated[
+        str | None, option("SIZE", "The worker's memory cap. [default: what is free]")
+    ] = None,
+    json_path: JsonPath = None,
+    strict: Strict = False,
+) -> None:
+    """Measure a tool environment's learning signal under a real language model."""
+    from rlvet.commands import options
+    from rlvet.commands.grpo import grpo as run
+    from rlvet.commands.grpo.inputs import with_prompt
+    from rlvet.commands.tool_options import tool_options
+    from rlvet.core.errors import UsageError
+    from rlvet.core.grpo import GrpoOptions
+    from rlvet.core.report import Status
+    from rlvet.core.settings import Limits, Subject
+    from rlvet.report.grpo import print_grpo
+    from rlvet.report.progress import progress_bar
+    from rlvet.report.text import open_console
+
+    require_output(json_path)
+    tools = tool_options(
+        reward=reward,
+        dataset=dataset,
+        skip_tools=skip_tool or (),
+        allow_tools=allow_tool or (),
+        max_completion_length=max_completion_length,
+    )
+    subject = Subject(
+        options.reference(target, "target"),
+        options.keywords(kwarg or (), "--kwarg"),
+        options.keywords(reset_kwarg or (), "--reset-kwarg"),
+        directory=str(Path.cwd()),
+        tools=with_prompt(tools, prompt),
+    )
+    chosen = GrpoOptions(
+        model=model.strip(),
+        generations=generations,
+        prompts=prompts,
+        max_completion_length=tools.max_completion_length or 512,
+        temperature=temperature,
+        chat_template=chat_template and chat_template.strip(),
+        cpu=cpu,
+        seed=options.seed(seed),
+    )
+    timeout = options.seconds(step_timeout, "--step-timeout")
+    limits = Limits.of(timeout, time=0, memory=None if memory is None else options.memory(memory))
+    with progress_bar() as progress:
+        report = run(subject, chosen, limits, progress)
+    try:
+        write_json(json_path, report.to_dict())
+    finally:
+        print_grpo(open_console(stderr=json_path == "-"), report)
+    if report.failure:
+        raise UsageError(report.failure)
+    if report.interrupted:
+        raise typer.Exit(signals.exit_status())
+    if report.verdict is not Status.PASSED or (strict and report.findings):
+        raise typer.Exit(FOUND)

@@ -1,0 +1,78 @@
+"""`rlvet grpo`: one step of TRL's GRPOTrainer on a tool environment, and what it showed."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import psutil
+
+from rlvet.commands.grpo.advice import recommend
+from rlvet.commands.grpo.diagnosis import diagnose
+from rlvet.commands.grpo.inputs import check_inputs
+from rlvet.commands.grpo.task import Loaded, RolledOut, TakeOneStep
+from rlvet.core.episode import FaultKind
+from rlvet.core.errors import UsageError
+from rlvet.core.events import Event
+from rlvet.core.grpo import GrpoOptions, GrpoReport
+from rlvet.core.settings import Limits, Subject
+from rlvet.rollout.journal import Call
+from rlvet.runtime.crew import Crew
+from rlvet.runtime.death import Died
+
+Progress = Callable[[str, float, int], None]
+
+
+def grpo(
+    subject: Subject, options: GrpoOptions, limits: Limits, progress: Progress | None = None
+) -> GrpoReport:
+    """Raises UsageError only if it comes before the first group. After that, the report has it."""
+    check_inputs(subject, options)
+    # The usual cap on growth suits an environment, and would not hold a model.
+    limits = replace(limits, memory=limits.memory or psutil.virtual_memory().available)
+    report = GrpoReport(subject.target.text, options)
+
+    def note(event: Event) -> None:
+        nonlocal report
+        if isinstance(event, Loaded):
+            report = replace(report, setup=event.setup)
+        elif isinstance(event, RolledOut):
+            report = replace(report, groups=(*report.groups, event.group))
+        if progress:
+            progress(*_progress(report))
+
+    try:
+        with Crew(subject, limits) as crew:
+            note(Event())
+            update = crew.worker.run(TakeOneStep(options), note)
+            report = replace(report, update=update)
+    except KeyboardInterrupt:
+        report = replace(report, interrupted=True)
+    except (Died, UsageError) as error:
+        failure = _explain(error) if isinstance(error, Died) else str(error)
+        if not report.groups:
+            raise UsageError(failure) from None
+        report = replace(report, failure=failure)
+    return replace(report, findings=diagnose(report), recommendations=recommend(report))
+
+
+def _progress(report: GrpoReport) -> tuple[str, float, int]:
+    done, wanted = len(report.groups), report.options.prompts
+    doing = f"group {done + 1} of {wanted}" if done < wanted else "the optimiser step"
+    calls = sum(report.figures.attempts.values())
+    return doing if report.setup else "loading the model", done / (wanted + 1), calls
+
+
+def _explain(death: Died) -> str:
+    who = {Call.NONE: "the trainer", Call.STEP: "a tool", Call.USER_FUNCTION: "the reward"}
+    what = death.fault.message.partition(death.call.label)[2]
+    advice = {
+        FaultKind.HUNG: " If it needs longer, raise --step-timeout.",
+        FaultKind.OUT_OF_MEMORY: (
+            " Try a smaller model, fewer --generations, a shorter --max-completion-length"
+            " or a higher --memory."
+        ),
+    }.get(death.fault.kind, "")
+    lines = [f"Could not finish: {who.get(death.call, death.call.label)}{what}{advice}"]
+    lines += [f"  at {frame}" for frame in death.fault.frames[-3:]]
+    if death.fault.kind is FaultKind.DIED:
+        lines += [f"  printed: {line}" for line in death.output.splitlines()[-5:]]
+    return "\n".join(lines)

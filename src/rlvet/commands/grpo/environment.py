@@ -1,0 +1,182 @@
+"""The user's environment as the trainer meets it, with every call to it under watch."""
+
+import copy
+import functools
+import inspect
+import math
+from collections.abc import Callable, Sequence
+from time import monotonic
+from typing import Any
+
+from rlvet.adapters.base import Dialect
+from rlvet.adapters.gymnasium_env import accepts
+from rlvet.adapters.references import load_function
+from rlvet.adapters.tools.base import resolved
+from rlvet.adapters.tools.signatures import methods_of
+from rlvet.adapters.tools.trl_env import TrlAdapter
+from rlvet.commands.grpo.inputs import Prompt, choose_prompts, name_row
+from rlvet.core.errors import UsageError, blame
+from rlvet.core.grpo import GrpoOptions, RewardSource
+from rlvet.core.wording import show
+from rlvet.rollout.journal import Call
+from rlvet.rollout.lab import Lab
+
+
+class Instance:
+    """One of the instances that TRL keeps, and what it has done since its last reset."""
+
+    def __init__(self, lab: Lab, adapter: TrlAdapter) -> None:
+        self._lab, self.adapter = lab, adapter
+        self.started, self.raised = 0.0, 0
+        self.tools = {
+            name: self._watched(method)
+            for name, method in methods_of(adapter.env).items()
+            if name not in adapter.left_out
+        }
+
+    def reset(self, prompt: Prompt) -> Any:
+        self.started, self.raised = monotonic(), 0
+        try:
+            with self._lab.journal.calling(Call.RESET, slow=True):
+                opening = self.adapter.env.reset(**copy.deepcopy(prompt.columns))
+        except (Exception, SystemExit) as error:
+            row = f" on {name_row(self._lab.subject, prompt.row)}" if prompt.row else ""
+            raise blame(f"reset(){row}", error) from None
+        if not isinstance(opening, str | list | None):
+            raise UsageError(f"TRL needs text or None from reset(), and got {show(opening)}.")
+        return opening
+
+    def stand_in(self, prompts: Sequence[Prompt]) -> Any:
+        """TRL offers whatever functions a class has, so leaving one out takes another class."""
+
+        def reset(place: int, **_: Any) -> Any:
+            return self.reset(prompts[place])
+
+        members = {name: staticmethod(one) for name, one in (self.tools | {"reset": reset}).items()}
+        return type("StandIn", (), {**members, "_instance": self})()
+
+    def _watched(self, method: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(method)
+        def tool(**arguments: Any) -> Any:
+            inspect.signature(method).bind(**arguments)  # This failure is not the tool's.
+            try:
+                with self._lab.journal.calling(Call.STEP):
+                    return resolved(method(**arguments))
+            except Exception:
+                self.raised += 1
+                raise
+
+        return tool
+
+
+class Environment:
+    """Raises UsageError for whatever would stop the trainer and shows without it."""
+
+    def __init__(self, lab: Lab, options: GrpoOptions) -> None:
+        self._lab, self.subject, self._built = lab, lab.subject, list[Instance]()
+        if lab.target.is_instance:
+            raise UsageError(
+                f"{lab.subject.target.text} is an instance, and each rollout of a group needs its "
+                "own. Name its class or a factory."
+            )
+        first = self._build()
+        self._unused = [first]
+        self.tools, self.left_out = first.tools, first.adapter.left_out
+        reward = self.subject.tools.reward
+        self._reward = reward and load_function(reward, "--reward")
+        self.prompts = choose_prompts(self.subject, options, seeded=_names_seed(first.adapter))
+        self._require_usable(first)
+        self.reward_source = self._find_reward(first.adapter)
+
+    def stand_in(self) -> Any:
+        """The trainer's `environment_factory`."""
+        return (self._unused.pop() if self._unused else self._build()).stand_in(self.prompts)
+
+    def scores(
+        self, instances: Sequence[Instance], prompt: Prompt, batch: dict[str, Any]
+    ) -> list[float | None]:
+        """`batch` holds what TRL gives a reward function, the dataset's columns apart."""
+        try:
+            if self.reward_source is not RewardSource.TRL_FUNCTION:
+                values = [self._call_reward(one.adapter.score) for one in instances]
+            else:
+                given = {
+                    key: [cell] * len(instances) for key, cell in prompt.columns.items()
+                } | batch
+                del given["prompt"]
+                envs = [one.adapter.env for one in instances]
+                values = list(self._call_reward(self._reward, environments=envs, **given))
+            numbers = [math.nan if value is None else float(value) for value in values]
+        except UsageError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise blame(f"Getting a number from {self.reward_source}", error) from None
+        if len(numbers) != len(instances):
+            raise UsageError(f"--reward gave {len(numbers)} scores for {len(instances)} rollouts.")
+        return [number if math.isfinite(number) else None for number in numbers]
+
+    def close(self) -> None:
+        while self._built:
+            self._lab.close_quietly(self._built.pop().adapter)
+
+    def _call_reward(self, function: Any, /, **arguments: Any) -> Any:
+        with self._lab.journal.calling(Call.USER_FUNCTION):
+            return resolved(function(**arguments))
+
+    def _build(self) -> Instance:
+        # Lab.build would reseed PyTorch, in the middle of the trainer's own sampling.
+        adapter = self._lab.call(Call.BUILD, self._lab.target.build, Dialect())
+        name = self.subject.target.text
+        if not isinstance(adapter, TrlAdapter):
+            self._lab.close_quietly(adapter)
+            raise UsageError(
+                f"{name} is no class for TRL's environment_factory, with reset() and a public "
+                "method for each tool. To train on a Gymnasium or OpenEnv environment, wrap it in "
+                "such a class and name that. `rlvet check` audits it as it is."
+            )
+        if any(adapter.env is other.adapter.env for other in self._built):
+            raise UsageError(f"{name} returns one instance twice, and each rollout needs its own.")
+        self._built.append(Instance(self._lab, adapter))
+        return self._built[-1]
+
+    def _require_usable(self, first: Instance) -> None:
+        if not self.tools:
+            reasons = "; ".join(f"{name}: {reason}" for name, reason in self.left_out.items())
+            raise UsageError(
+                f"Every tool is left out ({reasons}). --allow-tool NAME lets the model call one, "
+                "for real and with whatever it writes."
+            )
+        for column in self.prompts[0].columns:
+            if not accepts(first.adapter.env.reset, column):
+                raise UsageError(
+                    f"reset() does not take {column!r}, and TRL passes it every column, the "
+                    "prompt included. Add **kwargs to its parameters."
+                )
+        for prompt in self.prompts:
+            if not first.reset(prompt) and not any(
+                message.get("content") for message in prompt.columns["prompt"]
+            ):
+                raise UsageError(
+                    "The model would be told nothing: reset() returns no text, and there is no "
+                    "prompt. Give --prompt TEXT, or a --dataset with a prompt column."
+                )
+
+    def _find_reward(self, adapter: TrlAdapter) -> RewardSource:
+        if self._reward:
+            is_for_trl = {"environments", "completions"} & {
+                *inspect.signature(self._reward).parameters
+            }
+            return RewardSource.TRL_FUNCTION if is_for_trl else RewardSource.FUNCTION
+        if adapter.has_get_reward:
+            return RewardSource.METHOD
+        if adapter.has_reward_attribute:
+            return RewardSource.ATTRIBUTE
+        raise UsageError(
+            f"{self.subject.target.text} has neither get_reward() nor a reward attribute. Add one, "
+            "or give --reward FILE.py:FN."
+        )
+
+
+def _names_seed(adapter: TrlAdapter) -> bool:
+    # TRL never adds a seed, so one that went unasked into **kwargs might break what works there.
+    return "seed" in adapter.reset_parameters

@@ -1,0 +1,155 @@
+"""Runs the real GRPOTrainer for one optimiser step, and measures it through its public hooks."""
+
+import copy
+import math
+import tempfile
+from collections.abc import Callable
+from time import monotonic
+from typing import Any
+
+import torch
+from datasets import Dataset
+from transformers.utils import get_json_schema
+from trl import GRPOConfig, GRPOTrainer
+
+from rlvet.commands.grpo.attempts import attempts_in
+from rlvet.commands.grpo.environment import Environment, Instance
+from rlvet.commands.grpo.inputs import Messages
+from rlvet.commands.grpo.model import choose_device, load_model, load_tokenizer
+from rlvet.core.errors import UsageError, blame
+from rlvet.core.grpo import Group, GrpoOptions, Rollout, Setup, Update
+
+_WEIGHTS_WATCHED = 4096  # In each tensor. A copy of them all might not fit in memory.
+
+
+class Training:
+    def __init__(self, environment: Environment, options: GrpoOptions) -> None:
+        self._environment, self._options = environment, options
+        self._prompts = environment.prompts
+        self._schemas = {name: _schema(name, tool) for name, tool in environment.tools.items()}
+        self._tokenizer = load_tokenizer(options, environment.subject.directory)
+        self._model = load_model(options, environment.subject.directory)
+        context = getattr(self._model.config, "max_position_embeddings", None)
+        if context is None:
+            raise UsageError(
+                f"TRL cannot call tools with {options.model}: its configuration has no "
+                "max_position_embeddings."
+            )
+        device, memory = choose_device(options)
+        self.setup = Setup(
+            device=device,
+            device_memory=memory,
+            parameters=self._model.num_parameters(),
+            context=context,
+            tools=tuple(environment.tools),
+            left_out=environment.left_out,
+            reward_source=environment.reward_source,
+        )
+
+    def step(self, on_group: Callable[[Group], None]) -> Update:
+        def reward(environments: list[Any], **batch: Any) -> list[float | None]:
+            instances = [stand_in._instance for stand_in in environments]
+            group = self._group(instances, trainer.eos_token_ids, batch)
+            on_group(group)
+            return [rollout.reward for rollout in group.rollouts]
+
+        with tempfile.TemporaryDirectory(dir=".") as output:
+            try:
+                trainer = GRPOTrainer(
+                    self._model,
+                    reward_funcs=reward,
+                    args=self._config(output),
+                    train_dataset=self._dataset(),
+                    processing_class=self._tokenizer,
+                    environment_factory=self._environment.stand_in,
+                )
+                before, started = self._some_weights(), monotonic()
+                trainer.train()
+            except UsageError:
+                raise
+            except (Exception, SystemExit) as error:
+                raise blame("TRL's training step", error) from None
+        norm = trainer.state.log_history[0]["grad_norm"]
+        moved = (self._some_weights() != before).float().mean().item()
+        return Update(norm if math.isfinite(norm) else None, moved, monotonic() - started)
+
+    def _config(self, output: str) -> GRPOConfig:
+        options, device = self._options, self.setup.device
+        return GRPOConfig(
+            output,
+            max_steps=1,
+            num_generations=options.generations,
+            max_completion_length=options.max_completion_length,
+            temperature=options.temperature,
+            # One group is rolled out at a time, and one rollout is differentiated at a time.
+            per_device_train_batch_size=1,
+            steps_per_generation=options.generations,
+            gradient_accumulation_steps=options.generations * options.prompts,
+            router_aux_loss_coef=0.0,  # It would give a gradient whatever the rewards.
+            shuffle_dataset=False,
+            seed=options.seed % 2**32,
+            use_cpu=device == "cpu",
+            bf16=device == "cuda" and torch.cuda.is_bf16_supported(),
+            logging_steps=1,
+            save_strategy="no",
+            report_to="none",
+            disable_tqdm=True,
+        )
+
+    def _dataset(self) -> Dataset:
+        """Rows hold an index, since the datasets library would change the user's values."""
+
+        def add_messages(batch: dict[str, Any]) -> dict[str, Any]:
+            messages = [self._prompts[place].columns["prompt"] for place in batch["place"]]
+            return {**batch, "prompt": [copy.deepcopy(some) for some in messages]}
+
+        return Dataset.from_dict({"place": range(len(self._prompts))}).with_transform(add_messages)
+
+    def _group(self, instances: list[Instance], endings: list[int], batch: dict[str, Any]) -> Group:
+        seconds, prompt = monotonic() - instances[0].started, self._prompts[batch.pop("place")[0]]
+        rewards = self._environment.scores(instances, prompt, batch)
+        played = zip(instances, rewards, batch["completions"], batch["completion_ids"], strict=True)
+        rollouts = tuple(self._rollout(*one, endings) for one in played)
+        tokens = self._tokenizer.apply_chat_template(
+            batch["prompts"][0],
+            tools=list(self._schemas.values()),
+            add_generation_prompt=True,
+            return_dict=False,
+        )
+        return Group(prompt.row, prompt.seed, len(tokens), seconds, rollouts)
+
+    def _rollout(
+        self,
+        instance: Instance,
+        reward: float | None,
+        messages: Messages,
+        tokens: list[int],
+        endings: list[int],
+    ) -> Rollout:
+        parameters = {name: one["function"]["parameters"] for name, one in self._schemas.items()}
+        cut_off = tokens[-1] not in endings
+        # TRL drops a reply that does not fit. That ends the rollout, yet it logs no truncation.
+        unanswered = bool(messages[-1].get("tool_calls"))
+        return Rollout(
+            reward=reward,
+            attempts=tuple(attempts_in(messages, parameters, cut_off=cut_off)),
+            raised=instance.raised,
+            tokens=len(tokens),
+            truncated=cut_off or unanswered,
+            completion=self._tokenizer.decode(tokens),
+        )
+
+    def _some_weights(self) -> torch.Tensor:
+        flat = (tensor.detach().flatten() for tensor in self._model.parameters())
+        return torch.cat([one[:: max(1, len(one) // _WEIGHTS_WATCHED)].cpu() for one in flat])
+
+
+def _schema(name: str, tool: Callable[..., Any]) -> dict[str, Any]:
+    try:
+        return get_json_schema(tool)
+    except Exception as error:
+        raise UsageError(
+            f"TRL cannot describe the tool {name} to a model: {error}\nGive it a docstring, with "
+            "a type hint and an Args: entry for each argument. If it is no tool, start its name "
+            "with _."
+        ) from None

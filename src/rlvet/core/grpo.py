@@ -1,0 +1,178 @@
+"""The options and the result of `rlvet grpo`."""
+
+import statistics
+from collections import Counter
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from typing import Any
+
+from rlvet.core.files import FORMAT
+from rlvet.core.report import Status
+from rlvet.core.trial import Severity
+
+
+@dataclass(frozen=True, slots=True)
+class GrpoOptions:
+    model: str  # A name on the Hugging Face Hub, or a folder.
+    generations: int = 8
+    prompts: int = 4
+    max_completion_length: int = 512
+    temperature: float = 1.0
+    chat_template: str | None = None  # The name of one of TRL's, or a file.
+    cpu: bool = False
+    seed: int = 0
+
+
+class Validity(StrEnum):
+    """What became of an attempt to call a tool."""
+
+    VALID = "valid"
+    MALFORMED = "malformed"  # TRL could not parse it, and ended the rollout there.
+    UNKNOWN_TOOL = "unknown tool"
+    BAD_ARGUMENTS = "bad arguments"
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    validity: Validity
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Rollout:
+    reward: float | None  # None if it was no finite number, which TRL leaves out.
+    attempts: tuple[Attempt, ...]
+    raised: int  # Calls in which the tool raised an exception.
+    tokens: int  # Replies included, as they count against the limit.
+    truncated: bool
+    completion: str
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """The rollouts of one prompt, which GRPO compares with each other."""
+
+    row: int | None  # In the dataset, from 1.
+    seed: int | None  # What rlvet passed to reset(), if the row had none.
+    prompt_tokens: int
+    seconds: float
+    rollouts: tuple[Rollout, ...]
+
+    @property
+    def rewards(self) -> list[float]:
+        return [rollout.reward for rollout in self.rollouts if rollout.reward is not None]
+
+    @property
+    def spread(self) -> float:
+        """The sample standard deviation, by which TRL divides."""
+        return statistics.stdev(self.rewards) if len(self.rewards) > 1 else 0.0
+
+
+class RewardSource(StrEnum):
+    METHOD = "get_reward()"
+    ATTRIBUTE = "the reward attribute"
+    FUNCTION = "--reward"
+    TRL_FUNCTION = "--reward in TRL's form"  # Only this one sees what the model wrote.
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """What the trainer was given."""
+
+    device: str  # cpu, cuda or mps.
+    device_memory: int  # Bytes.
+    parameters: int
+    context: int  # The most tokens that the model takes.
+    tools: tuple[str, ...]
+    left_out: dict[str, str]  # The reason, by the tool's name.
+    reward_source: RewardSource
+
+
+@dataclass(frozen=True, slots=True)
+class Update:
+    """The one optimiser step, taken on all the groups."""
+
+    gradient_norm: float | None  # Before clipping. None if it was NaN or infinite.
+    weights_moved: float  # The share that changed, in an even sample of each tensor.
+    seconds: float  # Rolling out included.
+
+
+@dataclass(frozen=True, slots=True)
+class Figures:
+    """Totals over the groups. A share of nothing is None."""
+
+    rollouts: int
+    attempts: dict[Validity, int]
+    valid_call_share: float | None
+    rollouts_with_a_valid_call: int
+    truncated_share: float | None
+    longest_completion: int
+    mean_spread: float | None
+    no_spread_share: float | None
+
+    @classmethod
+    def of(cls, groups: tuple[Group, ...]) -> "Figures":
+        rollouts = [rollout for group in groups for rollout in group.rollouts]
+        outcomes = [[attempt.validity for attempt in one.attempts] for one in rollouts]
+        every = [validity for some in outcomes for validity in some]
+        tally = Counter(every)
+        return cls(
+            rollouts=len(rollouts),
+            attempts={validity: tally[validity] for validity in Validity},
+            valid_call_share=_mean([validity is Validity.VALID for validity in every]),
+            rollouts_with_a_valid_call=sum(Validity.VALID in some for some in outcomes),
+            truncated_share=_mean([rollout.truncated for rollout in rollouts]),
+            longest_completion=max((rollout.tokens for rollout in rollouts), default=0),
+            mean_spread=_mean([group.spread for group in groups]),
+            no_spread_share=_mean([group.spread == 0 for group in groups]),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    rule: str
+    severity: Severity
+    message: str
+    fix: str
+
+
+@dataclass(frozen=True, slots=True)
+class Recommendation:
+    setting: str
+    value: int | str
+    measured: bool  # Otherwise it is a rule of thumb.
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class GrpoReport:
+    """A run that was cut short has no `update`, and may have no `setup`."""
+
+    target: str
+    options: GrpoOptions
+    setup: Setup | None = None
+    groups: tuple[Group, ...] = ()
+    update: Update | None = None
+    findings: tuple[Problem, ...] = ()
+    recommendations: tuple[Recommendation, ...] = ()
+    interrupted: bool = False
+    failure: str | None = None  # What stopped the run after it had measured something.
+
+    @property
+    def figures(self) -> Figures:
+        return Figures.of(self.groups)
+
+    @property
+    def verdict(self) -> Status:
+        if any(finding.severity is Severity.ERROR for finding in self.findings):
+            return Status.FAILED
+        return Status.PASSED if self.update else Status.INCONCLUSIVE
+
+    def to_dict(self) -> dict[str, Any]:
+        groups = [{"spread": group.spread, **asdict(group)} for group in self.groups]
+        summary = {"verdict": self.verdict, "figures": asdict(self.figures)}
+        return {"format": FORMAT, "command": "grpo", **summary, **asdict(self), "groups": groups}
+
+
+def _mean(values: list[float] | list[bool]) -> float | None:
+    return statistics.fmean(values) if values else None
