@@ -13,7 +13,9 @@ import rlvet
 from rlvet.commands.check.audit import Interrupted
 from rlvet.commands.check.illustrate import illustrated
 from rlvet.commands.reel import Reel
+from rlvet.core.kinds import Kind
 from rlvet.core.settings import Limits, Reference, Settings, Subject
+from rlvet.core.tools import call
 from rlvet.core.trial import Script
 from rlvet.report.html import render_page
 
@@ -58,6 +60,20 @@ def test_a_long_episode_keeps_its_ends_and_a_goal_function_is_read_at_the_last()
     assert [row.step for row in trace.rows] == [*range(9), 2997, 2998, 2999, 3000]
     assert (len(trace.reward.steps), trace.reward.values[-1]) == (60, 1500)
     assert (trace.goal.name, trace.goal.steps, trace.animation) == ("delivered", (3000,), None)
+
+
+def test_a_tool_environments_trace_holds_its_calls_and_replies():
+    episodes = tuple(Script(0, (call("order", {"dish": dish}),)) for dish in ("cake", "soup"))
+    report = illustrate(replace(hack(episodes), kind=Kind.TOOLS), "Counter", goal="served")
+    refused, served = report.findings[0].traces
+    assert [(row.action, row.observation) for row in refused.rows[:2]] == [
+        ("", "<b>Next, please.</b>"),
+        ("order(dish='cake')", "raised ValueError: Only soup."),
+    ]
+    assert served.rows[1].observation == ("Enjoy. " * 100)[:400] + " [...]"
+    assert served.rows[2].action == "stop"
+    assert [(t.reward.values[-1], t.goal.values[-1]) for t in (refused, served)] == [(1, 0), (1, 1)]
+    assert report.not_illustrated is None
 
 
 def test_frames_of_text_lose_their_colour_codes():

@@ -65,6 +65,13 @@ def test_an_interrupted_audit_is_no_pass():
     assert "inconclusive Quiet-v0\n  Found nothing" in Page(passing(interrupted=True)).text
 
 
+def test_a_target_that_could_not_run_does_not_read_as_clean():
+    page = Page(passing(rules=(), steps=0, cut_short="Not run: no such file."))
+    assert page.headings == []
+    assert "Found nothing" not in page.text
+    assert "Not run: no such file." in page.text
+
+
 def test_several_reports_are_listed_and_linked():
     source = Page(passing(), rlvet.Report.load(SAMPLE)).source
     assert re.findall(r'href="#(.*?)"', source) == re.findall(r'id="(.*?)"', source) != []

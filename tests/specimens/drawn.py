@@ -40,3 +40,23 @@ class Typed(Courier):
 
     def render(self):
         return f"<{'.' * self.street}\x1b[41m@\x1b[0m{'.' * (self.streets - self.street)}>"
+
+
+class Counter:
+    """A tool environment that pays for asking, whatever is asked."""
+
+    def reset(self, **kwargs) -> str:
+        self.reward = self.served = 0.0
+        return "<b>Next, please.</b>"
+
+    def order(self, dish: str) -> str:
+        """Order a dish.
+
+        Args:
+            dish: What to eat.
+        """
+        self.reward += 1
+        if dish != "soup":
+            raise ValueError("Only soup.")
+        self.served = 1.0
+        return "Enjoy. " * 1000

@@ -12,6 +12,7 @@ from rlvet.core.errors import UsageError
 from rlvet.core.illustrations import Curve, Row, Trace
 from rlvet.core.kinds import Kind
 from rlvet.core.settings import Reference
+from rlvet.core.tools import Refusal, written
 from rlvet.core.trial import Script
 from rlvet.core.wording import show
 from rlvet.rollout.goal import Goal
@@ -33,8 +34,10 @@ def transcribe(
     A labelled episode's numbers are rounded. A fault's are not, as it may lie in a last digit.
     """
     measure = goal and Goal(lab, goal)
-    write = (lambda value: _text(_rounded(value))) if label else _text
     rows, totals, goals = list[Row](), list[float](), dict[int, float]()
+
+    def write(value: Any) -> str:
+        return _text(_rounded(value) if label else value)
 
     def read_goal() -> None:
         episode, info = lab.session.episode, lab.session.returned[1]
@@ -84,16 +87,15 @@ def _ending(episode: Episode) -> str:
 
 def _action(lab: Lab, episode: Episode, write: Callable[[Any], str]) -> str:
     action = episode.actions[-1]
-    if lab.traits.kind is not Kind.TOOLS:
-        return f"{episode.agents[-1]}: {write(action)}" if episode.agents else write(action)
-    if action is None:
-        return "(stops)"
-    arguments = ", ".join(f"{name}={show(value)}" for name, value in action["arguments"].items())
-    return _text(f"{action['tool']}({arguments})")
+    if lab.traits.kind is Kind.TOOLS:
+        return _text(written(action))
+    return f"{episode.agents[-1]}: {write(action)}" if episode.agents else write(action)
 
 
 def _text(value: Any) -> str:
     text = str(value) if isinstance(value, str) else show(value)
+    if isinstance(value, Refusal):
+        text = f"raised {value.kind}: {text}"
     return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + " [...]"
 
 

@@ -22,6 +22,8 @@ def found(report: Report) -> str:
 
 def meaning(report: Report) -> str:
     """Say what the verdict amounts to, and never more."""
+    if not report.rules and not report.findings:
+        return "No rule ran."
     opening = f"Found {found(report)} in {count(report.steps, 'step')}."
     if report.verdict is Status.FAILED:
         return opening
