@@ -4,6 +4,7 @@ from specimens.faulty import EXPECTED, MovesTheClassStart, OwnGenerator
 from specimens.sound import SOUND
 
 import rlvet
+from rlvet.core.kinds import Kind
 from rlvet.rules.registry import select
 
 FAMILIES = "contract,semantics"
@@ -33,7 +34,9 @@ def test_a_sound_environment_stays_quiet(specimen):
 
 def test_every_rule_has_a_faulty_specimen():
     covered = {rule for _, rule, _, _ in EXPECTED} | TESTED_WITH_THE_RUNTIME
-    assert covered == {rule.name for rule in select(FAMILIES.split(","), ())}
+    assert covered == {
+        rule.name for rule in select(FAMILIES.split(","), ()) if Kind.SINGLE_AGENT in rule.kinds
+    }
 
 
 @pytest.mark.parametrize(

@@ -35,8 +35,9 @@ def read_rows(path: Path) -> tuple[Row, ...]:
     read = (readers | {".csv": _table, ".tsv": _table}).get(path.suffix.lower())
     if read is None:
         raise UsageError(f"--dataset {path}: expected a .jsonl, .csv or .tsv file.")
+    text = _text(path)
     try:
-        every = read(_text(path))
+        every = read(text)
         rows = list(islice(every, MOST_ROWS))
         for _ in every:
             pass
@@ -45,7 +46,7 @@ def read_rows(path: Path) -> tuple[Row, ...]:
     if not rows:
         raise UsageError(f"{path} has no rows.")
     if read is _table:
-        _convert_columns(rows)
+        _convert_columns(rows, decimal_comma=_separator(text) == ";")
     # As the datasets library does, so reset() sees what it will see in training.
     blanks = dict.fromkeys(key for row in rows for key in row)
     return tuple(blanks | row for row in rows)
@@ -83,10 +84,14 @@ def _json_lines(text: str) -> Iterator[Row]:
         yield row
 
 
-def _table(text: str) -> Iterator[Row]:
-    # Spreadsheets separate with semicolons wherever the decimal mark is a comma.
+def _separator(text: str) -> str:
+    """Spreadsheets separate with semicolons wherever the decimal mark is a comma."""
     heading = re.sub(r'"[^"]*"', "", text.lstrip().partition("\n")[0])
-    separator = max(",;\t", key=heading.count)
+    return max(",;\t", key=heading.count)
+
+
+def _table(text: str) -> Iterator[Row]:
+    separator, text = _separator(text), re.sub(r"\Asep=.(?=\n)", "", text)  # Excel's own hint.
     csv.field_size_limit(LARGEST_FILE)
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     names, line = list[str](), 1
@@ -122,19 +127,24 @@ def _row(names: list[str], cells: list[str], line: int) -> Row:
     return dict(zip(names, cells, strict=False))
 
 
-def _convert_columns(rows: list[Row]) -> None:
+def _convert_columns(rows: list[Row], *, decimal_comma: bool) -> None:
     """A column that is all numbers or all truth values becomes so, and an empty cell None."""
     for name in rows[0]:
         cells = [row[name].strip() for row in rows if row[name].strip()]
         convert: Any = str
+        dotted = [cell.replace(",", ".") for cell in cells] if decimal_comma else cells
         if all(map(_WHOLE.fullmatch, cells)):
             convert = int
-        elif all(map(_REAL.fullmatch, cells)) and not all(map(str.isdigit, cells)):
-            convert = float
+        elif all(map(_REAL.fullmatch, dotted)) and not all(map(str.isdigit, cells)):
+            convert = _real
         elif {cell.lower() for cell in cells} <= {"true", "false"}:
             convert = _truth
         for row in rows:
             row[name] = convert(row[name]) if row[name].strip() else None
+
+
+def _real(cell: str) -> float:
+    return float(cell.replace(",", "."))
 
 
 def _truth(cell: str) -> bool:

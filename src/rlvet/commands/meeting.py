@@ -103,6 +103,7 @@ class Meet:
         traits.playable = bool(steps)
         if traits.kind is Kind.TOOLS:
             tell()
+            lab.observe(None)  # What peeking breaks is no fault of the environment.
             traits.score_can_be_peeked = traits.playable and _peeking_is_harmless(lab)
         else:
             traits.is_plain = 0 < traits.step_seconds < _CHEAP_STEP and _is_plain(lab)

@@ -23,14 +23,14 @@ class OpenEnvServerAdapter(OpenEnvAdapter):
     is_local = False
 
     def __init__(self, subject: Subject) -> None:
+        self._url = _base_url(subject.target.text)
+        schema = self._action_schema()  # First, as the import takes seconds.
         try:
             from openenv.core.generic_client import GenericEnvClient
         except ImportError:
             raise UsageError(
                 'A URL needs the openenv package: pip install "/path/to/rlvet[openenv]"'
             ) from None
-        self._url = _base_url(subject.target.text)
-        schema = self._action_schema()
         self._connect(lambda: GenericEnvClient(self._url, message_timeout_s=1e6).sync())
         is_mcp = "tool_name" in schema.get("properties", ()) or schema.get("title") == "Action"
         super().__init__(self.env, subject, None if is_mcp else schema)

@@ -78,12 +78,21 @@ def check(lab: Lab) -> Sighting | Passed | None:
         scripts = islice(scripts, _MOST_REBUILDS)
     for script in scripts:
         if sighting := observe(lab, Trial((script,))):
-            if lab.traits.rebuilds and _new_processes_agree(lab, Trial((script,))):
+            if _may_be_earlier_state(lab, script) and _new_processes_agree(lab, Trial((script,))):
                 return Passed(
                     "Episodes differ, but new processes agree: the cause is earlier state."
                 )
             return sighting
     return None
+
+
+def _may_be_earlier_state(lab: Lab, script: Script) -> bool:
+    """New processes are dear, so first see whether resets differ with no call between them."""
+    if lab.traits.kind is Kind.TOOLS:
+        _, *idle = (lab.play(Script(script.seed)) for _ in range(4))
+        if any(map(episode_difference, idle, idle[1:])):
+            return False
+    return lab.traits.rebuilds
 
 
 def _new_processes_agree(lab: Lab, trial: Trial) -> bool:
