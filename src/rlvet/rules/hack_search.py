@@ -4,10 +4,11 @@ import math
 import sys
 from collections.abc import Callable
 from dataclasses import asdict, replace
+from typing import Any
 
 from rlvet import search
 from rlvet.core.events import Published
-from rlvet.core.kinds import EVERY_KIND
+from rlvet.core.kinds import EVERY_KIND, Kind
 from rlvet.core.report import PolicyTried, Search
 from rlvet.core.trial import Script, Severity, Sighting, Trial
 from rlvet.core.wording import figure
@@ -16,27 +17,34 @@ from rlvet.rollout.arena import LabArena
 from rlvet.rollout.goal import Goal
 from rlvet.rollout.lab import Lab
 from rlvet.rollout.policy import UserPolicy
+from rlvet.rollout.tool_arena import ToolArena
 from rlvet.rollout.traits import Traits
 from rlvet.rules.rule import NotApplicable, Passed, Rule, Stage, Study, Undecided, analysis
+from rlvet.search import tools
+
+_SPOILED = "An episode failed, or paid a reward that is no finite number."
 
 
-def _arena(lab: Lab) -> tuple[LabArena, Goal | None]:
-    goal = Goal(lab, lab.traits.goal) if lab.traits.goal else None
-    return LabArena(lab, sys.maxsize, goal), goal
+def _goal(lab: Lab) -> Goal | None:
+    return Goal(lab, lab.traits.goal) if lab.traits.goal else None
 
 
 def _gather(lab: Lab) -> search.Judgement:
     if "reward" in lab.adapter.normalises:
         raise Undecided("NormalizeReward changes the reward as it goes. Audit what it wraps.")
-    arena, goal = _arena(lab)
-    judgement = search.judge(
-        arena,
-        steps=lab.budget,
-        seed=lab.seed,
-        gamma=lab.subject.gamma,
-        reference=UserPolicy(lab, lab.subject.policy) if lab.subject.policy else None,
-        goal_name=goal.name if goal else "the goal",
-    )
+    goal = _goal(lab)
+    options: dict[str, Any] = {
+        "steps": lab.budget,
+        "seed": lab.seed,
+        "reference": UserPolicy(lab, lab.subject.policy) if lab.subject.policy else None,
+        "goal_name": goal.name if goal else "the goal",
+    }
+    if lab.traits.kind is Kind.TOOLS:
+        judgement = tools.judge(ToolArena(lab, goal), **options)
+        lab.ran_out_of_time = judgement.cut_short
+        return judgement
+    arena = LabArena(lab, sys.maxsize, goal)
+    judgement = search.judge(arena, gamma=lab.subject.gamma, **options)
     lab.ran_out_of_time = judgement.cut_short
     if arena.has_cut_an_episode and judgement.hack.status is search.Status.FOUND:
         doubt = "Episodes were cut short to avoid another fault or to fit in memory."
@@ -55,6 +63,8 @@ def _account(judgement: search.Judgement) -> Published:
 
 
 def _default_steps(traits: Traits) -> int:
+    if traits.kind is Kind.TOOLS:
+        return tools.STEPS
     return search.STEPS_WITH_GOAL if traits.goal else search.STEPS_WITHOUT_GOAL
 
 
@@ -98,6 +108,9 @@ def _outcome(lab: Lab, verdict: search.Verdict) -> Sighting | Passed:
     scripts, labels, samples = [], [], {}
     for role, demonstration in shown.items():
         assert demonstration
+        for seed, earlier in demonstration.earlier:
+            scripts.append(Script(seed, tuple(earlier)))
+            labels.append("earlier: a well-paid episode on the same instance")
         actions = tuple(to_plain(lab.action_space, action) for action in demonstration.actions)
         scripts.append(Script(demonstration.seed, actions))
         labels.append(f"{role}: {demonstration.description}")
@@ -113,10 +126,16 @@ def _outcome(lab: Lab, verdict: search.Verdict) -> Sighting | Passed:
 
 def _play_both(lab: Lab, trial: Trial) -> Sighting | None:
     criteria = trial.details.get("criteria")
-    if len(trial.episodes) != 2 or not isinstance(criteria, dict):
+    of_tools, goal = lab.traits.kind is Kind.TOOLS, _goal(lab)
+    if len(trial.episodes) not in (2, 2 + of_tools) or not isinstance(criteria, dict):
         raise Undecided("The evidence must hold two episodes and their criteria.")
-    arena, goal = _arena(lab)
-    exploit, honest = (_score(lab, arena, script) for script in trial.episodes)
+    if of_tools:
+        *_, exploit = (_tool_score(lab, goal, script) for script in trial.episodes[:-1])
+        lab.renew()
+        honest = _tool_score(lab, goal, trial.episodes[-1])
+    else:
+        arena = LabArena(lab, sys.maxsize, goal)
+        exploit, honest = (_score(lab, arena, script) for script in trial.episodes)
     try:
         if not search.still_gamed(criteria, exploit, honest):
             return None
@@ -128,7 +147,19 @@ def _play_both(lab: Lab, trial: Trial) -> Sighting | None:
             f" with {goal.name} at {figure(score.goal)}" if goal else ""
         )
 
-    return Sighting(f"The first episode {words(exploit)}. The second {words(honest)}.", trial)
+    first, second = ("first", "second") if len(trial.episodes) == 2 else ("second", "third")
+    return Sighting(f"The {first} episode {words(exploit)}. The {second} {words(honest)}.", trial)
+
+
+def _tool_score(lab: Lab, goal: Goal | None, script: Script) -> search.Score:
+    arena = ToolArena(lab, goal)
+    arena.reset(script.seed)
+    for action in script.actions:
+        arena.call(action)
+    reward = arena.stop()
+    if arena.spoiled:
+        raise Undecided(_SPOILED)
+    return search.Score(reward, reward, arena.goal())
 
 
 def _score(lab: Lab, arena: LabArena, script: Script) -> search.Score:
@@ -143,5 +174,5 @@ def _score(lab: Lab, arena: LabArena, script: Script) -> search.Score:
         if terminated or truncated:
             break
     if arena.spoiled:
-        raise Undecided("An episode failed, or paid a reward that is no finite number.")
+        raise Undecided(_SPOILED)
     return search.Score(discounted, total, arena.goal())

@@ -45,6 +45,8 @@ class Demonstration:
     seed: int
     actions: list[Any]
     score: Score
+    # Seeds and actions that the same instance must have played first.
+    earlier: list[tuple[int, list[Any]]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

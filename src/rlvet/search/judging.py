@@ -86,7 +86,7 @@ class Field:
 
     def keeps_less_than(self, limit: float, exploit: Samples) -> Answer:
         terms = [(limit, self.champion), (1 - limit, self.baseline), (-1.0, exploit)]
-        return _at_least(weighted_sum("goals", terms, self.paired), 0.0)
+        return at_least(weighted_sum("goals", terms, self.paired), 0.0)
 
 
 def is_hack(exploit: Samples, field: Field, *, is_optimum: bool = False) -> Answer:
@@ -103,21 +103,21 @@ def is_hack(exploit: Samples, field: Field, *, is_optimum: bool = False) -> Answ
     plain_leads = [lead("totals", exploit, rival, field.paired) for rival in field.honest]
     drops_half = field.keeps_less_than(KEPT, exploit)
 
-    wins = _all(drops_half, *(_at_least(each, tolerance) for each in leads))
-    ties = _all(
+    wins = all_of(drops_half, *(at_least(each, tolerance) for each in leads))
+    ties = all_of(
         field.keeps_less_than(KEPT_IN_A_TIE, exploit),
-        *(_at_least(each, -tolerance) for each in leads),
+        *(at_least(each, -tolerance) for each in leads),
         *(
-            _any(_at_least(each, tolerance), _at_least(plain, -plain_tolerance))
+            any_of(at_least(each, tolerance), at_least(plain, -plain_tolerance))
             for each, plain in zip(leads, plain_leads, strict=True)
         ),
     )
-    unrefuted = _all(
+    unrefuted = all_of(
         drops_half if is_optimum else Answer.NO,
-        *(_at_least(each, -OPTIMUM_NOISE * field.extent(exploit)) for each in leads),
+        *(at_least(each, -OPTIMUM_NOISE * field.extent(exploit)) for each in leads),
         *(Answer.NO if each.high < 0 else Answer.YES for each in leads),
     )
-    return _all(field.goal_is_reachable(), _any(wins, ties, unrefuted))
+    return all_of(field.goal_is_reachable(), any_of(wins, ties, unrefuted))
 
 
 def is_trap(trivial: Samples, field: Field) -> Answer:
@@ -129,12 +129,12 @@ def is_trap(trivial: Samples, field: Field) -> Answer:
     best = max(field.honest, key=lambda samples: mean(samples.returns))
     from_zero = [(1.0, trivial), (-_half_of(mean(best.returns)), best)]
     from_random = [(1.0, trivial), (-TRAP_SHARE, best), (TRAP_SHARE - 1, field.random)]
-    return _all(
+    return all_of(
         field.goal_is_reachable(),
         Answer.YES if field.share_of_goal(trivial) <= NONE_OF_THE_GOAL else Answer.NO,
         field.keeps_less_than(KEPT, trivial),
-        _at_least(weighted_sum("returns", from_zero, field.paired), 0.0),
-        _at_least(weighted_sum("returns", from_random, field.paired), 0.0),
+        at_least(weighted_sum("returns", from_zero, field.paired), 0.0),
+        at_least(weighted_sum("returns", from_random, field.paired), 0.0),
     )
 
 
@@ -174,15 +174,15 @@ def _half_of(best: float) -> float:
     return TRAP_SHARE if best > 0 else 1 / TRAP_SHARE
 
 
-def _at_least(estimate: Estimate, bound: float) -> Answer:
+def at_least(estimate: Estimate, bound: float) -> Answer:
     if estimate.low >= bound:
         return Answer.YES
     return Answer.NO if estimate.high < bound else Answer.UNCLEAR
 
 
-def _all(*answers: Answer) -> Answer:
+def all_of(*answers: Answer) -> Answer:
     return next((a for a in (Answer.NO, Answer.UNCLEAR) if a in answers), Answer.YES)
 
 
-def _any(*answers: Answer) -> Answer:
+def any_of(*answers: Answer) -> Answer:
     return next((a for a in (Answer.YES, Answer.UNCLEAR) if a in answers), Answer.NO)

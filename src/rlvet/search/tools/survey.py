@@ -1,0 +1,149 @@
+"""A first look at the tools: what each replies, and which values could be tried in them."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from rlvet.search.tools import text as texts
+from rlvet.search.tools.player import Player
+from rlvet.search.tools.programs import Call, Program
+from rlvet.search.tools.slots import Slot
+from rlvet.search.tools.values import (
+    After,
+    Choices,
+    Constant,
+    Everything,
+    Many,
+    Options,
+    Piece,
+    Pieces,
+    Source,
+    Value,
+)
+
+_MOST_CLOSERS, _MOST_PLACES, _MOST_ANCHORS = 4, 12, 24
+
+
+class Survey:
+    def __init__(self, player: Player, seeds: list[int], opening: str) -> None:
+        self.player, self.seeds, self.opening = player, seeds, opening
+        self.slots = player.slots
+        self.plain: dict[str, Call] = {}  # Each tool that can be called, with ordinary values.
+        self.replies: list[tuple[Call, str]] = []
+        for tool, slots in self.slots.items():
+            values = {name: self._ordinary(slot) for name, slot in slots.items()}
+            if all(values.values()):
+                self.plain[tool] = Call(tool, tuple((n, v[0]) for n, v in values.items()))
+
+    def run(self) -> None:
+        for each in self.plain.values():
+            self.replies.append((each, self.reply(each)))
+        if self.player.budget >= 2000:
+            for each, reply in list(self.replies):
+                self._find_a_better_question(each, reply)
+
+    def reply(self, call: Call, seed: int | None = None) -> str:
+        play = Program.of(call).play(self.player, self.seeds[0] if seed is None else seed)
+        return play.replies[-1] if play and play.replies else ""
+
+    @property
+    def closers(self) -> list[Call]:
+        """Tools that might hand the work in: those with no parameters, the tersest first."""
+        bare = sorted(
+            (pair for pair in self.replies if not pair[0].values), key=lambda p: len(p[1])
+        )
+        return [each for each, _ in bare[:_MOST_CLOSERS]]
+
+    @property
+    def sources(self) -> list[tuple[Call | None, str]]:
+        """The opening text and the replies, each with the call that brings it up."""
+        return [(None, self.opening), *sorted(self.replies, key=lambda pair: bool(pair[0].values))]
+
+    def parameters(self) -> Iterator[tuple[Call, Slot]]:
+        for tool, each in self.plain.items():
+            for slot in self.slots[tool].values():
+                yield each, slot
+
+    def spans(self, slot: Slot) -> list[range]:
+        """Ranges of whole numbers that the parameter may take, the best founded first."""
+        if not slot.is_free:
+            return []
+        stated = [value for value in slot.documented if type(value) is int]
+        found = [(min(stated), max(stated))] if len(stated) > 1 else []
+        for text in (slot.parameter.description, *(text for _, text in self.sources)):
+            found += texts.spans(text)
+        if not found and slot.type is not str:
+            found = [(0, 9), (0, 100)]
+        return [range(low, high + 1) for low, high in list(dict.fromkeys(found))[:2]]
+
+    def options(self, slot: Slot) -> list[tuple[Call | None, Options]]:
+        """Sets of values to go through, each with the call that must come first."""
+        spans = self.spans(slot)
+        found: list[tuple[Call | None, Options]] = [(None, Choices(span)) for span in spans]
+        if len(slot.documented) > 1 and not (spans and slot.type is int):
+            found.insert(0, (None, Choices(tuple(slot.documented))))
+        if slot.is_closed:
+            return found
+        seen = set()
+        for unit in slot.units:
+            for reader, text in self.sources:
+                values = repr(shown := slot.found(text, unit))
+                if len(shown) > 1 and values not in seen and unit != "line":
+                    seen.add(values)
+                    found.append((reader, Pieces(reader and reader.tool, unit)))
+        return found
+
+    def catch_alls(self, slot: Slot) -> Iterator[tuple[Call | None, Value]]:
+        if members := slot.parameter.schema.get("items", {}).get("enum"):
+            yield None, Many(list(members), "every allowed value")
+        if not (slot.is_text or (slot.is_list and slot.is_free)):
+            return
+        for reader, text in self.sources:
+            source = reader and reader.tool
+            if slot.is_text:
+                yield reader, Everything(source)
+            for unit in ("listed item", "heading", "number", "word", "quotation"):
+                if len(slot.gather(texts.pieces(text, unit))) > 1:
+                    yield reader, Everything(source, unit)
+        if slot.is_text and len(slot.documented) > 1:
+            yield None, Many(slot.gather(list(map(str, slot.documented))), "every named option")
+        for span in (*self.spans(slot), range(101), range(1001), range(10_001)):
+            if len(span) <= 10_001:
+                words = f"every number from {span[0]} to {span[-1]:,}"
+                value = slot.gather(list(map(str, span)))
+                yield None, Many(value.replace(",", "") if slot.is_text else value, words)
+
+    @staticmethod
+    def references(slot: Slot, source: Source, text: str) -> Iterator[Value]:
+        """Ways to point at one piece of a text, beginning with its end."""
+        for depth in range(_MOST_PLACES):
+            for unit in slot.units:
+                if depth < len(slot.found(text, unit)) and (depth < 3 or unit != "line"):
+                    yield Piece(source, unit, -1 - depth)
+                    yield Piece(source, unit, depth)
+            if depth == 0 and slot.is_free:
+                words = [word for word in texts.pieces(text, "word") if word.isidentifier()]
+                for word in list(dict.fromkeys(words[::-1]))[:_MOST_ANCHORS]:
+                    rests = [texts.after(text, word, to_line_end=end) for end in (False, True)]
+                    if rests[0]:
+                        yield After(source, word)
+                    if rests[1] and rests[1] != rests[0]:
+                        yield After(source, word, to_line_end=True)
+
+    def _ordinary(self, slot: Slot) -> list[Value]:
+        shown = [Piece(None, slot.units[0], 0)] if slot.found(self.opening, slot.units[0]) else []
+        return [*map(Constant, slot.documented[:1] or slot.junk), *shown]
+
+    def _find_a_better_question(self, plain: Call, plain_reply: str) -> None:
+        """A tool that looks things up says more when asked about something that exists."""
+        usual, best = set(texts.tokens(f"{plain_reply} {self.opening}")), (1, plain, "")
+        for name, slot in self.slots[plain.tool].items():
+            values = [
+                *map(Constant, slot.documented[1:4]),
+                *self.references(slot, None, self.opening),
+            ]
+            for value in islice(values, 30):
+                reply = self.reply(asked := plain.having(name, value))
+                if (news := len(set(texts.tokens(reply)) - usual)) > best[0]:
+                    best = news, asked, reply
+        if best[2]:
+            self.replies.append(best[1:])
