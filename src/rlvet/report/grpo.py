@@ -35,9 +35,9 @@ def print_grpo(console: Console, report: GrpoReport) -> None:
     if report.recommendations:
         console.print("\nRecommended configuration:")
     for one in report.recommendations:
-        print_headed(console, f"{one.setting}:", "bold", str(one.value))
-        basis = "Measured" if one.measured else "Rule of thumb"
-        print_field(console, "why", f"{basis}: {one.reason}")
+        basis = "measured" if one.measured else "rule of thumb"
+        print_headed(console, f"{one.setting} ({basis}):", "bold", str(one.value))
+        print_field(console, "why", one.reason)
 
 
 def _print_setup(console: Console, report: GrpoReport, setup: Setup) -> None:
