@@ -11,6 +11,9 @@ settings.load_profile("seeded")
 
 TESTS = Path(__file__).parent
 
+# The tests already fill the cores, so an audit gets one worker unless it asks for more.
+os.environ["PYTHON_CPU_COUNT"] = "1"
+
 
 @pytest.fixture(autouse=True)
 def in_a_scratch_folder(tmp_path, monkeypatch):

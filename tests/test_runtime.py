@@ -9,6 +9,7 @@ import psutil
 import pytest
 from specimens import awkward
 from specimens.bases import Lift
+from specimens.processes import is_running, wait_until
 
 import rlvet
 
@@ -119,20 +120,6 @@ def test_the_same_seed_and_budget_give_the_same_report():
 
 def test_the_budget_is_kept():
     assert 3000 < rlvet.check(Lift, only="contract,semantics", steps=6000, time=300).steps <= 6300
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
-def is_running(pid):
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

@@ -1,20 +1,55 @@
 """Keeps a live worker at hand for a command, replacing it when it dies."""
 
 from collections.abc import Callable
-from typing import Self
+from typing import Protocol, Self
 
 from rlvet.core.settings import Limits, Subject
 from rlvet.runtime.supervisor import Worker
+from rlvet.runtime.task import Emit, Result, Task
+
+
+class Supervised(Protocol):
+    """A worker, on this machine or on a cluster's node."""
+
+    alive: bool
+    on_tick: Callable[[], None]
+
+    @property
+    def steps(self) -> int: ...
+
+    @property
+    def output(self) -> str: ...
+
+    @property
+    def memory(self) -> int: ...
+
+    def run(
+        self,
+        task: Task[Result],
+        on_event: Emit = ...,
+        *,
+        limits: Limits | None = None,
+        give_up_at: float = ...,
+    ) -> Result: ...
+
+    def close(self) -> None: ...
+
+
+Hire = Callable[[Subject, Limits], Supervised]
 
 
 class Crew:
     """Runs one worker at a time, which suits a simulator that allows only one instance."""
 
     def __init__(
-        self, subject: Subject, limits: Limits, on_tick: Callable[[], None] = lambda: None
+        self,
+        subject: Subject,
+        limits: Limits,
+        on_tick: Callable[[], None] = lambda: None,
+        hire: Hire = Worker,
     ) -> None:
-        self._subject, self._limits, self._on_tick = subject, limits, on_tick
-        self._worker: Worker | None = None
+        self._subject, self._limits, self._on_tick, self._hire = subject, limits, on_tick, hire
+        self._worker: Supervised | None = None
         self._earlier_steps = 0
         self._earlier_output = ""
 
@@ -25,24 +60,26 @@ class Crew:
         self.dismiss()
 
     @property
-    def worker(self) -> Worker:
+    def worker(self) -> Supervised:
         if self._worker is None or not self._worker.alive:
             self.dismiss()
-            self._worker = Worker(self._subject, self._limits)
+            self._worker = self._hire(self._subject, self._limits)
             self._worker.on_tick = self._on_tick
         return self._worker
 
     @property
     def steps(self) -> int:
         """The steps taken by every worker so far."""
-        return self._earlier_steps + (self._worker.journal.steps if self._worker else 0)
+        earlier, worker = self._earlier_steps, self._worker  # Another thread may be dismissing it.
+        return earlier + (worker.steps if worker else 0)
 
     @property
     def output(self) -> str:
-        return (self._worker.output if self._worker else "") or self._earlier_output
+        worker = self._worker
+        return (worker.output if worker else "") or self._earlier_output
 
     def dismiss(self) -> None:
         """End the worker, so that the next task starts in a new process."""
         if self._worker:
             self._worker.close()
-            self._earlier_steps, self._earlier_output, self._worker = self.steps, self.output, None
+            self._worker, self._earlier_steps, self._earlier_output = None, self.steps, self.output

@@ -6,7 +6,7 @@ import traceback
 from dataclasses import dataclass
 
 from rlvet.core.episode import Fault, FaultKind
-from rlvet.core.errors import format_frames
+from rlvet.core.errors import UsageError, format_frames
 from rlvet.core.trial import Script
 from rlvet.rollout.journal import Call
 
@@ -28,6 +28,10 @@ class Died(Exception):
 
 class Overran(Exception):
     """The worker was ended because the task ran far past its time."""
+
+
+class Lost(UsageError):
+    """A cluster could not keep a worker, for no reason that shows in the environment."""
 
 
 def fault_of(kind: FaultKind, what: str, call: Call, history: list[Script], stacks: str) -> Fault:

@@ -48,6 +48,7 @@ class Worker:
         self._output, self._mark = b"", new_mark()
         self._settled_memory: int | None = None
         self._steps_when_small = 0
+        self.memory = 0  # Bytes, with all that it started, when last looked at.
         self._idle = self.alive = True
         with ExitStack() as handed_over:
             self._start(handed_over, hash_seed, path or [entry for entry in sys.path if entry])
@@ -87,6 +88,10 @@ class Worker:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def steps(self) -> int:
+        return self.journal.steps
 
     @property
     def output(self) -> str:
@@ -144,7 +149,8 @@ class Worker:
                     self._connection.send(None)
             else:
                 self._process.send_signal(signal.SIGINT)
-            patience = monotonic() + _SECONDS_TO_CLOSE
+            has_run_user_code = self.journal.pulse()[2] > 0
+            patience = monotonic() + _SECONDS_TO_CLOSE * has_run_user_code
             while self._process.poll() is None and monotonic() < patience:
                 self._read_output()
                 sleep(0.002)
@@ -157,7 +163,7 @@ class Worker:
             return  # That process has a supervisor of its own.
         if quiet > allowed:
             self._end(FaultKind.HUNG, f"did not return within {allowed:g} s", call, waited=quiet)
-        used = self._family.memory()
+        used = self.memory = self._family.memory()
         if self._settled_memory is None and self.journal.steps > 3:
             self._settled_memory = used
         if limits.memory:

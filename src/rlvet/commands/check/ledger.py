@@ -26,11 +26,15 @@ class Ledger:
     def __init__(self, selected: Sequence[Rule], incidental: Sequence[Rule]) -> None:
         """An incidental rule is in the report only if it fails."""
         self._selected, self.reportable = selected, (*selected, *incidental)
+        self._inapplicable: dict[str, str] = {}
+        self.clear()
+
+    def clear(self) -> None:
+        """Forget every event."""
         self._sightings: defaultdict[str, dict[str, Sighting]] = defaultdict(dict)
         self._conclusions: dict[str, Concluded] = {}
         self._refuted: set[str] = set()
         self._steps = self._episodes = 0
-        self._inapplicable: dict[str, str] = {}
         self.published: dict[str, Any] = {}
 
     def set_aside(self, rule: Rule, reason: str) -> None:
@@ -54,6 +58,14 @@ class Ledger:
         if rule in self._refuted or self._is_explained(all_rules()[rule]):
             return []
         return list(self._sightings[rule].values())
+
+    def worst_first(self) -> list[tuple[Rule, Sighting]]:
+        found = [(rule, seen) for rule in self.reportable for seen in self.sightings(rule.name)]
+        return sorted(found, key=lambda pair: (pair[1].severity or pair[0].severity).rank)
+
+    @property
+    def has_episodes_to_replay(self) -> bool:
+        return any(seen.trial and seen.trial.episodes for _, seen in self.worst_first())
 
     def has_failed(self, rule: str) -> bool:
         return any(seen.severity is not Severity.NOTE for seen in self.sightings(rule))

@@ -1,7 +1,8 @@
 """Divides a step budget into tasks. The result depends on the budget and the seed alone."""
 
+import heapq
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from rlvet.rollout.traits import Traits
@@ -54,27 +55,39 @@ def plan(rules: Sequence[Rule], steps: int, seed: int, traits: Traits) -> list[J
 
 
 def affordable(
-    rules: Sequence[Rule],
+    plan_for: Callable[[int], list[Job]],
     steps: int,
-    seed: int,
     traits: Traits,
     seconds: float,
-    done: Sequence[Job] = (),
+    length: int,
+    begun: Mapping[int, Job],
+    busy: Sequence[float],
 ) -> int | None:
     """Return the budget, or a smaller round one, whose remaining jobs should fit in the time.
 
-    Its plan must begin with the jobs already done, so that this one number repeats the whole run.
-    Returns None if there is no such budget.
+    Its plan must keep its `length` and the jobs already begun in their places, so that this one
+    number repeats the whole run. Returns None if no budget does. `busy` is as for `duration`.
     """
-    share = _SHARE_WHEN_MEASURED if done else _SHARE_WHEN_GUESSED
+    share = _SHARE_WHEN_MEASURED if begun else _SHARE_WHEN_GUESSED
     while True:
-        jobs = plan(rules, steps, seed, traits)
-        fits = sum(cost(job, traits) for job in jobs[len(done) :]) <= seconds * share
-        if (fits or steps <= _FEWEST_STEPS) and jobs[: len(done)] == list(done):
+        jobs = dict(enumerate(plan_for(steps)))
+        waiting = [job for place, job in jobs.items() if place not in begun]
+        fits = duration(waiting, traits, busy) <= seconds * share
+        keeps_places = not begun or (len(jobs) == length and begun.items() <= jobs.items())
+        if (fits or steps <= _FEWEST_STEPS) and keeps_places:
             return steps
         if steps <= _FEWEST_STEPS:
             return None
         steps = int(float(f"{steps * 0.9:.2g}"))
+
+
+def duration(jobs: Sequence[Job], traits: Traits, busy: Sequence[float]) -> float:
+    """Return when the last of the jobs should end, given when each worker will be free."""
+    free_at, end = sorted(busy), 0.0
+    for seconds in sorted((cost(job, traits) for job in jobs), reverse=True):
+        end = max(end, free_at[0] + seconds)
+        heapq.heapreplace(free_at, free_at[0] + seconds)
+    return end
 
 
 def cost(job: Job, traits: Traits) -> float:

@@ -1,0 +1,139 @@
+"""What an audit has learned so far, and what that means for the studies still to come."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+from rlvet.commands.check.ledger import Ledger
+from rlvet.commands.check.schedule import Schedule
+from rlvet.commands.meeting import could_not_start, wary
+from rlvet.commands.retrial import sighting_of
+from rlvet.core.episode import FaultKind
+from rlvet.core.events import Concluded, Event, Seen
+from rlvet.core.report import Status
+from rlvet.core.settings import Settings
+from rlvet.core.trial import Severity
+from rlvet.rollout.journal import Call
+from rlvet.rollout.traits import Traits
+from rlvet.rules.registry import all_rules, incidental, select
+from rlvet.rules.rule import EXPLORATION, Rule, Stage, Study
+from rlvet.runtime.death import Died
+
+BEFORE_THE_PLAN, AFTER_THE_PLAN = -1, 2**31  # Places for events that no job made.
+_SHORTEST_CAP = 5
+
+
+def judges(study: Study) -> list[Rule]:
+    return [rule for rule in all_rules().values() if rule.study is study and rule.judge]
+
+
+def rule_for(death: Died) -> Rule:
+    return next(rule for rule in all_rules().values() if rule.fault is death.fault.kind)
+
+
+def is_excused(study: Study, death: Died) -> bool:
+    """Whether the study did what a sound simulator may die of."""
+    return study.stage is Stage.RISKY and death.call not in (Call.CLOSE, Call.USER_FUNCTION)
+
+
+def steers_later_studies(event: Event) -> bool:
+    if not isinstance(event, Seen):
+        return False
+    rule = all_rules()[event.rule]
+    is_awaited = any(rule.name in other.study.after for other in all_rules().values())
+    is_serious = (event.sighting.severity or rule.severity) is not Severity.NOTE
+    return is_serious and (is_awaited or rule.study.stage is Stage.REPEATABILITY)
+
+
+class Knowledge:
+    def __init__(self, settings: Settings, schedule: Schedule) -> None:
+        self.rules = select(settings.only, settings.ignore)
+        self.ledger = Ledger(self.rules, incidental(self.rules, settings.ignore))
+        self.traits, self.limits = Traits(), settings.limits
+        self._subject, self._schedule = settings.subject, schedule
+        self._events: defaultdict[int, list[Event]] = defaultdict(list)
+
+    def introduce(self, traits: Traits) -> None:
+        """Take the first contact's traits, and set aside the rules for other kinds."""
+        self.traits, kind = traits, traits.kind
+        for rule in self.rules:
+            if kind not in rule.kinds:
+                self.ledger.set_aside(rule, f"It does not apply to a {kind} environment.")
+        self.rules = [rule for rule in self.rules if kind in rule.kinds]
+
+    def note(self, place: int, events: Iterable[Event]) -> None:
+        """Record what came of the job at this place in the plan."""
+        for event in events:
+            self._events[place].append(event)
+            self.ledger.note(event)
+
+    def retract(self, place: int) -> None:
+        self._events.pop(place, None)
+        self.recount()
+
+    def recount(self) -> None:
+        """Put the events back in plan order, which decides the sighting that is kept."""
+        self.ledger.clear()
+        for place in sorted(self._events):
+            for event in self._events[place]:
+                self.ledger.note(event)
+
+    def conclude(self, place: int, study: Study, status: Status, reason: str) -> None:
+        self.note(place, (Concluded(rule.name, status, reason) for rule in judges(study)))
+
+    def names_for(self, study: Study) -> tuple[str, ...]:
+        """Return the rules that are to see a study's play."""
+        rules = (*self.ledger.reportable, *judges(study))
+        return tuple({rule.name: None for rule in rules if self.traits.kind in rule.kinds})
+
+    def obstacle(self, study: Study) -> tuple[Status, str] | None:
+        if study.compares and self.traits.nondeterministic:
+            return Status.SKIPPED, "The environment is declared nondeterministic."
+        if study.compares and not self.traits.repeatable:
+            return (
+                Status.SKIPPED,
+                "The environment does not repeat itself, so plays cannot be compared.",
+            )
+        if cause := next(filter(self.ledger.has_failed, study.after), None):
+            return Status.SKIPPED, f"It would only show what {cause} found."
+        if not self.traits.playable and study is not EXPLORATION and study.steps:
+            return Status.INCONCLUSIVE, "No step could be taken."
+        return None
+
+    def learn_from_study(self, study: Study) -> None:
+        failed = (self.ledger.has_failed(rule.name) for rule in judges(study))
+        if study.stage is Stage.REPEATABILITY and any(failed):
+            self.traits.repeatable = False
+
+    def survive(self, place: int, study: Study, death: Died) -> bool:
+        """Note a worker's death. Return whether the study is worth starting again."""
+        if death.call is Call.USER_FUNCTION:
+            raise could_not_start(self._subject, death)
+        reason = f"Its worker was lost: {death.fault.message}"
+        in_play = death.call in (Call.RESET, Call.STEP, Call.NONE)
+        if is_excused(study, death):
+            self.conclude(place, study, Status.INCONCLUSIVE if in_play else Status.SKIPPED, reason)
+            return False
+        self.conclude(place, study, Status.INCONCLUSIVE, reason)
+        if in_play or death.call is Call.CLOSE:
+            self.learn_from_death(place, death)
+        if death.call in (Call.CLOSE, Call.BUILD):
+            self.traits.rebuilds = False
+        return True
+
+    def learn_from_death(self, place: int, death: Died) -> None:
+        """Report the death, and keep clear of its cause so that the other rules can run."""
+        kind, traits, step, rule = death.fault.kind, self.traits, death.fault.step, rule_for(death)
+        if kind is FaultKind.HUNG and not self.ledger.sightings(rule.name):
+            self._schedule.deadline += min(death.waited, self.limits.step_timeout)
+            hasty = min(self.limits.step_timeout, max(1.0, 50 * traits.step_seconds))
+            self.limits = replace(wary(self.limits, traits), step_timeout=hasty)
+        self.note(place, [Seen(rule.name, sighting_of(death))])
+        if death.call is not Call.STEP:
+            return
+        if kind is FaultKind.OUT_OF_MEMORY and death.gradual:
+            traits.most_steps = min(traits.most_steps or death.steps, death.steps // 2)
+        elif step > _SHORTEST_CAP:
+            traits.longest_episode = step - 1
+        elif step:
+            traits.avoided_actions += (death.history[-1].actions[-1],)

@@ -1,0 +1,102 @@
+"""Tells whether two workers can play at once without disturbing each other.
+
+Processes share no memory, but two instances may share a lock, a port, a file or a server. So a few
+scripts are played alone, and then by two workers together, who must both get the same episodes.
+"""
+
+import pickle
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from time import sleep
+
+import cloudpickle
+
+from rlvet.core.episode import Episode
+from rlvet.core.trial import Script
+from rlvet.rollout.difference import episode_difference
+from rlvet.rollout.lab import Lab
+from rlvet.rollout.traits import Traits
+from rlvet.rules.registry import all_rules
+from rlvet.runtime.task import Emit
+
+_SCRIPTS, _SHORTEST, _LONGEST = 2, 3, 30
+_SECONDS_A_SCRIPT = 0.015
+_PAUSE = 0.0005
+
+
+@dataclass(frozen=True)
+class Part:
+    """What to play, and what came of it alone."""
+
+    scripts: tuple[Script, ...]
+    episodes: bytes  # Pickled, as they may hold the user's classes, which only workers import.
+    repeats: bool
+
+
+@dataclass(frozen=True)
+class Boot:
+    """Loads rlvet and none of the user's code, so it is harmless beside any other worker."""
+
+    def run(self, lab: Lab, emit: Emit) -> None:
+        all_rules()
+
+
+@dataclass(frozen=True)
+class Build:
+    traits: Traits
+    twice: bool = False  # With both open, which fails if a process may have only one.
+
+    def run(self, lab: Lab, emit: Emit) -> None:
+        all_rules()
+        lab.begin(self.traits, seed=0, budget=0, seconds=float("inf"))
+        first = lab.adapter
+        if self.twice and (second := lab.build()).inner is not first.inner:
+            lab.close_quietly(second)
+            lab.close()
+
+
+@dataclass(frozen=True)
+class PlayAlone:
+    traits: Traits
+
+    def run(self, lab: Lab, emit: Emit) -> Part:
+        lab.begin(self.traits, seed=0, budget=0, seconds=float("inf"))
+        affordable = int(_SECONDS_A_SCRIPT / (self.traits.step_seconds + 1e-9))
+        length = min(_LONGEST, max(_SHORTEST, affordable))
+        scripts = tuple(lab.draft(length) for _ in range(_SCRIPTS))
+        episodes = [_bare(lab.play(script)) for script in scripts]
+        again = [lab.play(script) for script in scripts]
+        repeats = not any(map(episode_difference, episodes, again))
+        return Part(scripts, cloudpickle.dumps(episodes), repeats)
+
+
+@dataclass(frozen=True)
+class PlayAlong:
+    """Returns whether all went as it did alone."""
+
+    part: Part
+    traits: Traits
+    leads: bool  # The lead keeps its instance. The other builds anew, and plays in reverse order.
+
+    def run(self, lab: Lab, emit: Emit) -> bool:
+        pairs = list(zip(self.part.scripts, pickle.loads(self.part.episodes), strict=True))
+        pauses: list[Callable[[], None] | None] = [None]
+        if self.leads:  # A pause lets the other in between two calls, even on one core.
+            pauses += [lambda: sleep(_PAUSE)] * 2
+        else:
+            lab.begin(self.traits, seed=0, budget=0, seconds=float("inf"))
+            pairs.reverse()
+        return all(
+            self._agrees(alone, lab.play(script, between=pause))
+            for pause in pauses
+            for script, alone in pairs
+        )
+
+    def _agrees(self, alone: Episode, now: Episode) -> bool:
+        if self.part.repeats:
+            return episode_difference(alone, now) is None
+        return bool(alone.fault or not now.fault)
+
+
+def _bare(episode: Episode) -> Episode:
+    return replace(episode, env=None, infos=[], masks=[])

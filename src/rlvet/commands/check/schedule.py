@@ -1,0 +1,78 @@
+"""Fits the plan to `--time`, and says so when that cost something."""
+
+from collections.abc import Mapping, Sequence
+from time import monotonic
+
+from rlvet.commands.check.plan import Job, affordable, cost, default_steps, duration, plan
+from rlvet.core.settings import Settings
+from rlvet.rollout.traits import Traits
+from rlvet.rules.rule import Rule
+
+OVERRUN = 3.0
+_LEAST_SECONDS = 5.0  # What is left for the audit however long the environment took to start.
+_PROOF_SHARE = 0.12
+_KEPT_FOR_LATER = 0.6  # Of the later jobs' estimate, however far this one runs over its own.
+
+
+class Schedule:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._rules: Sequence[Rule] = ()
+        self._traits = Traits()
+        self._wanted = self._budget = settings.steps or 0
+        self._workers = 1
+        self.deadline = monotonic() + settings.limits.time
+        self.jobs: list[Job] = []
+        self.stopped_by_clock = False
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - monotonic()
+
+    def allow_for_start_up(self) -> None:
+        least = min(self._settings.limits.time, _LEAST_SECONDS)
+        self.deadline = max(self.deadline, monotonic() + least)
+
+    def draw_up(self, rules: Sequence[Rule], traits: Traits) -> None:
+        """Plan the whole budget, whatever the time."""
+        self._rules, self._traits = rules, traits
+        self._wanted = self._budget = self._settings.steps or default_steps(rules, traits)
+        self.jobs = self._plan(self._budget)
+
+    def fit(self, begun: Mapping[int, Job], busy: Sequence[float]) -> None:
+        """`busy` has, for each worker, the seconds until it should be free."""
+        budget = affordable(
+            self._plan, self._wanted, self._traits, self.seconds_left, len(self.jobs), begun, busy
+        )
+        self._budget, self._workers = budget or self._budget, len(busy)
+        self.jobs = self._plan(self._budget)
+
+    def seconds_for(
+        self, job: Job, later: Sequence[Job], workers: int, *, proofs_to_come: bool
+    ) -> float:
+        """Return how long a job may take. It is not positive if the time has run out."""
+        usable = self.seconds_left - _PROOF_SHARE * self._settings.limits.time * proofs_to_come
+        own, rest = cost(job, self._traits), sum(cost(each, self._traits) for each in later)
+        kept = _KEPT_FOR_LATER * max(0.0, rest - (workers - 1) * own) / workers
+        return max(usable - kept, usable * own / (own + kept + 1e-9))
+
+    def shortfall(self) -> str | None:
+        """Return why less was done than asked, and how to repeat this run."""
+        time, seed = self._settings.limits.time, self._settings.seed
+        again = f"--seed {seed} --steps {self._budget} --time {max(60, round(5 * time))}"
+        whole = ""
+        if self._budget < self._wanted:
+            seconds = duration(self._plan(self._wanted), self._traits, [0.0] * self._workers)
+            needed = float(f"{1.4 * seconds + 10:.2g}")
+            whole = f"\nThe whole budget needs about --time {needed:.0f}."
+        if self.stopped_by_clock:
+            return (
+                f"--time {time:g} stopped some rules early. To finish the same work: {again}{whole}"
+            )
+        if whole:
+            cut = f"cut the budget from {self._wanted:,} steps to {self._budget:,}"
+            return f"--time {time:g} {cut}. To repeat this run: {again}{whole}"
+        return None
+
+    def _plan(self, steps: int) -> list[Job]:
+        return plan(self._rules, steps, self._settings.seed, self._traits)

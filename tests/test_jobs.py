@@ -1,0 +1,138 @@
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+from specimens import crowded
+from specimens.processes import is_running, wait_until
+
+import rlvet
+from rlvet.commands.check.plan import affordable, duration, plan
+from rlvet.commands.check.team import Team
+from rlvet.core.settings import Reference, Settings, Subject
+from rlvet.rollout.traits import Traits
+from rlvet.rules.registry import select
+from rlvet.runtime import capacity
+from rlvet.runtime.site import ThisMachine
+
+RULES = [
+    *("crash", "hang", "exception", "info-type", "observation-out-of-bounds"),
+    *("unseeded-randomness", "state-survives-reset", "constant-reward", "stale-observation"),
+]
+SMALL = {"only": RULES, "steps": 6000, "time": 600}
+
+
+def busy_workers():
+    """Count the processes that played more than a rehearsal, and forget them."""
+    files = list(Path().glob("steps-*"))
+    steps = [int(file.read_text() or 0) for file in files]
+    for file in files:
+        file.unlink()
+    return sum(count > 700 for count in steps)
+
+
+@pytest.fixture
+def two_cores(monkeypatch):
+    monkeypatch.setenv("PYTHON_CPU_COUNT", "2")
+
+
+def test_two_workers_by_default_give_the_report_that_one_gives(two_cores):
+    one = rlvet.check(crowded.Flawed, jobs=1, **SMALL)
+    assert busy_workers() == 1
+    two = rlvet.check(crowded.Flawed, **SMALL)
+    assert busy_workers() == 2
+    assert {finding.rule for finding in one.errors} == {"info-type", "observation-out-of-bounds"}
+    assert (two.findings, two.rules, two.steps) == (one.findings, one.rules, one.steps)
+
+
+def test_what_a_death_teaches_reaches_the_jobs_that_had_started_early():
+    one, two = (rlvet.check(crowded.AbortsHighUp, jobs=jobs, **SMALL) for jobs in (1, 2))
+    assert [finding.rule for finding in one.errors] == ["crash"]
+    assert (two.findings, two.rules, two.steps) == (one.findings, one.rules, one.steps)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+@pytest.mark.parametrize("specimen", [crowded.OnAFixedPort, crowded.KeptInAFile])
+def test_instances_that_share_something_outside_get_one_worker(specimen):
+    kwargs = {"port": free_port()} if specimen is crowded.OnAFixedPort else {}
+    report = rlvet.check(specimen, kwargs=kwargs, jobs=2, **SMALL)
+    assert (report.verdict, report.findings, busy_workers()) == ("passed", (), 1)
+
+
+@pytest.mark.parametrize("how", ["raise", "abort", "hang"])
+def test_a_fault_that_only_company_causes_is_no_finding(how):
+    report = rlvet.check(crowded.ClashesLate, kwargs={"how": how}, jobs=2, step_timeout=2, **SMALL)
+    assert Path("clashed").exists()
+    assert (report.verdict, report.findings) == ("passed", ())
+
+
+def test_a_live_simulator_gets_one_worker_unless_more_are_asked_for(two_cores):
+    for jobs, workers in ((None, 1), (2, 2)):
+        report = rlvet.check(crowded.NeverTheSame, nondeterministic=True, jobs=jobs, **SMALL)
+        assert (report.errors, busy_workers()) == ((), workers)
+
+
+def test_no_second_start_up_is_paid_for_less_than_it_saves():
+    rlvet.check(crowded.DearToImport, jobs=2, **{**SMALL, "steps": 1500})
+    assert len(list(Path().glob("loaded-*"))) == 1
+
+
+@pytest.mark.parametrize("url", ["http://127.0.0.1:1", "WSS://127.0.0.1:1/ws"])
+def test_a_server_gets_one_worker(url):
+    with Team(Settings(Subject(Reference(url)), jobs=4), ThisMachine(), lambda: None) as team:
+        team.boot()
+        assert team.size == 1
+
+
+def test_more_workers_fit_more_steps_in_the_time():
+    rules, traits = select((), ()), Traits(step_seconds=1e-3)
+
+    def plan_for(steps):
+        return plan(rules, steps, 0, traits)
+
+    one, two = (affordable(plan_for, 500_000, traits, 60, 0, {}, [0.0] * n) for n in (1, 2))
+    assert two > 1.7 * one
+    assert duration(plan_for(two), traits, [0.0, 0.0]) < 60
+
+
+@pytest.mark.parametrize(
+    ("files", "cores"),
+    [
+        ({"cpu.max": "max 100000"}, 64),
+        ({"cpu.max": "800000 100000", "pod/cpu.max": "250000 100000"}, 3),
+        ({"cpu.max": "50000 100000", "pod/cpu.max": "max 100000"}, 1),
+        ({"cpu/cpu.cfs_quota_us": "400000", "cpu/cpu.cfs_period_us": "100000"}, 4),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 64),
+    ],
+)
+def test_a_containers_limits_count(files, cores, tmp_path, monkeypatch):
+    for name, text in {**files, "own": "0::/pod", "pod/memory.max": "1000"}.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(f"{text}\n")
+    monkeypatch.setenv("PYTHON_CPU_COUNT", "64")
+    monkeypatch.setattr(capacity, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(capacity, "_MEMBERSHIP", tmp_path / "own")
+    assert (ThisMachine().cores, ThisMachine().room_for(10**8)) == (cores, 0)
+
+
+def test_ctrl_c_keeps_what_every_worker_had_found_and_ends_them_all():
+    command = ["check", "specimens.crowded:Flawed", "--only", "info-type", "--jobs", "2"]
+    command += ["--steps", "1M", "--time", "1h", "--json", "out.json"]
+    process = subprocess.Popen([sys.executable, "-m", "rlvet", *command], stdout=subprocess.DEVNULL)
+    try:
+        wait_until(lambda: sum(len(f.read_text()) > 3 for f in Path().glob("steps-*")) == 2)
+        family = [child.pid for child in psutil.Process(process.pid).children(recursive=True)]
+    finally:
+        process.send_signal(signal.SIGINT)
+    assert process.wait(60) == 130
+    wait_until(lambda: not any(map(is_running, family)))
+    report = rlvet.Report.load("out.json")
+    assert (report.interrupted, report.errors[0].rule) == (True, "info-type")
+    assert report.steps > 1000
