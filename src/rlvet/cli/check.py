@@ -19,7 +19,7 @@ from rlvet.cli.shared import (
     Verbose,
     option,
 )
-from rlvet.core.errors import UsageError
+from rlvet.core.errors import UsageError, suggest
 
 if TYPE_CHECKING:
     from rlvet.cli.outputs import Outputs
@@ -32,7 +32,7 @@ def check(
     targets: Annotated[
         Many,
         typer.Argument(
-            metavar="[TARGET]...",
+            metavar="TARGET",
             help="An id, module:id, package.module:attr or file.py:attr; or a name from "
             "[tool.rlvet] in pyproject.toml. With none, every target there is audited.",
         ),
@@ -154,7 +154,9 @@ def check(
         outputs.finish(_audit_each(assignments, outputs, illustrate))
     outcome = _audit(assignments[0], illustrate)
     if outcome.report is None and not outcome.own_failure:
-        raise UsageError(outcome.problem)
+        names = [one.name for one in project.entries if one.name != one.target] if project else []
+        hint = "" if outcome.name in names else suggest(outcome.name, names)
+        raise UsageError(f"{outcome.problem}{hint}")
     outputs.finish([outcome])
 
 

@@ -108,7 +108,7 @@ def _render_html(outcomes: Sequence[Outcome]) -> str:
     def titled(outcome: Outcome) -> Report:
         if outcome.report:
             return replace(outcome.report, target=outcome.name)
-        return Report(outcome.name, (), (), 0, 0, 0.0, cut_short=f"Not run: {outcome.problem}")
+        return Report(f"{outcome.name} (not run)", (), (), 0, 0, 0.0, cut_short=outcome.problem)
 
     return render_page([titled(outcome) for outcome in outcomes])
 

@@ -58,7 +58,6 @@ def _test_of(collect: Callable[[pytest.Metafunc], list[Any]]) -> Callable[..., N
     def test(
         _: object = None, /, *, rlvet_case: Callable[..., None], request: pytest.FixtureRequest
     ) -> None:
-        __tracebackhide__ = True
         rlvet_case(request)
 
     test.rlvet_collect = collect  # type: ignore[attr-defined]

@@ -55,7 +55,6 @@ class SharedAudit:
         self._result: tuple[Outcome, str] | None = None  # With the test that ran it.
 
     def test(self, rule: str, request: pytest.FixtureRequest) -> None:
-        __tracebackhide__ = True
         outcome, first_test = self._result = self._result or self._fetch(request)
         # One failure says why, and it is always among the tests selected.
         if outcome.problem and request.node.nodeid == first_test:

@@ -43,7 +43,7 @@ def _gist(outcome: Outcome) -> str:
     if not (report := outcome.report):
         return (outcome.problem or "").partition("\n")[0]
     found = f"{count(len(report.errors), 'error')}, {count(len(report.warnings), 'warning')}"
-    return found + ", which fails a strict run" * (outcome.fails and not report.errors)
+    return found + "; the run is strict, so this fails it" * (outcome.fails and not report.errors)
 
 
 def _print_ignored(console: Console, report: Report) -> None:
