@@ -17,7 +17,11 @@ def read_space(env: Any, attribute: str) -> Space:
             f"{type(env).__name__} has no {attribute}. Set it in the constructor, to a space "
             "from gymnasium.spaces."
         )
-    return _convert(space, attribute, depth=0)
+    return as_space(space, attribute)
+
+
+def as_space(space: Any, name: str) -> Space:
+    return _convert(space, name, depth=0)
 
 
 def _convert(space: Any, attribute: str, depth: int) -> Space:

@@ -52,7 +52,7 @@ class GymnasiumAdapter(Adapter):
             return result, {}
         if isinstance(result, tuple) and len(result) == 2:
             return result
-        raise MalformedReturn(f"reset() returned {_shape(result)}, not (observation, info).")
+        raise MalformedReturn(f"reset() returned {shape_of(result)}, not (observation, info).")
 
     def step(self, action: Any) -> StepResult:
         result = self.env.step(action)
@@ -101,7 +101,7 @@ class GymnasiumAdapter(Adapter):
         if values is None or values != self.dialect.step_values:
             last = "done" if self.dialect.step_values == 4 else "terminated, truncated"
             raise MalformedReturn(
-                f"step() returned {_shape(result)}, not (observation, reward, {last}, info)."
+                f"step() returned {shape_of(result)}, not (observation, reward, {last}, info)."
             )
         if values == 5:
             return tuple(result)
@@ -111,5 +111,5 @@ class GymnasiumAdapter(Adapter):
         return observation, reward, done, False, info
 
 
-def _shape(result: Any) -> str:
+def shape_of(result: Any) -> str:
     return count(len(result), "value") if isinstance(result, tuple) else type_name(result)

@@ -63,7 +63,7 @@ class Episode:
     rewards: list[Any] = field(default_factory=list)
     terminations: list[Any] = field(default_factory=list)
     truncations: list[Any] = field(default_factory=list)
-    agents: list[Any] | None = None  # Who took each step, where agents take turns.
+    agents: list[Any] | None = None  # Who took each step, where there are several.
     ending: Ending = Ending.CONTINUES  # Still CONTINUES if rlvet stopped the episode.
     fault: Fault | None = None
 

@@ -10,15 +10,13 @@ MaskReader = Callable[[Any, Any], Any]
 def mask_reader(env: Any) -> MaskReader:
     """Return a function of (observation, info) giving the raw mask, or None if there is none."""
     method = _mask_method(env)
+    return mask_in if method is None else lambda observation, info: method()
 
-    def read(observation: Any, info: Any) -> Any:
-        if method is not None:
-            return method()
-        if isinstance(observation, dict) and MASK_KEY in observation:
-            return observation[MASK_KEY]
-        return info.get(MASK_KEY) if info and isinstance(info, Mapping) else None
 
-    return read
+def mask_in(observation: Any, info: Any) -> Any:
+    if isinstance(observation, dict) and MASK_KEY in observation:
+        return observation[MASK_KEY]
+    return info.get(MASK_KEY) if info and isinstance(info, Mapping) else None
 
 
 def _mask_method(env: Any) -> Callable[[], Any] | None:

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from rlvet.core.episode import Episode
+from rlvet.core.team import TeamEpisode, Turn
 from rlvet.core.wording import moment, show
 from rlvet.rollout.membership import Digest, entry_name
 
 _ROUNDING = 1e-5  # The tolerance of Gymnasium's own checker.
 _COMPARABLE = (str, bytes, Digest, set, frozenset)
 _NUMBERS = (int, float, np.number, np.bool_, np.ndarray)
+Entry = tuple[Any, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,8 +69,26 @@ def _numeric_difference(first: np.ndarray, second: np.ndarray, name: str) -> Dif
     )
 
 
+def changed_entries(first: Any, second: Any, path: Entry = ()) -> set[Entry]:
+    """Return the keys and flat positions that lead to every number that differs."""
+    if isinstance(first, dict) and isinstance(second, dict) and first.keys() == second.keys():
+        pairs = [(first[key], second[key], (*path, key)) for key in first]
+    elif type(first) is tuple is type(second) and len(first) == len(second):
+        pairs = [(a, second[place], (*path, place)) for place, a in enumerate(first)]
+    elif not difference(first, second):
+        return set()
+    elif type(first) is np.ndarray is type(second) and first.shape == second.shape:
+        return {(*path, place) for place in np.flatnonzero(first != second).tolist()}
+    else:
+        return {path}
+    return {entry for pair in pairs for entry in changed_entries(*pair)}
+
+
 def step_difference(first: Episode, second: Episode, step: int) -> Difference | None:
     """Compare what two episodes returned at one step."""
+    if isinstance(first, TeamEpisode) and isinstance(second, TeamEpisode):
+        found = _turn_difference(first.turns[step], second.turns[step])
+        return found and replace(found, step=step)
     found = difference(first.observations[step], second.observations[step], "observation")
     if step and not found:
         row = step - 1
@@ -80,6 +100,16 @@ def step_difference(first: Episode, second: Episode, step: int) -> Difference | 
             if not (type(a) is float is type(b) and a == b) and (found := difference(a, b, name)):
                 break
     return found and replace(found, step=step)
+
+
+def _turn_difference(first: Turn, second: Turn) -> Difference | None:
+    if set(first.to_act) != set(second.to_act):
+        return Difference(
+            "the list of agents to act", show([*first.to_act]), show([*second.to_act])
+        )
+    columns = ("observations", "rewards", "terminations", "truncations")
+    found = (difference(getattr(first, name), getattr(second, name), name) for name in columns)
+    return next(filter(None, found), None)
 
 
 def episode_difference(first: Episode, second: Episode) -> Difference | None:

@@ -31,6 +31,8 @@ class OutOfTime(BaseException):
 class Session:
     """One live instance. A failed call ends the episode and is noted in its `fault`."""
 
+    record = Episode
+
     def __init__(self, adapter: Adapter, journal: Journal, *, journaled: bool = True) -> None:
         self.adapter = adapter
         self.deadline = float("inf")
@@ -61,7 +63,7 @@ class Session:
             raise OutOfTime
         self.hand_over()
         self._whole, self._keep = whole, snapshot if whole else self._keep_lean
-        episode = self.episode = Episode(seed, self.adapter.env)
+        episode = self.episode = self.record(seed, self.adapter.env)
         self._unseen = True
         if len(self.history) + self.header[STEPS] - self._trimmed_at > _LONGEST_HISTORY:
             del self.history[: len(self.history) // 2]
@@ -151,6 +153,11 @@ class Session:
             if episode.ending is not continues:
                 break
         return episode
+
+    @property
+    def originals(self) -> tuple[Any, Any]:
+        """The observation and info objects that the environment itself last handed over."""
+        return self.returned
 
     @property
     def is_warm(self) -> bool:

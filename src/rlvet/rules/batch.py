@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from rlvet.core.episode import Episode, FaultKind
+from rlvet.core.episode import Ending, Episode, FaultKind
 from rlvet.core.trial import Severity
 from rlvet.core.wording import moment
 from rlvet.rollout.membership import Flaw, Problem, find_flaws
@@ -57,6 +57,12 @@ class Batch:
             if type(value) in odd:
                 odd.remove(type(value))
                 yield *self.locate(name, index), value
+
+    def masks_in_force(self) -> Iterator[tuple[Episode, list[tuple[int, Any]]]]:
+        """Yield each episode, with the number and mask of each step that an action follows."""
+        for episode in self.episodes:
+            masks = episode.masks if episode.ending is Ending.CONTINUES else episode.masks[:-1]
+            yield episode, list(enumerate(masks))
 
     def observation_spots(self, problem: Problem) -> Iterator[Spot]:
         for flaw in self._observation_flaws:

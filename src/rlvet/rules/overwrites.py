@@ -9,14 +9,18 @@ from rlvet.core.wording import call_name
 from rlvet.rollout.difference import difference
 from rlvet.rollout.lab import Lab
 from rlvet.rollout.snapshot import snapshot
+from rlvet.rollout.team_session import TeamSession
 
 _REMEMBERED = 3  # Enough to catch two buffers used in turn.
+_MOST_REMEMBERED = 16
 
 
 def find_overwrite(lab: Lab, trial: Trial, name: str, pick: Callable[[], Any]) -> Sighting | None:
     """Play the trial and reset once more. `pick` gives the object from the latest call."""
     session = lab.session
-    held: deque[tuple[int, Any, Any]] = deque(maxlen=_REMEMBERED)
+    # Where agents take turns, a buffer is next written a whole round later.
+    agents = len(session.adapter.roster) if isinstance(session, TeamSession) else 1
+    held: deque[tuple[int, Any, Any]] = deque(maxlen=min(_REMEMBERED * agents, _MOST_REMEMBERED))
     found: list[tuple[int, str]] = []
 
     def look() -> None:

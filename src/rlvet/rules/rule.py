@@ -22,6 +22,8 @@ from rlvet.rollout.traits import Traits
 from rlvet.rules.batch import Batch, Spot
 from rlvet.rules.lengths import Lengths
 
+MOST_SEATS = 4
+
 
 class NotApplicable(Exception):
     """The rule is skipped. The message is the reason."""
@@ -70,13 +72,18 @@ class Study:
     watched: bool = True  # The episode rules scan what it plays.
     independent: bool = False  # Its episodes are not variations of one another.
     confirms_itself: bool = False  # On fresh seeds, so it need not be run twice.
+    each_agent: bool = False  # With several agents, it is run from the seat of each.
+    sees_team: bool = False  # There, an effect on anyone shows in the observation.
     publish: Callable[[Any], Event] | None = None  # What its result adds to the report.
 
     def shortfall(self, steps: int) -> str:
         return f"Too few steps to tell. It had {steps:,} and needs {self.enough:,}."
 
     def default_steps(self, traits: Traits) -> int:
-        return self.steps(traits) if callable(self.steps) else self.steps
+        steps = self.steps(traits) if callable(self.steps) else self.steps
+        if self.each_agent and traits.kind is Kind.MULTI_AGENT:
+            return steps * min(len(traits.calmest_action), MOST_SEATS)  # An action for each agent.
+        return steps
 
 
 EXPLORATION = Study(

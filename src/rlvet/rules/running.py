@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from rlvet.core.episode import Episode
 from rlvet.core.events import Concluded, Event, Seen
+from rlvet.core.kinds import Kind
 from rlvet.core.report import Status
 from rlvet.core.trial import Sighting, Trial
 from rlvet.core.wording import count
+from rlvet.rollout.cooperation import why_not_cooperative
 from rlvet.rollout.lab import Lab
+from rlvet.rules.each_agent import for_each_agent
 from rlvet.rules.rule import NotApplicable, Outcome, Passed, Rule, Stage, Study, Undecided
 from rlvet.rules.watch import Watch
 
@@ -24,7 +28,7 @@ def run_study(lab: Lab, study: Study, rules: Sequence[Rule], emit: Emit) -> None
     watch = Watch(rules, emit)
     lab.observe(watch if study.watched and study.stage is not Stage.RISKY else None)
     try:
-        result = study.gather(lab)
+        result = _gather(lab, study)
     except (NotApplicable, Undecided) as stop:
         for rule in judges:
             emit(_stopped(rule, stop))
@@ -65,6 +69,15 @@ def recheck(lab: Lab, rule: Rule, trial: Trial) -> list[Sighting]:
         if isinstance(event, Concluded) and event.status is Status.INCONCLUSIVE:
             raise Undecided(event.reason)
     return [event.sighting for event in events if isinstance(event, Seen)]
+
+
+def _gather(lab: Lab, study: Study) -> Any:
+    if lab.traits.kind is Kind.MULTI_AGENT:
+        if study.each_agent:
+            return for_each_agent(lab, study)
+        if study.stage >= Stage.TRAINING and (reason := why_not_cooperative(lab)):
+            raise NotApplicable(reason)
+    return study.gather(lab)
 
 
 def _scan_again(lab: Lab, rule: Rule, trial: Trial, emit: Emit) -> None:

@@ -1,9 +1,14 @@
 """A sample of blind play laid out as numbers, shared by the rules on scale."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from gymnasium import Space, spaces
 
+from rlvet.core.episode import Episode
+from rlvet.core.kinds import Kind
+from rlvet.core.team import by_agent
 from rlvet.core.trial import Script
 from rlvet.rollout.features import Features, reward_column
 from rlvet.rollout.lab import Lab
@@ -32,13 +37,28 @@ def _gather(lab: Lab) -> Sample:
     episodes, budget = [lab.improvise(min(_EPISODE, lab.budget))], min(lab.budget, _LARGEST)
     while (left := budget - lab.steps_taken) > 0 and len(episodes) < budget:
         episodes.append(lab.improvise(min(_EPISODE, left)))
-    features = Features(lab.observation_space)
-    return Sample(
-        features,
-        features.table([seen for episode in episodes for seen in episode.observations]),
-        reward_column([reward for episode in episodes for reward in episode.rewards]),
-        lab.session.script(episodes[0], 10),
-    )
+    example, space = lab.session.script(episodes[0], 10), lab.observation_space
+    if lab.traits.kind is Kind.MULTI_AGENT:
+        lives = by_agent(episodes)
+        space, rows = _side_by_side(space, lives)
+        episodes = [episode for own in lives.values() for episode in own]
+    else:
+        rows = [seen for episode in episodes for seen in episode.observations]
+    features = Features(space)
+    rewards = reward_column([reward for episode in episodes for reward in episode.rewards])
+    return Sample(features, features.table(rows), rewards, example)
+
+
+def _side_by_side(space: Any, lives: dict[Any, list[Episode]]) -> tuple[Space, list[Any]]:
+    """An agent with fewer observations repeats them, which leaves their range as it is."""
+    seen = {
+        agent: [observation for episode in own for observation in episode.observations]
+        for agent, own in lives.items()
+        if agent in space.spaces
+    }
+    longest = max(map(len, seen.values()), default=0)
+    rows = [{agent: own[row % len(own)] for agent, own in seen.items()} for row in range(longest)]
+    return spaces.Dict([(agent, space[agent]) for agent in seen]), rows
 
 
 SAMPLE = Study("sample", _gather, steps=5000, enough=100)

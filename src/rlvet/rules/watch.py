@@ -1,13 +1,16 @@
 """Streams episodes through the episode rules, a batch at a time, and keeps none."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from rlvet.core.episode import Episode
 from rlvet.core.events import Checked, Event, Refuted, Seen
+from rlvet.core.kinds import Kind
 from rlvet.core.trial import Sighting, Trial
 from rlvet.rollout.session import Session
+from rlvet.rollout.team_session import TeamSession
 from rlvet.rollout.trace import last_steps
+from rlvet.rules.agent_batch import TeamBatch
 from rlvet.rules.batch import Batch, Spot
 from rlvet.rules.lengths import Lengths
 from rlvet.rules.rule import Rule
@@ -49,11 +52,15 @@ class Watch:
     def flush(self) -> None:
         if self._session is None or not self._episodes:
             return
-        batch = Batch(self._session, self._episodes)
+        session, episodes = self._session, self._episodes
+        batch = (
+            TeamBatch(session, episodes)
+            if isinstance(session, TeamSession)
+            else Batch(session, episodes)
+        )
         self._episodes, self._rows = [], 0
         for rule in self._scanning:
-            assert rule.scan
-            for spot in rule.scan(batch):
+            for spot in _scan(rule, batch):
                 kind = (rule.name, spot.severity)
                 causes, seeded = self._causes[kind], spot.episode.seed is not None
                 is_new = spot.cause not in causes and len(causes) < _MOST_CAUSES
@@ -65,6 +72,14 @@ class Watch:
                 self._refutable.remove(rule)
                 self._emit(Refuted(rule.name))
         self._emit(Checked(len(batch.column("rewards")), len(batch.episodes)))
+
+
+def _scan(rule: Rule, batch: Batch) -> Iterable[Spot]:
+    assert rule.scan
+    # A failed call is the whole environment's. Any other single-agent rule is for each agent.
+    if isinstance(batch, TeamBatch) and Kind.SINGLE_AGENT in rule.kinds and not rule.fault:
+        return batch.for_each_agent(rule.scan)
+    return rule.scan(batch)
 
 
 def _sighting(session: Session, spot: Spot) -> Sighting:

@@ -1,13 +1,29 @@
-"""Adapts environments with several agents."""
+"""Adapts environments with several agents, without importing their frameworks."""
 
 from typing import Any
 
+from gymnasium import Space
+
 from rlvet.adapters.base import Adapter
-from rlvet.core.errors import UsageError
+from rlvet.adapters.multi_agent.aec import AecAdapter
+from rlvet.adapters.multi_agent.parallel import ParallelAdapter
+from rlvet.adapters.multi_agent.rllib import RllibAdapter
 
 
 def adapter_for(env: Any, reset_kwargs: dict[str, Any]) -> Adapter | None:
     """Return None unless the environment has several agents."""
-    if hasattr(env, "possible_agents") or hasattr(env, "agent_iter"):
-        raise UsageError("This is a multi-agent environment, which rlvet cannot audit.")
+    if is_rllib_class(type(getattr(env, "unwrapped", env))):
+        return RllibAdapter(env, reset_kwargs)
+    space = getattr(env, "action_space", None)
+    if isinstance(space, Space):  # A single-agent wrapper may pass on a game's attributes.
+        return None
+    if hasattr(env, "agent_iter"):
+        return AecAdapter(env, reset_kwargs)
+    if callable(space) or hasattr(env, "possible_agents"):
+        return ParallelAdapter(env, reset_kwargs)
     return None
+
+
+def is_rllib_class(thing: Any) -> bool:
+    bases = getattr(thing, "__mro__", ())
+    return any(base.__module__ == "ray.rllib.env.multi_agent_env" for base in bases)

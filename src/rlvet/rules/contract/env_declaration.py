@@ -2,7 +2,8 @@
 
 A `reset` that cannot be called as wrappers call it, with `seed` and `options` or with neither, is
 an error. Not subclassing `gymnasium.Env` is a warning. Leftovers of the old interface, and a seed
-that never reaches `np_random`, are notes.
+that never reaches `np_random`, are notes. With several agents, a `reset` without those two keywords
+is an error, and a PettingZoo `action_space` that builds a new space on every call is a warning.
 
 Why it hurts training: wrappers, vector environments and trainers all call reset(seed=...,
 options=...), usually with None, and gymnasium.make accepts only a gymnasium.Env.
@@ -17,8 +18,11 @@ from collections.abc import Iterator
 import gymnasium
 
 from rlvet.adapters.gymnasium_env import GymnasiumAdapter
+from rlvet.adapters.multi_agent.team import TeamAdapter
 from rlvet.core.errors import describe_error, user_frames
+from rlvet.core.team import Protocol
 from rlvet.core.trial import Script, Severity, Sighting
+from rlvet.core.wording import listing, show
 from rlvet.rollout.journal import Call
 from rlvet.rollout.lab import Lab
 from rlvet.rules.contract.old_interface import old_traits
@@ -28,6 +32,8 @@ from rlvet.rules.rule import NotApplicable, Stage, experiment
 @experiment("env-declaration", Severity.ERROR, steps=0, enough=0, stage=Stage.EARLY, watched=False)
 def check(lab: Lab) -> list[Sighting]:
     adapter = lab.adapter
+    if isinstance(adapter, TeamAdapter):
+        return list(_team_problems(lab, adapter))
     if not isinstance(adapter, GymnasiumAdapter):
         raise NotApplicable("It applies to single Gymnasium environments.")
     if old_traits(lab):
@@ -59,6 +65,26 @@ def _failing_calls(lab: Lab, adapter: GymnasiumAdapter) -> Iterator[Sighting]:
             yield Sighting(
                 message, severity=Severity.WARNING, frames=user_frames(error), cause="options"
             )
+
+
+def _team_problems(lab: Lab, adapter: TeamAdapter) -> Iterator[Sighting]:
+    if lacked := listing(f"`{keyword}`" for keyword in adapter.lacked_keywords):
+        yield Sighting(
+            f"reset() takes no {lacked}, which the framework's wrappers and runners pass.",
+            fix="Declare reset(self, seed=None, options=None).",
+        )
+    if adapter.protocol is Protocol.RLLIB or adapter.possible_agents is None:
+        return
+    agent = adapter.roster[0]
+    first, second = (lab.call(Call.BUILD, adapter.ask_for_space, "action", agent) for _ in range(2))
+    if first is not second:
+        yield Sighting(
+            f"action_space({show(agent)}) gives a new space on every call, so seeding it does "
+            "nothing, and PettingZoo's own test fails.",
+            severity=Severity.WARNING,
+            fix="Build the spaces once, in the constructor, or cache the method.",
+            cause="spaces",
+        )
 
 
 def _leftovers(lab: Lab, adapter: GymnasiumAdapter) -> Iterator[str]:

@@ -12,10 +12,11 @@ is left.
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 from gymnasium import Space
 
-from rlvet.core.episode import Ending, Episode
+from rlvet.core.episode import Episode
 from rlvet.core.trial import Severity
 from rlvet.core.wording import moment
 from rlvet.rollout.masks import MaskError, parse_mask
@@ -27,20 +28,20 @@ from rlvet.rules.rule import episode_rule
 def check(batch: Batch) -> Iterator[Spot]:
     if set(map(type, batch.column("masks"))) <= {type(None)}:
         return
-    for episode in batch.episodes:
-        if spot := _first_problem(batch.adapter.action_space, episode):
+    for episode, masks in batch.masks_in_force():
+        if spot := _first_problem(batch.adapter.action_space, episode, masks):
             yield spot
 
 
-def _first_problem(space: Space, episode: Episode) -> Spot | None:
-    masks = episode.masks if episode.ending is Ending.CONTINUES else episode.masks[:-1]
-    for step, mask in enumerate(masks):
+def _first_problem(space: Space, episode: Episode, masks: list[tuple[int, Any]]) -> Spot | None:
+    for step, mask in masks:
         start = f"{moment(step).capitalize()}, the action mask"
-        if (mask is None) != (masks[0] is None):
+        if (mask is None) != (masks[0][1] is None):
+            first = f"step {masks[0][0]}" if masks[0][0] else "reset()"
             change = (
-                "is missing, though reset() gave one"
+                f"is missing, though {first} gave one"
                 if mask is None
-                else "appears, though reset() gave none"
+                else f"appears, though {first} gave none"
             )
             return Spot(episode, step, f"{start} {change}.", Severity.WARNING)
         try:

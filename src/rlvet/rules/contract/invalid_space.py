@@ -14,6 +14,7 @@ from collections.abc import Iterator
 import numpy as np
 from gymnasium import Space, spaces
 
+from rlvet.core.kinds import Kind
 from rlvet.core.trial import Severity, Sighting
 from rlvet.rollout.features import leaves
 from rlvet.rollout.lab import Lab
@@ -30,6 +31,7 @@ def check(lab: Lab) -> list[Sighting]:
             message = f"{name} has an infinite bound, which Stable-Baselines3 refuses: {space}."
             # ClipAction, for one, declares no bounds on purpose.
             is_own = getattr(lab.adapter.inner, "action_space", space) == lab.action_space
+            is_own |= lab.traits.kind is Kind.MULTI_AGENT
             severity = Severity.WARNING if is_own else Severity.NOTE
             return [*found, Sighting(message, severity=severity, cause="unbounded")]
     return found

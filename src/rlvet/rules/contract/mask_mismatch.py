@@ -14,59 +14,91 @@ uses, in reset() too.
 """
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rlvet.core.episode import Ending
+from rlvet.core.masks import MASK_KEY
 from rlvet.core.trial import Script, Severity, Sighting, Trial
 from rlvet.core.wording import moment, show
-from rlvet.rollout.difference import difference
+from rlvet.rollout.difference import Entry, changed_entries
 from rlvet.rollout.features import reward_column
 from rlvet.rollout.lab import Lab
 from rlvet.rollout.masks import usable_mask
+from rlvet.rollout.seat import SeatAdapter
 from rlvet.rules.comparison import drafts
 from rlvet.rules.rule import NotApplicable, Stage, experiment
 
 _MOST_ACTIONS = 12
 _OFTEN = 0.25
+_VARIATIONS = 2  # Of what the other agents do.
 
 
 @dataclass(frozen=True)
 class _Try:
     script: Script  # Ends with the action tried.
     allowed: bool
-    worked: bool
+    changed: set[Entry]  # In the observation.
     reward: float | None
     mask: str
 
+    @property
+    def worked(self) -> bool:
+        return bool(self.changed)
 
-def _tries(lab: Lab, script: Script) -> list[_Try]:
+
+def _tries(lab: Lab, script: Script, foreign: set[Entry]) -> list[_Try]:
+    """Adds to `foreign` the entries of the observation that other agents are seen to move."""
     episode = lab.play(script)
-    parts = episode.masks and usable_mask(lab.action_space, episode.masks[-1])
+    is_open = episode.masks and episode.ending is Ending.CONTINUES
+    parts = is_open and usable_mask(lab.action_space, episode.masks[-1])
     if episode.fault or not parts:
         return []
     before, tries, choices = lab.session.script(episode), [], lab.behaviours.choices
+    outcomes = {}
     for action in lab.behaviours.random.sample(choices, min(len(choices), _MOST_ACTIONS)):
         branch = lab.play(before)
         returned = lab.session.step(action)
         if returned and branch.ending is not Ending.CONTINUES:
             continue  # Ending the episode may be the goal or the penalty.
-        worked = bool(returned and difference(*branch.observations[-2:]))
+        if returned:
+            outcomes[action] = branch.observations[-1]
+        changed = changed_entries(*branch.observations[-2:]) if returned else set()
         rewards = reward_column(branch.rewards[-1:]) if returned else None
         reward = None if rewards is None else float(rewards[0])
         allowed = bool(parts[0][action - getattr(lab.action_space, "start", 0)])
         played = Script(before.seed, (*before.actions, int(action)))
-        tries.append(_Try(played, allowed, worked, reward, show(parts[0].astype(int))))
-    return tries
+        tries.append(_Try(played, allowed, changed, reward, show(parts[0].astype(int))))
+    if not isinstance(lab.adapter, SeatAdapter) or not outcomes:
+        return tries
+    # The world moves on by itself here, so only what depends on this agent's choice counts.
+    action, outcome = next(iter(outcomes.items()))
+    chosen = set[Entry]().union(*(changed_entries(outcome, other) for other in outcomes.values()))
+    for variation in range(_VARIATIONS):
+        branch = lab.play(before)
+        lab.adapter.vary_companions(variation)
+        if lab.session.step(action):
+            foreign |= changed_entries(outcome, branch.observations[-1])
+    own = {entry for entry in chosen if MASK_KEY not in entry}
+    return [replace(one, changed=one.changed & own) for one in tries] if own else []
 
 
-@experiment("mask-mismatch", Severity.WARNING, steps=1500, compares=True, stage=Stage.RISKY)
+@experiment(
+    "mask-mismatch",
+    Severity.WARNING,
+    steps=1500,
+    compares=True,
+    stage=Stage.RISKY,
+    each_agent=True,
+)
 def check(lab: Lab) -> Sighting | None:
     if not lab.behaviours.choices or all(mask is None for mask in lab.improvise(1).masks):
         raise NotApplicable("There is no mask over Discrete actions.")
-    tries = []
+    tries, foreign = [], set[Entry]()
     for number, script in enumerate(drafts(lab, lengths=(1, 2, 4, 8, 16))):
-        tries += _tries(lab, Script(script.seed, script.actions if number % 3 else ()))
-    return _verdict(sorted(tries, key=lambda one: len(one.script.actions)))
+        tries += _tries(lab, Script(script.seed, script.actions if number % 3 else ()), foreign)
+    # A change that others could have made shows neither that the action worked nor that it failed.
+    clear = [one for one in tries if not one.changed or one.changed - foreign]
+    return _verdict(sorted(clear, key=lambda one: len(one.script.actions)))
 
 
 def _verdict(tries: list[_Try]) -> Sighting | None:

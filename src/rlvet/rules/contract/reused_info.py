@@ -14,7 +14,7 @@ from rlvet.rules.rule import experiment
 
 
 def observe(lab: Lab, trial: Trial) -> Sighting | None:
-    return find_overwrite(lab, trial, "info", lambda: lab.session.returned[1])
+    return find_overwrite(lab, trial, "info", lambda: lab.session.originals[1])
 
 
 @experiment("reused-info", Severity.WARNING, recheck=observe, steps=300)

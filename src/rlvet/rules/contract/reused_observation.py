@@ -1,6 +1,7 @@
 """Finds observations that the environment overwrites after returning them.
 
-In a vector environment, which may share its buffer on purpose, this is a warning.
+In a vector environment, which may share its buffer on purpose, this is a warning. So it is with
+several agents, if only the dict that holds their observations is reused.
 
 Why it hurts training: a stored observation changes after the fact, so the learner sees the next
 state in place of this one, or the next episode's start in place of the last state.
@@ -11,15 +12,22 @@ How to fix: return a copy, for example self.state.copy(), of each array in the o
 from dataclasses import replace
 
 from rlvet.adapters.vector_env import VectorAdapter
+from rlvet.core.kinds import Kind
 from rlvet.core.trial import Severity, Sighting, Trial
 from rlvet.rollout.lab import Lab
 from rlvet.rules.comparison import hunt
 from rlvet.rules.overwrites import find_overwrite
 from rlvet.rules.rule import experiment
 
+_NEW_DICT = "Return a new dict of the agents' observations from every call."
+
 
 def observe(lab: Lab, trial: Trial) -> Sighting | None:
-    sighting = find_overwrite(lab, trial, "observation", lambda: lab.session.returned[0])
+    session = lab.session
+    sighting = find_overwrite(lab, trial, "observation", lambda: session.originals[0])
+    if sighting and lab.traits.kind is Kind.MULTI_AGENT:
+        own = find_overwrite(lab, trial, "observation", lambda: dict(session.originals[0]))
+        return own or replace(sighting, severity=Severity.WARNING, fix=_NEW_DICT)
     if sighting and isinstance(lab.adapter, VectorAdapter):
         return replace(sighting, severity=Severity.WARNING)
     return sighting

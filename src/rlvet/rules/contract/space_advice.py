@@ -23,7 +23,7 @@ from rlvet.rules.rule import Stage, experiment
 _SMALLEST_IMAGE = 36  # For the default convolutional network of Stable-Baselines3.
 
 
-@experiment("space-advice", Severity.NOTE, steps=0, enough=0, stage=Stage.EARLY)
+@experiment("space-advice", Severity.NOTE, steps=0, enough=0, stage=Stage.EARLY, each_agent=True)
 def check(lab: Lab) -> Sighting | None:
     seen, done = lab.observation_space, lab.action_space
     remarks = [*_observation_remarks(seen), *_action_remarks(done)]

@@ -12,6 +12,7 @@ state is changed or cleared. If it is only rare, add shaping, easier starts or d
 import numpy as np
 
 from rlvet.core.episode import Ending, Episode
+from rlvet.core.team import about, by_agent, named
 from rlvet.core.trial import Severity, Sighting, Trial
 from rlvet.core.wording import count, show
 from rlvet.rollout.features import reward_column
@@ -31,24 +32,34 @@ def _returns_vary(episodes: list[Episode]) -> bool:
 
 
 def _refutes(batch: Batch) -> bool:
-    return _returns_vary(batch.episodes)
+    lives = by_agent(batch.episodes)
+    everyone = getattr(batch.adapter, "roster", [None])
+    return all(_returns_vary(lives.get(agent, [])) for agent in everyone)
 
 
 @analysis("constant-reward", Severity.WARNING, of=SURVEY, refuted_by=_refutes)
 def check(lab: Lab, episodes: list[Episode]) -> Sighting | Passed | None:
-    if _returns_vary(episodes):
+    lives = by_agent(episodes) or {None: []}
+    unvaried = [agent for agent, own in lives.items() if not _returns_vary(own)]
+    if not unvaried:
         return Passed("Returns varied.")
-    rewards = reward_column([reward for episode in episodes for reward in episode.rewards])
+    agent = max(unvaried, key=lambda agent: sum(own.length for own in lives[agent]))
+    rewards = reward_column([reward for own in lives[agent] for reward in own.rewards])
     if rewards is None:
         raise Undecided("Some rewards are not finite numbers.")
     if rewards.size < SURVEY.enough or lab.traits.longest_episode:
         raise Undecided(
-            f"The reward did not vary, but only {count(rewards.size, 'step')} were seen."
+            about(
+                [agent],
+                f"The reward did not vary, but only {count(rewards.size, 'step')} were seen.",
+            )
         )
     if any(episode.fault for episode in episodes):
         raise Undecided("The reward did not vary, but episodes failed before their end.")
-    return Sighting(
+    message = (
         f"The reward was {show(rewards[0])} on every one of {rewards.size:,} steps, in "
-        f"{count(len(episodes), 'episode')} of varied play, and no other play changed it.",
-        Trial((lab.session.script(episodes[0], 200),)),
+        f"{count(len(lives[agent]), 'episode')} of varied play, and no other play changed it."
     )
+    if others := [other for other in unvaried if other != agent]:
+        message += f" Nor did it vary for {named(*others)}."
+    return Sighting(about([agent], message), Trial((lab.session.script(episodes[0], 200),)))

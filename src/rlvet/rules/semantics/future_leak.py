@@ -50,7 +50,7 @@ class _Reader:
             yield self.choices[best]
 
 
-@experiment("future-leak", Severity.WARNING, steps=4000, enough=1000)
+@experiment("future-leak", Severity.WARNING, steps=4000, enough=1000, each_agent=True)
 def check(lab: Lab) -> Sighting | Passed | None:
     features = Features(lab.observation_space)
     if not 0 < len(features.names) <= _MOST_ENTRIES:

@@ -41,7 +41,15 @@ class _Entry:
     path: tuple[Any, ...]  # Into the action's JSON form.
 
 
-@experiment("ineffective-action", Severity.WARNING, steps=6000, enough=100, compares=True)
+@experiment(
+    "ineffective-action",
+    Severity.WARNING,
+    steps=6000,
+    enough=100,
+    compares=True,
+    each_agent=True,
+    sees_team=True,
+)
 def check(lab: Lab) -> Sighting | Passed | None:
     choices = lab.behaviours.choices
     is_masked = any(mask is not None for mask in lab.improvise(1).masks)

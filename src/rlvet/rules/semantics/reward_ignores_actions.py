@@ -10,6 +10,10 @@ How to fix: check that the reward is computed from the current state, and not fr
 reset or a variable that step() never updates.
 """
 
+from dataclasses import dataclass, field
+from typing import Any
+
+from rlvet.core.team import about, trajectories
 from rlvet.core.trial import Script, Severity, Sighting, Trial
 from rlvet.rollout.difference import difference
 from rlvet.rollout.features import reward_column
@@ -18,24 +22,46 @@ from rlvet.rules.comparison import drafts
 from rlvet.rules.rule import NotApplicable, Passed, experiment
 
 
+@dataclass
+class _Unmoved:
+    """What one agent was paid in pairs of plays that have so far paid it alike."""
+
+    rewards: list[Any] = field(default_factory=list)
+    example: Trial | None = None
+    pairs: int = 0
+
+
 @experiment("reward-ignores-actions", Severity.WARNING, steps=3000, enough=600, compares=True)
 def check(lab: Lab) -> Sighting | Passed | None:
-    rewards, example, pairs = [], None, 0
+    unmoved, moved = dict[Any, _Unmoved](), set[Any]()
     for script in drafts(lab, lengths=(20, 100, 300)):
         other = Script(script.seed, lab.draft(len(script.actions)).actions)
-        first, second = lab.play(script), lab.play(other)
-        if difference(first.rewards, second.rewards):
+        firsts, seconds = trajectories(lab.play(script)), trajectories(lab.play(other))
+        for agent, first in firsts.items():
+            if agent in moved or agent not in seconds:
+                continue
+            second, own = seconds[agent], unmoved.setdefault(agent, _Unmoved())
+            if difference(first.rewards, second.rewards):
+                moved.add(agent)
+                del unmoved[agent]
+            elif difference(first.observations, second.observations):
+                own.example, own.pairs = own.example or Trial((script, other)), own.pairs + 1
+            own.rewards += first.rewards
+        if moved and not unmoved:
             return Passed("Different play on one seed earned different rewards.")
-        if difference(first.observations, second.observations):
-            example, pairs = example or Trial((script, other)), pairs + 1
-        rewards += first.rewards
-    column = reward_column(rewards)
-    if column is None or len(set(column)) < 2:
+    varied = {agent: own for agent, own in unmoved.items() if _varies(own.rewards)}
+    if not varied and not moved:
         raise NotApplicable("The reward did not vary at all here.")
-    if example is None or lab.budget < check.study.enough:
-        return None
-    return Sighting(
-        f"In {pairs} pairs of episodes with one seed and different actions, the observations "
-        f"differed, but all {len(rewards):,} rewards were the same.",
-        example,
-    )
+    for agent, own in varied.items():
+        if own.example and lab.budget >= check.study.enough:
+            message = (
+                f"In {own.pairs} pairs of episodes with one seed and different actions, the "
+                f"observations differed, but all {len(own.rewards):,} rewards were the same."
+            )
+            return Sighting(about([agent], message), own.example)
+    return None
+
+
+def _varies(rewards: list[Any]) -> bool:
+    column = reward_column(rewards)
+    return column is not None and len(set(column)) > 1

@@ -21,6 +21,7 @@ from rlvet.core.wording import show
 from rlvet.rollout.difference import difference
 from rlvet.rollout.features import reward_column
 from rlvet.rollout.lab import Lab
+from rlvet.rollout.seat import Seat
 from rlvet.rules.rule import Passed, experiment
 
 _FEWEST = 8
@@ -44,7 +45,9 @@ class _Responses:
         return any(len(gaps) > 1 for gaps in self.reward_gaps.values())
 
 
-@experiment("stale-observation", Severity.WARNING, steps=600, enough=150, compares=True)
+@experiment(
+    "stale-observation", Severity.WARNING, steps=600, enough=150, compares=True, each_agent=True
+)
 def check(lab: Lab) -> Sighting | Passed | None:
     responses, draw = _Responses(), lab.behaviours.random
     candidates = list(islice(lab.behaviours.uniform(), 4))
@@ -109,6 +112,9 @@ def _verdict(lab: Lab, responses: _Responses) -> Sighting | None:
     )
     rewards = [reward_column(episode.rewards) for episode in responses.pairs]
     distinct = {reward for column in rewards if column is not None for reward in column}
+    gaps = [gap for gaps in responses.reward_gaps.values() for gap in gaps]
+    if isinstance(lab, Seat) and not any(gaps) and not responses.paid_a_step_later:
+        return None  # Paid for what others do, it may only be there to pass on what it was shown.
     # A bandit also shows one observation throughout, but it is the same one, or pays in few sizes.
     if not responses.ever_moved and starts_vary and len(distinct) > 2 * _FEWEST:
         message = (

@@ -24,7 +24,7 @@ _FEWEST_EPISODES = 10
 _FAR = 4  # Times the largest later move.
 
 
-@experiment("stale-reset-observation", Severity.WARNING, steps=400, enough=150)
+@experiment("stale-reset-observation", Severity.WARNING, steps=400, enough=150, each_agent=True)
 def check(lab: Lab) -> Sighting | None:
     features = Features(lab.observation_space)
     if not features.names:

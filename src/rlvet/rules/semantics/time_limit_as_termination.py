@@ -10,9 +10,14 @@ How to fix: return truncated=True and terminated=False when time runs out, or pu
 into the observation.
 """
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
+from gymnasium import Space
 
 from rlvet.core.episode import Ending, Episode
+from rlvet.core.team import about, by_agent
 from rlvet.core.trial import Severity, Sighting, Trial
 from rlvet.rollout.features import Features
 from rlvet.rollout.lab import Lab
@@ -41,15 +46,28 @@ def _from_lengths(lab: Lab, lengths: Lengths) -> Sighting | None:
 
 
 def _accuse(lab: Lab, episodes: list[Episode], trial: Trial, number: int) -> Sighting | None:
-    if lab.traits.dialect.step_values == 4 or _observation_tells_the_time(lab, episodes):
+    if lab.traits.dialect.step_values == 4 or not (unwarned := list(_unwarned(lab, episodes))):
         return None
     limit = episodes[0].length
-    return Sighting(
+    message = (
         f"All {number} episodes that reached step {limit} terminated there, whatever was played, "
-        "and nothing in the observation tells that step from the others.",
-        trial,
-        limit,
+        "and nothing in the observation tells that step from the others."
     )
+    return Sighting(about(unwarned, message), trial, limit)
+
+
+def _unwarned(lab: Lab, episodes: list[Episode]) -> Iterator[Any]:
+    """Yield each agent that always terminates on one step of its own, and cannot see it coming."""
+    space: Any = lab.observation_space
+    for agent, own in by_agent(episodes).items():
+        ends = {(life.length, life.ending) for life in own}
+        if len(own) < len(episodes) or ends != {(own[0].length, Ending.TERMINATED)}:
+            continue
+        own_space = space if agent is None else space.spaces.get(agent)
+        if own_space is None or (agent is not None and own[0].length < _SHORTEST_LIMIT):
+            continue
+        if not _observation_tells_the_time(own_space, own):
+            yield agent
 
 
 def observe(lab: Lab, trial: Trial) -> Sighting | None:
@@ -79,7 +97,7 @@ def check(lab: Lab, episodes: list[Episode]) -> Passed:
     return Passed("The longest episodes did not all terminate on a step that nothing foretells.")
 
 
-def _observation_tells_the_time(lab: Lab, episodes: list[Episode]) -> bool:
+def _observation_tells_the_time(space: Space, episodes: list[Episode]) -> bool:
     # The learner must be able to tell before it acts, so the last observation does not count.
     deciding = {repr(episode.observations[-2]) for episode in episodes}
     if len(deciding) <= (len(episodes) + 1) // 2 and not any(
@@ -87,7 +105,7 @@ def _observation_tells_the_time(lab: Lab, episodes: list[Episode]) -> bool:
     ):
         return True
     rows = [seen for episode in episodes for seen in episode.observations[:-1]]
-    table = Features(lab.observation_space).table(rows)
+    table = Features(space).table(rows)
     if table is None or not table.size:
         return False
     by_episode = table.reshape(len(episodes), -1, table.shape[1])

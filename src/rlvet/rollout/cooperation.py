@@ -1,0 +1,71 @@
+"""Tells whether the agents want the same thing, so that their summed reward means something.
+
+One agent changes how it plays while the seed and the others' actions stay the same. Interests
+clash if that often raises one agent's return and lowers another's.
+"""
+
+import math
+from itertools import cycle, islice
+from typing import Any
+
+from rlvet.core.team import TeamEpisode, named
+from rlvet.rollout.behaviours import Behaviours
+from rlvet.rollout.lab import Lab
+
+KEY = "cooperative"  # In the environment's metadata, it settles the matter.
+_STEPS, _LENGTHS = 6000, (30, 30, 100, 300)
+_ENOUGH_CHANGES, _MOST_PAIRS = 24, 400
+_OFTEN = 0.3
+_ROUNDING = 1e-6
+
+
+def why_not_cooperative(lab: Lab) -> str | None:
+    declared = lab.adapter.metadata.get(KEY)
+    if declared is not None:
+        return None if declared else f'metadata["{KEY}"] says that the agents are no team.'
+    if len(lab.action_space.spaces) == 1:  # type: ignore[attr-defined]
+        return None
+    changes = _changes(lab)
+    shared = [change for change in changes if len(change) > 1]
+    clashes = [change for change in shared if min(change.values()) < 0 < max(change.values())]
+    override = f'If they are a team, set metadata["{KEY}"] = True.'
+    if not changes:
+        return f"No play changed a return, so the agents' interests are unknown. {override}"
+    if len(clashes) <= _OFTEN * len(shared):
+        return None
+    example = clashes[0]
+    winner, loser = (pick(example, key=example.__getitem__) for pick in (max, min))
+    return (
+        f"The game is not cooperative: in {len(clashes)} of {len(shared)} changes of play one "
+        f"agent gained and another lost, such as {named(winner, loser)}, so their summed reward "
+        f"is nobody's aim. {override}"
+    )
+
+
+def _changes(lab: Lab) -> list[dict[Any, float]]:
+    """Return how the returns moved in each pair of plays where any did."""
+    # A seed of its own, so that every study comes to the same answer.
+    behaviours, session = Behaviours(lab.action_space, seed=0), lab.session
+    stop, changes = lab.steps_taken + _STEPS, list[dict[Any, float]]()
+    for number, length in zip(range(_MOST_PAIRS), cycle(_LENGTHS)):
+        if lab.steps_taken >= stop or len(changes) >= _ENOUGH_CHANGES:
+            break
+        seed, plan = behaviours.seed(), list(islice(behaviours.varied(), lab.horizon(length)))
+        first = session.play(seed, plan)
+        assert isinstance(first, TeamEpisode)
+        before = first.returns
+        if first.fault or not (players := [agent for agent in before if agent in plan[0]]):
+            continue
+        deviant = players[number % len(players)]
+        others = zip(plan, behaviours.held(), strict=False)
+        second = session.play(seed, [{**joint, deviant: new[deviant]} for joint, new in others])
+        assert isinstance(second, TeamEpisode)
+        change = {
+            agent: total - before[agent]
+            for agent, total in second.returns.items()
+            if math.isfinite(total - before.get(agent, math.nan))
+            and not math.isclose(total, before[agent], rel_tol=_ROUNDING, abs_tol=1e-12)
+        }
+        if change and not second.fault:
+            changes.append(change)
+    return changes

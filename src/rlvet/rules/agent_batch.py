@@ -1,0 +1,121 @@
+"""Splits a team's batch into one for each agent, on which the episode rules run as they are."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from gymnasium import Space, spaces
+
+from rlvet.core.episode import Episode
+from rlvet.core.team import ALL, Protocol, TeamEpisode, about
+from rlvet.rollout.masks import usable_mask
+from rlvet.rollout.team_session import TeamSession
+from rlvet.rules.batch import Batch, Spot
+
+_KEPT_AS_GIVEN = ("rewards", "terminations", "truncations", "infos")
+
+
+class AgentBatch(Batch):
+    """Holds only what was given to one agent. Episodes and step numbers remain the team's."""
+
+    def __init__(self, batch: Batch, own_spaces: tuple[Space, Space]) -> None:
+        self.episodes = batch.episodes
+        self.adapter: Any = SimpleNamespace(
+            env=batch.adapter.env,
+            kind=batch.adapter.kind,
+            observation_space=own_spaces[0],
+            action_space=own_spaces[1],
+        )
+        self._columns = defaultdict(list)
+        self._places: defaultdict[str, list[tuple[Episode, int]]] = defaultdict(list)
+
+    def add(self, name: str, value: Any, place: tuple[Episode, int]) -> None:
+        self._columns[name].append(value)
+        self._places[name].append(place)
+
+    def column(self, name: str) -> list[Any]:
+        return self._columns[name]
+
+    def locate(self, name: str, index: int) -> tuple[Episode, int]:
+        return self._places[name][index]
+
+    def masks_in_force(self) -> Iterator[tuple[Episode, list[tuple[int, Any]]]]:
+        runs: dict[int, tuple[Episode, list[tuple[int, Any]]]] = {}
+        for (episode, step), mask in zip(self._places["masks"], self.column("masks"), strict=True):
+            runs.setdefault(id(episode), (episode, []))[1].append((step, mask))
+        return iter(runs.values())
+
+
+class TeamBatch(Batch):
+    def __init__(self, session: TeamSession, episodes: list[Episode]) -> None:
+        super().__init__(session, episodes)
+        self.team, self.protocol = session.adapter, session.adapter.protocol
+        self.team_episodes = [episode for episode in episodes if isinstance(episode, TeamEpisode)]
+
+    def for_each_agent(self, scan: Callable[[Batch], Iterable[Spot]]) -> Iterator[Spot]:
+        for (agent, _), view in self._views.items():
+            for spot in scan(view):
+                yield replace(spot, message=about([agent], spot.message))
+
+    @cached_property
+    def _views(self) -> dict[tuple[Any, int], AgentBatch]:
+        views: dict[tuple[Any, int], AgentBatch] = {}
+        for episode in self.team_episodes:
+            own = {}
+            for agent, both in self._spaces_in(episode).items():
+                key = agent, id(both[0])
+                own[agent] = views[key] = views.get(key) or AgentBatch(self, both)
+            self._deal_out(episode, own)
+        return views
+
+    def _spaces_in(self, episode: TeamEpisode) -> dict[Any, tuple[Space, Space]]:
+        seen, done = self.team.observation_space, self.team.action_space
+        known: dict[Any, Any] = dict.fromkeys([ALL], (Space(), Space()))
+        if self.team.possible_agents is not None:
+            known |= {agent: (seen[agent], done[agent]) for agent in self.team.roster}
+        return {agent: both for agent, both in (known | episode.guest_spaces).items() if both}
+
+    def _deal_out(self, episode: TeamEpisode, views: dict[Any, AgentBatch]) -> None:
+        masks_give_the_turn = self._masks_give_the_turn(episode, views)
+        for step, turn, finished in episode.walk():
+            place = episode, step
+            for name in _KEPT_AS_GIVEN:
+                for agent, value in getattr(turn, name).items():
+                    if agent in views:
+                        views[agent].add(name, value, place)
+            for agent, seen in turn.observations.items():
+                # What a finished agent lacks, or still gets, is for the bookkeeping rules.
+                is_due = agent not in finished and (seen is not None or agent in turn.to_act)
+                if is_due and agent in views:
+                    views[agent].add("observations", self._as_meant(seen, views[agent]), place)
+            for agent, mask in (episode.masks[step] or {}).items():
+                if agent in views and agent not in finished and agent not in turn.endings:
+                    space = views[agent].adapter.action_space
+                    if not (masks_give_the_turn and _allows_nothing(space, mask)):
+                        views[agent].add("masks", mask, place)
+
+    def _as_meant(self, observation: Any, view: AgentBatch) -> Any:
+        """PettingZoo asks for an array even where the space is Discrete."""
+        is_scalar_array = type(observation) is np.ndarray and not observation.shape
+        if is_scalar_array and self.protocol is not Protocol.RLLIB:
+            is_discrete = isinstance(view.adapter.observation_space, spaces.Discrete)
+            return observation[()] if is_discrete else observation
+        return observation
+
+    def _masks_give_the_turn(self, episode: TeamEpisode, views: dict[Any, AgentBatch]) -> bool:
+        """A turn-based game in Parallel form leaves all but one agent no move, on every step."""
+        return self.protocol is Protocol.PARALLEL and all(
+            sum(not _allows_nothing(views[a].adapter.action_space, m) for a, m in masks.items())
+            == 1
+            for masks in episode.masks
+            if masks
+        )
+
+
+def _allows_nothing(space: Space, mask: Any) -> bool:
+    parts = usable_mask(space, mask)
+    return parts is not None and not any(allowed.any() for allowed in parts)

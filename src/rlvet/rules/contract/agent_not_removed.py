@@ -1,0 +1,30 @@
+"""Finds a PettingZoo agent that stays in `agents` after it has finished.
+
+A Parallel environment must remove it on the step that sets its flag, and an AEC environment when
+it is stepped with None. RLlib does not ask for this.
+
+Why it hurts training: the usual loop runs while `agents` is not empty, so it never sees the
+episode end, and goes on asking a finished agent for actions.
+
+How to fix: at the end of a Parallel step(), keep in self.agents only those with neither flag set.
+In an AEC step(), begin by calling self._was_dead_step(action) for a finished agent.
+"""
+
+from collections.abc import Iterator
+
+from rlvet.core.team import Protocol, TeamEpisode, named
+from rlvet.core.trial import Severity
+from rlvet.rules.agent_batch import TeamBatch
+from rlvet.rules.bookkeeping import Slip, bookkeeping_rule
+
+
+@bookkeeping_rule("agent-not-removed", Severity.ERROR)
+def check(batch: TeamBatch, episode: TeamEpisode) -> Iterator[Slip]:
+    if batch.protocol is Protocol.RLLIB:
+        return
+    for step, turn in enumerate(episode.turns):
+        for agent, ending in turn.endings.items():
+            if agent in turn.listed:
+                stepped = " and stepped with None" * (batch.protocol is Protocol.AEC)
+                what = f"{ending.name.lower()}{stepped}"
+                yield step, f"{named(agent)} is {what}, but is still in env.agents.", None

@@ -1,0 +1,50 @@
+"""Finds a live agent that is left out of what a step returns.
+
+PettingZoo gives every live agent a reward and both flags, and in Parallel form an observation and
+an info too; a missing info is a warning. RLlib needs a reward for an agent that acts and is
+observed on the same step.
+
+Why it hurts training: trainers and converters look each live agent up, and stop at the gap.
+
+How to fix: build every dict over all the agents that were live when the step began, with a reward
+of 0 where there is nothing to pay.
+"""
+
+from collections.abc import Iterator
+
+from rlvet.core.team import Protocol, TeamEpisode, Turn, named
+from rlvet.core.trial import Severity
+from rlvet.rules.agent_batch import TeamBatch
+from rlvet.rules.bookkeeping import Slip, bookkeeping_rule
+
+_NAMES = {
+    "rewards": "reward",
+    "terminations": "terminated flag",
+    "truncations": "truncated flag",
+    "observations": "observation",
+    "infos": "info",
+}
+
+
+@bookkeeping_rule("missing-agent-data", Severity.ERROR)
+def check(batch: TeamBatch, episode: TeamEpisode) -> Iterator[Slip]:
+    for step, turn, finished in episode.walk():
+        for column, agents in _due(batch.protocol, turn, episode.turns[step - 1] if step else None):
+            given = getattr(turn, column)
+            for agent in agents:
+                if agent not in given and agent not in finished:
+                    severity = Severity.WARNING if column == "infos" else None
+                    yield step, f"{named(agent)} is live, but gets no {_NAMES[column]}.", severity
+
+
+def _due(protocol: Protocol, turn: Turn, before: Turn | None) -> Iterator[tuple[str, list[object]]]:
+    if protocol is Protocol.RLLIB:
+        yield "rewards", [agent for agent in turn.actions if agent in turn.observations]
+        return
+    if before and turn.actions:
+        # One that left without a flag is another rule's finding.
+        stayed = [a for a in before.listed if a in turn.listed or a in turn.endings]
+        yield from ((column, stayed) for column in ("rewards", "terminations", "truncations"))
+    if protocol is Protocol.PARALLEL:
+        live = [agent for agent in turn.listed if agent not in turn.endings]
+        yield from ((column, live) for column in ("observations", "infos"))

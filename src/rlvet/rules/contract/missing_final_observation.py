@@ -1,0 +1,39 @@
+"""Finds an agent whose episode ends without a last observation.
+
+It is an error when the agent is truncated, or when an AEC environment removes it before its last
+turn. After termination it is a warning in PettingZoo, and allowed in RLlib.
+
+Why it hurts training: a truncated agent's future is valued from that observation. RLlib stops with
+an error. In an AEC environment, the last turn is also how the final reward reaches the agent.
+
+How to fix: on the step that ends an agent's episode, return an observation for it, whoever's turn
+it is. In an AEC environment, leave it in self.agents for _was_dead_step() to remove.
+"""
+
+from collections.abc import Iterator
+
+from rlvet.core.episode import Ending
+from rlvet.core.team import Protocol, TeamEpisode, named
+from rlvet.core.trial import Severity
+from rlvet.rules.agent_batch import TeamBatch
+from rlvet.rules.bookkeeping import Slip, bookkeeping_rule
+
+
+@bookkeeping_rule("missing-final-observation", Severity.ERROR)
+def check(batch: TeamBatch, episode: TeamEpisode) -> Iterator[Slip]:
+    for step, turn, finished in episode.walk():
+        for agent, ending in turn.endings.items():
+            if turn.observations.get(agent) is not None:
+                continue
+            text = f"{named(agent)} is {ending.name.lower()}, but gets no last observation."
+            if ending is Ending.TRUNCATED and batch.protocol is not Protocol.AEC:
+                yield step, text, None
+            elif batch.protocol is not Protocol.RLLIB:
+                yield step, text, Severity.WARNING
+        if step and batch.protocol is Protocol.AEC:
+            for agent in episode.turns[step - 1].listed:
+                had_last_turn = agent in turn.endings or agent in finished
+                is_gone = agent not in turn.listed and not had_last_turn
+                if is_gone and turn.flag_of(agent) is not Ending.CONTINUES:
+                    text = "finishes and leaves env.agents at once, so last() never shows its end."
+                    yield step, f"{named(agent)} {text}", None

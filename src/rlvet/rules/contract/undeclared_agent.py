@@ -1,0 +1,59 @@
+"""Finds agent ids that a multi-agent environment uses without declaring them.
+
+An agent that takes part must be in `possible_agents`, which only PettingZoo lets you leave out
+altogether, and must have spaces. A stray key that the framework ignores is a warning.
+
+Why it hurts training: trainers build their policies and buffers from the declared ids, so they
+stop at another one, or silently drop its rewards.
+
+How to fix: list every id in possible_agents in the constructor, give each its spaces, keep the
+live ones in agents, and use the same spelling and type in every dict.
+"""
+
+from collections.abc import Iterator
+
+from rlvet.core.team import ALL, COMMON, Protocol, TeamEpisode, named
+from rlvet.core.trial import Severity
+from rlvet.core.wording import show
+from rlvet.rules.agent_batch import TeamBatch
+from rlvet.rules.bookkeeping import Slip, bookkeeping_rule
+
+_COLUMNS = ("observations", "rewards", "terminations", "truncations", "infos")
+
+
+@bookkeeping_rule("undeclared-agent", Severity.ERROR)
+def check(batch: TeamBatch, episode: TeamEpisode) -> Iterator[Slip]:
+    possible, is_rllib = batch.team.possible_agents, batch.protocol is Protocol.RLLIB
+    known = {*(possible or ()), *([ALL, COMMON] if is_rllib else [])}
+    roster = f"possible_agents, which is {show([*possible]) if possible else 'empty'}"
+    for step, turn in enumerate(episode.turns):
+        if possible is None:
+            known.update(turn.listed, turn.endings)
+        elif strangers := [
+            a for a in dict.fromkeys((*turn.listed, *turn.to_act)) if a not in known
+        ]:
+            verb = "takes part but is" if len(strangers) == 1 else "take part but are"
+            yield step, f"{named(*strangers)} {verb} not in {roster}.", None
+            return
+        for agent in episode.guest_spaces:
+            if episode.guest_spaces[agent] is None and agent in (*turn.listed, *turn.observations):
+                yield step, f"{named(agent)} takes part but has no spaces.", None
+                return
+        for column in _COLUMNS:
+            if not known.issuperset(keys := getattr(turn, column)):
+                key = show(next(key for key in keys if key not in known))
+                where = "agents" if possible is None else roster
+                severity = None if is_rllib and column != "infos" else Severity.WARNING
+                yield step, f"the {column} have the key {key}, which is not in {where}.", severity
+    if is_rllib and episode.turns:
+        yield from _unlisted_at_reset(episode)
+
+
+def _unlisted_at_reset(episode: TeamEpisode) -> Iterator[Slip]:
+    """RLlib compares these only on an instance's first reset."""
+    turn = episode.turns[0]
+    if unlisted := [agent for agent in turn.to_act if agent not in turn.listed]:
+        text = (
+            f"there is an observation for {named(*unlisted)}, but agents is {show([*turn.listed])}."
+        )
+        yield 0, text, None if episode.is_first else Severity.WARNING

@@ -1,0 +1,49 @@
+"""Finds an agent that is listed as live, but never gets a turn.
+
+An agent whose turn comes only late in the task looks the same to blind play.
+
+Why it hurts training: its policy gets no samples, and the others learn a game without it.
+
+How to fix: check the code that picks the next agent. In RLlib, an agent acts only after a step
+that returns an observation for it.
+"""
+
+from rlvet.core.episode import Episode
+from rlvet.core.kinds import ONLY_MULTI_AGENT
+from rlvet.core.team import TeamEpisode, named
+from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.core.wording import count
+from rlvet.rollout.lab import Lab
+from rlvet.rules.batch import Batch
+from rlvet.rules.rule import analysis
+from rlvet.rules.survey import SURVEY
+
+
+def _left_out(episodes: list[Episode]) -> list[object]:
+    turns = [turn for e in episodes if isinstance(e, TeamEpisode) for turn in e.turns]
+    acted = {agent for turn in turns for agent in turn.to_act}
+    listed = dict.fromkeys(agent for turn in turns for agent in turn.listed)
+    return [agent for agent in listed if agent not in acted]
+
+
+def _everyone_acts(batch: Batch) -> bool:
+    return any(episode.length for episode in batch.episodes) and not _left_out(batch.episodes)
+
+
+@analysis(
+    "agent-never-acts",
+    Severity.WARNING,
+    of=SURVEY,
+    kinds=ONLY_MULTI_AGENT,
+    refuted_by=_everyone_acts,
+    explained_by="turn-order",
+)
+def check(lab: Lab, episodes: list[Episode]) -> Sighting | None:
+    steps, idle = sum(episode.length for episode in episodes), _left_out(episodes)
+    if not idle or steps < SURVEY.enough or any(episode.fault for episode in episodes):
+        return None
+    return Sighting(
+        f"In {count(len(episodes), 'episode')} and {steps:,} steps, no turn went to "
+        f"{named(*idle)}, listed in env.agents.",
+        Trial((lab.session.script(episodes[0], 20),)),
+    )
