@@ -7,6 +7,7 @@ from rlvet.envs import register_when_gymnasium_loads
 
 if TYPE_CHECKING:
     from rlvet.commands.api import check
+    from rlvet.commands.probe.api import probe
     from rlvet.core.episode import Ending, Episode, Step
     from rlvet.core.errors import UsageError
     from rlvet.core.evidence import Evidence
@@ -25,11 +26,13 @@ __all__ = [
     "Step",
     "UsageError",
     "check",
+    "probe",
 ]
 
 # Loaded on first use, because every command and worker imports this package.
 _HOMES = {
     "commands.api": ("check",),
+    "commands.probe.api": ("probe",),
     "core.episode": ("Ending", "Episode", "Step"),
     "core.errors": ("UsageError",),
     "core.evidence": ("Evidence",),

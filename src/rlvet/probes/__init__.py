@@ -1,1 +1,1 @@
-"""Tiny problems with known answers, for testing a trainer."""
+"""Does a trainer reach the known answers of tiny problems?"""

@@ -1,0 +1,73 @@
+"""`rlvet.probe()`."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from rlvet.commands import options
+from rlvet.commands.check.audit import Progress
+from rlvet.commands.probe.examination import Examination
+from rlvet.commands.probe.request import Request, read_gamma
+from rlvet.core.errors import UsageError
+from rlvet.core.report import Report
+from rlvet.core.settings import Reference, Subject
+from rlvet.probes.judging import PATIENT_STEPS
+from rlvet.probes.registry import select
+from rlvet.probes.trainers import built_in_name
+from rlvet.report.notebook import display_reports_as_html
+from rlvet.runtime.family import MARK
+
+display_reports_as_html()
+
+_GAMMA = 0.9  # At 0.99, a missing or doubled discount is lost in the noise.
+_STEP_TIMEOUT = 30
+
+
+def probe(
+    trainer: Any,
+    *,
+    kwargs: Mapping[str, Any] | None = None,
+    collector: bool = False,
+    gamma: float | str | None = None,
+    seed: int = 0,
+    steps: int | str | None = None,
+    time: float | str = 180,
+    step_timeout: float | str | None = None,
+    only: str | Iterable[str] = (),
+    ignore: str | Iterable[str] = (),
+    evidence_dir: str | Path = ".rlvet",
+    progress: Progress | None = None,
+) -> Report:
+    """Test a trainer, given as on the command line or as `train(make_env, *, gamma, steps, seed)`.
+
+    The options are those of `rlvet probe`; with `collector`, the first argument is a rollout
+    collector. `progress` is as for `rlvet.check`. Raises UsageError if the probes cannot run, and
+    on Ctrl-C a KeyboardInterrupt whose `report` holds what had been found.
+    """
+    if os.environ.get(MARK):
+        raise UsageError(
+            "The trainer's file calls rlvet.probe() when it is imported. "
+            'Put that call under `if __name__ == "__main__":`.'
+        )
+    seconds, root_seed = options.seconds(time, "--time"), options.seed(seed)
+    most_steps = None if steps is None else options.steps(steps)
+    request = Request(
+        trainer_subject(options.reference(trainer, "trainer"), kwargs, str(Path.cwd())),
+        tuple(select(options.names(only), options.names(ignore))),
+        read_gamma(_GAMMA if gamma is None else gamma),
+        root_seed,
+        most_steps or PATIENT_STEPS,
+        seconds,
+        options.seconds(_STEP_TIMEOUT if step_timeout is None else step_timeout, "--step-timeout"),
+        str(evidence_dir),
+    )
+    return Examination(request, progress).run()
+
+
+def trainer_subject(trainer: Reference, kwargs: Mapping[str, Any] | None, folder: str) -> Subject:
+    if trainer.pickled is None and (name := built_in_name(trainer.text)):
+        trainer = Reference(name)
+    if taken := next((key for key in ("gamma", "steps", "seed") if key in (kwargs or ())), None):
+        raise UsageError(f"rlvet passes {taken} to the trainer itself. Use --{taken}, not --kwarg.")
+    return Subject(trainer, options.arguments(kwargs, "kwargs"), directory=folder)

@@ -1,0 +1,34 @@
+"""A probe's or a collector check's documentation, read from a docstring in the form of a rule's."""
+
+import re
+from dataclasses import dataclass
+
+from rlvet.core.trial import Severity
+
+
+@dataclass(frozen=True)
+class Manual:
+    name: str
+    family: str
+    docstring: str
+    severity: Severity = Severity.ERROR
+
+    @property
+    def paragraphs(self) -> list[str]:
+        return [" ".join(part.split()) for part in re.split(r"\n\s*\n", self.docstring.strip())]
+
+    @property
+    def summary(self) -> str:
+        return self.paragraphs[0]
+
+    @property
+    def why(self) -> str:
+        return self._section("Why it hurts training: ")
+
+    @property
+    def fix(self) -> str:
+        return self._section("How to fix: ")
+
+    def _section(self, heading: str) -> str:
+        text = next(part for part in self.paragraphs if part.startswith(heading))[len(heading) :]
+        return text[0].upper() + text[1:]

@@ -1,0 +1,95 @@
+"""What a probe is: a problem, the readings to take after training on it, and how to judge them."""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from rlvet.core.report import Status
+from rlvet.core.trial import Severity
+from rlvet.probes.manual import Manual
+from rlvet.probes.world import Problem
+
+if TYPE_CHECKING:
+    from rlvet.probes.examiner import Examiner
+
+FAMILY = "probes"
+Readings = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Run:
+    """One training from scratch, and what it came to."""
+
+    steps: int  # As asked for.
+    taken: int
+    seed: int
+    environments: int
+    readings: Readings
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """An inconclusive one stands only until the next training, which has twice the steps."""
+
+    status: Status
+    text: str
+    severity: Severity | None = None  # With one, the text is also a finding.
+    fix: str | None = None
+
+
+def passed(text: str) -> Verdict:
+    return Verdict(Status.PASSED, text)
+
+
+def skipped(text: str) -> Verdict:
+    return Verdict(Status.SKIPPED, text)
+
+
+def failed(text: str, fix: str | None = None) -> Verdict:
+    return Verdict(Status.FAILED, text, Severity.ERROR, fix)
+
+
+def unsettled(text: str) -> Verdict:
+    return Verdict(Status.INCONCLUSIVE, text)
+
+
+def suspect(text: str) -> Verdict:
+    """A wrong answer that holds, but that a sound trainer could give."""
+    return Verdict(Status.INCONCLUSIVE, text, Severity.WARNING)
+
+
+@dataclass(frozen=True)
+class Case:
+    """Everything that a verdict may rest on."""
+
+    runs: Sequence[Run]  # The probe's own, shortest first.
+    others: Mapping[str, Sequence[Run]]  # Those of the probes that it consults.
+    gamma: float
+
+    def series(self, reading: str) -> list[float]:
+        return [run.readings[reading] for run in self.runs]
+
+    @property
+    def steps(self) -> int:
+        return self.runs[-1].steps
+
+
+@dataclass(frozen=True, eq=False)
+class Probe:
+    name: str
+    problem: Problem
+    measure: Callable[["Examiner"], Readings]
+    judge: Callable[[Case], Verdict]
+    critic: bool = False  # It reads value().
+    recurrent: bool = False  # It calls reset().
+    box_actions: bool = False
+    control: str | None = None  # A probe that must have passed before this one starts.
+    consults: tuple[str, ...] = ()  # Probes whose runs its verdict reads.
+    after: tuple[str, ...] = ()  # Probes whose faults would only show again here.
+    one_seed: bool = False  # Every training starts from the same weights.
+    uniform: bool = False  # All its samples are alike, which a sound trainer need not survive.
+
+    @property
+    def manual(self) -> Manual:
+        return Manual(self.name, FAMILY, sys.modules[self.judge.__module__].__doc__ or "")

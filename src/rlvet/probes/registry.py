@@ -1,0 +1,55 @@
+"""Lists the probes, and picks those that `--only` and `--ignore` ask for."""
+
+from collections.abc import Sequence
+
+from rlvet.core.errors import UsageError, suggest
+from rlvet.probes import (
+    box_action,
+    constant_value,
+    delayed_reward,
+    episode_boundary,
+    observed_action,
+    observed_reward,
+    parallel_environments,
+    recurrent_reset,
+    rewarded_action,
+    time_limit,
+    trainer_failure,
+)
+from rlvet.probes.probe import FAMILY, Probe
+
+_IN_ORDER = (
+    constant_value,
+    observed_reward,
+    delayed_reward,
+    rewarded_action,
+    observed_action,
+    time_limit,
+    episode_boundary,
+    parallel_environments,
+    box_action,
+    recurrent_reset,
+)
+PROBES: dict[str, Probe] = {module.probe.name: module.probe for module in _IN_ORDER}
+MANUALS = {name: probe.manual for name, probe in PROBES.items()}
+MANUALS[trainer_failure.MANUAL.name] = trainer_failure.MANUAL
+
+
+def select(only: Sequence[str], ignore: Sequence[str]) -> list[str]:
+    """A trainer's failure is reported unless it is ignored, since it leaves a probe undone."""
+    wanted = {name for word in only or [FAMILY] for name in _named(word)}
+    if wanted == {trainer_failure.MANUAL.name}:
+        raise UsageError(f"--only needs a probe for {trainer_failure.MANUAL.name} to show on.")
+    wanted.add(trainer_failure.MANUAL.name)
+    wanted -= {name for word in ignore for name in _named(word)}
+    if not wanted & PROBES.keys():
+        raise UsageError("--only and --ignore leave no probe to run.")
+    return [name for name in MANUALS if name in wanted]
+
+
+def _named(word: str) -> list[str]:
+    name = word.strip().lower().replace("_", "-")
+    if name != FAMILY and name not in MANUALS:
+        hint = suggest(name, MANUALS)
+        raise UsageError(f"There is no probe {word!r}.{hint} `rlvet rules probes` lists them.")
+    return list(MANUALS) if name == FAMILY else [name]

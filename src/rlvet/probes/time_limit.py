@@ -1,0 +1,101 @@
+"""Checks that a truncated step is bootstrapped from the observation that it reached.
+
+A step pays 0 and is cut off by a time limit, just as it reaches a state worth 1. The next episode
+starts in a state worth -1. So the step is worth gamma; it is 0 if truncation is treated as
+termination, and minus gamma if the bootstrap uses the observation from the reset. A trainer that
+leaves truncated steps out of its loss passes too.
+
+Why it hurts training: states near the time limit look worse, or just different, for a reason that
+the agent cannot see. Values are biased in any task that a time limit ends.
+
+How to fix: on truncation without termination, add gamma times the value of the episode's final
+observation. A vector environment that resets within the step keeps that observation in `info`.
+"""
+
+import random
+from functools import partial
+
+from rlvet.probes.judging import UNIT, Claim, contrasts, judge_claims
+from rlvet.probes.probe import Case, Probe, Verdict, passed
+from rlvet.probes.world import SIGNS, Problem, Route, Setup, Visit, pairs, signed
+
+_MEASURED = ("cut", "paid and cut", "both flags")
+
+
+def draw(rng: random.Random, setup: Setup) -> list[Route]:
+    sign = rng.choice(SIGNS)
+    paid, opposite = Visit(signed(UNIT, sign), sign), Visit(signed(UNIT, -sign), -sign)
+    cut, paid_and_cut = Visit(signed("cut", sign)), Visit(signed("paid and cut", sign), sign)
+    rest = Visit("rest")
+    # A recurrent critic can value the final observation only after a history that it trains on.
+    if setup.recurrent and rng.random() < 0.25:
+        return [Route([cut, paid]), Route([paid_and_cut, rest])]
+    return rng.choice(
+        [
+            [Route([cut], paid.state, terminated=False, truncated=True), Route([opposite])],
+            [Route([paid_and_cut], rest.state, terminated=False, truncated=True), Route([rest])],
+            [Route([Visit(signed("both flags", sign))], paid.state, truncated=True), Route([paid])],
+        ]
+    )
+
+
+def judge(case: Case) -> Verdict:
+    claims = [
+        Claim(
+            "cut",
+            "A step that pays 0 and is truncated on reaching a state worth 1",
+            case.gamma,
+            partial(_bootstrap_fault, case.gamma),
+        ),
+        Claim("paid and cut", "A step that pays 1 and is truncated", 1, _reward_fault, 0.1),
+        Claim(
+            "both flags",
+            "A step that pays 0 and is both terminated and truncated",
+            0,
+            lambda _: "The next value is added whenever a step is truncated.",
+            tolerance=0.1,
+            fix="Bootstrap only where `truncated and not terminated`.",
+        ),
+    ]
+    untouched = [abs(value) < 0.3 for claim in claims[:2] for value in claim.values(case)[-2:]]
+    if len(untouched) == 4 and all(untouched) and min(case.series(UNIT)[-2:]) > 0.5:
+        return passed("Truncated steps are left out of the critic's loss, which biases nothing.")
+    return judge_claims(case, claims, "A truncated step was bootstrapped from where it led")
+
+
+def _bootstrap_fault(gamma: float, value: float) -> str:
+    if value < -0.2:
+        return (
+            "The bootstrap uses the first observation of the next episode, which the reset put in "
+            "place of the one that the step reached."
+        )
+    if value < 0.4 * gamma:
+        return (
+            "Truncation is treated as termination: the value of the final observation is not "
+            "added after a time limit."
+        )
+    if value < gamma:
+        return "Only a part of the final observation's value is added after a time limit."
+    if value < 1.1:
+        return "The final observation's value is added without being multiplied by gamma."
+    return "The final observation's value is added more than once."
+
+
+def _reward_fault(value: float) -> str:
+    if value < 1:
+        return "The reward of a truncated step is lost, as when the bootstrap overwrites it."
+    return (
+        "The final observations of other episodes lost value. A step taken after an ending, such "
+        "as the one in which a vector environment resets, is trained on as if it were real."
+    )
+
+
+probe = Probe(
+    "time-limit",
+    Problem((*pairs(UNIT, *_MEASURED), "rest"), draw),
+    contrasts(*_MEASURED),
+    judge,
+    critic=True,
+    control="delayed-reward",
+    after=("episode-boundary", "parallel-environments"),
+)
