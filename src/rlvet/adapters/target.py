@@ -15,7 +15,7 @@ from rlvet.adapters import multi_agent, references, tools
 from rlvet.adapters.base import Adapter, Dialect
 from rlvet.adapters.gymnasium_env import GymnasiumAdapter
 from rlvet.adapters.scratch import enter_scratch
-from rlvet.adapters.tools.openenv_server import OpenEnvServerAdapter, is_url
+from rlvet.adapters.tools.openenv_server import OpenEnvServerAdapter, Server, is_url
 from rlvet.adapters.vector_env import VectorAdapter
 from rlvet.core.errors import UsageError, blame, suggest
 from rlvet.core.kinds import Kind
@@ -37,10 +37,9 @@ class Target:
 
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
-        self.is_server = subject.target.pickled is None and is_url(subject.target.text)
-        self._source: Any = None if self.is_server else _resolve(subject.target)
+        self._source = _resolve(subject.target)
         self.is_instance = not inspect.isclass(self._source) and hasattr(self._source, "reset")
-        if self.is_server and subject.kwargs:
+        if isinstance(self._source, Server) and subject.kwargs:
             raise UsageError("A server builds its own environment, so --kwarg has nowhere to go.")
         if self.is_instance and subject.kwargs:
             raise UsageError(
@@ -51,8 +50,8 @@ class Target:
     def build(self, dialect: Dialect, **extra_kwargs: Any) -> Adapter:
         """Raises UsageError if the constructor fails or gives no environment."""
         try:
-            if self.is_server:
-                return OpenEnvServerAdapter(self._subject)
+            if isinstance(self._source, Server):
+                return OpenEnvServerAdapter(self._source, self._subject)
             kwargs = {**_copied(self._subject.kwargs), **extra_kwargs}
             adapter = self.adapt(self._construct(kwargs), dialect)
             if adapter.kind is Kind.TOOLS and enter_scratch():
@@ -130,6 +129,8 @@ def _copied(kwargs: dict[str, Any]) -> dict[str, Any]:
 def _resolve(target: Reference) -> Any:
     if target.pickled is not None:
         return references.load(target)
+    if is_url(target.text):
+        return Server(target.text)
     source, _, name = target.text.rpartition(":")
     if not source and name.lower().endswith(".py"):
         defined = references.definitions(references.import_source(name))

@@ -3,8 +3,10 @@
 import json
 import re
 from collections.abc import Callable
+from http.client import HTTPException
 from time import monotonic, sleep
 from typing import Any
+from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import urlopen
 
@@ -19,41 +21,52 @@ _LARGEST_SCHEMA = 10 * 2**20
 _SERVER_ERROR = re.compile(r"Server error: (.*) \(code: (\w+)\)", re.DOTALL)
 
 
-class OpenEnvServerAdapter(OpenEnvAdapter):
-    is_local = False
+class Server:
+    """What is done once for a URL, so that it is not timed as building an instance."""
 
-    def __init__(self, subject: Subject) -> None:
-        self._url = _base_url(subject.target.text)
-        schema = self._action_schema()  # First, as the import takes seconds.
+    def __init__(self, text: str) -> None:
+        self.url = _base_url(text)
+        self.action_schema = self._read_schema()  # First, as the import takes seconds.
         try:
             from openenv.core.generic_client import GenericEnvClient
         except ImportError:
             raise UsageError(
                 'A URL needs the openenv package: pip install "/path/to/rlvet[openenv]"'
             ) from None
-        self._connect(lambda: GenericEnvClient(self._url, message_timeout_s=1e6).sync())
+        self._client_class = GenericEnvClient
+
+    def new_client(self) -> Any:
+        return self._client_class(
+            self.url, message_timeout_s=1e6
+        ).sync()  # rlvet times calls itself.
+
+    def _read_schema(self) -> dict[str, Any]:
+        try:
+            with urlopen(f"{self.url}/schema", timeout=_PATIENCE) as response:
+                return dict(json.loads(response.read(_LARGEST_SCHEMA))["action"])
+        except HTTPError as error:
+            cause = f"/schema gave {error}"
+        except (OSError, HTTPException) as error:
+            cause = str(getattr(error, "reason", error))
+        except (ValueError, LookupError, TypeError):
+            cause = "/schema holds no action schema"
+        raise UsageError(f"No OpenEnv server answers at {self.url}: {cause}.")
+
+
+class OpenEnvServerAdapter(OpenEnvAdapter):
+    is_local = False
+
+    def __init__(self, server: Server, subject: Subject) -> None:
+        self._url, schema = server.url, server.action_schema
+        self._connect(server)
         is_mcp = "tool_name" in schema.get("properties", ()) or schema.get("title") == "Action"
         super().__init__(self.env, subject, None if is_mcp else schema)
 
-    def _action_schema(self) -> dict[str, Any]:
-        try:
-            with urlopen(f"{self._url}/schema", timeout=_PATIENCE) as response:
-                return dict(json.loads(response.read(_LARGEST_SCHEMA))["action"])
-        except (ValueError, LookupError, TypeError):
-            cause = "/schema holds no action schema"
-        except Exception as error:
-            cause = (
-                f"/schema gave {error}"
-                if hasattr(error, "code")
-                else str(getattr(error, "reason", error))
-            )
-        raise UsageError(f"No OpenEnv server answers at {self._url}: {cause}.")
-
-    def _connect(self, new_client: Callable[[], Any]) -> None:
+    def _connect(self, server: Server) -> None:
         """A server frees the last connection's place a moment after it has closed."""
         give_up_at = monotonic() + _SECONDS_TO_FREE_A_SESSION
         while True:
-            self.env = new_client()
+            self.env = server.new_client()
             try:
                 self._ask(self.env.state)
                 return
