@@ -198,9 +198,11 @@ def _call_factory(factory: Callable[..., Any], kwargs: dict[str, Any], name: str
     missing = [p for p in named if p.default is p.empty and p.name not in kwargs]
     takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
     unknown = {} if takes_any else {k: v for k, v in kwargs.items() if k not in parameters}
+    # RLlib always passes a config, so a default of None may never have worked.
+    is_rllib = bool(named) and multi_agent.is_rllib_class(factory) and named[0].default is None
     if named and _is_config(named[0]) and named[0].name not in kwargs:
         own = {key: value for key, value in kwargs.items() if key in parameters}
-        if unknown or named[0] in missing:
+        if unknown or named[0] in missing or is_rllib:
             return factory(_Config({k: v for k, v in kwargs.items() if k not in own}), **own)
     if unknown:
         key = next(iter(unknown))

@@ -13,6 +13,7 @@ from rlvet.adapters.base import Adapter
 from rlvet.adapters.target import Target
 from rlvet.adapters.tools.base import Calls, ToolAdapter
 from rlvet.core.episode import Episode
+from rlvet.core.kinds import Kind
 from rlvet.core.settings import Subject
 from rlvet.core.trial import Script
 from rlvet.rollout import global_random
@@ -20,12 +21,14 @@ from rlvet.rollout.actions import from_plain, to_plain
 from rlvet.rollout.behaviours import Behaviours, Plan
 from rlvet.rollout.journal import SIZE, Call, Journal
 from rlvet.rollout.session import Session
+from rlvet.rollout.team_session import TeamSession
 from rlvet.rollout.tool_behaviours import ToolBehaviours
 from rlvet.rollout.tool_session import ToolSession
 from rlvet.rollout.traits import Traits
 
 _WHOLE_RECORD_BYTES = 300e6
 _QUICK_BUILD = 0.3  # Seconds.
+_DRIVERS = {Kind.TOOLS: ToolSession, Kind.MULTI_AGENT: TeamSession}
 Result = TypeVar("Result")
 Observer = Callable[[Session, Episode], None]
 # Plays scripts in a new process with a given hash seed. Gives None if that process fails.
@@ -193,7 +196,7 @@ class Lab:
             adapter.close()
 
     def _open(self, adapter: Adapter, *, journaled: bool = True) -> Session:
-        driver = ToolSession if isinstance(adapter, ToolAdapter) else Session
+        driver: Callable[..., Session] = _DRIVERS.get(adapter.kind, Session)
         session = driver(adapter, self.journal, journaled=journaled)
         session.deadline, session.slow_resets = self.deadline, self.traits.slow_resets
         session.observer = self._observer if journaled else None

@@ -3,12 +3,14 @@
 import inspect
 import json
 from collections.abc import Iterator
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
+from rlvet.adapters.multi_agent.team import TeamAdapter
 from rlvet.adapters.references import load
 from rlvet.adapters.tools.base import Calls
 from rlvet.core.errors import UsageError, blame
@@ -18,6 +20,7 @@ from rlvet.core.wording import show, type_name
 from rlvet.rollout.actions import from_plain, is_member, to_plain
 from rlvet.rollout.journal import Call
 from rlvet.rollout.lab import Lab
+from rlvet.rollout.sampling import calmest
 from rlvet.rollout.saved_model import load_model
 from rlvet.rollout.snapshot import snapshot
 
@@ -29,6 +32,11 @@ class UserPolicy:
         self._lab, self._name = lab, f"--policy {reference.text}"
         if reference.pickled is None and reference.text.lower().endswith(".zip"):
             both_spaces = lab.observation_space, lab.action_space
+            if isinstance(team := lab.adapter, TeamAdapter):  # One model serves every agent.
+                both_spaces = (
+                    team.observation_space[team.roster[0]],
+                    team.action_space[team.roster[0]],
+                )
             path = Path(reference.text).expanduser()
             policy = lab.call(Call.IMPORT, load_model, path, *both_spaces)
         else:
@@ -46,9 +54,27 @@ class UserPolicy:
 
     def act(self, observation: Any, mask: Any = None) -> Any:
         space = self._lab.action_space
+        if isinstance(team := self._lab.adapter, TeamAdapter):
+            return self._joint_action(team, observation)
         chosen = self._run(self._act, snapshot(observation))
         if isinstance(space, Calls):
             return self._tool_call(chosen, space)
+        return self._member(chosen, space)
+
+    def _joint_action(self, team: TeamAdapter, observations: Any) -> Any:
+        """Each agent that is to act is asked apart, by name if the policy takes `agent`."""
+        joint = calmest(team.action_space)
+        for agent in filter(joint.__contains__, team.turn.to_act):
+            act = partial(self._act, agent=agent) if self._takes_agent else self._act
+            chosen = self._run(act, snapshot(observations[agent]))
+            joint[agent] = self._member(chosen, team.action_space[agent])
+        return joint
+
+    @cached_property
+    def _takes_agent(self) -> bool:
+        return "agent" in inspect.signature(self._act).parameters
+
+    def _member(self, chosen: Any, space: spaces.Space) -> Any:
         try:
             if isinstance(space, spaces.Box) and np.size(chosen) == space.low.size:
                 # Trainers clip a Gaussian policy's actions too.
