@@ -52,6 +52,7 @@ def test_a_file_reads_the_same_however_it_was_saved(name, content):
         ("a.csv", 'a,b\n"1\n1",2\n3,4,5\n', "line 4: the row has 3 cells"),
         ("a.csv", 'a,b\n1,"2\n', "line 2: not valid CSV"),
         ("a.csv", "a,a\n1,2\n", "repeats the name 'a'"),
+        ("a.csv", "a\n1\n#REF!\n", "line 3: a cell holds the spreadsheet error"),
         ("a.csv", "a,b\n", "has no rows"),
         ("a.csv", "a\ncafé\n".encode("cp1252"), "not UTF-8"),
         ("a.xlsx", "", "expected a .jsonl"),

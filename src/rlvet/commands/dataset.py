@@ -17,6 +17,7 @@ LARGEST_FILE = 256 * 2**20
 MOST_ROWS = 10_000  # Later rows of a file are checked, but not played.
 _WHOLE = re.compile(r"-?(0|[1-9]\d{0,17})")  # "007" is a code, and stays text.
 _REAL = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?")
+_SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)")
 
 
 def rows_of(dataset: Iterable[Any]) -> tuple[Row, ...]:
@@ -124,6 +125,8 @@ def _row(names: list[str], cells: list[str], line: int) -> Row:
     if len(cells) < len(names) or any(map(str.strip, cells[len(names) :])):
         has = count(len(cells), "cell")
         raise ValueError(f"line {line}: the row has {has}, and the heading {len(names)}")
+    if failed := next(filter(_SPREADSHEET_ERROR.fullmatch, cells), None):
+        raise ValueError(f"line {line}: a cell holds the spreadsheet error {failed}")
     return dict(zip(names, cells, strict=False))
 
 
