@@ -90,4 +90,4 @@ def _report_from(saved: dict[str, Any]) -> Report:
         try:
             return Report.load(file.name)
         except UsageError as error:
-            raise ValueError(str(error).replace(file.name, 'a "report"').rstrip(".")) from None
+            raise ValueError(str(error).partition(": ")[2].rstrip(".") or error) from None
