@@ -1,7 +1,7 @@
 """The debug counter for several agents, apart from any framework."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -26,9 +26,13 @@ class Counters:
         self.observation_spaces = {agent: _unbounded(4) for agent in self.roster}
         self.action_spaces = {agent: _unbounded(2) for agent in self.roster}
 
-    @classmethod
-    def of(cls, config: Config, num_agents: int | None, base_episode_len: int | None) -> Self:
-        return cls(
+    @staticmethod
+    def of(
+        config: "Config | Counters", num_agents: int | None, base_episode_len: int | None
+    ) -> "Counters":
+        if isinstance(config, Counters):
+            return config
+        return Counters(
             setting(config, "num_agents", num_agents, default=None, least=1),
             setting(config, "base_episode_len", base_episode_len, default=103, least=0),
         )

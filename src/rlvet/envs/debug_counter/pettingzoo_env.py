@@ -17,15 +17,12 @@ class ParallelDebugCounterEnv(ParallelEnv):
 
     def __init__(
         self,
-        config: Config = None,
+        config: Config | Counters = None,
         *,
         num_agents: int | None = None,
         base_episode_len: int | None = None,
     ) -> None:
-        self._use(Counters.of(config, num_agents, base_episode_len))
-
-    def _use(self, counters: Counters) -> None:
-        self._counters = counters
+        self._counters = counters = Counters.of(config, num_agents, base_episode_len)
         self.possible_agents, self.agents = list(counters.roster), counters.active
 
     def observation_space(self, agent: int) -> Space:

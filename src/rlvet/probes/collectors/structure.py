@@ -1,0 +1,164 @@
+"""Checks which steps are stored, how often, and next to what."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from rlvet.core.trial import Severity, Sighting
+from rlvet.core.wording import count, listing, show
+from rlvet.probes.collectors.batches import END_FLAGS
+from rlvet.probes.collectors.checks import (
+    DROPPED,
+    MIXED_AGENTS,
+    MIXED_ENVIRONMENTS,
+    REPEATED,
+    Found,
+    sighting,
+)
+from rlvet.probes.collectors.log import Log, Taken
+from rlvet.probes.collectors.matching import Sample
+
+_FLATTENED = (
+    "If the batch was flattened or shuffled on purpose, return it from before that, or add "
+    '"ordered": False. Return each fragment of an episode as a batch of its own.'
+)
+
+
+class Structure:
+    """One fault can look like three: a row written over another is a repeat, gap and jump."""
+
+    def __init__(self, samples: list[Sample], log: Log) -> None:
+        self._log, self._samples = log, samples
+        self._copies: dict[Taken, list[Sample]] = defaultdict(list)
+        for sample in samples:
+            if not sample.row.batch.sampled:
+                self._copies[sample.taken].append(sample)
+        self._repeats = [copies for copies in self._copies.values() if len(copies) > 1]
+        self._gaps: list[Taken] = []
+        self._absent: list[Taken] = []
+        self.unstored_tail = 0
+        for steps in log.streams.values() if self._copies else ():
+            self._find_gaps(steps)
+
+    def _find_gaps(self, steps: list[Taken]) -> None:
+        stored = [one.index for one in steps if one in self._copies]
+        if not stored:
+            self._absent += steps[:1] if any(one.ends for one in steps) else []
+            return
+        self.unstored_tail += len(steps) - stored[-1] - 1
+        abandoned = False
+        for one in reversed(steps[stored[0] :]):
+            abandoned = (abandoned or one.cut) and not one.ends and one not in self._copies
+            if one not in self._copies and not abandoned and one.index < stored[-1]:
+                self._gaps.append(one)
+
+    def faults(self) -> Found:
+        jumps = list(self._jumps())
+        checks = [last.taken.stamp.confusion(then.taken.stamp) for last, then in jumps]
+        check = Counter(checks).most_common(1)[0][0] if jumps else None
+        found = dict(self._wrong_labels())
+        is_mixed = check in (MIXED_ENVIRONMENTS, MIXED_AGENTS)
+        if check and (is_mixed or not (self._repeats or self._gaps)):
+            seen = self._jumped(*jumps[checks.index(check)], len(jumps))
+            found.setdefault(check, seen)
+            if seen.severity is Severity.ERROR:
+                return found
+        extra = sum(len(copies) - 1 for copies in self._repeats)
+        if extra:
+            found[REPEATED] = self._repeated()
+        if len(self._gaps) > 2 * extra:
+            found[DROPPED] = self._dropped()
+        elif self._absent and not extra:
+            found[DROPPED] = self._never_stored()
+        return found
+
+    def _jumps(self) -> Iterator[tuple[Sample, Sample]]:
+        """Yield neighbours in time that no boundary parts, and that do not follow one another."""
+        by_row = {sample.row: sample for sample in self._samples}
+        for last in self._samples:
+            then, taken = last.row.after and by_row.get(last.row.after), last.taken
+            if not then or taken.ends or then.taken.stamp == taken.stamp.next:
+                continue
+            if any(map(last.row.values.get, END_FLAGS)) or then.row.values.get("episode_starts"):
+                continue
+            is_newest = taken is self._log.streams[taken.stamp.stream][-1]
+            if is_newest and then.taken.stamp.stream == taken.stamp.stream:
+                continue  # A ring buffer's write position.
+            is_gap = not taken.cut and self._log.taken[taken.stamp.next] not in self._copies
+            if not is_gap or len(self._copies.get(then.taken, ())) > 1:
+                yield last, then
+
+    def _wrong_labels(self) -> Iterator[tuple[str, Sighting]]:
+        firsts: dict[str, Sample] = {}
+        name = self._log.name
+        for sample in reversed(self._samples):
+            firsts[repr(sample.row.batch.episode_id)] = sample
+        for sample in self._samples:
+            batch, stamp = sample.row.batch, sample.taken.stamp
+            first = firsts[repr(batch.episode_id)].taken.stamp._replace(agent=stamp.agent)
+            if batch.agent is not None and str(batch.agent) != str(stamp.agent):
+                check, owner = MIXED_AGENTS, f"agent {batch.agent}"
+            elif batch.episode_id is not None and first[:3] != stamp[:3]:
+                check = stamp.confusion(first)
+                owner = f"episode {first.episode} of environment {first.env}"
+                owner += f", whose id is {show(batch.episode_id)}"
+            else:
+                continue
+            message = f"The sample {name(stamp)}, in {sample.row.place}, is filed under {owner}."
+            yield check, sighting(message, sample=stamp._asdict(), stored=owner)
+            return
+
+    def _jumped(self, last: Sample, then: Sample, times: int) -> Sighting:
+        name, stamp = self._log.name, last.taken.stamp
+        wanted = "a flag that ends the episode" if last.taken.cut else name(stamp.next)
+        guessed = last.row.batch.order_guessed and then.taken.stamp.stream != stamp.stream
+        return sighting(
+            f"The sample {name(stamp)} should be followed by {wanted}, but {then.row.place} holds "
+            f"{name(then.taken.stamp)}. The order breaks in {count(times, 'place')}.",
+            *((Severity.WARNING, _FLATTENED) if guessed else (Severity.ERROR, None)),
+            sample=stamp._asdict(),
+            expected=wanted,
+            stored=name(then.taken.stamp),
+        )
+
+    def _repeated(self) -> Sighting:
+        copies = self._repeats[0]
+        stamp = copies[0].taken.stamp
+        return sighting(
+            f"The sample {self._log.name(stamp)} should be stored once, but is stored "
+            f"{len(copies):,} times: in {listing((one.row.place for one in copies), 3)}. "
+            f"In all, {count(len(self._repeats), 'step')} came back more than once"
+            + f", and {len(self._gaps):,} not at all" * bool(self._gaps)
+            + ".",
+            sample=stamp._asdict(),
+            expected="1 copy",
+            stored=f"{len(copies)} copies",
+        )
+
+    def _dropped(self) -> Sighting:
+        gaps, name = self._gaps, self._log.name
+        first = min(gaps, key=lambda one: (one.stamp.stream, one.index))
+        earlier = self._log.streams[first.stamp.stream][: first.index]
+        before = next(self._copies[one][0] for one in reversed(earlier) if one in self._copies)
+        pattern = ", each the last of its episode" * all(one.ends for one in gaps)
+        pattern += ", each the first of its episode" * all(not one.stamp.step for one in gaps)
+        return sighting(
+            f"The sample {name(first.stamp)} is in no batch. It should come after "
+            f"{name(before.taken.stamp)}, which is in {before.row.place}, and later steps are "
+            f"stored. In all, {count(len(gaps), 'step')} went missing{pattern}.",
+            sample=first.stamp._asdict(),
+            expected="1 copy",
+            stored="0 copies",
+        )
+
+    def _never_stored(self) -> Sighting:
+        stamp = self._absent[0].stamp
+        who = f"Agent {stamp.agent} of environment" if self._log.has_agents else "Environment"
+        steps = count(len(self._log.streams[stamp.stream]), "step")
+        return sighting(
+            f"{who} {stamp.env} took {steps}, from {self._log.name(stamp)} on, and none is stored.",
+            Severity.WARNING,
+            "Store its steps too, unless it is there for evaluation or is not being trained.",
+            sample=stamp._asdict(),
+            expected=steps,
+            stored="0 steps",
+        )
