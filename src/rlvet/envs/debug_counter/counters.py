@@ -65,5 +65,5 @@ class Counters:
         return np.array([agent, action[0], action[1], self.counts[agent]], np.float32)
 
 
-def _unbounded(size: int) -> spaces.Box:
+def _unbounded(size: int) -> spaces.Space:
     return spaces.Box(-np.inf, np.inf, (size,), np.float32)

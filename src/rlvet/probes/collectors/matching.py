@@ -84,8 +84,8 @@ class Matcher:
             return self.log.stamp(value)
         if value in self._by_reward:
             return self._by_reward[value].stamp
-        near = np.flatnonzero(_is_near(self._totals, value)) if np.isfinite(value) else ()
-        return self._bootstrapped[near[0]].stamp if len(near) else None
+        near = np.flatnonzero(_is_near(self._totals, value) & np.isfinite(value))
+        return self._bootstrapped[near[0]].stamp if near.size else None
 
     def match(self, rows: list[Row]) -> tuple[list[Sample], list[Row]]:
         """Return the rows that name a step, and the rest.

@@ -44,11 +44,12 @@ def replay_buffer(
     model = DQN("MlpPolicy", DummyVecEnv([make_env] * n_envs), seed=seed, **settings)
     _, callback = model._setup_learn(steps)
     buffer, env = model.replay_buffer, model.get_env()
+    frequency: Any = model.train_freq
     assert buffer is not None
     assert env
     while model.num_timesteps < steps:
         # With all of the run as warm-up, actions are random, so a misplaced one shows.
-        model.collect_rollouts(env, callback, model.train_freq, buffer, learning_starts=steps)
+        model.collect_rollouts(env, callback, frequency, buffer, learning_starts=steps)
     rows = np.arange(buffer.size())
     if buffer.optimize_memory_usage:
         rows = rows[rows != buffer.pos]  # It holds only the newest row's next observation.

@@ -1,0 +1,226 @@
+"""`rlvet probe --collector`: runs a collector on the debug counters, and checks what it stored."""
+
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from time import monotonic
+from time import time as now
+from typing import Any
+
+from rlvet.commands import options
+from rlvet.commands.check.findings import _saved
+from rlvet.core.episode import FaultKind
+from rlvet.core.errors import UsageError, blame
+from rlvet.core.events import Event
+from rlvet.core.evidence import Evidence
+from rlvet.core.report import Finding, Report, RuleResult, Status
+from rlvet.core.settings import Limits, Reference, Subject
+from rlvet.core.trial import Severity, Sighting
+from rlvet.core.wording import count
+from rlvet.probes.collectors import CHECKS
+from rlvet.probes.collectors.batches import read
+from rlvet.probes.collectors.judge import Judgement, add_bootstraps, judge
+from rlvet.probes.collectors.loading import BUILT_IN, built_in_name, load_collector
+from rlvet.probes.collectors.log import Log
+from rlvet.probes.collectors.stamped import MakeEnv
+from rlvet.probes.manual import Manual
+from rlvet.rollout import global_random
+from rlvet.rollout.journal import Call
+from rlvet.rollout.lab import Lab
+from rlvet.runtime.crew import Crew
+from rlvet.runtime.death import Died
+from rlvet.runtime.task import Emit
+
+FAMILY = "collector"
+_USUAL_STEPS, _MOST_STEPS = 1024, 100_000
+_SPARE_STEPS = 10_000  # For a collector whose batches have a fixed size.
+_SECONDS_TO_REPLAY = 120.0
+_SECONDS_STALLED = 30.0
+
+
+class _Loaded(Event):
+    pass
+
+
+@dataclass(frozen=True)
+class _Collect:
+    folder: str
+    seed: int
+    steps: int
+
+    def run(self, lab: Lab, emit: Emit) -> Judgement:
+        target = lab.subject.target
+        make_env = MakeEnv(self.folder, self.seed, 2 * self.steps + _SPARE_STEPS)
+        with lab.journal.calling(Call.USER_FUNCTION, slow=True):
+            collect = load_collector(target, lab.subject.kwargs)
+            emit(_Loaded())
+            global_random.pin(self.seed)
+            try:
+                rows = read(collect(make_env, steps=self.steps, seed=self.seed))
+                log = Log(self.folder)
+                add_bootstraps(rows, log)
+            except UsageError as error:
+                raise UsageError(f"Could not probe {target.text}. {error}") from None
+            except (Exception, SystemExit) as error:
+                raise blame(f"The collector {target.text}", error) from None
+        try:
+            return judge(rows, log)
+        except UsageError as error:
+            raise UsageError(f"Could not probe {target.text}. {error}") from None
+
+
+@dataclass(frozen=True)
+class _Run:
+    judgement: Judgement
+    steps: int
+    output: str
+    cut_short: str | None = None
+    interrupted: bool = False
+
+
+def probe_collector(
+    collector: Any,
+    *,
+    kwargs: Mapping[str, Any] | None,
+    seed: int,
+    steps: int | None,
+    time: float,
+    evidence_dir: str,
+) -> Report:
+    started, steps = monotonic(), steps or _USUAL_STEPS
+    subject = Subject(
+        _reference(collector),
+        options.arguments(kwargs, "collector's arguments"),
+        directory=str(Path.cwd()),
+    )
+    run = _run(subject, seed, steps, time)
+    found = run.judgement.found
+    findings = [
+        _finding(check, found[check], subject, {"seed": seed, "steps": steps}, evidence_dir)
+        for check in CHECKS
+        if check in found
+    ]
+    outcomes = run.judgement.outcomes | {
+        one.rule: (Status.FAILED, one.message)
+        for one in findings
+        if one.severity is not Severity.NOTE
+    }
+    return Report(
+        target=subject.target.text,
+        findings=tuple(sorted(findings, key=lambda one: one.severity.rank)),
+        rules=tuple(RuleResult(check, FAMILY, *outcomes[check]) for check in CHECKS),
+        steps=run.steps,
+        seed=seed,
+        seconds=monotonic() - started,
+        cut_short=run.cut_short,
+        interrupted=run.interrupted,
+        output=run.output,
+    )
+
+
+def replay_collector(evidence: Evidence, target: str | None) -> Sighting | None:
+    """Run the collector again with the same seed and steps. Return None if the fault is gone."""
+    if target is None and not evidence.importable:
+        raise UsageError(
+            f"{evidence.target} was given to rlvet.probe() as an object. "
+            "Say where to find it, with --target FILE.py:NAME."
+        )
+    seed, steps = evidence.details.get("seed"), evidence.details.get("steps")
+    if type(seed) is not int or type(steps) is not int or seed < 0 or steps < 1:
+        raise UsageError('The evidence is not usable: its details need a "seed" and "steps".')
+    try:
+        kwargs = {name: options.literal(text) for name, text in evidence.kwargs.items()}
+    except ValueError as error:
+        raise UsageError(
+            f"The evidence holds an argument that is no Python literal: {error}"
+        ) from None
+    # A checkout that has moved is found from here; otherwise go to where the probe ran.
+    is_here = Path(evidence.target.rpartition(":")[0]).is_file()
+    stay = target or is_here or not Path(evidence.directory).is_dir()
+    directory = str(Path.cwd()) if stay else evidence.directory
+    subject = Subject(_reference(target or evidence.target), kwargs, directory=directory)
+    run = _run(subject, seed, steps, _SECONDS_TO_REPLAY)
+    if run.interrupted:
+        raise KeyboardInterrupt
+    seen = run.judgement.found.get(evidence.rule)
+    if seen and (seen.severity or Severity.ERROR).rank <= evidence.severity.rank:
+        return seen
+    status, reason = run.judgement.outcomes[evidence.rule]
+    if status is not Status.PASSED:
+        raise UsageError(f"Cannot tell whether {evidence.rule} is still there. {reason}")
+    return None
+
+
+def _reference(collector: Any) -> Reference:
+    reference = options.reference(collector, "collector")
+    name = None if reference.pickled else built_in_name(reference.text)
+    return Reference(name) if name else reference
+
+
+def _run(subject: Subject, seed: int, steps: int, time: float) -> _Run:
+    if steps > _MOST_STEPS:
+        raise UsageError(f"--steps {steps:,} is past the limit for a collector, {_MOST_STEPS:,}.")
+    if taken := next((key for key in ("steps", "seed") if key in subject.kwargs), None):
+        raise UsageError(
+            f"rlvet passes {taken} to the collector itself. Use --{taken}, not --kwarg."
+        )
+    limits, loaded_at = Limits(time=time, start_timeout=time), list[float]()
+    with tempfile.TemporaryDirectory(prefix="rlvet-") as folder, Crew(subject, limits) as crew:
+        try:
+            task = _Collect(folder, seed, steps)
+            judgement = crew.worker.run(task, lambda _: loaded_at.append(now()))
+            return _Run(judgement, Log(folder).steps, crew.output)
+        except KeyboardInterrupt:
+            reason, interrupted = "The run was interrupted.", True
+        except Died as death:
+            last_sign = max(
+                loaded_at + [file.stat().st_mtime for file in Path(folder).iterdir()], default=now()
+            )
+            stalled = now() - last_sign
+            is_stuck = (
+                stalled > min(time / 2, _SECONDS_STALLED) and subject.target.text not in BUILT_IN
+            )
+            if death.fault.kind is not FaultKind.HUNG or is_stuck:
+                raise _could_not_finish(subject, death, Log(folder).steps, stalled) from None
+            doing = "running" if loaded_at else "being imported"
+            reason = f"The collector was still {doing} after {time:g} s. Raise --time."
+            interrupted = False
+        undecided = Judgement({}, dict.fromkeys(CHECKS, (Status.INCONCLUSIVE, reason)))
+        return _Run(undecided, Log(folder).steps, crew.output, reason, interrupted)
+
+
+def _could_not_finish(subject: Subject, death: Died, steps: int, stalled: float) -> UsageError:
+    what = death.fault.message.removeprefix(Call.USER_FUNCTION.label)
+    lines = [f"After {count(steps, 'step')}, the collector {subject.target.text}{what}"]
+    if death.fault.kind is FaultKind.HUNG:
+        lines[0] += (
+            f" It took no step in the last {stalled:.0f} s. If it is only slow, raise --time."
+        )
+    lines += [f"  at {frame}" for frame in death.fault.frames[-3:]]
+    lines += [f"  printed: {line}" for line in death.output.splitlines()[-5:]]
+    return UsageError("\n".join(lines))
+
+
+def _finding(
+    check: str, seen: Sighting, subject: Subject, run: dict[str, int], evidence_dir: str
+) -> Finding:
+    manual, severity = Manual(check, FAMILY, CHECKS[check]), seen.severity or Severity.ERROR
+    evidence = Evidence(
+        rule=check,
+        target=subject.target.text,
+        message=seen.message,
+        severity=severity,
+        details=run | (seen.trial.details if seen.trial else {}),
+        importable=subject.target.importable,
+        directory=subject.directory,
+        kwargs={name: _literal(value) for name, value in subject.kwargs.items()},
+    )
+    fix = seen.fix or manual.fix
+    finding = Finding(check, FAMILY, severity, seen.message, manual.why, fix, evidence)
+    return finding if severity is Severity.NOTE else _saved(finding, Path(evidence_dir))
+
+
+def _literal(value: Any) -> str:
+    """A buffer's or runner's class is saved by its name, which the built-ins also accept."""
+    return repr(options.reference(value, "class").text if isinstance(value, type) else value)
