@@ -3,12 +3,13 @@
 import os
 import signal
 from contextlib import suppress
-from time import monotonic
+from time import monotonic, thread_time
 
 import psutil
 
 MARK = "RLVET_WORKER"  # An environment variable, which even a detached process inherits.
-_CENSUS_SECONDS = 0.2  # Listing children reads the whole process table.
+# Listing children reads the whole process table, so a busy machine gets it less often.
+_LEAST_PAUSE, _MOST_PAUSE, _CENSUS_SHARE = 0.2, 1.0, 0.005
 
 
 def new_mark() -> str:
@@ -21,10 +22,10 @@ class Family:
         self._mark = mark
         self._pid = pid
         self._members: set[psutil.Process] = set()
-        self._counted_at = 0.0
+        self._next_census = 0.0
 
     def memory(self) -> int:
-        if monotonic() - self._counted_at > _CENSUS_SECONDS:
+        if monotonic() > self._next_census:
             self.census()
         total = 0
         for member in tuple(self._members):
@@ -36,10 +37,12 @@ class Family:
 
     def census(self) -> None:
         """Remember the descendants now, as they cannot be traced once their parent is gone."""
-        self._counted_at = monotonic()
+        started = thread_time()
         with suppress(psutil.Error):
             head = psutil.Process(self._pid)
             self._members.update((head, *head.children(recursive=True)))
+        pause = (thread_time() - started) / _CENSUS_SHARE
+        self._next_census = monotonic() + min(_MOST_PAUSE, max(_LEAST_PAUSE, pause))
 
     def kill(self) -> None:
         """End them all, the caller last if it is one of them."""

@@ -1,6 +1,7 @@
 """The inside of a worker process: takes tasks from its supervisor and runs them."""
 
 import faulthandler
+import gc
 import os
 import pickle
 import resource
@@ -39,7 +40,10 @@ def main(channel: int, lifeline: int, journal: int, stacks: int) -> None:
     faulthandler.enable(stacks, all_threads=False)
     faulthandler.register(signal.SIGUSR1, stacks, all_threads=False)
     connection = Connection(channel)
+    gc.disable()
     lab = _open_lab(connection, journal)
+    gc.freeze()  # Our own modules hold no garbage, and searching them slows the start and the end.
+    gc.enable()
     try:
         with suppress(_Dismissed, EOFError):
             _serve(connection, lab)

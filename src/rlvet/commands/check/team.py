@@ -33,7 +33,7 @@ class Team:
         self._lanes: list[Lane] = []
         self.lead = self._new_lane()
         self._helpers: dict[Lane, Errand[None] | None] = {}  # Each with its start-up, once begun.
-        self._most = settings.jobs or site.cores
+        self._most = min(settings.jobs or site.cores, site.most_workers)
         self.alone_because: str | None = None
         if self._most > 1 and settings.subject.target.text.lower().startswith(_SERVERS):
             self._most, self.alone_because = 1, "the target is a server"

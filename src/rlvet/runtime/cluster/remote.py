@@ -1,0 +1,151 @@
+"""The command's side of a cluster: workers that look like local ones."""
+
+import pickle
+from collections.abc import Callable
+from contextlib import suppress
+from time import monotonic
+from typing import Any, Self
+
+import ray
+from ray.exceptions import ActorDiedError, GetTimeoutError, RayError, RayTaskError
+
+from rlvet.core.errors import InternalError, UsageError
+from rlvet.core.events import Event
+from rlvet.core.settings import Limits, Subject
+from rlvet.runtime.cluster import post
+from rlvet.runtime.cluster.actor import actor_class
+from rlvet.runtime.cluster.host import News
+from rlvet.runtime.cluster.luggage import own_source, pack
+from rlvet.runtime.crew import Hire
+from rlvet.runtime.death import Lost
+from rlvet.runtime.task import Emit, Finished, Result, Task
+
+_TRIES = 3
+_TICK, _SECONDS_TO_LEAVE = 0.1, 10.0
+
+
+class Cluster:
+    """A context manager, for a process that has joined. Each crew gets an actor with one CPU."""
+
+    def __init__(self, subject: Subject, limits: Limits) -> None:
+        self._free = ray.available_resources()
+        self.cores = self.most_workers = max(1, int(self._free.get("CPU", 0)))
+        things = own_source(), pickle.dumps(pack(subject)), post.to_node((subject, limits))
+        arguments = [ray.put(thing) for thing in things]
+        actor = ray.remote(num_cpus=1)(actor_class())
+        self._new_actor = lambda: actor.remote(*arguments)
+        self._seats: list[Seat] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for seat in self._seats:
+            seat.vacate()
+
+    def room_for(self, size: int) -> int:
+        return int(self._free.get("memory", 0) // size)
+
+    def bench(self) -> Hire:
+        self._seats.append(seat := Seat(self._new_actor))
+        return lambda _, limits: RemoteWorker(seat, limits)
+
+
+class Seat:
+    """One crew's actor, which outlives its workers, and is replaced if Ray loses it."""
+
+    def __init__(self, new_actor: Callable[[], Any]) -> None:
+        self._new_actor = new_actor
+        self._actor: Any = None
+        self.has_answered = False
+
+    def take(self) -> None:
+        self._actor = self._actor or self._new_actor()
+
+    def ask(self, request: tuple[Any, ...], patience: float, on_tick: Callable[[], None]) -> Any:
+        self.take()
+        reply, until = self._actor.serve.remote(post.to_node(request)), monotonic() + patience
+        while monotonic() < until:
+            with suppress(GetTimeoutError):
+                answer = post.at_home(ray.get(reply, timeout=_TICK))
+                self.has_answered = True
+                return answer
+            on_tick()
+        self.give_up()
+        raise Lost(f"No Ray node had a free CPU and answered within {patience:g} s.")
+
+    def vacate(self) -> None:
+        if self.has_answered:
+            with suppress(RayError):
+                ray.get(self._actor.leave.remote(), timeout=_SECONDS_TO_LEAVE)
+        self.give_up()
+
+    def give_up(self) -> None:
+        """End the actor. Its worker's guardian then ends the rest."""
+        if self._actor:
+            ray.kill(self._actor)
+        self._actor, self.has_answered = None, False
+
+
+class RemoteWorker:
+    def __init__(self, seat: Seat, limits: Limits) -> None:
+        self._seat, self._patience = seat, limits.start_timeout
+        self.on_tick: Callable[[], None] = lambda: None
+        self.alive, self.steps, self.output, self.memory = True, 0, "", 0
+        seat.take()
+
+    def run(
+        self,
+        task: Task[Result],
+        on_event: Emit = lambda _: None,
+        *,
+        limits: Limits | None = None,
+        give_up_at: float = float("inf"),
+    ) -> Result:
+        """A worker's death is raised as it is locally. Only the loss of the actor is retried."""
+        steps_before, events = self.steps, list[Event]()
+        try:
+            for _ in range(_TRIES):
+                self.steps, events = steps_before, []
+                try:
+                    return self._follow(("start", task, limits, give_up_at - monotonic()), events)
+                except RayTaskError as error:
+                    raise InternalError(str(error)) from None
+                except RayError as error:
+                    self._seat.give_up()
+                    cause = str(error).strip().splitlines()[-1]
+                    if isinstance(error, ActorDiedError) and error.actor_init_failed:
+                        advice = "Each node needs rlvet's dependencies and the environment's."
+                        raise UsageError(f"A Ray node could not start: {cause}\n{advice}") from None
+            raise Lost(f"Ray lost the worker {_TRIES} times over: {cause}")
+        finally:
+            for event in events:  # Only now, as those of a lost attempt must not count.
+                on_event(event)
+
+    def close(self) -> None:
+        self.alive = False
+        if not self._seat.has_answered:
+            self._seat.give_up()
+            return
+        try:
+            self._seat.ask(("dismiss",), _SECONDS_TO_LEAVE, lambda: None)
+        except (RayError, Lost):
+            self._seat.give_up()
+
+    def _follow(self, request: tuple[Any, ...], events: list[Event]) -> Any:
+        steps_before = self.steps
+        while True:
+            news: News = self._seat.ask(request, self._patience, self.on_tick)
+            events += news.events
+            self.steps, self.output, self.memory = (
+                steps_before + news.steps,
+                news.output,
+                news.memory,
+            )
+            if news.outcome is not None:
+                self.alive = news.alive
+                if isinstance(news.outcome, Finished):
+                    return news.outcome.result
+                raise news.outcome
+            self.on_tick()
+            request = ("news",)
