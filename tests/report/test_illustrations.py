@@ -76,6 +76,16 @@ def test_a_tool_environments_trace_holds_its_calls_and_replies():
     assert report.not_illustrated is None
 
 
+def test_agents_that_take_turns_each_have_their_own_line():
+    pytest.importorskip("pettingzoo")
+    settings = Settings(Subject(Reference("pettingzoo.classic.tictactoe_v3:env")), Limits(time=300))
+    example = illustrated(passing(kind=Kind.MULTI_AGENT), settings, fully=True).example
+    assert [row.action.partition(":")[0] for row in example.rows[1:3]] == ["player_1", "player_2"]
+    assert "\n" not in example.rows[1].action
+    assert example.rows[1].reward == "player_1: 0\nplayer_2: 0"
+    assert example.animation
+
+
 def test_frames_of_text_lose_their_colour_codes():
     _, delivering = illustrate(target="Typed").findings[0].traces
     assert [row.frame for row in delivering.rows[:2]] == ["<@........>", "<.@.......>"]

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,14 +14,15 @@ from rlvet.core.errors import UsageError
 from rlvet.core.illustrations import Curve, Row, Trace
 from rlvet.core.kinds import Kind
 from rlvet.core.settings import Reference
+from rlvet.core.team import TeamEpisode
 from rlvet.core.tools import Refusal, written
 from rlvet.core.trial import Script
-from rlvet.core.wording import show
+from rlvet.core.wording import count, show
 from rlvet.rollout.goal import Goal
 from rlvet.rollout.lab import Lab
 
 _FIRST_ROWS, _LAST_ROWS, _POINTS = 8, 4, 60
-_LONGEST_TEXT, _LARGEST_ARRAY = 400, 64
+_LONGEST_TEXT, _LARGEST_ARRAY, _MOST_AGENTS = 400, 64, 4
 
 
 def transcribe(
@@ -39,6 +42,9 @@ def transcribe(
     def write(value: Any) -> str:
         return _text(_rounded(value) if label else value)
 
+    # Of what an environment with several agents gives as a dict by agent.
+    describe = partial(_by_agent, write) if lab.traits.kind is Kind.MULTI_AGENT else write
+
     def read_goal() -> None:
         episode, info = lab.session.episode, lab.session.returned[1]
         with suppress(UsageError):
@@ -49,14 +55,18 @@ def transcribe(
         episode = lab.session.episode
         step = episode.length
         # Written now, as the record keeps no large observation and the next step may overwrite it.
-        observation = write(lab.session.returned[0])
+        observation = describe(lab.session.originals[0])
         if measure and measure.is_cheap:
             read_goal()
         frame = render() or ""
         if step:
-            action, reward = _action(lab, episode, write), episode.rewards[-1]
-            rows.append(Row(step, action, observation, write(reward), frame))
-            totals.append(totals[-1] + _total(reward))
+            paid = (
+                episode.turns[-1].rewards
+                if isinstance(episode, TeamEpisode)
+                else episode.rewards[-1]
+            )
+            rows.append(Row(step, _action(lab, describe), observation, describe(paid), frame))
+            totals.append(totals[-1] + _number(episode.rewards[-1]))
         else:
             rows.append(Row(0, "", observation, "", frame))
             totals.append(0.0)
@@ -64,7 +74,7 @@ def transcribe(
 
     episode = lab.play(script, between=look, whole=bool(measure and not measure.is_cheap))
     if fault := episode.fault:
-        action = _action(lab, episode, write) if fault.step else ""
+        action = _action(lab, describe) if fault.step else ""
         rows.append(Row(fault.step, action, _text(fault.message), ""))
     else:
         read_goal()
@@ -85,11 +95,20 @@ def _ending(episode: Episode) -> str:
     return "stopped" if episode.ending is Ending.CONTINUES else episode.ending.name.lower()
 
 
-def _action(lab: Lab, episode: Episode, write: Callable[[Any], str]) -> str:
+def _action(lab: Lab, describe: Callable[[Any], str]) -> str:
+    episode = lab.session.episode
     action = episode.actions[-1]
     if lab.traits.kind is Kind.TOOLS:
         return _text(written(action))
-    return f"{episode.agents[-1]}: {write(action)}" if episode.agents else write(action)
+    if episode.agents:  # The record covers the whole roster, but only these were asked to act.
+        action = {agent: action[agent] for agent in episode.agents[-1] if agent in action}
+    return describe(action)
+
+
+def _by_agent(write: Callable[[Any], str], values: Mapping[Any, Any]) -> str:
+    lines = [f"{agent}: {write(value)}" for agent, value in islice(values.items(), _MOST_AGENTS)]
+    others = len(values) - len(lines)
+    return "\n".join(lines + [f"and {count(others, 'more agent')}"] * bool(others))
 
 
 def _text(value: Any) -> str:
@@ -112,11 +131,9 @@ def _rounded(value: Any) -> Any:
     return value
 
 
-def _total(reward: Any) -> float:
-    """Of all the agents, where there are several."""
+def _number(reward: Any) -> float:
     try:
-        parts = reward.values() if isinstance(reward, Mapping) else [reward]
-        return sum(np.asarray(part, float).item() for part in parts)
+        return np.asarray(reward, float).item()
     except (TypeError, ValueError, OverflowError):
         return math.nan
 
