@@ -72,7 +72,7 @@ class Animate:
         except NotApplicable as reason:
             return str(reason)
         for scene in self.scenes:
-            scripts = scene.scripts or (lab.draft(_RANDOM_STEPS, lab.behaviours.uniform()),)
+            scripts = scene.scripts or (_random_play(lab),)
             longest = max(len(script.actions) for script in scripts)
             traces = (
                 _film(lab, script, label, scene.goal, longest)
@@ -82,6 +82,11 @@ class Animate:
             )
             emit(Played(scene.key, tuple(traces)))
         return None
+
+
+def _random_play(lab: Lab) -> Script:
+    """Played once beforehand, as its length decides which frames to keep."""
+    return lab.session.script(lab.improvise(_RANDOM_STEPS, lab.behaviours.uniform()))
 
 
 def _text_frame(lab: Lab) -> str:
