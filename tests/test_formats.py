@@ -12,6 +12,7 @@ from rlvet.core.files import to_text
 from rlvet.core.trial import Script
 
 SAMPLES = Path(__file__).parent / "samples"
+SINGLE_SAMPLES = sorted([*SAMPLES.glob("report-*.json"), *SAMPLES.glob("evidence-*.json")])
 plain = st.recursive(
     st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
@@ -38,7 +39,7 @@ def contains(whole, part):
     return whole == part
 
 
-@pytest.mark.parametrize("path", sorted(SAMPLES.glob("*.json")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", SINGLE_SAMPLES, ids=lambda path: path.stem)
 def test_a_saved_sample_opens_with_nothing_lost(path):
     kind = rlvet.Report if path.stem.startswith("report") else rlvet.Evidence
     assert contains(json.loads(to_text(kind.load(path).to_dict())), json.loads(path.read_text()))
