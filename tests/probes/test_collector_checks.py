@@ -48,10 +48,7 @@ def drawn(batch):
 
 
 def bootstrapped(batch):
-    at_limit = (batch["observations"][..., 1] == batch["next_observations"][..., 1]) & np.roll(
-        batch["observations"][..., 3] == 0, -1, 0
-    )
-    at_limit[-1] = False
+    at_limit = np.roll(batch["observations"][..., 3] == 0, -1, 0) & ~batch["terminated"]
     added = 0.1 * batch["next_observations"][..., 3] * at_limit
     return every(lambda value: value[:-1])(batch | {"rewards": batch["rewards"] + added})
 
@@ -99,6 +96,12 @@ SOUND = {
         {},
     ),
     "the collector's own time limit": (episodes, {"limit": 5}),
+    "a bootstrap at the collector's own time limit": (
+        lambda make_env, **kwargs: edited(
+            transitions, lambda b: bootstrapped(b) | {"bootstrap": lambda obs: 0.1 * obs[3]}
+        )(lambda **options: gym.wrappers.TimeLimit(make_env(**options), 5), **kwargs),
+        {},
+    ),
     "look-back rows": (lambda make, **kw: with_look_back(episodes(make, **kw)), {}),
     "abandoned episodes": (complete_episodes_only, {}),
     "agents that leave": (agents, {}),
@@ -187,7 +190,10 @@ FAULTY = {
     ],
     "warning mixed-episodes": [(rollouts, {"mode": "NextStep", "masked": False})],
     "warning mixed-environments": [(edited(rollouts, every(flat)), {})],
-    "warning dropped-sample": [(edited(rollouts, every(lambda v: v[:, 1:])), {})],
+    "warning dropped-sample": [
+        (edited(rollouts, every(lambda v: v[:, 1:])), {}),
+        (edited(episodes, lambda b: b | {"valid": b["observations"][:, 1] != 4}), {}),
+    ],
     "warning altered-sample": [
         (transitions, {"fault": "limit-stops"}),
         (edited(rollouts, one("rewards", lambda v: v * 0.01)), {}),

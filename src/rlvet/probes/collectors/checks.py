@@ -16,8 +16,8 @@ CHECKS = {
     DROPPED: """Finds steps that were taken and never stored.
 
 Only a gap between two stored steps of one environment counts. Steps before the first or after the
-last do not, nor does the rest of an episode that the collector abandoned. An environment or agent
-with no sample at all is a warning.
+last do not, nor does the rest of an episode that the collector abandoned. An episode, environment
+or agent with no sample at all is a warning.
 
 Why it hurts training: returns are summed over the gap, and a step that is always lost, such as an
 episode's last, takes its reward with it.

@@ -34,7 +34,7 @@ def add_bootstraps(rows: list[Row], log: Log) -> None:
     }
     usual = next(iter(functions.values()), None)
     for taken in log.taken.values():
-        if taken.truncated and (function := functions.get(taken.stamp) or usual):
+        if taken.at_limit and (function := functions.get(taken.stamp) or usual):
             taken.bootstrap = float(function(np.array(taken.stamp.next, np.float32)))
 
 
@@ -95,7 +95,7 @@ def _is_reset(row: Row, log: Log) -> bool:
     """Next-step autoreset spends a step on each reset, from the final observation, for reward 0."""
     stamp = log.stamp(row.values["observations"])
     last = stamp and log.taken.get(stamp._replace(step=stamp.step - 1))
-    return bool(last and last.ends and not row.values.get("rewards"))
+    return bool(last and (last.ends or last.cut) and not row.values.get("rewards"))
 
 
 def _stored_reset(resets: list[Row], log: Log) -> Sighting:

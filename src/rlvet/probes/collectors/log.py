@@ -58,6 +58,11 @@ class Taken:
     def ends(self) -> bool:
         return self.terminated or self.truncated
 
+    @property
+    def at_limit(self) -> bool:
+        """Whether a time limit may have struck here: the counter's, or the collector's own."""
+        return self.truncated or self.cut
+
 
 def claim(folder: str) -> int:
     """Return an environment number that no other process has."""

@@ -46,11 +46,12 @@ def agrees(row: Row, key: str, taken: Taken) -> bool:
             # It is usual to store a continuous action as sampled, and send it clipped.
             return bool(abs(np.clip(stored, -1, 1) - np.clip(wanted, -1, 1)) < _ROUNDING)
         case "rewards":
-            return taken.bootstrap is not None and _is_near(stored, wanted)
+            is_plain = taken.cut and stored == taken.reward
+            return is_plain or (taken.bootstrap is not None and _is_near(stored, wanted))
         case "next_observations":
             # Nothing reads it where the flag that stops bootstrapping is set.
             stops = row.values.get("terminated", row.values.get("episode_ends"))
-            return taken.terminated or (taken.ends and bool(stops))
+            return taken.terminated or (taken.at_limit and bool(stops))
         case "truncated" | "episode_ends":
             # The collector may cut an episode itself, or mark where a fragment stops.
             return bool(stored) and (taken.cut or (row.batch.ordered and _is_edge(row, row.after)))

@@ -21,6 +21,7 @@ _FLATTENED = (
     "If the batch was flattened or shuffled on purpose, return it from before that, or add "
     '"ordered": False. Return each fragment of an episode as a batch of its own.'
 )
+_WHOLE = "Store those episodes too, unless they are for evaluation or are filtered out on purpose."
 
 
 class Structure:
@@ -141,10 +142,14 @@ class Structure:
         before = next(self._copies[one][0] for one in reversed(earlier) if one in self._copies)
         pattern = ", each the last of its episode" * all(one.ends for one in gaps)
         pattern += ", each the first of its episode" * all(not one.stamp.step for one in gaps)
+        held = {one.stamp[:3] for one in self._copies}
+        are_whole = held.isdisjoint(one.stamp[:3] for one in gaps)
+        pattern += ", all in episodes that are missing whole" * are_whole
         return sighting(
             f"The sample {name(first.stamp)} is in no batch. It should come after "
             f"{name(before.taken.stamp)}, which is in {before.row.place}, and later steps are "
             f"stored. In all, {count(len(gaps), 'step')} went missing{pattern}.",
+            *((Severity.WARNING, _WHOLE) if are_whole else (Severity.ERROR, None)),
             sample=first.stamp._asdict(),
             expected="1 copy",
             stored="0 copies",

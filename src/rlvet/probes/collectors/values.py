@@ -65,7 +65,7 @@ class _Fault:
             fix = "At a time limit, add the discounted value of the episode's final observation."
             remark = f"not {show(sample.taken.reward)} plus its time-limit bootstrap"
             return check, replace(self._seen(sample, remark), fix=fix)
-        if all(one.taken.truncated for one in self.wrong):
+        if all(one.taken.at_limit for one in self.wrong):
             advice = (
                 ' All are at time limits. If that is a bootstrap, give "bootstrap" to check it.'
             )
@@ -151,9 +151,7 @@ def _perhaps(seen: Sighting, fix: str) -> Sighting:
 
 
 def _is_limit_as_termination(sample: Sample) -> bool:
-    return (sample.taken.truncated or sample.taken.cut) and bool(
-        sample.row.values.get("terminated")
-    )
+    return sample.taken.at_limit and bool(sample.row.values.get("terminated"))
 
 
 def _relatives(log: Log, stream: tuple[int, int]) -> Iterator[Relative]:
