@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import math
 from collections.abc import Callable, Hashable
 from typing import Any
 
@@ -27,11 +28,11 @@ class Actions:
         self.continuous = isinstance(space, spaces.Box)
         self._first = int(space.start) if isinstance(space, spaces.Discrete) else None
         self.enumerated = isinstance(space, spaces.Discrete) and bool(int(space.n) <= MOST_CHOICES)
-        self.palette = self._palette(rng)
+        combinations = _combinations(space, rng)
+        self.enumerated |= 0 < len(combinations) == _number_of_combinations(space)
+        self.palette = combinations or self._palette(rng)
         # Only a Box has a natural zero. Elsewhere the survey finds the action that does least.
-        self.neutral = None
-        if isinstance(space, spaces.Box):
-            self.neutral = np.clip(np.zeros(space.shape), space.low, space.high).astype(space.dtype)
+        self.neutral = _zero(space)
 
     def decode(self, vector: np.ndarray, mask: np.ndarray | None = None) -> Any:
         if mask is None:
@@ -70,6 +71,43 @@ class Actions:
                 vectors += [sign * (np.arange(size) == axis) for sign in (1.0, -1.0)]
             vectors += list(rng.uniform(-1, 1, (MOST_CHOICES - len(vectors), size)))
         return list({identity(action): action for action in map(self._decode, vectors)}.values())
+
+
+def _zero(space: spaces.Space) -> Any:
+    if isinstance(space, spaces.Box):
+        return np.clip(np.zeros(space.shape), space.low, space.high).astype(space.dtype)
+    parts = (
+        {key: _zero(part) for key, part in space.items()} if isinstance(space, spaces.Dict) else {}
+    )
+    return parts if parts and all(part is not None for part in parts.values()) else None
+
+
+def _number_of_combinations(space: Any) -> int:
+    """0 unless it is a Dict of Discrete spaces, as a team's often is."""
+    parts = list(space.values()) if isinstance(space, spaces.Dict) else []
+    is_discrete = parts and all(isinstance(part, spaces.Discrete) for part in parts)
+    return math.prod(int(part.n) for part in parts) if is_discrete else 0
+
+
+def _combinations(space: Any, rng: np.random.Generator) -> list[Any]:
+    """All of them if they are few. Otherwise everyone doing the same, and some others."""
+    if not (number := _number_of_combinations(space)):
+        return []
+    sizes = [int(part.n) for part in space.values()]
+    rows: list[Any]
+    if number <= MOST_CHOICES:
+        rows = list(itertools.product(*map(range, sizes)))
+    else:
+        rows = [np.minimum(same, np.subtract(sizes, 1)) for same in range(MOST_CHOICES // 2)]
+        rows = list(dict.fromkeys(map(tuple, rows)))
+        rows += map(tuple, rng.integers(sizes, size=(MOST_CHOICES - len(rows), len(sizes))))
+    return [
+        {
+            key: part.dtype.type(part.start + i)
+            for (key, part), i in zip(space.items(), row, strict=True)
+        }
+        for row in dict.fromkeys(rows)
+    ]
 
 
 def identity(action: Any) -> Hashable:

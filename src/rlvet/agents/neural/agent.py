@@ -8,11 +8,11 @@ import math
 from typing import Any, ClassVar
 
 import numpy as np
-from gymnasium import spaces
 
-from rlvet.agents.actions import CHOICE_SPACES, Choices, Vector
+from rlvet.agents.actions import Choices, Vector
 from rlvet.agents.base import Agent, UnsupportedSpace
 from rlvet.agents.compiled.draws import new_stream
+from rlvet.agents.joint_actions import read_actions
 from rlvet.agents.neural.actor import NeuralActor
 from rlvet.agents.neural.adam import Adam
 from rlvet.agents.neural.batch import LAST, Batch
@@ -175,11 +175,12 @@ class GruAgent(_ActorCritic):
 
 def _read_actions(space: Any, agent_name: str) -> tuple[Choices | Vector, int]:
     """Return a description of the actions, and the number of outputs that they need."""
-    if not isinstance(space, (*CHOICE_SPACES, spaces.Box)):
+    actions = read_actions(space)
+    if actions is None:
         raise UnsupportedSpace(
-            f"{agent_name} needs Discrete, MultiDiscrete, MultiBinary or Box actions, not {space}."
+            f"{agent_name} needs Discrete, MultiDiscrete, MultiBinary or Box actions, or a Dict "
+            f"that is all Box or all of the others, not {space}."
         )
-    actions = Vector(space) if isinstance(space, spaces.Box) else Choices(space)
     outputs = actions.size if isinstance(actions, Vector) else actions.options
     if not 1 <= outputs <= MAX_OUTPUTS:
         raise UnsupportedSpace(

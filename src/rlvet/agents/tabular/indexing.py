@@ -10,6 +10,7 @@ from gymnasium import spaces
 
 from rlvet.agents.actions import CHOICE_SPACES, Choices
 from rlvet.agents.base import UnsupportedSpace
+from rlvet.agents.joint_actions import read_actions
 from rlvet.agents.observations import describe, entry, leaves, numbers
 
 MAX_ACTIONS = 4096
@@ -67,12 +68,13 @@ class Columns:
     """Gives each combination of choices in an action space a column."""
 
     def __init__(self, space: Any, agent_name: str) -> None:
-        if not isinstance(space, CHOICE_SPACES):
+        choices = read_actions(space)
+        if not isinstance(choices, Choices):
             raise UnsupportedSpace(
                 f"{agent_name} keeps a table, so it needs Discrete, MultiDiscrete or "
-                f"MultiBinary actions, not {space}."
+                f"MultiBinary actions, or a Dict of them, not {space}."
             )
-        self._choices = Choices(space)
+        self._choices = choices
         sizes = self._choices.sizes.tolist()
         self.count: int = math.prod(sizes)
         if self.count > MAX_ACTIONS:
