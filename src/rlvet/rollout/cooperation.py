@@ -15,7 +15,7 @@ from rlvet.rollout.lab import Lab
 KEY = "cooperative"  # In the environment's metadata, it settles the matter.
 _STEPS, _LENGTHS = 6000, (30, 30, 100, 300)
 _ENOUGH_CHANGES, _MOST_PAIRS = 24, 400
-_OFTEN = 0.3
+_OFTEN = 0.2
 _ROUNDING = 1e-6
 
 
@@ -23,7 +23,7 @@ def why_not_cooperative(lab: Lab) -> str | None:
     declared = lab.adapter.metadata.get(KEY)
     if declared is not None:
         return None if declared else f'metadata["{KEY}"] says that the agents are no team.'
-    if len(lab.action_space.spaces) == 1:  # type: ignore[attr-defined]
+    if len(getattr(lab.adapter, "possible_agents", None) or ()) == 1:
         return None
     changes = _changes(lab)
     shared = [change for change in changes if len(change) > 1]

@@ -79,8 +79,8 @@ class TeamSession(Session):
         return self.returned[0], *result[1:4], self.returned[1]
 
     def _improvised(self, agent: Any, space: Space) -> Any:
-        """A script has no place for an agent off the roster, so the seed and step decide."""
-        key = f"{agent} {self.episode.length} {self.episode.seed}"
+        """A script has no place for an agent off the roster, so the earlier actions decide."""
+        key = f"{agent} {self.episode.length} {self.episode.actions[:4]}"
         return draw(space, np.random.default_rng(zlib.crc32(key.encode())), 1)[0]
 
     def _keep_turn(self, sent: ByAgent) -> None:

@@ -23,6 +23,7 @@ from rlvet.rules.batch import Batch, Spot
 from rlvet.rules.lengths import Lengths
 
 MOST_SEATS = 4
+_STEPS_A_FURTHER_SEAT = 2000  # A sound agent is cleared early, and leaves its share to the rest.
 
 
 class NotApplicable(Exception):
@@ -82,7 +83,8 @@ class Study:
     def default_steps(self, traits: Traits) -> int:
         steps = self.steps(traits) if callable(self.steps) else self.steps
         if self.each_agent and traits.kind is Kind.MULTI_AGENT:
-            return steps * min(len(traits.calmest_action), MOST_SEATS)  # An action for each agent.
+            seats = min(len(traits.calmest_action), MOST_SEATS)  # It has an entry for each agent.
+            return steps + (seats - 1) * min(steps, _STEPS_A_FURTHER_SEAT)
         return steps
 
 

@@ -44,6 +44,6 @@ class RllibAdapter(TeamAdapter):
 
     def _is_over(self, turn: Turn) -> bool:
         """A step on which nobody acts is allowed, while someone is still live."""
-        cannot_act = None in self.guest_spaces.values() and not turn.to_act
+        cannot_act = None in self.guest_spaces.values()
         all_done = self._finished.issuperset(self._seen)
         return turn.flag_of(ALL) is not Ending.CONTINUES or all_done or cannot_act

@@ -42,8 +42,9 @@ class TeamAdapter(Adapter):
         self.guest_actions: ByAgent = {}  # For the next step, of agents that the action leaves out.
         self._is_open = False
         self._finished: set[Any] = set()
-        self.roster = self._find_roster()
-        observed, acted = zip(*map(self._declared_spaces, self.roster), strict=True)
+        declared = self._with_spaces(self._find_agents())
+        self.roster = tuple(declared)
+        observed, acted = zip(*declared.values(), strict=True)
         # From pairs, as a Dict would sort a dict's keys.
         self.observation_space = spaces.Dict(list(zip(self.roster, observed, strict=True)))
         self.action_space = spaces.Dict(list(zip(self.roster, acted, strict=True)))
@@ -112,7 +113,7 @@ class TeamAdapter(Adapter):
             arguments["options"] = copy.deepcopy(self._options)
         return self.env.reset(**arguments)
 
-    def _find_roster(self) -> tuple[Any, ...]:
+    def _find_agents(self) -> tuple[Any, ...]:
         roster = self.possible_agents
         if not roster:
             first = self._started(self._call_reset(0))
@@ -123,6 +124,18 @@ class TeamAdapter(Adapter):
         if len(roster) > LARGEST_ROSTER:
             raise UsageError(f"It has {len(roster):,} agents, and the limit is {LARGEST_ROSTER:,}.")
         return tuple(dict.fromkeys(roster))
+
+    def _with_spaces(self, agents: tuple[Any, ...]) -> dict[Any, tuple[Space, Space]]:
+        """One that lacks them is left out, and becomes a finding if it takes part."""
+        declared, failures = {}, []
+        for agent in agents:
+            try:
+                declared[agent] = self._declared_spaces(agent)
+            except UsageError as failure:
+                failures.append(failure)
+        if not declared:
+            raise failures[0]
+        return declared
 
     def _declared_spaces(self, agent: Any) -> tuple[Space, Space]:
         found = []
@@ -136,7 +149,7 @@ class TeamAdapter(Adapter):
         return found[0], found[1]
 
     def _welcome_guests(self) -> None:
-        """Find spaces for agents off the roster. Without them, nobody can act."""
+        """Find spaces for agents off the roster. If one has none, play cannot go on."""
         for agent in self.turn.to_act:
             if self._is_open or agent not in self.action_space.spaces:
                 try:
@@ -144,8 +157,8 @@ class TeamAdapter(Adapter):
                         self.guest_spaces[agent] = self._declared_spaces(agent)
                 except UsageError:
                     self.guest_spaces[agent] = None
-        if self.guest_spaces:
-            self.turn.to_act = tuple(filter(self.spaces_of, self.turn.to_act))
+        if None in self.guest_spaces.values():
+            self.turn.to_act = ()
 
     def _masks(self, observations: ByAgent, infos: ByAgent) -> ByAgent:
         return {a: mask_in(observations.get(a), infos.get(a)) for a in self.turn.to_act}

@@ -29,6 +29,8 @@ def check(batch: TeamBatch, episode: TeamEpisode) -> Iterator[Slip]:
             yield step, f'terminateds has no "{ALL}" key.', None
             return
     step, turn = episode.length, episode.turns[-1]
+    if None in episode.guest_spaces.values():
+        return  # It was rlvet that had to stop.
     if turn.flag_of(ALL) is not Ending.CONTINUES:
         yield from ((step, text, Severity.WARNING) for text in _disagreements(turn))
     elif episode.ending is not Ending.CONTINUES and turn.endings:

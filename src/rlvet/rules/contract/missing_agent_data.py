@@ -41,7 +41,9 @@ def _due(protocol: Protocol, turn: Turn, before: Turn | None) -> Iterator[tuple[
     if protocol is Protocol.RLLIB:
         yield "rewards", [agent for agent in turn.actions if agent in turn.observations]
         return
-    if before and turn.actions:
+    if before and not turn.actions:
+        return  # Play could not go on, and the environment was not called.
+    if before:
         # One that left without a flag is another rule's finding.
         stayed = [a for a in before.listed if a in turn.listed or a in turn.endings]
         yield from ((column, stayed) for column in ("rewards", "terminations", "truncations"))

@@ -1,7 +1,8 @@
 """Finds agent ids that a multi-agent environment uses without declaring them.
 
 An agent that takes part must be in `possible_agents`, which only PettingZoo lets you leave out
-altogether, and must have spaces. A stray key that the framework ignores is a warning.
+altogether, and must have spaces. A stray key that the framework ignores is a warning, and so is
+an RLlib environment that lists its agents in `agents` alone.
 
 Why it hurts training: trainers build their policies and buffers from the declared ids, so they
 stop at another one, or silently drop its rewards.
@@ -33,7 +34,9 @@ def check(batch: TeamBatch, episode: TeamEpisode) -> Iterator[Slip]:
             a for a in dict.fromkeys((*turn.listed, *turn.to_act)) if a not in known
         ]:
             verb = "takes part but is" if len(strangers) == 1 else "take part but are"
-            yield step, f"{named(*strangers)} {verb} not in {roster}.", None
+            gets_by = is_rllib and not possible and set(turn.listed).issuperset(strangers)
+            severity = Severity.WARNING if gets_by else None
+            yield step, f"{named(*strangers)} {verb} not in {roster}.", severity
             return
         for agent in episode.guest_spaces:
             if episode.guest_spaces[agent] is None and agent in (*turn.listed, *turn.observations):

@@ -10,6 +10,7 @@ How to fix: return truncated=True and terminated=False when time runs out, or pu
 into the observation.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,7 +18,7 @@ import numpy as np
 from gymnasium import Space
 
 from rlvet.core.episode import Ending, Episode
-from rlvet.core.team import about, by_agent
+from rlvet.core.team import TeamEpisode, about, trajectories
 from rlvet.core.trial import Severity, Sighting, Trial
 from rlvet.rollout.features import Features
 from rlvet.rollout.lab import Lab
@@ -27,6 +28,7 @@ from rlvet.rules.survey import SURVEY
 
 _SHORTEST_LIMIT = 10  # Shorter episodes of one length are usually the task itself.
 _COINCIDENCE = 5e-4
+_FEWEST_LIVES = 4  # Of one agent among several.
 
 
 def _from_lengths(lab: Lab, lengths: Lengths) -> Sighting | None:
@@ -57,16 +59,26 @@ def _accuse(lab: Lab, episodes: list[Episode], trial: Trial, number: int) -> Sig
 
 
 def _unwarned(lab: Lab, episodes: list[Episode]) -> Iterator[Any]:
-    """Yield each agent that always terminates on one step of its own, and cannot see it coming."""
+    """Yield each agent that terminates on the last step, and cannot see it coming."""
     space: Any = lab.observation_space
-    for agent, own in by_agent(episodes).items():
-        ends = {(life.length, life.ending) for life in own}
-        if len(own) < len(episodes) or ends != {(own[0].length, Ending.TERMINATED)}:
-            continue
-        own_space = space if agent is None else space.spaces.get(agent)
-        if own_space is None or (agent is not None and own[0].length < _SHORTEST_LIMIT):
-            continue
-        if not _observation_tells_the_time(own_space, own):
+    teams = [episode for episode in episodes if isinstance(episode, TeamEpisode)]
+    if not teams:
+        yield from [] if _observation_tells_the_time(space, episodes) else [None]
+        return
+    lasting = defaultdict(list)
+    for episode in teams:
+        for agent, own in trajectories(episode).items():
+            if episode.turns[-1].endings.get(agent) is Ending.TERMINATED:
+                lasting[agent].append(own)
+    for agent, lives in lasting.items():
+        longest = max(life.length for life in lives)
+        alike = [life for life in lives if life.length == longest]
+        can_judge = longest >= _SHORTEST_LIMIT and len(alike) >= min(len(teams), _FEWEST_LIVES)
+        if (
+            can_judge
+            and agent in space.spaces
+            and not _observation_tells_the_time(space[agent], alike)
+        ):
             yield agent
 
 
