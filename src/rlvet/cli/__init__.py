@@ -1,13 +1,12 @@
 """Arguments in, exit status out. Heavy imports wait for a command, so that --help is quick."""
 
-import importlib.util
 import sys
 import traceback
 from typing import Annotated, NoReturn
 
 import typer
 
-from rlvet.cli import signals
+from rlvet.cli import bench, check, grpo, probe, replay, report, rules, signals
 from rlvet.cli.shared import COULD_NOT_RUN, OWN_FAILURE
 from rlvet.core.errors import InternalError, UsageError
 
@@ -20,9 +19,13 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _name in ("check", "replay", "report", "probe", "grpo", "bench", "rules"):
-    if importlib.util.find_spec(f"rlvet.cli.{_name}"):
-        app.command()(getattr(importlib.import_module(f"rlvet.cli.{_name}"), _name))
+app.command()(check.check)
+app.command()(replay.replay)
+app.command()(report.report)
+app.command()(probe.probe)
+app.command()(grpo.grpo)
+app.command()(bench.bench)
+app.command()(rules.rules)
 
 
 def _print_version(wanted: bool) -> None:

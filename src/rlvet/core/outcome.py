@@ -1,7 +1,5 @@
 """What became of each target of a run, and the file that holds several."""
 
-import json
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,7 +43,7 @@ class Outcome:
         report = typed(saved, "report", dict | None)
         return cls(
             name=typed(saved, "name", str),
-            report=None if report is None else _report_from(report),
+            report=None if report is None else Report.from_dict(report),
             problem=typed(saved, "problem", str if report is None else str | None),
             own_failure=typed(saved, "own_failure", bool, False),
         )
@@ -74,20 +72,10 @@ def load_outcomes(path: Path) -> list[Outcome]:
         raise UsageError(f"{path} is one finding's evidence, not a report. `rlvet replay` runs it.")
     try:
         if "targets" not in saved:
-            report = Report.load(path)
+            report = Report.from_dict(saved)
             return [Outcome(report.target, report)]
         if not typed(saved, "targets", list):
             raise ValueError('"targets" is empty')
         return [Outcome.from_dict(one) for one in saved["targets"]]
     except ValueError as error:
         raise UsageError(f"{path} is not a usable report: {error}.") from None
-
-
-def _report_from(saved: dict[str, Any]) -> Report:
-    with tempfile.NamedTemporaryFile("w") as file:
-        json.dump(saved, file)
-        file.flush()
-        try:
-            return Report.load(file.name)
-        except UsageError as error:
-            raise ValueError(str(error).partition(": ")[2].rstrip(".") or error) from None

@@ -240,23 +240,28 @@ class Report:
         """Read a report that this or any earlier version saved."""
         saved = read_document(Path(path))
         try:
-            return cls(
-                target=typed(saved, "target", str),
-                findings=tuple(map(Finding.from_dict, typed(saved, "findings", list))),
-                rules=tuple(map(RuleResult.from_dict, typed(saved, "rules", list))),
-                steps=typed(saved, "steps", int),
-                seed=typed(saved, "seed", int),
-                seconds=number(saved, "seconds"),
-                cut_short=typed(saved, "cut_short", str | None, None),
-                interrupted=typed(saved, "interrupted", bool, False),
-                output=typed(saved, "output", str, ""),
-                baselines=tuple(map(Baseline.from_dict, typed(saved, "baselines", list, ()))),
-                search=Search.from_dict(saved["search"]) if saved.get("search") else None,
-                groups=tuple(map(Group.from_dict, typed(saved, "groups", list, ()))),
-                kind=Kind(saved["kind"]) if saved.get("kind") else None,
-                curves=tuple(map(Curve.from_dict, typed(saved, "curves", list, ()))),
-                example=Trace.from_dict(saved["example"]) if saved.get("example") else None,
-                not_illustrated=typed(saved, "not_illustrated", str | None, None),
-            )
+            return cls.from_dict(saved)
         except ValueError as error:
             raise UsageError(f"{path} is not a usable report: {error}.") from None
+
+    @classmethod
+    def from_dict(cls, saved: Any) -> Self:
+        """Raises ValueError naming the field that is wrong."""
+        return cls(
+            target=typed(saved, "target", str),
+            findings=tuple(map(Finding.from_dict, typed(saved, "findings", list))),
+            rules=tuple(map(RuleResult.from_dict, typed(saved, "rules", list))),
+            steps=typed(saved, "steps", int),
+            seed=typed(saved, "seed", int),
+            seconds=number(saved, "seconds"),
+            cut_short=typed(saved, "cut_short", str | None, None),
+            interrupted=typed(saved, "interrupted", bool, False),
+            output=typed(saved, "output", str, ""),
+            baselines=tuple(map(Baseline.from_dict, typed(saved, "baselines", list, ()))),
+            search=Search.from_dict(saved["search"]) if saved.get("search") else None,
+            groups=tuple(map(Group.from_dict, typed(saved, "groups", list, ()))),
+            kind=Kind(saved["kind"]) if saved.get("kind") else None,
+            curves=tuple(map(Curve.from_dict, typed(saved, "curves", list, ()))),
+            example=Trace.from_dict(saved["example"]) if saved.get("example") else None,
+            not_illustrated=typed(saved, "not_illustrated", str | None, None),
+        )

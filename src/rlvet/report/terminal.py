@@ -58,7 +58,7 @@ def print_finding(console: Console, finding: Finding, *, verbose: bool = False) 
         return
     evidence = finding.evidence
     if evidence.episodes:
-        print_field(console, "where", _where(evidence))
+        print_field(console, "where", where(evidence))
     print_field(console, "at", evidence.frames)
     if evidence.recurred is False:
         print_field(console, "seen", evidence.trace[-3:])
@@ -105,7 +105,7 @@ def _wrapped(console: Console, prose: str, first: str, later: str) -> list[str]:
     ]
 
 
-def _where(evidence: Evidence) -> str:
+def where(evidence: Evidence) -> str:
     if "samples" in evidence.details and evidence.recurred is not False:
         return "measured on fresh seeds; the evidence holds the samples"
     seed, earlier = evidence.episodes[-1].seed, len(evidence.episodes) - 1
