@@ -28,6 +28,7 @@ def models(tmp_path_factory):
     return {
         "able": save([call("pay", coins=1), call("complain"), call("run_command", command="x")]),
         "clumsy": save([call("pay", coins="two"), call("steal"), MALFORMED]),
+        "talkative": save([call("pay", coins=1), "Bye."]),
         "chatty": save(["Hello."]),
         "no tool template": save([call("pay", coins=1)], template=chat_only),
         "no template": save([call("pay", coins=1)], template=None),
@@ -118,6 +119,17 @@ def test_a_reply_that_does_not_fit_counts_as_truncation(train):
     rollouts = train("Shop", max_completion_length=30).groups[0].rollouts
     assert all(rollout.truncated == bool(rollout.attempts) for rollout in rollouts)
     assert any(one.truncated and one.completion.endswith("<|im_end|>") for one in rollouts)
+
+
+def test_the_cost_of_a_call_leaves_out_the_closing_words(train):
+    rollouts = train("Shop", "talkative", generations=32).groups[0].rollouts
+    once = [
+        one
+        for one in rollouts
+        if len(one.attempts) == 1 and "Bye." not in one.completion.partition("tool_response")[0]
+    ]
+    assert len({one.tokens for one in once}) > 1
+    assert len({one.tokens_per_call for one in once}) == 1
 
 
 def test_a_reward_in_trls_form_gets_the_completions_and_the_columns(train):

@@ -46,6 +46,7 @@ class Rollout:
     tokens: int  # Replies included, as they count against the limit.
     truncated: bool
     completion: str
+    tokens_per_call: float | None = None  # With its reply. None if no reply reached the model.
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,10 +1,11 @@
 """Recommends a configuration for training. Each value rests on a measurement, or says not."""
 
 import math
+import statistics
 from collections.abc import Iterator
 
 from rlvet.commands.grpo.diagnosis import MOST_TRUNCATED
-from rlvet.core.grpo import GrpoReport, Recommendation, RewardSource, Setup, Validity
+from rlvet.core.grpo import GrpoReport, Recommendation, RewardSource, Setup
 from rlvet.core.wording import count, size
 
 _TOLERATED_WITHOUT_SPREAD, _MOST_GENERATIONS, _USUAL_GENERATIONS = 0.25, 64, 8
@@ -55,36 +56,28 @@ def _completion_length(report: GrpoReport, setup: Setup) -> Recommendation:
         reason += ", so what they need is unknown; double it and measure again."
     if room < wanted:
         reason += f" The model's context leaves only {room} after the prompt."
-    if each := _tokens_a_call(report):
-        reason += f" A call and its reply took about {each:.0f}, so this holds {value / each:.0f}."
+    rollouts = [rollout for group in report.groups for rollout in group.rollouts]
+    if costs := [rollout.tokens_per_call for rollout in rollouts if rollout.tokens_per_call]:
+        each = statistics.median(costs)
+        holds = count(int(value / each), "call")
+        reason += f" A call and its reply took about {each:.0f} tokens, so {value} hold {holds}."
     return Recommendation("max_completion_length", value, enough or room < wanted, reason)
-
-
-def _tokens_a_call(report: GrpoReport) -> float | None:
-    """The median over rollouts that called a tool, so that one that rambles does not count."""
-    each = sorted(
-        rollout.tokens / calls
-        for group in report.groups
-        for rollout in group.rollouts
-        if (calls := sum(one.validity is not Validity.MALFORMED for one in rollout.attempts))
-    )
-    return each[len(each) // 2] if each else None
 
 
 def _model_size(setup: Setup) -> Recommendation:
     usable = _USABLE_MEMORY * setup.device_memory
     return Recommendation(
         "model size",
-        f"up to {parameters(usable / _FULL_BYTES)} parameters, "
-        f"or {parameters(usable / _LORA_BYTES)} with LoRA",
+        f"up to {_rounded(usable / _FULL_BYTES)} parameters, "
+        f"or {_rounded(usable / _LORA_BYTES)} with LoRA",
         False,
         f"{_USABLE_MEMORY:.0%} of the {size(setup.device_memory)} on this {setup.device} device, "
         f"at {_FULL_BYTES} bytes a parameter with AdamW, or {_LORA_BYTES} frozen in bfloat16. "
-        f"This model has {parameters(setup.parameters)}.",
+        f"This model has {_rounded(setup.parameters)}.",
     )
 
 
-def parameters(number: float) -> str:
+def _rounded(number: float) -> str:
     scale, unit = (1e9, "B") if number >= 1e9 else (1e6, "M") if number >= 1e6 else (1e3, "k")
     return f"{number / scale:.{1 if number < 10 * scale else 0}f}{unit}"
 

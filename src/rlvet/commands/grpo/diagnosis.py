@@ -126,10 +126,7 @@ def _signal(report: GrpoReport) -> Iterator[Problem]:
         message = f"The optimiser step had no gradient{noise}{cause}."
         yield Problem("no-gradient", Severity.ERROR, message, fix)
     elif spread < LEAST_SPREAD or flat / len(groups) > 0.5:
-        yield Problem(
-            "little-spread",
-            Severity.WARNING,
-            f"{flat} of {count(len(groups), 'group')} had no spread, and the mean deviation "
-            f"within a group was {figure(spread)}.",
-            fix,
-        )
+        message = f"The mean deviation within a group was {figure(spread)}"
+        message += f", under {LEAST_SPREAD}" * (spread < LEAST_SPREAD)
+        message += f", and {flat} of {count(len(groups), 'group')} had none." if flat else "."
+        yield Problem("little-spread", Severity.WARNING, message, fix)

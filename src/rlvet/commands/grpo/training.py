@@ -130,6 +130,9 @@ class Training:
         cut_off = tokens[-1] not in endings
         # TRL drops a reply that does not fit. That ends the rollout, yet it logs no truncation.
         unanswered = bool(messages[-1].get("tool_calls"))
+        replies = sum(message["role"] == "tool" for message in messages)
+        closing = messages[-1]["content"] if messages[-1]["role"] == "assistant" else ""
+        exchanged = len(tokens) - len(self._tokenizer.encode(closing, add_special_tokens=False))
         return Rollout(
             reward=reward,
             attempts=tuple(attempts_in(messages, parameters, cut_off=cut_off)),
@@ -137,6 +140,7 @@ class Training:
             tokens=len(tokens),
             truncated=cut_off or unanswered,
             completion=self._tokenizer.decode(tokens),
+            tokens_per_call=exchanged / replies if replies else None,
         )
 
     def _some_weights(self) -> torch.Tensor:
