@@ -11,13 +11,12 @@ from importlib.machinery import PathFinder
 from itertools import islice
 from pathlib import Path
 
-import rlvet
 from rlvet.adapters.references import is_file
 from rlvet.core.settings import Reference, Subject
 
 _MOST_BYTES, _MOST_ENTRIES = 100 * 10**6, 10_000
 _NEVER = ("__pycache__", "node_modules", "site-packages")
-_OWN = Path(rlvet.__file__).parent
+_OWN = Path(__file__).parents[2]
 
 
 @dataclass
