@@ -9,6 +9,7 @@ from time import time as now
 from typing import Any
 
 from rlvet.commands import options
+from rlvet.commands.check.audit import Interrupted
 from rlvet.commands.check.findings import _saved
 from rlvet.core.episode import FaultKind
 from rlvet.core.errors import UsageError, blame
@@ -106,7 +107,7 @@ def probe_collector(
         for one in findings
         if one.severity is not Severity.NOTE
     }
-    return Report(
+    report = Report(
         target=subject.target.text,
         findings=tuple(sorted(findings, key=lambda one: one.severity.rank)),
         rules=tuple(RuleResult(check, FAMILY, *outcomes[check]) for check in CHECKS),
@@ -117,6 +118,9 @@ def probe_collector(
         interrupted=run.interrupted,
         output=run.output,
     )
+    if run.interrupted:
+        raise Interrupted(report)
+    return report
 
 
 def replay_collector(evidence: Evidence, target: str | None) -> Sighting | None:
