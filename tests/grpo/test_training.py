@@ -123,13 +123,11 @@ def test_a_reply_that_does_not_fit_counts_as_truncation(train):
 
 def test_the_cost_of_a_call_leaves_out_the_closing_words(train):
     rollouts = train("Shop", "talkative", generations=32).groups[0].rollouts
-    once = [
-        one
-        for one in rollouts
-        if len(one.attempts) == 1 and "Bye." not in one.completion.partition("tool_response")[0]
-    ]
-    assert len({one.tokens for one in once}) > 1
-    assert len({one.tokens_per_call for one in once}) == 1
+    answered = [one for one in rollouts if one.attempts and not one.truncated]
+    farewells = [one.completion.rpartition("assistant")[2].count("Bye.") for one in answered]
+    assert any(farewells)
+    for one, closing in zip(answered, farewells, strict=True):
+        assert one.tokens_per_call * len(one.attempts) == pytest.approx(one.tokens - closing)
 
 
 def test_a_reward_in_trls_form_gets_the_completions_and_the_columns(train):
