@@ -113,8 +113,10 @@ def _misalign(rows, quirk, rng):
     columns = [list(column) for column in zip(*rows, strict=True)]
     if quirk == "axes mixed":
         columns[0] = [state for t in range(10) for state in columns[0][t::10]]
-    if quirk in ("targets shuffled", "actions shuffled"):
-        rng.shuffle(columns[3 if quirk == "targets shuffled" else 1])
+    if quirk == "targets shuffled":
+        rng.shuffle(columns[3])
+    if quirk == "actions misplaced":
+        columns[1].reverse()
     return zip(*columns, strict=True)
 
 

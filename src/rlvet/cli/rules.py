@@ -8,11 +8,11 @@ import typer
 
 def rules(
     rule: Annotated[
-        str | None, typer.Argument(help="A rule to explain, or a family to list.")
+        str | None, typer.Argument(help="A rule or probe to explain, or a family to list.")
     ] = None,
     markdown: Annotated[bool, typer.Option("--markdown", hidden=True)] = False,
 ) -> None:
-    """List the rules, or explain one."""
+    """List the rules and probes, or explain one."""
     from rlvet.commands.rules import print_rules, reference_page
     from rlvet.report.text import open_console
 

@@ -5,13 +5,39 @@ import sys
 from rich.console import Console
 from rich.text import Text
 
+from rlvet.commands.probe import collector
+from rlvet.core.errors import UsageError, suggest
+from rlvet.probes import probe
+from rlvet.probes.collectors import CHECKS
+from rlvet.probes.manual import Manual
+from rlvet.probes.registry import MANUALS
 from rlvet.report.terminal import print_headed
-from rlvet.rules.registry import FAMILIES, all_rules, named
+from rlvet.rules.registry import FAMILIES, all_rules
 from rlvet.rules.rule import Rule
+
+# Each family's question is its package's docstring.
+_PACKAGES = {
+    **{family: f"rlvet.rules.{family}" for family in FAMILIES},
+    probe.FAMILY: "rlvet.probes",
+    collector.FAMILY: "rlvet.probes.collectors",
+}
+
+
+def _everything() -> list[Rule | Manual]:
+    checks = (Manual(name, collector.FAMILY, text) for name, text in CHECKS.items())
+    return [*all_rules().values(), *MANUALS.values(), *checks]
+
+
+def _named(word: str) -> list[Rule | Manual]:
+    name = word.strip().lower().replace("_", "-")
+    if rules := [rule for rule in _everything() if name in (rule.name, rule.family)]:
+        return rules
+    hint = suggest(name, [*_PACKAGES, *(rule.name for rule in _everything())])
+    raise UsageError(f"There is no rule or family {word!r}.{hint} `rlvet rules` lists them.")
 
 
 def print_rules(console: Console, name: str | None) -> None:
-    rules = named(name) if name else list(all_rules().values())
+    rules = _named(name) if name else _everything()
     if len(rules) == 1:
         (rule,) = rules
         print_headed(console, rule.name, "bold", f"({rule.family}, {rule.severity})")
@@ -35,8 +61,8 @@ def reference_page() -> str:
         "",
         "Generated from the rules' docstrings by `make docs`. Edit those, not this page.",
     ]
-    for family in FAMILIES:
-        rules = named(family)
+    for family in _PACKAGES:
+        rules = _named(family)
         lines += ["", f"## {family}", "", _question(family), ""]
         lines += ["| Rule | Usual severity | |", "|---|---|---|"]
         lines += [f"| [`{r.name}`](#{r.name}) | {r.severity} | {r.summary} |" for r in rules]
@@ -45,7 +71,7 @@ def reference_page() -> str:
     return "\n".join(lines) + "\n"
 
 
-def _section(rule: Rule) -> list[str]:
+def _section(rule: Rule | Manual) -> list[str]:
     lines = ["", f"### {rule.name}"]
     for paragraph in rule.paragraphs:
         heading, colon, rest = paragraph.partition(": ")
@@ -55,4 +81,4 @@ def _section(rule: Rule) -> list[str]:
 
 
 def _question(family: str) -> str:
-    return sys.modules[f"rlvet.rules.{family}"].__doc__ or ""
+    return (sys.modules[_PACKAGES[family]].__doc__ or "").partition("\n")[0]

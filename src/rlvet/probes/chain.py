@@ -31,6 +31,7 @@ def claims(gamma: float, cause: Callable[[float], str]) -> list[Claim]:
             f"A state {distance} step{'s' * (distance > 1)} before a reward of 1",
             gamma**distance,
             cause,
+            links=distance,
         )
         for distance in range(LENGTH, 0, -1)
     ]

@@ -98,5 +98,5 @@ probe = Probe(
     judge,
     critic=True,
     control="delayed-reward",
-    after=("parallel-environments",),
+    after=("constant-value", "parallel-environments"),
 )

@@ -10,7 +10,6 @@ from rlvet.core.errors import UsageError
 from rlvet.core.wording import show, type_name
 from rlvet.probes.tally import CALLS, Behaviour, Tally
 from rlvet.probes.world import (
-    END,
     SIGNS,
     NotFinite,
     Problem,
@@ -36,7 +35,8 @@ class Examiner:
         self._agent, self.setup, self.tally = agent, setup, tally
         self._show = partial(observation, problem, setup.dialect)
         self.recurrent = callable(getattr(agent, "reset", None))
-        self.has_critic = callable(getattr(agent, "value", None)) and self._answers_value()
+        self._replay(problem.states[:1])  # Even a probe of the critic shows a malformed action.
+        self.has_critic = callable(getattr(agent, "value", None)) and self._has_value(problem)
 
     def value(self, state: str, after: Sequence[str] = ()) -> float:
         return self._mean(lambda: self._value_once(state, after), _VALUE_SAMPLES)
@@ -62,14 +62,12 @@ class Examiner:
     def in_training(self, tag: int, *, late: bool = True) -> Behaviour:
         return self.tally.behaviour(tag, late=late)
 
-    def _answers_value(self) -> bool:
+    def _has_value(self, problem: Problem) -> bool:
         self._replay(())
         try:
-            return self._agent.value(self._show(END)) is not None
+            return self._agent.value(self._show(problem.states[0])) is not None
         except NotImplementedError:
             return False
-        except LookupError:  # A table with no row for a state in which nothing is done.
-            return True
 
     def _mean(self, sample: Callable[[], float], most: int) -> float:
         samples = [sample() for _ in range(_FIRST_SAMPLES)]

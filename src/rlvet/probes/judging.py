@@ -66,6 +66,7 @@ class Claim:
     cause: Callable[[float], str]  # The bug that a measured value points to.
     tolerance: float = 0.06
     fix: str | None = None
+    links: int = 1  # The bootstraps that its value may rest on.
 
     def values(self, case: Case) -> list[float]:
         """A run that had not learned the unit gives 0."""
@@ -109,6 +110,7 @@ def accusation(case: Case, claim: Claim, runs: int) -> Verdict:
     if abs(scale - 1) > 0.1:
         text += f" (Values are divided by {number(scale)}, the value given to a reward of 1.)"
     # A critic that fits rewards only in part fits whatever is bootstrapped from them still less.
-    if scale < 0.92 and 0.4 * scale * claim.expected < measured < claim.expected:
+    least = 0.4 * scale * claim.expected if claim.links == 1 else -claim.tolerance
+    if scale < 0.92 and least < measured < claim.expected:
         return suspect(f"{text} A critic that gets too few updates does the same.")
     return failed(text, claim.fix)

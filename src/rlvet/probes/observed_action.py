@@ -99,5 +99,5 @@ probe = Probe(
     measure,
     judge,
     consults=("rewarded-action",),
-    after=("observed-reward", "rewarded-action"),
+    after=("recurrent-reset", "observed-reward", "rewarded-action"),
 )

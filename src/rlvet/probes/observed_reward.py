@@ -29,7 +29,7 @@ from rlvet.probes.probe import Case, Probe, Readings, Verdict, failed, passed, s
 from rlvet.probes.world import SIGNS, Problem, Route, Setup, Visit, pairs, signed
 
 TOLERANCE = 0.1
-_BLURRED = 0.35
+_FLAT, _BLURRED = 0.12, 0.35
 _HUGE = 100
 
 
@@ -71,7 +71,10 @@ def judge(case: Case) -> Verdict:
         return unsettled(text)
     if shift := _shift(case):
         return failed(f"{text} {shift}")
-    if is_unscaled and case.others["constant-value"][-1].steps <= case.steps // 4:
+    # A network learns a constant sooner than a difference, so the difference gets far longer.
+    is_flat = max(units[-2:]) < _FLAT or is_steady(units[-3:], 0.25)
+    patience = 8 if is_flat else 64
+    if is_unscaled and case.steps >= patience * case.others["constant-value"][-1].steps:
         return failed(f"{text} {_blur(case)}")
     if case.steps >= PATIENT_STEPS and constants and abs(constants[-1]) > 0.5:
         return suspect(f"{text} {_blur(case)}")

@@ -50,8 +50,8 @@ def measure(examiner: Examiner) -> Readings:
 
 def judge(case: Case) -> Verdict:
     last = case.runs[-1].readings
-    leaks = [end for end in _ENDINGS if last[end] > CLEAR and last[f"{end} errors"] > _SURE]
-    if leaks:
+    leaks = [end for end in _ENDINGS if last[end] > CLEAR]
+    if any(last[f"{end} errors"] > _SURE for end in leaks):
         return failed(
             "A quiz about the episode before should earn 0, and in training it earned "
             f"{account(case, case.series(leaks[0]), 1)}. The hidden state is not cleared when an "

@@ -55,7 +55,7 @@ probe = Probe(
     measure,
     judge,
     consults=("observed-action",),
-    after=("observed-reward",),
+    after=("recurrent-reset", "observed-reward"),
     one_seed=True,
     uniform=True,
 )

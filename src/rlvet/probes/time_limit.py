@@ -28,7 +28,7 @@ def draw(rng: random.Random, setup: Setup) -> list[Route]:
     cut, paid_and_cut = Visit(signed("cut", sign)), Visit(signed("paid and cut", sign), sign)
     rest = Visit("rest")
     # A recurrent critic can value the final observation only after a history that it trains on.
-    if setup.recurrent and rng.random() < 0.25:
+    if setup.recurrent and rng.random() < 0.1:
         return [Route([cut, paid]), Route([paid_and_cut, rest])]
     return rng.choice(
         [

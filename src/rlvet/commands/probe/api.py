@@ -7,6 +7,7 @@ from typing import Any
 
 from rlvet.commands import options
 from rlvet.commands.check.audit import Progress
+from rlvet.commands.probe.collector import probe_collector
 from rlvet.commands.probe.examination import Examination
 from rlvet.commands.probe.request import Request, read_gamma
 from rlvet.core.errors import UsageError
@@ -52,6 +53,18 @@ def probe(
         )
     seconds, root_seed = options.seconds(time, "--time"), options.seed(seed)
     most_steps = None if steps is None else options.steps(steps)
+    if collector:
+        unused = {"gamma": gamma, "step-timeout": step_timeout, "only": only, "ignore": ignore}
+        if flag := next((flag for flag, value in unused.items() if value not in (None, ())), None):
+            raise UsageError(f"--{flag} is for trainers. It does not go with --collector.")
+        return probe_collector(
+            trainer,
+            kwargs=kwargs,
+            seed=root_seed,
+            steps=most_steps,
+            time=seconds,
+            evidence_dir=str(evidence_dir),
+        )
     request = Request(
         trainer_subject(options.reference(trainer, "trainer"), kwargs, str(Path.cwd())),
         tuple(select(options.names(only), options.names(ignore))),

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from time import monotonic
 
 from rlvet.commands.meeting import could_not_start
@@ -12,6 +12,7 @@ from rlvet.commands.probe.tasks import Failure, Load, Trained, Training
 from rlvet.core.episode import FaultKind
 from rlvet.core.errors import UsageError
 from rlvet.core.settings import Limits
+from rlvet.probes.judging import LEAST_STEPS
 from rlvet.probes.probe import Run
 from rlvet.probes.world import Dialect, Setup
 from rlvet.runtime.crew import Crew
@@ -26,9 +27,16 @@ class OutOfTime(Exception):
     """The message, if any, says what the trainer was doing then."""
 
 
-class Hung(Exception):
-    def __init__(self, failure: Failure) -> None:
-        self.failure = failure
+@dataclass
+class Lost(Exception):
+    """the trainer hung, or took its process down."""
+
+    failure: Failure
+    hung: bool = False
+
+
+class TooFewSteps(Exception):
+    """The first training may have failed because it was shorter than one rollout."""
 
 
 class Coach:
@@ -40,6 +48,7 @@ class Coach:
         self.deadline = monotonic() + request.time
         self.dialect: Dialect | None = None
         self.latest: Trained | None = None
+        self._is_used = False  # The worker has trained before.
 
     def load(self) -> None:
         try:
@@ -68,25 +77,23 @@ class Coach:
                 Training(probe.name, setup, self._request.gamma, steps, seed), expected
             )
 
-        result = attempt(self.dialect) if self.dialect else self._find_dialect(attempt)
+        result = attempt(self.dialect) if self.dialect else self._find_dialect(attempt, steps)
         if isinstance(result, Failure):
             return result
         self.latest, standing.seconds = result, monotonic() - started
-        if not result.taken:
-            raise UsageError(
-                f"{self._request.subject.target.text} never stepped an environment from make_env()."
-            )
         if result.readings is None:
             return None
         return Run(steps, result.taken, seed, result.environments, result.readings)
 
-    def _find_dialect(self, attempt: Callable[[Dialect], Trained | Failure]) -> Trained | Failure:
+    def _find_dialect(
+        self, attempt: Callable[[Dialect], Trained | Failure], steps: int
+    ) -> Trained | Failure:
         failures: dict[Dialect, Failure] = {}
         for dialect in _DIALECTS:
             try:
                 result = attempt(dialect)
-            except Hung as hang:
-                raise self._unusable({dialect: hang.failure}) from None
+            except Lost as lost:
+                raise self._unusable({dialect: lost.failure}) from None
             if isinstance(result, Trained):
                 self.dialect = dialect
                 return result
@@ -95,6 +102,9 @@ class Coach:
             if failure.not_finite:
                 self.dialect = dialect
                 return failure
+        may_grow = steps < min(LEAST_STEPS, self._request.most_steps)
+        if may_grow and all(failure.early for failure in failures.values()):
+            raise TooFewSteps
         raise self._unusable(failures)
 
     def _unusable(self, failures: dict[Dialect, Failure]) -> UsageError:
@@ -112,19 +122,21 @@ class Coach:
         patience = max(self._request.step_timeout, 4 * expected)
         allowed = min(patience, max(0.0, self.deadline - monotonic()) + _GRACE)
         limits = replace(self._limits, step_timeout=allowed)
+        is_used, self._is_used = self._is_used, True
         try:
             return self.crew.worker.run(training, limits=limits, give_up_at=self.deadline)
         except Overran:
             raise OutOfTime from None
         except Died as death:
-            frames = death.fault.frames
+            frames, self._is_used = death.fault.frames, False
+            if death.fault.kind is FaultKind.OUT_OF_MEMORY and is_used:
+                return self._run(training, expected)  # Earlier trainings may have filled it.
             if death.fault.kind is not FaultKind.HUNG:
                 what = death.fault.message.removeprefix(death.call.label).rstrip(".")
-                return Failure(f"The trainer{what}", frames)
-            what = f"The trainer neither stepped nor returned for {allowed:.0f} s"
+                raise Lost(Failure(f"the trainer{what}", frames)) from None
+            what = f"the trainer neither stepped nor returned for {allowed:.0f} s"
             if allowed < patience:
                 place = f", at {frames[-1]}" if frames else ""
-                raise OutOfTime(f"{what}{place}: it may have hung.") from None
-            raise Hung(
-                Failure(f"{what}, so it has hung, or needs a longer --step-timeout", frames)
-            ) from None
+                raise OutOfTime(f"It may have hung: {what}{place}.") from None
+            what += ", so it has hung, or needs a longer --step-timeout"
+            raise Lost(Failure(what, frames), hung=True) from None

@@ -3,7 +3,7 @@
 from time import monotonic
 
 from rlvet.commands.check.audit import Interrupted, Progress
-from rlvet.commands.probe.coach import Coach, Hung, OutOfTime
+from rlvet.commands.probe.coach import Coach, Lost, OutOfTime, TooFewSteps
 from rlvet.commands.probe.findings import finding_from
 from rlvet.commands.probe.ladder import Ladder, Standing
 from rlvet.commands.probe.request import Request
@@ -49,10 +49,12 @@ class Examination:
         except OutOfTime as late:
             self._note_time(steps, self._coach.crew.steps - before, str(late))
             return
-        except Hung as hang:
-            self._note_failure(standing, steps, hang.failure)
-            self._stopped = "The trainer hung, so nothing more was tried."
+        except TooFewSteps:
+            self._ladder.first_steps *= 4
             return
+        except Lost as lost:
+            result = lost.failure
+            self._stopped = "The trainer hung, so nothing more was tried." if lost.hung else None
         if isinstance(result, Run):
             self._ladder.record(standing, result)
         elif isinstance(result, Failure):
@@ -70,13 +72,13 @@ class Examination:
         )
 
     def _note_failure(self, standing: Standing, steps: int, failure: Failure) -> None:
-        probe, dialect = standing.probe, self._coach.dialect
-        is_new_space = probe.box_actions and not standing.runs and dialect is not None
-        if is_new_space and not failure.not_finite:
+        probe = standing.probe
+        is_new_space = probe.box_actions and not standing.runs
+        if is_new_space and not failure.not_finite and not self._stopped:
             reason = failure.what.splitlines()[0][:200]
             standing.close(skipped(f"The trainer does not take this Box of actions: {reason}."))
             return
-        message = f"{failure.what}, in a training of {steps:,} steps on {probe.name}."
+        message = f"In a training of {steps:,} steps on {probe.name}, {failure.what}."
         severity = Severity.WARNING if probe.uniform else Severity.ERROR
         output = self._coach.crew.output
         seen = Sighting(message, severity=severity, frames=failure.frames, output=output)

@@ -7,8 +7,6 @@ from rlvet.core.report import Status
 from rlvet.probes.probe import Case, Probe, Run, Verdict, skipped, unsettled
 from rlvet.probes.registry import PROBES
 
-FIRST_STEPS = 2048
-
 
 @dataclass
 class Standing:
@@ -32,6 +30,7 @@ class Ladder:
         self.standings = {name: Standing(probe) for name, probe in PROBES.items()}
         self._wanted = [self.standings[name] for name in wanted if name in PROBES]
         self._gamma, self._most_steps = gamma, most_steps
+        self.first_steps = 1024
 
     def next(self) -> tuple[Standing, int] | None:
         needed: dict[str, Standing] = {}
@@ -39,7 +38,8 @@ class Ladder:
             self._gather(standing, needed)
         ready = [(one, self._steps_for(one)) for one in needed.values() if self._may_start(one)]
         affordable = [(one, steps) for one, steps in ready if steps <= self._most_steps]
-        return min(affordable, key=lambda pair: pair[1], default=None)
+        # The first training shows which spaces the trainer takes, so it must be an ordinary one.
+        return min(affordable, key=lambda pair: (pair[1], pair[0].probe.uniform), default=None)
 
     def record(self, standing: Standing, run: Run) -> None:
         standing.runs.append(run)
@@ -100,4 +100,4 @@ class Ladder:
             return steps
         control = standing.probe.control
         needed = self.standings[control].runs[-1].steps // 2 if control else 0
-        return min(max(FIRST_STEPS, needed), self._most_steps)
+        return min(max(self.first_steps, needed), self._most_steps)

@@ -40,6 +40,7 @@ class Failure:
     what: str  # A sentence without its full stop.
     frames: tuple[str, ...] = ()
     not_finite: bool = False
+    early: bool = False  # Before half of the steps, so that too few of them may be the cause.
 
 
 @dataclass(frozen=True)
@@ -66,19 +67,20 @@ class Training:
         try:
             with lab.journal.calling(Call.USER_FUNCTION), _pulse(tally, lab.journal):
                 make_env = partial(ProbeEnv, probe.problem, self.setup, tally)
-                agent = train(lambda: make_env(), **given, **lab.subject.kwargs)
-                doing = "The trained agent"
+                agent = train(make_env, **given, **lab.subject.kwargs)
+                if not tally.cells[counts.STEPS]:
+                    return Failure("train() stepped no environment from make_env()", early=True)
+                doing = "the trained agent"
                 examiner = Examiner(agent, probe.problem, self.setup, tally)
                 can = examiner.has_critic >= probe.critic and examiner.recurrent >= probe.recurrent
                 readings = probe.measure(examiner) if can else None
-        except (BadAction, NotFinite) as error:
-            return Failure(str(error), user_frames(error), isinstance(error, NotFinite))
         except (Exception, SystemExit) as error:
             if type(error) is UsageError and doing != "train()":
                 raise
-            return Failure(
-                f"{doing} raised {describe_error(error).rstrip('.')}", user_frames(error)
-            )
+            is_ours = isinstance(error, BadAction | NotFinite)
+            what = str(error) if is_ours else f"{doing} raised {describe_error(error).rstrip('.')}"
+            early = tally.cells[counts.STEPS] < self.steps / 2
+            return Failure(what, user_frames(error), isinstance(error, NotFinite), early)
         taken, environments = int(tally.cells[counts.STEPS]), int(tally.cells[counts.STEPPED])
         return Trained(taken, environments, examiner.has_critic, examiner.recurrent, readings)
 

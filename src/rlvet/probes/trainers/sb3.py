@@ -16,7 +16,11 @@ def _fading(rate: float) -> Callable[[float], float]:
     return lambda remaining: rate * max(0.0, remaining)
 
 
-_SHARED = {"policy": "MlpPolicy", "device": "cpu", "policy_kwargs": {"net_arch": [32]}}
+_SHARED: dict[str, Any] = {
+    "policy": "MlpPolicy",
+    "device": "cpu",
+    "policy_kwargs": {"net_arch": [32]},
+}
 SETTINGS: dict[str, dict[str, Any]] = {
     "PPO": {
         "n_envs": 8,

@@ -1,0 +1,58 @@
+"""Runs a probe's evidence again: the same trainings, from the same seeds."""
+
+import tempfile
+from pathlib import Path
+
+from rlvet.commands import options
+from rlvet.commands.probe.api import trainer_subject
+from rlvet.commands.probe.examination import Examination
+from rlvet.commands.probe.request import Request, read_gamma
+from rlvet.commands.replay import Replayed, _subject
+from rlvet.core.errors import UsageError
+from rlvet.core.evidence import Evidence
+from rlvet.core.files import typed
+from rlvet.core.report import Status
+from rlvet.core.trial import Sighting
+from rlvet.probes import observed_reward
+from rlvet.probes.registry import PROBES
+from rlvet.probes.trainer_failure import MANUAL as FAILURE
+
+
+def replay_probe(path: Path, evidence: Evidence, target: str | None) -> Replayed:
+    with tempfile.TemporaryDirectory(prefix="rlvet-") as unwanted:
+        report = Examination(_request(path, evidence, target, unwanted)).run()
+    for found in report.findings:
+        if found.rule == evidence.rule and found.severity.rank <= evidence.severity.rank:
+            return Replayed(Sighting(found.message, frames=found.evidence.frames))
+    result = next(result for result in report.rules if result.rule == evidence.rule)
+    if result.status is Status.INCONCLUSIVE or report.cut_short:
+        reason = report.cut_short or result.reason
+        raise UsageError(f"Cannot tell whether {evidence.rule} is still there. {reason}")
+    return Replayed(None, result.reason)
+
+
+def _request(path: Path, evidence: Evidence, target: str | None, evidence_dir: str) -> Request:
+    if target is None and not evidence.importable:
+        raise UsageError(
+            f"{evidence.target} was given to rlvet.probe() as an object. "
+            "Say where to find it, with --target FILE.py:NAME."
+        )
+    saved, details = _subject(path, evidence, target), evidence.details
+    subject = trainer_subject(saved.target, saved.kwargs, saved.directory)
+    try:
+        if (probe := typed(details, "probe", str)) not in PROBES:
+            raise ValueError(f"there is no probe {probe!r}")
+        # A trainer that fails on its very first problem is refused, so it gets the usual one.
+        opening = [observed_reward.probe.name] * (evidence.rule == FAILURE.name)
+        return Request(
+            subject,
+            tuple(dict.fromkeys([*opening, probe, evidence.rule])),
+            read_gamma(evidence.gamma or 0),
+            options.seed(typed(details, "seed", int)),
+            options.steps(typed(details, "steps", int)),
+            2 * options.seconds(typed(details, "time", int | float), "--time"),
+            options.seconds(evidence.step_timeout, "--step-timeout"),
+            evidence_dir,
+        )
+    except (ValueError, UsageError) as error:
+        raise UsageError(f"{path} is not usable evidence: {str(error).rstrip('.')}.") from None

@@ -1,0 +1,45 @@
+"""Runs the probes in the test's own process, which saves starting a worker for every trainer."""
+
+import os
+from functools import partial
+from pathlib import Path
+from unittest import mock
+
+import rlvet
+from rlvet.adapters.scratch import SCRATCH
+from rlvet.rollout.journal import Journal
+from rlvet.rollout.lab import Lab
+
+
+class InlineCrew:
+    output = ""
+
+    def __init__(self, subject, *_):
+        self.lab, self.worker = Lab(subject, Journal(), None), self
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        pass
+
+    @property
+    def steps(self):
+        return self.lab.journal.steps
+
+    def run(self, task, **_):
+        return task.run(self.lab, None)
+
+
+def probe_inline(trainer, settings=None, **options):
+    with (
+        mock.patch("rlvet.commands.probe.coach.Crew", InlineCrew),
+        mock.patch("rlvet.commands.probe.tasks.enter_scratch"),
+        mock.patch.dict(os.environ, {SCRATCH: str(Path.cwd())}),
+    ):
+        train = partial(trainer, **settings) if settings else trainer
+        return rlvet.probe(train, time=3600, **options)
+
+
+def statuses(report):
+    return {result.rule: result.status for result in report.rules}
