@@ -72,7 +72,7 @@ def _explain(death: Died) -> str:
         ),
     }.get(death.fault.kind, "")
     lines = [f"Could not finish: {who.get(death.call, death.call.label)}{what}{advice}"]
-    lines += [f"  at {frame}" for frame in death.fault.frames[-3:]]
+    lines += [f"  at {frame}" for frame in death.fault.frames[-3:] if "/trl/" not in frame]
     if death.fault.kind is FaultKind.DIED:
         lines += [f"  printed: {line}" for line in death.output.splitlines()[-5:]]
     return "\n".join(lines)
