@@ -62,7 +62,9 @@ def _load(kind: Any, model: str, directory: str, **settings: Any) -> Any:
     try:
         return kind.from_pretrained(source, trust_remote_code=False, **settings)
     except Exception as error:
-        raise UsageError(f"Cannot load the model {model}: {describe_error(error)}") from None
+        unknown = kind is AutoConfig and not folder.is_dir()
+        hint = " It is no folder here, so check its name on the Hugging Face Hub." * unknown
+        raise UsageError(f"Cannot load the model {model}.{hint}\n{describe_error(error)}") from None
 
 
 def _template(name: str, directory: str) -> str:
