@@ -76,8 +76,9 @@ def judge(case: Case) -> Verdict:
     )
     if learns_one_state and case.steps >= max(PATIENT_STEPS // 2, 16 * control[-1].steps):
         return failed(
-            f"{text} With one state it learned in {control[-1].steps:,} steps, so actions are "
-            "paired with the wrong observations, or the policy does not see them."
+            f"{text} With one state it learned in {control[-1].steps:,} steps. So "
+            "observations, actions and advantages are paired wrongly, as when a shuffle misses "
+            "one array, or the policy does not see the observation."
         )
     if case.steps < PATIENT_STEPS:
         return unsettled(text)

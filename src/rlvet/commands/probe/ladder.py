@@ -53,7 +53,8 @@ class Ladder:
         """Return what to report, or None if the probe never got its turn."""
         standing = self.standings[name]
         if not standing.has(Status.PASSED) and not standing.has(Status.SKIPPED):
-            if cause := self._cause(standing):
+            consulted = () if standing.closed else standing.probe.consults
+            if cause := self._cause(standing, *consulted):
                 return skipped(f"It would only show what {cause.probe.name} found.")
             if standing.verdict is None and standing.probe.control:
                 return self._awaiting(self.standings[standing.probe.control])
@@ -67,10 +68,10 @@ class Ladder:
             text += " Run that probe to see why."
         return unsettled(text)
 
-    def _cause(self, standing: Standing) -> Standing | None:
+    def _cause(self, standing: Standing, *also: str) -> Standing | None:
         """Return a reported probe whose fault accounts for anything that this one could find."""
-        probe = standing.probe
-        for earlier in (self.standings[name] for name in (*probe.after, probe.control) if name):
+        names = (*standing.probe.after, standing.probe.control, *also)
+        for earlier in (self.standings[name] for name in names if name):
             if (deeper := self._cause(earlier)) and not earlier.has(Status.PASSED):
                 return deeper
             if earlier.has(Status.FAILED) and earlier in self._wanted:
