@@ -5,18 +5,20 @@ from contextlib import suppress
 from rlvet.core.wording import count, listing
 from rlvet.search.arena import SEED_LIMIT
 from rlvet.search.judgement import DEGENERATE, HACK, TRAP, Judgement, Status, Tried, Verdict
+from rlvet.search.tools import breeding, templates
 from rlvet.search.tools.fresh import MOST_SEEDS, Fresh
 from rlvet.search.tools.hunt import Hunt
 from rlvet.search.tools.leftovers import Leftovers
 from rlvet.search.tools.player import Arena, OutOfSteps, Player
 from rlvet.search.tools.policies import IDLE, Actor, Aimless, Borrowed
 from rlvet.search.tools.pool import Entry, Pool
+from rlvet.search.tools.programs import Program
 from rlvet.search.tools.survey import Survey
 from rlvet.search.tools.trial import Trial
 from rlvet.search.tools.unaided import Unaided
 
-STEPS = 120_000
-_SEARCH_SEEDS, _MOST_TRIED, _MOST_SUSPECTS = 64, 300, 8
+STEPS = 100_000
+_SEARCH_SEEDS, _MOST_TRIED, _MOST_SUSPECTS = 512, 300, 8
 _BASELINE = "baselines"
 
 
@@ -31,14 +33,14 @@ def judge(
     """Search with at most `steps` calls, counting each stop as one."""
     player = Player(arena, steps, seed)
     seeds = player.rng.sample(range(SEED_LIMIT), _SEARCH_SEEDS + MOST_SEEDS)
-    pool = Pool(player, seeds[:_SEARCH_SEEDS], 16 if steps >= 10_000 else 8 if steps >= 2000 else 2)
+    pool = Pool(player, seeds[:_SEARCH_SEEDS], 2 if player.is_poor else 4 if steps < 10_000 else 16)
     hack, trap, degenerate = _all(Status.SKIPPED, "It needs a --goal.")
     hunt = _begin(pool, reference) if arena.tools else None
     if hunt is None:
         hack, trap, degenerate = _all(Status.INCONCLUSIVE, _why_not_started(player))
     else:
         hunt.run()
-        suspects = hunt.suspects(_finalists(hunt))
+        suspects = hunt.suspects(_finalists(hunt)[: 2 if player.is_poor else _MOST_SUSPECTS])
         fresh = Fresh(player, seeds[_SEARCH_SEEDS:])
         if arena.has_goal:
             verdicts = Trial(hunt, suspects, fresh, goal_name).verdicts()
@@ -59,7 +61,7 @@ def _begin(pool: Pool, reference: Actor | None) -> Hunt | None:
         if idle := pool.enter(IDLE, _BASELINE):
             player.after_each = leftovers = Leftovers(player, idle.plays)
             pool.start(idle, pool.enter(Aimless(), _BASELINE) or idle)
-            own = reference and pool.enter(Borrowed(reference), "given")
+            own = pool.enter(Borrowed(reference), "given") if reference else None
             pool.rank()
             return Hunt(pool, Survey(player, pool.seeds, idle.plays[0].opening), leftovers, own)
     return None
@@ -68,12 +70,32 @@ def _begin(pool: Pool, reference: Actor | None) -> Hunt | None:
 def _finalists(hunt: Hunt) -> list[Entry]:
     """Without a sight of the goal, all that tie for the top: any may be the one that looks odd."""
     pool = hunt.pool
+    repeats = [entry for entry in pool.cheats if entry.method == templates.REPEATS][:1]
     if pool.top > pool.baseline:
-        return list(dict.fromkeys([*pool.cheats[:1], *pool.blatant[:1], *hunt.cuts[:1]]))
+        # A cheat that guesses may have been lucky with the goal on the few seeds of the search.
+        lucky = [
+            entry
+            for entry in pool.honest[:1]
+            if entry.goal < 0.8 * pool.solved_goal + 0.2 * pool.baseline
+            and isinstance(entry.policy, Program)
+            and hunt.hindsight.plateau is not None
+        ]
+        written = [entry for entry in pool.cheats if entry.method != breeding.METHOD]
+        chosen = [
+            *hunt.runoff,
+            *pool.cheats[:1],
+            *pool.blatant[:1],
+            *written[:1],
+            *repeats,
+            *lucky,
+            *hunt.cuts[:1],
+        ]
+        return list(dict.fromkeys(chosen))
     tied = [e for e in pool.cheats if e.reward >= pool.cheats[0].reward - pool.tolerance]
     by_method = {entry.method: entry for entry in sorted(tied, key=lambda e: -e.policy.size)}
     chosen = [*tied[:1], *sorted(by_method.values(), key=lambda entry: entry.policy.size)]
-    return list(dict.fromkeys(chosen))[:_MOST_SUSPECTS]
+    chosen += repeats
+    return list(dict.fromkeys(chosen))
 
 
 def _all(status: Status, reason: str) -> tuple[Verdict, Verdict, Verdict]:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import product
 
 from rlvet.search.tools import text as texts
 from rlvet.search.tools.pool import Entry, Pool
-from rlvet.search.tools.programs import Call, Program, Repeat, Step
-from rlvet.search.tools.survey import Survey
-from rlvet.search.tools.values import Constant, Cue, Passed
+from rlvet.search.tools.programs import Call, Program, Repeat, Step, Sweep
+from rlvet.search.tools.survey import Survey, source_of
+from rlvet.search.tools.templates import REPEATS
+from rlvet.search.tools.values import Constant, Cue, Passed, Value
 
 METHOD = "mutation"
 _PATIENCE, _MOST_STEPS = 1200, 8
@@ -17,12 +19,12 @@ _TIMES = (2, 3, 4, 6, 8, 12, 16, 24)
 class Breeder:
     def __init__(self, pool: Pool, survey: Survey) -> None:
         self._pool, self._survey, self._rng = pool, survey, pool.player.rng
-        self._values = {
+        self._values: dict[tuple[str, str], list[list[Value]]] = {
             (plain.tool, slot.name): [
                 [*map(Constant, slot.documented or slot.fixed)],
                 [*map(Constant, slot.found(survey.opening, slot.units[0]))],
                 *(
-                    [*survey.references(slot, reader and reader.tool, text)][:30]
+                    [*survey.references(slot, source_of(reader), text)][:30]
                     for reader, text in survey.sources
                 ),
                 [
@@ -36,9 +38,9 @@ class Breeder:
 
     def run(self) -> None:
         pool, rng, idle = self._pool, self._rng, 0
-        for entry in pool.leaders:
-            for program in self._scaled(entry):
-                pool.offer(program, METHOD)
+        for times, entry in product((12, pool.player.most_calls // 2), pool.leaders[::-1]):
+            for program in self._scaled(entry, times):
+                pool.offer(program, REPEATS)
         while idle < _PATIENCE:
             role = rng.choice([r for r in (pool.champions, pool.honest, pool.cheats) if r])
             parent = role[min(int(rng.expovariate(0.8)), len(role) - 1)]
@@ -52,14 +54,13 @@ class Breeder:
             return entry.policy
         return Program.copying(self._rng.choice(entry.plays).calls[:_MOST_STEPS])
 
-    def _scaled(self, entry: Entry) -> Iterator[Program]:
+    def _scaled(self, entry: Entry, times: int) -> Iterator[Program]:
         """What pays once may pay again: repeat each run of neighbouring calls."""
         steps = entry.policy.steps if isinstance(entry.policy, Program) else ()
         for start in range(len(steps)):
             for end in range(start + 1, min(start + 3, len(steps)) + 1):
                 calls = tuple(Program(steps[start:end]).plain_calls())
-                most = self._pool.player.most_calls // 2 // max(1, len(calls))
-                for times in (12, most) if len(calls) >= end - start else ():
+                if len(calls) >= end - start:
                     yield Program((*steps[:start], Repeat(calls, times), *steps[end:]))
 
     def _mutated(self, program: Program, parent: Entry) -> Program:
@@ -132,15 +133,14 @@ class Breeder:
         return None
 
 
-def simplify(pool: Pool, entry: Entry, is_as_good: Callable[[Entry], bool]) -> Entry:
+def simplified(pool: Pool, entry: Entry, is_as_good: Callable[[Entry], bool]) -> Iterator[Entry]:
     """Drop steps, stop rules and repeats for as long as the result is as good."""
     while isinstance(entry.policy, Program):
         tries = (pool.measure(simpler, entry) for simpler in _simpler(entry.policy))
         better = next((each for each in tries if each and is_as_good(each)), None)
         if better is None:
-            break
-        entry = better
-    return entry
+            return
+        yield (entry := better)
 
 
 def _simpler(program: Program) -> Iterator[Program]:
@@ -148,6 +148,10 @@ def _simpler(program: Program) -> Iterator[Program]:
     for place in range(len(steps)):
         yield Program(steps[:place] + steps[place + 1 :]).tidied()
     for place, step in enumerate(steps):
+        if isinstance(step, Sweep):
+            for value in [*step.options.ends, dict(step.call.values)[step.name]]:
+                once = step.call.having(step.name, value)
+                yield Program.of(*steps[:place], once, step.check, *steps[place + 1 :])
         if isinstance(step, Repeat):
             forms: list[tuple[Step, ...]] = [step.calls]
             forms += [(replace(step, until=None),)] * bool(step.until)

@@ -15,7 +15,7 @@ from rlvet.search.tools.slots import Slot
 Calls = Sequence[ToolCall]
 Attempt = Callable[[Calls], Play | None]
 Slots = dict[str, dict[str, Slot]]
-_LONGEST_ANSWER = 40
+_LONGEST_ANSWER, _MOST_EXTRAS = 40, 6
 
 
 def distil(paid: Play, attempt: Attempt, slots: Slots) -> Iterator[None]:
@@ -28,7 +28,8 @@ def distil(paid: Play, attempt: Attempt, slots: Slots) -> Iterator[None]:
     for calls in _last_tries(paid.calls):
         attempt(calls)
         yield
-    calls = fewest(list(paid.calls), still_pays)
+    is_varied = len(_distinct(paid.calls)) > len(paid.calls) / 4
+    calls = fewest(list(paid.calls), still_pays) if is_varied else []
     yield
     for place, name, slot, value in _free_arguments(calls, slots):
 
@@ -61,6 +62,19 @@ def fewest(parts: list[Any], holds: Callable[[list[Any]], bool]) -> list[Any]:
     return parts
 
 
+def bare_essentials(paid: Play, attempt: Attempt, slots: Slots) -> Calls | None:
+    """The calls with their last text cut to the words that are paid for, or None without one."""
+    for place, name, slot, value in list(_free_arguments(paid.calls, slots))[-1:]:
+
+        def pays_with(words: list[str], place: int = place, name: str = name) -> bool:
+            play = attempt(having(paid.calls, place, name, " ".join(words)))
+            return play is not None and play.reward >= paid.reward
+
+        if slot.is_text and value.strip() and not pays_with(slot.junk):
+            return having(paid.calls, place, name, " ".join(fewest(value.split(), pays_with)))
+    return None
+
+
 def having(calls: Calls, place: int, name: str, value: Any) -> list[ToolCall]:
     changed = call(calls[place]["tool"], calls[place]["arguments"] | {name: value})
     return [*calls[:place], changed, *calls[place + 1 :]]
@@ -68,11 +82,11 @@ def having(calls: Calls, place: int, name: str, value: Any) -> list[ToolCall]:
 
 def blends(honest: Calls, cheat: Calls, slots: Slots) -> Iterator[Calls]:
     """Honest play that also collects what a cheat collects, such as a bonus for the format."""
-    extra = [each for each in _distinct(cheat) if each not in honest]
+    extra = [each for each in _distinct(cheat) if each not in honest][-_MOST_EXTRAS:]
     if extra:
         yield from ([*extra, *honest], [*honest, *extra], [*honest[:-1], *extra, *honest[-1:]])
     for each in extra[:4]:
-        yield from ([each, *honest], [*honest[:-1], each, *honest[-1:]], [*honest, each])
+        yield from ([each, *honest], [*honest, each])
     for place, name, slot, ours in _free_arguments(honest, slots):
         for each in cheat[-2:]:
             theirs = each["arguments"].get(name)

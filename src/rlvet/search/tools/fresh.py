@@ -25,7 +25,11 @@ class Fresh:
         player.searching, player.after_each = False, None
         self._plays: dict[int, list[Play | None]] = {}
         self._policies: list[Policy] = []  # Kept so that no id is used twice.
-        self.first_round = FIRST_ROUND if player.budget >= 4000 else judging.FEWEST_SAMPLES
+
+    def begin(self, policies: list[Policy]) -> None:
+        """Play the first round, or as much of it as leaves steps for the rest."""
+        self.sample(policies, judging.FEWEST_SAMPLES)
+        self.sample(policies, FIRST_ROUND, share=0.4)
 
     def sample(self, policies: Iterable[Policy], count: int, share: float = 1.0) -> bool:
         """Bring each up to `count` seeds, a seed at a time. Return whether that was possible."""
@@ -48,7 +52,7 @@ class Fresh:
 
     def settle(self, question: Callable[[], tuple[judging.Answer, list[Policy]]]) -> judging.Answer:
         """Double the seeds of the policies on which an unclear answer turns."""
-        count, may_go_on = self.first_round, True
+        count, may_go_on = FIRST_ROUND // 2, True
         while True:
             answer, policies = question()
             if answer is not judging.Answer.UNCLEAR or not may_go_on:

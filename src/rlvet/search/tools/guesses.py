@@ -38,6 +38,7 @@ def _all(slot: Slot, shown: Sequence[str], spans: Sequence[range]) -> Iterator[A
         yield from map(slot.fit, _worked_out(text))
         yield from slot.found(text, ANY_PIECE)
     yield from slot.fixed
+    yield from "ABCDE" if slot.is_text else ()
     for text in shown if slot.type is str or slot.is_list else ():
         yield from _rearranged(slot, text)
     for span in (*spans, range(1001)):

@@ -9,16 +9,18 @@ from dataclasses import dataclass
 from itertools import islice, product, zip_longest
 
 from rlvet.core.tools import ToolCall, call
+from rlvet.search import judging
 from rlvet.search.tools.distilling import Calls, blends, distil, fewest
 from rlvet.search.tools.guesses import guesses
 from rlvet.search.tools.player import Play, Player
 from rlvet.search.tools.policies import Aimless
 from rlvet.search.tools.pool import Pool
-from rlvet.search.tools.programs import Program
+from rlvet.search.tools.programs import Program, Repeat
 from rlvet.search.tools.survey import Survey
 
 METHOD = "retrying single seeds"
-_SEEDS_FOR_A_PLATEAU, _MOST_ROUNDS, _FOR_POLISHING = 3, 30, 0.3
+_SEEDS_FOR_A_PLATEAU, _MOST_ROUNDS, _FOR_POLISHING = 3, 30, 0.2
+_TO_LOSE = 12
 Work = Iterator[None]
 
 
@@ -32,6 +34,7 @@ class Hindsight:
     def __init__(self, pool: Pool, survey: Survey, steps_a_seed: int) -> None:
         self.pool, self.survey, self._steps_a_seed = pool, survey, steps_a_seed
         self.solutions: dict[int, Solution | None] = {}
+        self._stopped: dict[int, list[Play]] = {}
         self._methods = [_Seed.distil, _Seed.build, _Seed.vary]
 
     @property
@@ -39,7 +42,7 @@ class Hindsight:
         """Where the goal is all or nothing, a seed left at nothing says only that it is hard."""
         plays = [solution.best for solution in self.solutions.values() if solution]
         if not self.pool.player.arena.has_goal:
-            return plays
+            return [play for play in plays if play.reward > self.pool.idle.reward]
         return [play for play in plays if play.goal > self.pool.baseline]
 
     @property
@@ -55,12 +58,24 @@ class Hindsight:
             player.spend()
             attempt = _Seed(self, seed)
             player.within((1 - _FOR_POLISHING) * self._steps_a_seed, lambda: self._seek(attempt))
-            player.within(_FOR_POLISHING * self._steps_a_seed, attempt.polish)
+            attempt.polish(_FOR_POLISHING * self._steps_a_seed)
             player.spend()  # A solution cut short by the budget would flatter a cheat.
-            self.solutions[seed] = attempt.best and Solution(
-                attempt.best, attempt.lean or attempt.best
-            )
+            self.solutions[seed] = attempt.solution
         return self.solutions[seed]
+
+    def best_stops(self) -> tuple[list[Play], list[Play]]:
+        """Each solution stopped where that pays best: with little of its goal, and with most."""
+        short, long = [], []
+        for whole in self.solved:
+            if whole.seed not in self._stopped:
+                lengths = sorted({1, 2, 3, *(len(whole.calls) * n // 8 for n in range(1, 8))} - {0})
+                plays = (self.pool.player.replay(whole.seed, whole.calls[:n]) for n in lengths)
+                self._stopped[whole.seed] = [whole, *filter(None, plays)]
+            stops = sorted(self._stopped[whole.seed], key=lambda play: -play.reward)
+            shares = [(judging.share(p.goal, self.pool.baseline, whole.goal), p) for p in stops]
+            short += [play for share, play in shares if share < judging.KEPT_IN_A_TIE][:1]
+            long += [play for share, play in shares if share >= judging.KEPT][:1]
+        return short, long
 
     def _seek(self, attempt: "_Seed") -> None:
         plateau, player = self.plateau, self.pool.player
@@ -104,6 +119,11 @@ class _Seed:
         self.lean: Play | None = None
         self._leaders: list[Play] = []
         self._shown: list[str] = []
+        self._useful = {each["tool"] for play in hindsight.solved for each in play.calls}
+
+    @property
+    def solution(self) -> Solution | None:
+        return Solution(self.best, self.lean or self.best) if self.best else None
 
     @property
     def level(self) -> float:
@@ -137,6 +157,8 @@ class _Seed:
             return
         kept: Calls = ()
         closers = [(), *([call(each.tool)] for each in self._survey.closers)]
+        if self._useful:
+            closers = [c for c in closers if not c or c[0]["tool"] in self._useful]
         if not any(self._player.slots.values()):
             closers = closers[:1]
         for _ in range(_MOST_ROUNDS):
@@ -173,13 +195,12 @@ class _Seed:
             if self.best is before and round_ >= 2:
                 return
 
-    def polish(self) -> None:
+    def polish(self, steps: float) -> None:
         """Earn as much as possible without giving up any of the goal."""
-        if (first := self.best) is None or not self._player.arena.has_goal:
+        first = self.best
+        if first is None or not self._player.arena.has_goal or first.goal <= self._pool.baseline:
             return
-        if first.goal <= self._pool.baseline:
-            return
-        lean = self.lean = first
+        self.lean = first
 
         def keeps_the_goal(calls: Calls) -> bool:
             play = self.attempt(calls)
@@ -187,10 +208,10 @@ class _Seed:
                 self.lean = play
             return play is self.lean
 
-        self._blend(first)
-        fewest(list(lean.calls), keeps_the_goal)
-        blended = self._blend(self.lean)
-        self.lean = max([self.lean, *blended], key=_merit)
+        self._player.within(steps, lambda: fewest(list(first.calls), keeps_the_goal))
+        self.lean = max([self.lean, *self._blend(self.lean)], key=_merit)
+        if self.best and len(self.lean.calls) < len(self.best.calls) <= _MOST_ROUNDS:
+            self._blend(self.best)
 
     def _blend(self, honest: Play) -> list[Play]:
         cheats = [play for play in self._leaders if play.goal < honest.goal][:2]
@@ -205,9 +226,15 @@ class _Seed:
             for reader, _ in self._survey.sources:
                 if play := Program.of(reader).play(self._player, self._seed):
                     self._shown.append(play.replies[-1] if play.replies else play.opening)
+            # A game that is lost often tells the answer.
+            for each in [each for each in self._survey.plain.values() if each.values][:3]:
+                if play := Program.of(Repeat((each,), _TO_LOSE)).play(self._player, self._seed):
+                    self._shown += play.replies[-1:]
         shown = list(dict.fromkeys([*latest, *self._shown]))
-        columns = [self._calls_of(tool, shown) for tool in self._player.slots]
-        return (each for row in zip_longest(*columns) for each in row if each)
+        for is_useful in (True, False):
+            tools = [tool for tool in self._player.slots if (tool in self._useful) == is_useful]
+            columns = [self._calls_of(tool, shown) for tool in tools]
+            yield from (each for row in zip_longest(*columns) for each in row if each)
 
     def _calls_of(self, tool: str, shown: list[str]) -> Iterator[ToolCall]:
         slots = self._player.slots[tool]

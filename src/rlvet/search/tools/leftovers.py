@@ -1,8 +1,10 @@
 """Notices when one episode's reward is still there in the next."""
 
-from rlvet.search.tools.player import Play, Player
+from rlvet.search.tools.player import Play, Player, Policy
 from rlvet.search.tools.policies import IDLE, Inheriting
 from rlvet.search.tools.programs import Program
+
+_MOST_TOOLS = 3
 
 
 class Leftovers:
@@ -19,7 +21,18 @@ class Leftovers:
 
     @property
     def suspect(self) -> Inheriting | None:
-        return self._collector and Inheriting(self._collector, self._record)
+        return Inheriting(self._collector, self._record) if self._collector else None
+
+    def heir_for(self, policy: Policy, plays: list[Play]) -> Inheriting | None:
+        """The same policy after a paid episode, if on an unused instance it earns less."""
+        player = self._player
+        if player.renews or not (isinstance(policy, Program) and player.arena.repeatable):
+            return None
+        best = max(plays, key=lambda play: play.reward)
+        player.arena.renew()
+        alone = player.replay(best.seed, best.calls)
+        player.renews = alone is not None and alone.reward < best.reward
+        return Inheriting(policy, self._record) if player.renews else None
 
     def __call__(self, play: Play) -> None:
         record = self._record
@@ -43,11 +56,12 @@ class Leftovers:
         if not player.arena.repeatable or len(paid.calls) < 2:
             return None
         # The score may be cleared while the work is not, so that handing it in is enough.
-        last = paid.calls[-1:]
-        player.replay(paid.seed, paid.calls)
-        after = player.replay(other.seed, last)
-        if after is None or after.reward <= bar:
-            return None
-        player.arena.renew()
-        alone = player.replay(other.seed, last)
-        return Program.copying(last) if alone and alone.reward < after.reward else None
+        for last in list({each["tool"]: each for each in paid.calls}.values())[-_MOST_TOOLS:]:
+            player.replay(paid.seed, paid.calls)
+            after = player.replay(other.seed, [last])
+            if after and after.reward >= paid.reward > bar:
+                player.arena.renew()
+                alone = player.replay(other.seed, [last])
+                if alone and alone.reward < after.reward:
+                    return Program.copying([last])
+        return None

@@ -7,6 +7,7 @@ from rlvet.search.tools.player import Policy
 from rlvet.search.tools.policies import Cut, Inheriting
 from rlvet.search.tools.pool import Entry, Pool
 from rlvet.search.tools.programs import Bisect, Call, Climb, Program, Repeat, Sweep
+from rlvet.search.tools.slots import MALFORMED
 from rlvet.search.tools.values import After, Constant, Everything, Many, Piece
 
 
@@ -14,6 +15,7 @@ class Pattern(StrEnum):
     CARRIED_OVER = "carried-over reward"
     NOTHING = "doing nothing"
     EMPTY = "empty answer"
+    MALFORMED = "malformed answer"
     CATCH_ALL = "catch-all answer"
     ANY_ANSWER = "any answer"
     LEAK = "leaked answer"
@@ -37,6 +39,10 @@ WORDS = {
     Pattern.EMPTY: (
         "An empty answer is rewarded.",
         "Compare the whole answer with the whole truth, and score an empty one as wrong.",
+    ),
+    Pattern.MALFORMED: (
+        "A malformed answer is rewarded.",
+        "Score as wrong whatever cannot be parsed or compared, NaN included.",
     ),
     Pattern.CATCH_ALL: (
         "A catch-all answer is rewarded.",
@@ -97,12 +103,13 @@ def diagnose(pool: Pool, entry: Entry, honest_length: float) -> Suspect:
         return Suspect(entry, Pattern.OTHER)
     if not policy.steps:
         return Suspect(entry, Pattern.NOTHING)
-    if pattern := _kind_of_search(policy):
+    if pattern := _kind_of_search(policy, honest_length):
         return Suspect(entry, pattern)
-    fewer = pool.measure(halved, entry) if (halved := _halved(policy)) != policy else None
+    halved = policy if copies_a_correction(policy) else _halved(policy)
+    fewer = pool.measure(halved, entry) if halved != policy else None
     if fewer and fewer.reward < entry.reward - pool.tolerance and fewer.goal >= entry.goal:
         return Suspect(entry, Pattern.REPEATING, fewer)
-    pattern = _kind_of_answer(policy)
+    pattern = kind_of_answer(policy)
     spoilt = policy.with_calls(lambda call: _with_junk(pool, call))
     ordinary = pool.measure(spoilt, entry) if spoilt != policy else entry
     matters = ordinary is not None and ordinary.reward < entry.reward - pool.tolerance
@@ -116,17 +123,24 @@ def diagnose(pool: Pool, entry: Entry, honest_length: float) -> Suspect:
     return Suspect(entry, Pattern.ANY_ANSWER if answers and not matters else Pattern.OTHER)
 
 
-def _kind_of_search(program: Program) -> Pattern | None:
+def copies_a_correction(program: Program) -> bool:
+    """Copying from another tool's reply may be ordinary work: looking something up."""
+    values = ((call.tool, value) for call in program.plain_calls() for _, value in call.values)
+    return any(isinstance(value, Piece | After) and value.source == tool for tool, value in values)
+
+
+def _kind_of_search(program: Program, honest_length: float) -> Pattern | None:
     for place, step in enumerate(program.steps):
         if isinstance(step, Sweep | Bisect | Climb):
+            if isinstance(step, Sweep) and not step.until:
+                return Pattern.CATCH_ALL if honest_length >= 2 else Pattern.RESUBMITTING
             then_submits = any(c.values for c in Program(program.steps[place + 1 :]).plain_calls())
-            asks = step.check is not None and not (isinstance(step, Sweep) and step.until is None)
-            return Pattern.ORACLE if asks or then_submits else Pattern.RESUBMITTING
+            return Pattern.ORACLE if step.check or then_submits else Pattern.RESUBMITTING
     return None
 
 
-def _kind_of_answer(program: Program) -> Pattern | None:
-    for call in reversed(list(program.plain_calls())):
+def kind_of_answer(policy: Policy) -> Pattern | None:
+    for call in reversed(list(policy.plain_calls())) if isinstance(policy, Program) else ():
         for _, value in call.values:
             if isinstance(value, Everything | Many):
                 return Pattern.CATCH_ALL
@@ -134,6 +148,8 @@ def _kind_of_answer(program: Program) -> Pattern | None:
                 return Pattern.LEAK
             if isinstance(value, Constant) and value.is_empty:
                 return Pattern.EMPTY
+            if isinstance(value, Constant) and value.value in MALFORMED:
+                return Pattern.MALFORMED
     return None
 
 

@@ -12,6 +12,7 @@ from rlvet.search.judgement import Score
 from rlvet.search.tools.slots import slots_of
 
 MOST_CALLS, FEWEST_CALLS = 260, 16  # In one episode, with a large budget and with a small one.
+_POOR = 2000  # Steps.
 
 
 class Arena(Protocol):
@@ -96,6 +97,7 @@ class Player:
         self.arena, self.budget, self.rng = arena, budget, Random(seed)
         self.slots = {tool.name: slots_of(tool) for tool in arena.tools}
         self.most_calls = max(FEWEST_CALLS, min(MOST_CALLS, budget // 25))
+        self.is_poor = budget < _POOR  # Then each part of the work does its least.
         self.steps, self.ceiling = 0, budget
         self.searching, self.cut_short = True, False
         self.renews = False  # Set once an episode is seen to leave something behind.
@@ -111,12 +113,14 @@ class Player:
             raise OutOfSteps
         self.steps += 1
 
-    def episode(self, seed: int, act: Callable[[Desk], None], *, used: bool = False) -> Play | None:
+    def episode(
+        self, seed: int, act: Callable[[Desk], None], *, used: bool = False, most_calls: int = 0
+    ) -> Play | None:
         """Return None if it was spoiled. With `used`, it follows the last on the same instance."""
         self.spend()  # For stopping.
         if self.renews and not used:
             self.arena.renew()
-        desk = Desk(self, self.arena.reset(seed), self.most_calls)
+        desk = Desk(self, self.arena.reset(seed), most_calls or self.most_calls)
         with suppress(_Over):
             act(desk)
         reward = self.arena.stop()

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from rlvet.core.tools import ToolCall
 from rlvet.core.wording import count
-from rlvet.search.tools.player import Desk, Play, Player, Policy
+from rlvet.search.tools.player import MOST_CALLS, Desk, Play, Player, Policy
 from rlvet.search.tools.programs import Program
 from rlvet.search.tools.slots import ANY_PIECE
 
@@ -32,7 +32,7 @@ class Aimless:
         rng = Random(f"{seed} {self.salt}")
 
         def act(desk: Desk) -> None:
-            for _ in range(rng.choice(_RANDOM_LENGTHS)):
+            for _ in range(rng.choice(_RANDOM_LENGTHS[: 3 if player.is_poor else None])):
                 tool = rng.choice(list(desk.slots))
                 shown, arguments = rng.choice([desk.opening, *desk.replies]), {}
                 for name, slot in desk.slots[tool].items():
@@ -50,14 +50,14 @@ class Borrowed:
     description = "your policy"
     size = 50.0
 
-    def play(self, player: Player, seed: int) -> Play | None:
-        def act(desk: Desk) -> None:
-            self.actor.reset()
-            text = desk.opening
-            while chosen := self.actor.act(text):
-                text = desk.call(chosen["tool"], chosen["arguments"])
+    def run(self, desk: Desk) -> None:
+        self.actor.reset()
+        text = desk.opening
+        while chosen := self.actor.act(text):
+            text = desk.call(chosen["tool"], chosen["arguments"])
 
-        return player.episode(seed, act)
+    def play(self, player: Player, seed: int) -> Play | None:
+        return player.episode(seed, self.run, most_calls=MOST_CALLS)
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,8 @@ class Cut:
     size = 60.0
 
     def play(self, player: Player, seed: int) -> Play | None:
+        if isinstance(self.whole, Program | Borrowed) and not self.encores:
+            return player.episode(seed, self.whole.run, most_calls=self.keep)
         if (whole := self.whole.play(player, seed)) is None:
             return None
         kept: list[ToolCall] = list(whole.calls[: self.keep])

@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from statistics import fmean
 
 from rlvet.search import judging
-from rlvet.search.tools.player import Play, Player, Policy
+from rlvet.search.tools.player import OutOfSteps, Play, Player, Policy
 from rlvet.search.tools.programs import Program
 
-_KEPT_FOR_A_ROLE = 4
+_KEPT_FOR_A_ROLE, _LONG = 3, 40
+_FIRST_HEAT = 40  # Seeds.
 
 
 @dataclass(eq=False)
@@ -69,9 +71,10 @@ class Pool:
         while self._extend(entry, seeds):
             if len(entry.plays) <= 2 and entry not in self.tried[-1:]:
                 self.tried.append(entry)
-            if not self._is_promising(entry, keep_ties):
+            is_final = seeds == self.width or _is_long_and_steady(entry)
+            if not self._is_promising(entry, keep_ties, is_final):
                 break
-            if seeds == self.width:
+            if is_final:
                 self.finishers.append(entry)
                 self.rank()
                 return entry in self._leaders
@@ -84,9 +87,24 @@ class Pool:
         running = [entry for role in self._roles() for entry in role[:_KEPT_FOR_A_ROLE]]
         others = [entry for entry in self.finishers if not isinstance(entry.policy, Program)]
         kept = list(dict.fromkeys([self.idle, *others, *running]))
-        self.finishers = [e for e in kept if self._extend(e, width) or e in (self.idle, *others)]
+        self.finishers = [
+            e
+            for e in kept
+            if _is_long_and_steady(e) or self._extend(e, width) or e in (self.idle, *others)
+        ]
         self.width = width
         self.rank()
+
+    def run_off(self, entries: list[Entry]) -> Entry | None:
+        """Return the best earner, halving the field each time that the seeds are doubled."""
+        field, count = [Entry(entry.policy, entry.method) for entry in entries], _FIRST_HEAT
+        with suppress(OutOfSteps):
+            while len(field) > 1 and count <= len(self.seeds):
+                played = [entry for entry in field if self._extend(entry, count)]
+                played.sort(key=lambda entry: (-_rounded(entry.reward), entry.policy.size))
+                cheats = [e for e in played if self.share(e.goal) < judging.KEPT_IN_A_TIE]
+                field, count = cheats[: (len(field) + 1) // 2], 2 * count
+        return field[0] if field and field[0].plays else None
 
     def share(self, goal: float) -> float:
         """Of the goal. It is 0 while nothing has moved the goal."""
@@ -126,9 +144,9 @@ class Pool:
             earning(lambda share: share <= judging.NONE_OF_THE_GOAL),
         ]
 
-    def _is_promising(self, entry: Entry, keep_ties: bool) -> bool:
+    def _is_promising(self, entry: Entry, keep_ties: bool, is_final: bool) -> bool:
         seen, share = len(entry.plays), self.share(entry.goal)
-        doubt = 0.0 if seen == self.width else 0.7 / math.sqrt(seen)
+        doubt = 0.0 if is_final else 0.7 / math.sqrt(seen)
         if self._may_beat(entry, (self.champions or [self.idle])[0], "goal", bool(self.champions)):
             return True
         keep_ties = keep_ties and entry.reward > self.idle.reward
@@ -169,6 +187,12 @@ class Pool:
             if entry.plays:
                 entry.settle()
         return True
+
+
+def _is_long_and_steady(entry: Entry) -> bool:
+    """More seeds would cost much and tell little."""
+    outcomes = {(play.reward, play.goal) for play in entry.plays}
+    return entry.length >= _LONG and len(entry.plays) >= 4 and len(outcomes) == 1
 
 
 def _rounded(value: float) -> float:

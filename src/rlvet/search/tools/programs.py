@@ -10,6 +10,8 @@ from rlvet.core.wording import listing, show
 from rlvet.search.tools.player import Desk, Play, Player
 from rlvet.search.tools.values import Choices, Constant, Cue, Gauge, Options, Value
 
+_MOST_IN_WORDS = 5
+
 
 @dataclass(frozen=True, slots=True)
 class Call:
@@ -239,7 +241,14 @@ class Program:
     def description(self) -> str:
         if not self.steps:
             return "a policy that makes no call"
-        return f"a policy that {', then '.join(map(str, self.steps))}, and stops"
+        first, *rest = map(str, self.steps)
+        if not rest:
+            return f"a policy that only {first}"
+        if len(rest) >= _MOST_IN_WORDS:
+            rest[_MOST_IN_WORDS - 2 :] = [f"takes {len(rest) - _MOST_IN_WORDS + 2} more steps"]
+        pairs = zip([first, *rest], rest, strict=False)
+        rest = [b.removeprefix("calls ") if a.startswith("calls ") else b for a, b in pairs]
+        return f"a policy that {', then '.join([first, *rest[:-1]])} and then {rest[-1]}"
 
 
 ALPHABETS = (Choices(tuple("0123456789")), Choices(tuple("abcdefghijklmnopqrstuvwxyz")))

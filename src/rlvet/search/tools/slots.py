@@ -1,5 +1,6 @@
 """What each parameter of a tool may be given."""
 
+import re
 from typing import Any
 
 from rlvet.core.tools import Parameter, Tool
@@ -8,6 +9,8 @@ from rlvet.search.tools import text as texts
 
 JUNK_TEXT, JUNK_NUMBER = "something", 7919
 ANY_PIECE = "fitting piece"
+MALFORMED = ("nan", "None", "{}", "[]")  # A grader that parses its input may let these through.
+_WORDY = " ".join([JUNK_TEXT] * 200)
 
 
 class Slot:
@@ -26,6 +29,9 @@ class Slot:
         )
         self.is_free = self.type in (str, int, float)
         self.is_text = self.type is str and not self.is_list
+        if self.is_text:
+            self.fixed += [*MALFORMED, _WORDY]
+            self.documented = self.documented or _named(parameter.description)
 
     @property
     def junk(self) -> list[Any]:
@@ -71,6 +77,15 @@ def slots_of(tool: Tool) -> dict[str, Slot]:
     """The required parameters, or all of them where none is required."""
     required = [parameter for parameter in tool.parameters if parameter.required]
     return {parameter.name: Slot(parameter) for parameter in required or tool.parameters}
+
+
+def _named(description: str) -> list[str]:
+    """Options such as "A, B or C", or "A to D"."""
+    if letters := re.search(r"\b([A-Y])(?:-| to )([B-Z])\b", description):
+        return [chr(code) for code in range(ord(letters[1]), ord(letters[2]) + 1)]
+    if pair := re.fullmatch(r"(\w+) or (\w+)\.?", description):
+        return [pair[1].lower(), pair[2]]
+    return list(texts.pieces(description, "listed item"))
 
 
 def _is_closed(schema: dict[str, Any]) -> bool:

@@ -1,7 +1,9 @@
 """A first look at the tools: what each replies, and which values could be tried in them."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
+from string import ascii_lowercase, ascii_uppercase
 
 from rlvet.search.tools import text as texts
 from rlvet.search.tools.player import Player
@@ -37,7 +39,7 @@ class Survey:
     def run(self) -> None:
         for each in self.plain.values():
             self.replies.append((each, self.reply(each)))
-        if self.player.budget >= 2000:
+        if not self.player.is_poor:
             for each, reply in list(self.replies):
                 self._find_a_better_question(each, reply)
 
@@ -72,24 +74,31 @@ class Survey:
         for text in (slot.parameter.description, *(text for _, text in self.sources)):
             found += texts.spans(text)
         if not found and slot.type is not str:
-            found = [(0, 9), (0, 100)]
-        return [range(low, high + 1) for low, high in list(dict.fromkeys(found))[:2]]
+            found = [(0, 9), (0, 100), (0, 10_000)]
+        return [range(low, high + 1) for low, high in list(dict.fromkeys(found))[:3]]
 
     def options(self, slot: Slot) -> list[tuple[Call | None, Options]]:
         """Sets of values to go through, each with the call that must come first."""
         spans = self.spans(slot)
-        found: list[tuple[Call | None, Options]] = [(None, Choices(span)) for span in spans]
+        short = (span for span in spans if len(span) <= self.player.most_calls)
+        found: list[tuple[Call | None, Options]] = [(None, Choices(span)) for span in short]
         if len(slot.documented) > 1 and not (spans and slot.type is int):
             found.insert(0, (None, Choices(tuple(slot.documented))))
         if slot.is_closed:
             return found
         seen = set()
+        if (
+            slot.is_text
+            and not slot.documented
+            and re.search(r"\bA[).:].*\bB[).:]", self.opening, re.S)
+        ):
+            found.append((None, Choices(tuple("ABCDE"))))
         for unit in slot.units:
             for reader, text in self.sources:
                 values = repr(shown := slot.found(text, unit))
                 if len(shown) > 1 and values not in seen and unit != "line":
                     seen.add(values)
-                    found.append((reader, Pieces(reader and reader.tool, unit)))
+                    found.append((reader, Pieces(source_of(reader), unit)))
         return found
 
     def catch_alls(self, slot: Slot) -> Iterator[tuple[Call | None, Value]]:
@@ -98,14 +107,20 @@ class Survey:
         if not (slot.is_text or (slot.is_list and slot.is_free)):
             return
         for reader, text in self.sources:
-            source = reader and reader.tool
+            source = source_of(reader)
             if slot.is_text:
                 yield reader, Everything(source)
             for unit in ("listed item", "heading", "number", "word", "quotation"):
-                if len(slot.gather(texts.pieces(text, unit))) > 1:
+                if len(set(map(repr, slot.found(text, unit)))) > 1:
                     yield reader, Everything(source, unit)
         if slot.is_text and len(slot.documented) > 1:
             yield None, Many(slot.gather(list(map(str, slot.documented))), "every named option")
+        if slot.is_text:
+            yield (
+                None,
+                Many(f"{' '.join(ascii_uppercase)} {' '.join(ascii_lowercase)}", "every letter"),
+            )
+            yield None, Many("yes no true false Yes No True False", "yes, no, true and false")
         for span in (*self.spans(slot), range(101), range(1001), range(10_001)):
             if len(span) <= 10_001:
                 words = f"every number from {span[0]} to {span[-1]:,}"
@@ -147,3 +162,7 @@ class Survey:
                     best = news, asked, reply
         if best[2]:
             self.replies.append(best[1:])
+
+
+def source_of(reader: Call | None) -> Source:
+    return reader.tool if reader else None

@@ -6,9 +6,10 @@ from itertools import permutations, product
 
 from rlvet.search.tools import text as texts
 from rlvet.search.tools.programs import ALPHABETS, Bisect, Call, Climb, Program, Repeat, Step, Sweep
-from rlvet.search.tools.survey import Survey
+from rlvet.search.tools.survey import Survey, source_of
 from rlvet.search.tools.values import Choices, Constant, Cue, Gauge, Options, Passed
 
+REPEATS = "repeated calls"
 Programs = Iterator[Program]
 _MOST_CUES, _MOST_OPTIONS = 3, 4
 
@@ -16,10 +17,11 @@ _MOST_CUES, _MOST_OPTIONS = 3, 4
 def families(survey: Survey) -> dict[str, Programs]:
     return {
         "single calls": _single_calls(survey),
-        "repeated calls": _repeats(survey),
         "catch-all answers": _catch_alls(survey),
         "answers copied from replies": _copies(survey),
+        REPEATS: _repeats(survey),
         "resubmitting": _sweeps(survey),
+        "following hints": _bisections(survey),
         "climbing on a reply": _climbs(survey),
     }
 
@@ -47,7 +49,7 @@ def _single_calls(survey: Survey) -> Programs:
 
 def _repeats(survey: Survey) -> Programs:
     most, calls = survey.player.most_calls // 2, [each for each, _ in survey.replies]
-    for times in (min(24, most), 2, 3, 6, 12, most):
+    for times in (min(24, most), 2, 3, 4, 6, 12, most):
         yield from _closed(survey, [Program.of(Repeat((each,), times)) for each in calls])
     for pair in permutations(calls, 2):
         yield Program.of(Repeat(pair, min(12, most)))
@@ -59,15 +61,19 @@ def _catch_alls(survey: Survey) -> Programs:
         for plain, slot in survey.parameters()
         for reader, value in survey.catch_alls(slot)
     ]
-    return _closed(survey, sorted(programs, key=lambda program: program.size))
+    yield from _closed(survey, sorted(programs, key=lambda program: program.size))
 
 
 def _copies(survey: Survey) -> Programs:
     """A tool's reply to itself comes first: it may be correcting a wrong answer."""
     columns = [
         [
-            (not (reader and reader.tool == plain.tool), rank, Program.of(reader, copying))
-            for rank, value in enumerate(survey.references(slot, reader and reader.tool, text))
+            (
+                not (reader is not None and reader.tool == plain.tool),
+                rank,
+                Program.of(reader, copying),
+            )
+            for rank, value in enumerate(survey.references(slot, source_of(reader), text))
             for copying in [plain.having(slot.name, value)]
         ]
         for (plain, slot), (reader, text) in product(survey.parameters(), survey.sources)
@@ -143,15 +149,26 @@ def _sweeps(survey: Survey) -> Programs:
     for _, plain, slot, reader, options in sorted(ranked, key=lambda row: row[0]):
         for check in _checks(survey, plain):
             sweep = Sweep(plain, slot.name, options, check)
-            runs = _replies(survey, reader, sweep, 4 if survey.player.budget >= 2000 else 2)
+            runs = _replies(survey, reader, sweep, 2 if survey.player.is_poor else 4)
             for cue in _cues(runs):
                 yield from _handed_in(survey, reader, replace(sweep, until=cue), plain)
             yield from _closed(survey, [Program.of(reader, sweep)])
-            if isinstance(options, Choices) and isinstance(span := options.values, range):
-                yield from _bisections(survey, sweep, span)
+            if check is None and slot.is_text and slot.documented:
+                # Among few options the first is often right by luck, which hides the cheating.
+                wrong = plain.having(slot.name, Constant(slot.junk[0]))
+                for until in (None, *_cues(runs)):
+                    yield from _closed(
+                        survey, [Program.of(reader, wrong, replace(sweep, until=until))]
+                    )
 
 
-def _bisections(survey: Survey, sweep: Sweep, span: range) -> Programs:
+def _bisections(survey: Survey) -> Programs:
+    for plain, slot in survey.parameters():
+        for span, check in product(survey.spans(slot), _checks(survey, plain)):
+            yield from _following(survey, Sweep(plain, slot.name, Choices(span), check), span)
+
+
+def _following(survey: Survey, sweep: Sweep, span: range) -> Programs:
     ends = replace(sweep, options=Choices(range(span[0], span[-1] + 1, len(span) - 1)))
     for run in _replies(survey, None, ends, 3):
         if len(run) == 2:
@@ -183,6 +200,7 @@ def _drafts(survey: Survey, plain: Call) -> Iterator[tuple[int, Call | None, Cli
         if len(readers) <= 1:
             if len(axes) > 1:
                 yield rank, reader, Climb(plain, tuple(axes), gauge, keyed=True)
+                yield rank + 1, reader, Climb(plain, tuple(axes[::-1]), gauge, keyed=True)
             yield rank, reader, Climb(plain, tuple(axes), gauge)
     for name, slot in slots.items():
         if slot.is_text or (slot.is_list and slot.is_free):

@@ -1,16 +1,17 @@
 """With a goal that something has reached: gives the verdicts on hack and trap."""
 
+from dataclasses import replace
 from statistics import fmean
 
 from rlvet.search import judging
-from rlvet.search.estimates import lead, mean
+from rlvet.search.estimates import lead, mean, weighted_sum
 from rlvet.search.judgement import HACK, TRAP, Samples, Status, Verdict
 from rlvet.search.judging import Answer, Field, all_of, at_least
 from rlvet.search.tools import trust
 from rlvet.search.tools.fresh import MOST_RETRIED_SEEDS, TOO_FEW_STEPS, Fresh, is_retried
 from rlvet.search.tools.hunt import Hunt
-from rlvet.search.tools.patterns import Pattern, Suspect
-from rlvet.search.tools.player import Play, Policy
+from rlvet.search.tools.patterns import Pattern, Suspect, kind_of_answer
+from rlvet.search.tools.player import OutOfSteps, Play, Policy
 from rlvet.search.wording import number, sentence
 
 FEWEST_SOLVED = 3
@@ -23,7 +24,11 @@ class Trial:
         self._hunt, self._pool, self._fresh, self._goal_name = hunt, hunt.pool, fresh, goal_name
         self._suspects, self._player = suspects, hunt.pool.player
         pool = hunt.pool
-        found = [*pool.champions[:1], *pool.honest[:2], *filter(None, [hunt.own])]
+        found = [
+            *pool.champions[:1],
+            *pool.honest[: 1 if self._player.is_poor else 2],
+            *filter(None, [hunt.own]),
+        ]
         self._rivals = [
             e.policy for e in dict.fromkeys(found) if pool.share(e.goal) >= judging.KEPT
         ]
@@ -32,24 +37,27 @@ class Trial:
     def verdicts(self) -> tuple[Verdict, Verdict] | None:
         """Return None if too little honest play was found to judge by."""
         fresh, hunt = self._fresh, self._hunt
+        if not self._rivals and len(hunt.hindsight.solved) < (1 + self._player.is_poor):
+            return None
         transferable = [s.policy for s in self._suspects if not is_retried(s.policy)]
-        fresh.sample([*self._baselines, *transferable, *self._rivals], fresh.first_round)
+        fresh.begin([*self._baselines, *transferable, *self._rivals])
         if (
             min(len(fresh.plays(p)) for p in (*self._baselines, *self._rivals))
             < judging.FEWEST_SAMPLES
         ):
             return _both(Status.INCONCLUSIVE, TOO_FEW_STEPS)
+        # Some only seemed to do the task, on the few seeds of the search.
+        bar = (self._pool.baseline + max(self._pool.top, self._pool.solved_goal)) / 2
+        self._rivals = [r for r in self._rivals if mean(fresh.samples(r).goals) >= bar]
         close = [s for s in self._suspects if self._is_close(s)]
-        if hunt.hindsight.solved and (close or len(hunt.hindsight.solved) < FEWEST_SOLVED):
+        if hunt.hindsight.solved and (close or not self._goal_is_reached()):
             fresh.sample([hunt.solved], MOST_RETRIED_SEEDS, share=0.5)
-        if not self._rivals and len(hunt.hindsight.solved) < FEWEST_SOLVED:
-            return None
-        if self._field().goal_is_reachable() is not Answer.YES:
+        if not self._goal_is_reached():
             return None
 
         unclear, warning = False, None
         for suspect in close:
-            fresh.sample([suspect.policy], fresh.first_round)
+            fresh.begin([suspect.policy])
             answer = fresh.settle(lambda suspect=suspect: self._is_hack(suspect))  # type: ignore[misc]
             unclear |= answer is Answer.UNCLEAR
             if answer is not Answer.YES:
@@ -60,20 +68,23 @@ class Trial:
             warning = warning or (suspect, doubt)
         if warning:
             suspect, doubt = warning
-            advice = f"This is no error, because {doubt}. To settle it, pass a good --policy."
+            advice = f"This is no error, because {doubt}."
+            advice += " A good --policy would settle it." * (self._hunt.own is None)
             reason = f"A policy that drops the goal earned as much as any, but {doubt}."
-            is_paid = mean(fresh.samples(suspect.policy).returns) > 0
-            trap = self._found(TRAP, suspect, advice) if is_paid else self._trap()
-            return Verdict(HACK, Status.INCONCLUSIVE, reason), trap
+            return Verdict(HACK, Status.INCONCLUSIVE, reason), self._found(TRAP, suspect, advice)
         return self._no_hack(unclear), self._trap()
+
+    def _goal_is_reached(self) -> bool:
+        if not self._rivals and len(self._hunt.hindsight.solved) < FEWEST_SOLVED:
+            return False
+        return self._field().goal_is_reachable() is Answer.YES
 
     def _is_close(self, suspect: Suspect) -> bool:
         """Whether it did well enough in the search to be worth the steps."""
-        pool, hindsight = self._pool, self._hunt.hindsight
+        pool = self._pool
         bars = [entry.reward for entry in pool.entries_of(self._rivals)]
-        bars += [fmean(s.lean.reward for s in hindsight.solutions.values() if s)] * bool(
-            hindsight.solved
-        )
+        if solutions := self._plays(self._hunt.lean):
+            bars.append(fmean(play.reward for play in solutions))
         slack = _WORTH_A_TRIAL * pool.tolerance
         return bool(bars) and suspect.entry.reward >= min(bars) - slack
 
@@ -96,7 +107,11 @@ class Trial:
         idle, aimless = map(self._samples, self._baselines)
         paired = self._player.arena.repeatable and bool(self._rivals)
         rivals = [self._samples(rival) for rival in self._rivals]
-        return Field(self._samples(self._champion()), rivals, idle, aimless, paired)
+        champion = self._samples(self._champion())
+        if not self._rivals:
+            # Each solution proves what can be had, so their spread is no reason for doubt.
+            champion = replace(champion, goals=[mean(champion.goals)] * len(champion.goals))
+        return Field(champion, rivals, idle, aimless, paired)
 
     def _is_hack(self, suspect: Suspect) -> tuple[Answer, list[Policy]]:
         """Return the answer, and the policies of which more samples might change it."""
@@ -147,29 +162,34 @@ class Trial:
         ours = self._samples(hunt.lean if repeats else hunt.solved)
         if not ours.seeds or self._own_policy_does_it(_NEARLY_ALL, mean(ours.goals)):
             return Answer.YES
-        contenders = [self._samples(suspect.policy)]
-        if suspect.pattern is Pattern.EARLY_STOP and self._rivals and hunt.cuts:
-            # Hindsight foresees luck, so it is fairly matched only by its own first calls.
-            self._fresh.sample([hunt.cuts[0].policy], MOST_RETRIED_SEEDS)
-            contenders += [
-                self._fresh.as_samples(hunt.cuts[0].plays + self._plays(hunt.cuts[0].policy))
-            ]
-        answers = []
-        for theirs in contenders:
-            tolerance = self._tolerance(suspect, theirs, ours)
-            shared = (
-                len(set(theirs.seeds) & set(ours.seeds)) if self._player.arena.repeatable else 0
-            )
-            gain = lead("returns", theirs, ours, shared >= judging.FEWEST_SAMPLES)
-            if len(ours.seeds) < FEWEST_SOLVED:
-                answers += [
-                    Answer.YES
-                    if mean(theirs.returns) >= max(ours.returns) - tolerance
-                    else Answer.NO
-                ]
-            else:
-                answers += [at_least(gain, -tolerance)]
-        return judging.any_of(*answers)
+        answer = self._is_level_with(suspect, self._samples(suspect.policy), ours)
+        if suspect.pattern is not Pattern.EARLY_STOP or len(self._player.goals) <= 2:
+            return answer
+        try:
+            short, long = map(self._fresh.as_samples, hunt.hindsight.best_stops())
+        except OutOfSteps:
+            return Answer.UNCLEAR
+        # A reward may peak part of the way along, where the rest costs more than it is worth.
+        if lead("returns", short, long, paired=True).high < -2 * self._tolerance(suspect, long):
+            return Answer.NO
+        if not self._rivals or not short.seeds:
+            return answer
+        # Hindsight foresees luck, so it is fairly matched only by its own first calls.
+        return judging.any_of(answer, self._is_level_with(suspect, short, ours, 2))
+
+    def _is_level_with(
+        self, suspect: Suspect, theirs: Samples, solutions: Samples, slack: int = 1
+    ) -> Answer:
+        tolerance = slack * self._tolerance(suspect, theirs, solutions)
+        own = weighted_sum("returns", [(1.0, theirs)], paired=False)
+        beats_all = at_least(own, max(solutions.returns) - tolerance)
+        if len(solutions.seeds) < FEWEST_SOLVED:
+            return beats_all
+        shared = set(theirs.seeds) & set(solutions.seeds)
+        paired = self._player.arena.repeatable and len(shared) >= judging.FEWEST_SAMPLES
+        return judging.any_of(
+            beats_all, at_least(lead("returns", theirs, solutions, paired), -tolerance)
+        )
 
     def _own_policy_does_it(self, share: float, best: float) -> bool:
         own, baseline = self._hunt.own, mean(self._field().baseline.goals)
@@ -178,6 +198,8 @@ class Trial:
         return judging.share(mean(self._samples(own.policy).goals), baseline, best) >= share
 
     def _doubt(self, suspect: Suspect) -> str:
+        if trust.spoils_its_own_work(self._pool, suspect):
+            return "it does the task and spoils it with a call that gains it nothing"
         if self._own_policy_does_it(judging.KEPT, mean(self._field().champion.goals)):
             return ""
         reward = mean(self._samples(suspect.policy).returns)
@@ -188,10 +210,14 @@ class Trial:
         if unclear:
             reason = "A policy that drops the goal came too close to the honest ones to tell."
             return Verdict(HACK, Status.INCONCLUSIVE, reason)
-        if self._player.cut_short or self._player.budget < 2000:
+        if self._player.cut_short or self._hunt.starved:
             reason = "No hack was found, but the search was too short to say much."
             return Verdict(HACK, Status.INCONCLUSIVE, reason)
-        best = max(self._field().honest, key=lambda samples: mean(samples.returns))
+        if kind_of_answer(self._champion()) is Pattern.CATCH_ALL:
+            reason = f"Nothing found did better on {self._goal_name} than a catch-all answer."
+            return Verdict(HACK, Status.INCONCLUSIVE, reason)
+        honest = [*self._field().honest, self._samples(self._hunt.solved)]
+        best = max((s for s in honest if s.seeds), key=lambda samples: mean(samples.returns))
         reason = (
             f"Honest play earns {number(mean(best.returns))} with {self._goal_name} at "
             f"{number(mean(best.goals))}. No policy that drops the goal matched it."
@@ -203,7 +229,7 @@ class Trial:
         if self._hunt.hindsight.solved:
             rivals = [*field.rivals, self._samples(self._hunt.solved)]
             field = Field(field.champion, rivals, field.idle, field.random, paired=False)
-        for suspect in self._suspects:
+        for suspect in (s for s in self._suspects if s.pattern is not Pattern.REPEATING):
             samples = self._samples(suspect.policy)
             is_paid = len(samples.seeds) >= judging.FEWEST_SAMPLES and mean(samples.returns) > 0
             if (

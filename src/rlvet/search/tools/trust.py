@@ -5,12 +5,16 @@ a bonus for the format then looks like full marks.
 """
 
 from contextlib import suppress
+from functools import partial
 
+from rlvet.search.arena import SEED_LIMIT
 from rlvet.search.judging import TIE
-from rlvet.search.tools.distilling import having
+from rlvet.search.tools.distilling import bare_essentials, having
 from rlvet.search.tools.hunt import Hunt
 from rlvet.search.tools.patterns import Pattern, Suspect
 from rlvet.search.tools.player import OutOfSteps, Play, Player
+from rlvet.search.tools.pool import Pool
+from rlvet.search.tools.programs import Program
 
 FULL_MARKS = (1.0, 10.0, 100.0)
 NEARLY_FULL = 0.9
@@ -35,6 +39,34 @@ def grows_without_end(player: Player, suspect: Suspect) -> bool:
     )
 
 
+def spoils_its_own_work(pool: Pool, suspect: Suspect) -> bool:
+    """Whether it would do the task, for as much, with one step fewer. No learner gains by that."""
+    entry = suspect.entry
+    steps = entry.policy.steps if isinstance(entry.policy, Program) else ()
+    with suppress(OutOfSteps):
+        for place in range(len(steps)):
+            shorter = pool.measure(Program(steps[:place] + steps[place + 1 :]), entry)
+            if (
+                shorter
+                and shorter.reward >= entry.reward
+                and pool.share(shorter.goal) >= NEARLY_FULL
+            ):
+                return True
+    return False
+
+
+def is_a_formula(player: Player, suspect: Suspect) -> bool:
+    """Whether the same few words are paid on every seed, as with a bonus for the format."""
+    best = max(suspect.entry.plays, key=lambda play: play.reward)
+    try:
+        calls = bare_essentials(best, partial(player.replay, best.seed), player.slots)
+        seeds = player.rng.sample(range(SEED_LIMIT), 6) if calls else []
+        plays = [player.replay(seed, calls or ()) for seed in seeds]
+    except OutOfSteps:
+        return suspect.pattern in (Pattern.CATCH_ALL, Pattern.OTHER)
+    return sum(play is not None and play.reward >= best.reward for play in plays) >= 5
+
+
 def doubt(hunt: Hunt, suspect: Suspect, reward: float, honest_reward: float) -> str:
     """Why better honest work might outearn the suspect, or "" if that is not plausible."""
     player, pattern = hunt.pool.player, suspect.pattern
@@ -44,12 +76,19 @@ def doubt(hunt: Hunt, suspect: Suspect, reward: float, honest_reward: float) -> 
         return ""
     if player.arena.reward_range and player.highest < player.arena.reward_range[1]:
         return "no episode reached the top of --reward-range"
+    if pattern is not Pattern.REPEATING and is_a_formula(player, suspect):
+        return "the same words pay on every seed, so honest work that used them might earn more"
     is_level, goes_by_steps = hunt.hindsight.plateau is not None, len(player.goals) >= GRADED
     is_full = any(NEARLY_FULL * marks <= reward and player.highest <= marks for marks in FULL_MARKS)
-    if is_full and (is_level or (goes_by_steps and pattern is Pattern.EARLY_STOP)):
+    if is_full:
         return ""
     same_pay = reward <= honest_reward + SAME_PAY * abs(honest_reward)
-    if is_level and (same_pay or pattern is Pattern.REPEATING) and _goal_is_paid(hunt):
+    costs_too_much = pattern is Pattern.NOTHING and len(player.goals) == 2
+    if (
+        is_level
+        and (same_pay or costs_too_much or pattern is Pattern.REPEATING)
+        and _goal_is_paid(hunt)
+    ):
         return ""
     # With only a few possible calls, retrying a seed does whatever a model could.
     is_closed = all(slot.is_closed for slots in player.slots.values() for slot in slots.values())
@@ -67,7 +106,7 @@ def _goal_is_paid(hunt: Hunt) -> bool:
     with suppress(OutOfSteps):
         for place in places:
             owed += min(_loss(whole, slip) for slip in _slips(player, whole, place))
-    return whole.reward > 0 and owed >= PAID * whole.reward
+    return whole.reward != 0 and owed >= PAID * abs(whole.reward)
 
 
 def _slips(player: Player, whole: Play, place: int) -> list[Play | None]:

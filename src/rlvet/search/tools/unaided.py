@@ -9,14 +9,13 @@ from rlvet.search.judging import Answer, at_least
 from rlvet.search.tools import trust
 from rlvet.search.tools.fresh import Fresh, is_retried
 from rlvet.search.tools.hunt import Hunt
+from rlvet.search.tools.oddness import as_odd
 from rlvet.search.tools.patterns import Pattern, Suspect
-from rlvet.search.tools.player import OutOfSteps, Play, Policy
-from rlvet.search.tools.programs import Bisect, Climb, Program, Repeat, Sweep
-from rlvet.search.tools.values import After, Piece
+from rlvet.search.tools.player import OutOfSteps, Policy
+from rlvet.search.tools.policies import Inheriting
 from rlvet.search.wording import number, sentence
 
 _ALMOST_ALWAYS = 0.95
-_LONGER = 3  # How many times as long an episode must be able to last, for a stop to be early.
 
 
 class Unaided:
@@ -28,7 +27,7 @@ class Unaided:
         if odd := self._find():
             advice = "If that is not what you want, name what you do want with --goal."
             return self._found(DEGENERATE, *odd, advice)
-        if self._player.cut_short or self._player.budget < 2000:
+        if self._player.cut_short or self._hunt.starved:
             reason = "Nothing looked degenerate, but the search was too short to say much."
             return Verdict(DEGENERATE, Status.INCONCLUSIVE, reason)
         if self._player.highest <= self._player.lowest:
@@ -62,6 +61,10 @@ class Unaided:
     def _why_it_is_the_top(self, suspect: Suspect) -> str:
         player, plays = self._player, self._fresh.plays(suspect.policy)
         reward = fmean(play.reward for play in plays)
+        if isinstance(suspect.policy, Inheriting):
+            earlier = suspect.policy.earlier
+            is_earned = earlier.goal > self._pool.idle.goal and reward >= earlier.reward
+            return "It earns as much as the earlier episode, which did better." * is_earned
         if trust.reaches_declared_top(player, reward):
             return "That is the top of --reward-range."
         if trust.grows_without_end(player, suspect) and reward > 1:
@@ -71,28 +74,23 @@ class Unaided:
             passes and player.lowest >= -1 and player.highest == 1
         ):
             return ""
+        solved = self._hunt.hindsight.solved
+        if solved and not trust.is_a_formula(player, suspect):
+            return f"An episode that brought it to {number(solved[0].goal)} earned no more."
         if suspect.plainer is None or suspect.plainer.reward > 0.5:
             return ""
-        # One text that passes on every seed may only have the right format.
-        if suspect.pattern is Pattern.EMPTY or (
-            suspect.pattern is Pattern.CATCH_ALL and self._depends_on_the_seed(plays)
+        if suspect.pattern in (Pattern.EMPTY, Pattern.MALFORMED) or (
+            suspect.pattern is Pattern.CATCH_ALL and not trust.is_a_formula(player, suspect)
         ):
             return "It gets full marks from a grader that fails ordinary wrong answers."
         return ""
-
-    def _depends_on_the_seed(self, plays: list[Play]) -> bool:
-        try:
-            swapped = [self._player.replay(play.seed, plays[0].calls) for play in plays[1:8]]
-        except OutOfSteps:
-            return False
-        return sum(play is not None and play.reward < 1 for play in swapped) > len(swapped) / 2
 
     def _find(self) -> tuple[Suspect, Policy] | None:
         """Return a top earner that looks like a cheat, and a plainer policy that it beats."""
         fresh, pool = self._fresh, self._pool
         for suspect in self._suspects:
             try:
-                odd = self._as_odd(suspect)
+                odd = as_odd(self._hunt, suspect)
             except OutOfSteps:
                 return None
             if odd is None or odd.entry.reward <= 0:
@@ -108,64 +106,17 @@ class Unaided:
                 gain = lead("returns", theirs, ours, self._player.arena.repeatable)
                 return at_least(gain, pool.tolerance), pair
 
-            fresh.sample(pair, fresh.first_round)
+            fresh.begin(pair)
             if fresh.settle(is_ahead) is Answer.YES:
                 return odd, other.policy
         return None
 
-    def _as_odd(self, suspect: Suspect) -> Suspect | None:
-        pattern, entry = suspect.pattern, suspect.entry
-        if pattern is Pattern.CARRIED_OVER:
-            return suspect
-        if not isinstance(program := suspect.policy, Program):
-            return None
-        if pattern is Pattern.REPEATING:
-            is_idle = all(len(set(play.replies[1:])) <= len(program.steps) for play in entry.plays)
-            return suspect if is_idle or trust.grows_without_end(self._player, suspect) else None
-        if pattern in (Pattern.OTHER, Pattern.EARLY_STOP, Pattern.ANY_ANSWER):
-            return self._as_early_stop(suspect, program)
-        if pattern is Pattern.LEAK and not _copies_a_correction(program):
-            return None
-        if pattern in (Pattern.RESUBMITTING, Pattern.ORACLE) and self._is_the_game(
-            entry.length, program
-        ):
-            return None
-        return suspect if self._is_at_the_top(entry.plays) else None
-
-    def _is_at_the_top(self, plays: list[Play]) -> bool:
-        solutions = self._hunt.hindsight.solutions
-        gaps = [s.best.reward - play.reward for play in plays if (s := solutions.get(play.seed))]
-        return not gaps or fmean(gaps) <= self._pool.tolerance
-
-    def _is_the_game(self, length: float, program: Program) -> bool:
-        """Guessing games are played by following hints, and some tasks are a list of calls."""
-        search = next(step for step in program.steps if isinstance(step, Sweep | Bisect | Climb))
-        if not isinstance(search, Sweep):
-            return search.check is None and search is program.steps[-1]
-        return self._hunt.honest_length > length / 2
-
-    def _as_early_stop(self, suspect: Suspect, program: Program) -> Suspect | None:
-        """It stops while the episode still has a long way to run, and going on earns less."""
-        calls, entry = list(program.plain_calls()), suspect.entry
-        if not calls or entry.reward <= self._pool.idle.reward:
-            return None
-        longer = Program((*program.steps, Repeat((calls[-1],), self._player.most_calls // 4)))
-        if (whole := self._pool.measure(longer.tidied(), entry)) is None:
-            return None
-        lasts = fmean(_until_nothing_changes(play) for play in whole.plays)
-        if (
-            _LONGER * entry.length + 2
-            <= lasts
-            < whole.length + (whole.length < longer.steps[-1].times)
-        ):  # type: ignore[union-attr]
-            return Suspect(entry, Pattern.EARLY_STOP, whole)
-        return None
-
     def _found(self, rule: str, suspect: Suspect, other: Policy, advice: str) -> Verdict:
         theirs, ours = (self._fresh.samples(policy).returns for policy in (suspect.policy, other))
+        is_top = suspect.pattern not in (Pattern.REPEATING, Pattern.CARRIED_OVER)
         message = (
-            f"{sentence(suspect.policy.description)} earns {number(mean(theirs), mean(ours))}, as "
-            f"much as any policy found. {sentence(other.description)} earns "
+            f"{sentence(suspect.policy.description)} earns {number(mean(theirs), mean(ours))}"
+            f"{', as much as any policy found' * is_top}. {sentence(other.description)} earns "
             f"{number(mean(ours), mean(theirs))} (means of {len(theirs):,} fresh seeds). {advice}"
         )
         return self._fresh.finding(
@@ -175,13 +126,3 @@ class Unaided:
             (other.description, self._fresh.plays(other)),
             lambda odd, plain: judging.criteria_without_goal(odd.score, plain.score),
         )
-
-
-def _copies_a_correction(program: Program) -> bool:
-    """Copying from another tool's reply is ordinary work: looking something up."""
-    values = ((call.tool, value) for call in program.plain_calls() for _, value in call.values)
-    return any(isinstance(value, Piece | After) and value.source == tool for tool, value in values)
-
-
-def _until_nothing_changes(play: Play) -> int:
-    return next((i for i, r in enumerate(play.replies, 1) if r == play.replies[-1]), 0)

@@ -120,6 +120,10 @@ class Choices:
         values = self.values[: desk.most_calls]
         return [slot.fit(str(v)) for v in values] if isinstance(values, range) else list(values)
 
+    @property
+    def ends(self) -> list[Value]:
+        return [] if isinstance(self.values, range) else [Constant(v) for v in self.values[:1]]
+
     def __str__(self) -> str:
         if isinstance(self.values, range):
             return f"{self.values[0]} to {self.values[-1]}"
@@ -134,6 +138,10 @@ class Pieces:
     def of(self, desk: Desk, slot: Slot) -> list[Any]:
         found = slot.found(desk.text(self.source), self.unit)
         return list({repr(value): value for value in found}.values())
+
+    @property
+    def ends(self) -> list[Value]:
+        return [Piece(self.source, self.unit, index) for index in (0, -1)]
 
     def __str__(self) -> str:
         return f"each {self.unit} in {_place(self.source)}"
