@@ -5,16 +5,19 @@ clash if that often raises one agent's return and lowers another's.
 """
 
 import math
+from collections.abc import Iterator
 from itertools import cycle, islice
 from typing import Any
 
 from rlvet.core.team import TeamEpisode, named
 from rlvet.rollout.behaviours import Behaviours
 from rlvet.rollout.lab import Lab
+from rlvet.rollout.session import OutOfTime
 
 KEY = "cooperative"  # In the environment's metadata, it settles the matter.
+_OVERRIDE = f'If the agents are a team, set metadata["{KEY}"] = True.'
 _STEPS, _LENGTHS = 6000, (30, 30, 100, 300)
-_ENOUGH_CHANGES, _MOST_PAIRS = 24, 400
+_FEWEST_CHANGES, _ENOUGH_CHANGES, _MOST_PAIRS = 6, 24, 400
 _OFTEN = 0.2
 _ROUNDING = 1e-6
 
@@ -25,12 +28,16 @@ def why_not_cooperative(lab: Lab) -> str | None:
         return None if declared else f'metadata["{KEY}"] says that the agents are no team.'
     if len(getattr(lab.adapter, "possible_agents", None) or ()) == 1:
         return None
-    changes = _changes(lab)
+    changes = list[dict[Any, float]]()
+    try:
+        changes.extend(islice(_changes(lab), _ENOUGH_CHANGES))
+    except OutOfTime:
+        if len(changes) < _FEWEST_CHANGES:
+            return f"--time left too little to tell whether the game is cooperative. {_OVERRIDE}"
     shared = [change for change in changes if len(change) > 1]
     clashes = [change for change in shared if min(change.values()) < 0 < max(change.values())]
-    override = f'If they are a team, set metadata["{KEY}"] = True.'
     if not changes:
-        return f"No play changed a return, so the agents' interests are unknown. {override}"
+        return f"No play changed a return, so the agents' interests are unknown. {_OVERRIDE}"
     if len(clashes) <= _OFTEN * len(shared):
         return None
     example = clashes[0]
@@ -38,17 +45,17 @@ def why_not_cooperative(lab: Lab) -> str | None:
     return (
         f"The game is not cooperative: in {len(clashes)} of {len(shared)} changes of play one "
         f"agent gained and another lost, such as {named(winner, loser)}, so their summed reward "
-        f"is nobody's aim. {override}"
+        f"is nobody's aim. {_OVERRIDE}"
     )
 
 
-def _changes(lab: Lab) -> list[dict[Any, float]]:
-    """Return how the returns moved in each pair of plays where any did."""
-    # A seed of its own, so that every study comes to the same answer.
+def _changes(lab: Lab) -> Iterator[dict[Any, float]]:
+    """Yield how the returns moved in each pair of plays where any did."""
+    # A seed of its own, as the answer is about the game and should not change with --seed.
     behaviours, session = Behaviours(lab.action_space, seed=0), lab.session
-    stop, changes = lab.steps_taken + _STEPS, list[dict[Any, float]]()
+    stop = lab.steps_taken + _STEPS
     for number, length in zip(range(_MOST_PAIRS), cycle(_LENGTHS)):
-        if lab.steps_taken >= stop or len(changes) >= _ENOUGH_CHANGES:
+        if lab.steps_taken >= stop:
             break
         seed, plan = behaviours.seed(), list(islice(behaviours.varied(), lab.horizon(length)))
         first = session.play(seed, plan)
@@ -67,5 +74,4 @@ def _changes(lab: Lab) -> list[dict[Any, float]]:
             and not math.isclose(total, before[agent], rel_tol=_ROUNDING, abs_tol=1e-12)
         }
         if change and not second.fault:
-            changes.append(change)
-    return changes
+            yield change
