@@ -295,3 +295,59 @@ class ForgetsThird(Pile):
     def settle(self, agent):
         super().settle(agent)
         self.terminations = dict.fromkeys(self.agents, self.terminations[agent])
+
+
+class Claims(Pile):
+    """Each claims a free cell in turn, or resigns. Claiming a taken cell forfeits the game."""
+
+    def __init__(self):
+        self.possible_agents = ["a", "b"]
+        self.seen, self.done = spaces.Box(-1, 1, (5,), np.int8), spaces.Discrete(6)
+
+    def observe(self, agent):
+        return self.cells * np.int8(1 if agent == "a" else -1)
+
+    def reset(self, seed=None, options=None):
+        super().reset()
+        self.cells = np.zeros(5, np.int8)
+        self.tell(self.cells)
+
+    def tell(self, before):
+        mask = np.append(self.cells == 0, 1).astype(np.int8)
+        self.infos = {agent: {"action_mask": mask} for agent in self.agents}
+
+    def step(self, action):
+        agent, before = self.agent_selection, self.cells.copy()
+        if self.terminations[agent]:
+            return self._was_dead_step(action)
+        self._clear_rewards()
+        loses = action == 5 or bool(self.cells[action])
+        if not loses:
+            self.cells[action] = 1 if agent == "a" else -1
+        self.rewards[agent] = -int(loses)
+        self.terminations = dict.fromkeys(self.agents, bool(loses or self.cells.all()))
+        self.tell(before)
+        self.settle(agent)
+        self.agent_selection = self.after(agent)
+        return None
+
+
+class MaskFromBeforeTheMove(Claims):
+    def tell(self, before):
+        mask = np.append(before == 0, 1).astype(np.int8)
+        self.infos = {agent: {"action_mask": mask} for agent in self.agents}
+
+
+class RosterIsTheLiveList(Pile):
+    """Sound, as the list that shrinks is made anew for each episode."""
+
+    def reset(self, seed=None, options=None):
+        self.possible_agents = ["a", "b", "c"]
+        super().reset()
+        self.agents = self.possible_agents
+
+
+class UsesUpItsRoster(Pile):
+    def reset(self, seed=None, options=None):
+        super().reset()
+        self.agents = self.possible_agents

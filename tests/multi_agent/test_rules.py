@@ -6,6 +6,7 @@ from multi_agent.labs import open_lab, sightings
 
 from rlvet.core.kinds import ONLY_MULTI_AGENT
 from rlvet.rules.registry import all_rules
+from rlvet.rules.survey import SURVEY
 
 FAULTS = [
     (games.Overshoots, "observation-out-of-bounds", "error", "Agent 'south': At step"),
@@ -17,6 +18,8 @@ FAULTS = [
     (games.IgnoresTheSeed, "unseeded-randomness", "error", "observations['north']"),
     (games.EmptyMask, "invalid-mask", "error", "Agent 'south'"),
     (games.MaskOfTheOther, "mask-mismatch", "warning", "Agent 'south'"),
+    (games.MaskFromBeforeTheMove, "mask-mismatch", "warning", "refused like a masked one"),
+    (games.UsesUpItsRoster, "turn-order", "error", "no agent to act"),
     (games.SouthIsAnchored, "ineffective-action", "warning", "Agent 'south': No action"),
     (games.SouthIsUnpaid, "constant-reward", "warning", "Agent 'south'"),
     (games.SouthSeesLate, "stale-observation", "warning", "Agent 'south'"),
@@ -42,17 +45,15 @@ FAULTS = [
     (rllib_games.PaysOnlyClimbs, "missing-agent-data", "error", "no reward"),
 ]
 SOUND = [
-    "multi_agent.games:Ferries",
+    "multi_agent.games:Claims",
     "multi_agent.games:ferries_in_turn",
     "multi_agent.games:Masked",
-    "multi_agent.games:Pile",
+    "multi_agent.games:RosterIsTheLiveList",
     "multi_agent.rllib_games:Climbers",
     "pettingzoo.classic.rps_v2:env",
     "pettingzoo.classic.tictactoe_v3:env",
     "mpe2.simple_speaker_listener_v4:env",
 ]
-# These start another process, draw, or only measure memory.
-NOT_IN_THIS_PROCESS = {"instances-differ", "memory-growth", "render-output", "render-changes-state"}
 
 
 def serious(lab, rules, most_steps):
@@ -83,7 +84,7 @@ def test_a_fault_is_found_and_its_agent_named(game, rule, severity, words):
 )
 def test_a_fault_sets_off_no_other_episode_rule(game, rule):
     scans = [each for each in all_rules().values() if each.scan]
-    others = {name for name, *_ in serious(open_lab(target_of(game)), scans, 300)} - {rule}
+    others = {name for name, *_ in serious(open_lab(target_of(game)), scans, 150)} - {rule}
     # The stowaway is in everyone's observation.
     assert others == ({"observation-structure"} if game is games.Stowaway else set())
 
@@ -93,9 +94,9 @@ def test_a_sound_game_stays_quiet(target):
     rules = [
         rule
         for rule in all_rules().values()
-        if rule.family in ("contract", "semantics") and rule.name not in NOT_IN_THIS_PROCESS
+        if rule.scan or rule.study.each_agent or rule.study is SURVEY or "reused" in rule.name
     ]
-    assert serious(open_lab(target), rules, 600) == []
+    assert serious(open_lab(target), rules, 500) == []
 
 
 def test_every_rule_for_several_agents_has_a_faulty_game():

@@ -11,8 +11,8 @@ class RllibAdapter(TeamAdapter):
     protocol = Protocol.RLLIB
 
     @property
-    def possible_agents(self) -> tuple[Any, ...]:
-        return tuple(self.inner.possible_agents or ())
+    def _keeper_of_lists(self) -> Any:
+        return self.inner  # Gymnasium's wrappers do not pass attributes on.
 
     def ask_for_space(self, role: str, agent: Any) -> Any:
         return getattr(self.inner, f"get_{role}_space")(agent)

@@ -40,7 +40,8 @@ class TeamAdapter(Adapter):
         self.turn = Turn()
         self.guest_spaces: dict[Any, tuple[Space, Space] | None] = {}
         self.guest_actions: ByAgent = {}  # For the next step, of agents that the action leaves out.
-        self._is_open = False
+        # Every id that it has declared so far. None where it makes its agents up as it goes.
+        self.possible_agents: dict[Any, None] | None = None
         self._finished: set[Any] = set()
         declared = self._with_spaces(self._find_agents())
         self.roster = tuple(declared)
@@ -48,12 +49,6 @@ class TeamAdapter(Adapter):
         # From pairs, as a Dict would sort a dict's keys.
         self.observation_space = spaces.Dict(list(zip(self.roster, observed, strict=True)))
         self.action_space = spaces.Dict(list(zip(self.roster, acted, strict=True)))
-
-    @property
-    def possible_agents(self) -> tuple[Any, ...] | None:
-        """None where the environment makes its agents up as it goes."""
-        declared = getattr(self.env, "possible_agents", None)
-        return None if declared is None else tuple(declared)
 
     def reset(self, seed: int | None) -> tuple[Any, Any]:
         self._finished, self.guest_spaces = set(), {}
@@ -113,12 +108,22 @@ class TeamAdapter(Adapter):
             arguments["options"] = copy.deepcopy(self._options)
         return self.env.reset(**arguments)
 
+    def _read_possible_agents(self) -> tuple[Any, ...]:
+        """The list may grow, or shrink by being the very same list as `agents`."""
+        declared = getattr(self._keeper_of_lists, "possible_agents", None)
+        if declared is not None:
+            self.possible_agents = (self.possible_agents or {}) | dict.fromkeys(declared)
+        return tuple(self.possible_agents or ())
+
+    @property
+    def _keeper_of_lists(self) -> Any:
+        return self.env
+
     def _find_agents(self) -> tuple[Any, ...]:
-        roster = self.possible_agents
+        roster = self._read_possible_agents()
         if not roster:
             first = self._started(self._call_reset(0))
-            roster = self.possible_agents or (*first.listed, *first.to_act)
-        self._is_open = self.possible_agents is None
+            roster = self._read_possible_agents() or (*first.listed, *first.to_act)
         if not roster:
             raise UsageError("It has no agents. Set possible_agents in the constructor.")
         if len(roster) > LARGEST_ROSTER:
@@ -150,11 +155,14 @@ class TeamAdapter(Adapter):
 
     def _welcome_guests(self) -> None:
         """Find spaces for agents off the roster. If one has none, play cannot go on."""
-        for agent in self.turn.to_act:
-            if self._is_open or agent not in self.action_space.spaces:
+        fixed = () if self.possible_agents is None else self.action_space.spaces
+        for agent in (*self.turn.listed, *self.turn.to_act):
+            if agent in fixed or agent in self.guest_spaces:
+                continue
+            self._read_possible_agents()
+            if agent in self.turn.to_act:
                 try:
-                    if agent not in self.guest_spaces:
-                        self.guest_spaces[agent] = self._declared_spaces(agent)
+                    self.guest_spaces[agent] = self._declared_spaces(agent)
                 except UsageError:
                     self.guest_spaces[agent] = None
         if None in self.guest_spaces.values():

@@ -6,6 +6,9 @@ observation as it was, or raise, and yet one of them works like any other; when 
 gets the penalty that masked ones get; or when the mask seems to be inverted. Only Discrete actions
 are compared.
 
+With several agents, only the entries of the observation that no other agent moves count as an
+effect, and a move that ends the game with nothing changed counts as refused.
+
 Why it hurts training: the policy is never shown a move that it needs, and is offered others
 that do nothing.
 
@@ -40,6 +43,7 @@ class _Try:
     changed: set[Entry]  # In the observation.
     reward: float | None
     mask: str
+    is_forfeit: bool  # It ended the game and moved nothing, as an illegal move often does.
 
     @property
     def worked(self) -> bool:
@@ -54,32 +58,39 @@ def _tries(lab: Lab, script: Script, foreign: set[Entry]) -> list[_Try]:
     if episode.fault or not parts:
         return []
     before, tries, choices = lab.session.script(episode), [], lab.behaviours.choices
-    outcomes = {}
+    outcomes, in_a_team = {}, isinstance(lab.adapter, SeatAdapter)
     for action in lab.behaviours.random.sample(choices, min(len(choices), _MOST_ACTIONS)):
         branch = lab.play(before)
         returned = lab.session.step(action)
-        if returned and branch.ending is not Ending.CONTINUES:
+        changed = changed_entries(*branch.observations[-2:]) if returned else set()
+        is_forfeit = in_a_team and branch.ending is Ending.TERMINATED and not _of_state(changed)
+        if returned and branch.ending is not Ending.CONTINUES and not is_forfeit:
             continue  # Ending the episode may be the goal or the penalty.
         if returned:
             outcomes[action] = branch.observations[-1]
-        changed = changed_entries(*branch.observations[-2:]) if returned else set()
         rewards = reward_column(branch.rewards[-1:]) if returned else None
         reward = None if rewards is None else float(rewards[0])
         allowed = bool(parts[0][action - getattr(lab.action_space, "start", 0)])
         played = Script(before.seed, (*before.actions, int(action)))
-        tries.append(_Try(played, allowed, changed, reward, show(parts[0].astype(int))))
+        tries.append(_Try(played, allowed, changed, reward, show(parts[0].astype(int)), is_forfeit))
     if not isinstance(lab.adapter, SeatAdapter) or not outcomes:
         return tries
     # The world moves on by itself here, so only what depends on this agent's choice counts.
-    action, outcome = next(iter(outcomes.items()))
+    moves = [one.script.actions[-1] for one in tries if not one.is_forfeit]
+    action = next((action for action in outcomes if action in moves), next(iter(outcomes)))
+    outcome = outcomes[action]
     chosen = set[Entry]().union(*(changed_entries(outcome, other) for other in outcomes.values()))
     for variation in range(_VARIATIONS):
         branch = lab.play(before)
         lab.adapter.vary_companions(variation)
         if lab.session.step(action):
             foreign |= changed_entries(outcome, branch.observations[-1])
-    own = {entry for entry in chosen if MASK_KEY not in entry}
+    own = _of_state(chosen)
     return [replace(one, changed=one.changed & own) for one in tries] if own else []
+
+
+def _of_state(entries: set[Entry]) -> set[Entry]:
+    return {entry for entry in entries if MASK_KEY not in entry}
 
 
 @experiment(
@@ -98,6 +109,9 @@ def check(lab: Lab) -> Sighting | None:
         tries += _tries(lab, Script(script.seed, script.actions if number % 3 else ()), foreign)
     # A change that others could have made shows neither that the action worked nor that it failed.
     clear = [one for one in tries if not one.changed or one.changed - foreign]
+    # An action that is always allowed and always ends the game is a way to resign.
+    moves = {one.script.actions[-1] for one in tries if not (one.allowed and one.is_forfeit)}
+    clear = [one for one in clear if one.script.actions[-1] in moves]
     return _verdict(sorted(clear, key=lambda one: len(one.script.actions)))
 
 

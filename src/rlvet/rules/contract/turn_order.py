@@ -6,8 +6,9 @@ environment marked `is_parallelizable` does not go round its agents in order.
 
 Why it hurts training: the loop fails or ends early, or an agent's action is applied to another.
 
-How to fix: set agents and agent_selection afresh in reset(). After each step, select the next agent
-that is still in self.agents, by its id and not by its place in a list that has shrunk.
+How to fix: in reset(), set agents to a copy of possible_agents, and set agent_selection afresh.
+After each step, select the next agent that is still in self.agents, by its id and not by its place
+in a list that has shrunk.
 """
 
 from collections.abc import Iterator
