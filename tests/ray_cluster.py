@@ -1,7 +1,6 @@
 """A real Ray cluster that listens only on loopback and keeps to a home folder of its own."""
 
 import os
-import socket
 import subprocess
 import sys
 import tempfile
@@ -10,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
-from specimens.processes import wait_until
+from specimens.processes import free_port, wait_until
 
 RAY = str(Path(sys.executable).with_name("ray"))
 
@@ -20,11 +19,6 @@ class Cluster:
     address: str
     variables: dict[str, str]  # For whatever joins it.
     head: psutil.Process
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 @contextmanager

@@ -1,5 +1,4 @@
 import signal
-import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -7,11 +6,11 @@ from pathlib import Path
 import psutil
 import pytest
 from specimens import crowded
-from specimens.processes import is_running, wait_until
+from specimens.processes import free_port, is_running, wait_until
 
 import rlvet
+from rlvet.commands.check import team
 from rlvet.commands.check.plan import affordable, duration, plan
-from rlvet.commands.check.team import Team
 from rlvet.core.settings import Reference, Settings, Subject
 from rlvet.rollout.traits import Traits
 from rlvet.rules.registry import select
@@ -54,11 +53,6 @@ def test_what_a_death_teaches_reaches_the_jobs_that_had_started_early():
     assert (two.findings, two.rules, two.steps) == (one.findings, one.rules, one.steps)
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
 @pytest.mark.parametrize("specimen", [crowded.OnAFixedPort, crowded.KeptInAFile])
 def test_instances_that_share_something_outside_get_one_worker(specimen):
     kwargs = {"port": free_port()} if specimen is crowded.OnAFixedPort else {}
@@ -79,6 +73,13 @@ def test_a_live_simulator_gets_one_worker_unless_more_are_asked_for(two_cores):
         assert (report.errors, busy_workers()) == ((), workers)
 
 
+def test_workers_that_all_grow_give_way_to_one(monkeypatch):
+    monkeypatch.setattr(team, "_LEAST_GROWTH", 0)
+    monkeypatch.setattr(team, "_MOST_SHARED_GROWTH", 8 * 10**7)
+    report = rlvet.check(crowded.Hoards, jobs=2, **SMALL)
+    assert (report.verdict, len(list(Path().glob("hoard-*")))) == ("passed", 3)
+
+
 def test_no_second_start_up_is_paid_for_less_than_it_saves():
     rlvet.check(crowded.DearToImport, jobs=2, **{**SMALL, "steps": 1500})
     assert len(list(Path().glob("loaded-*"))) == 1
@@ -86,9 +87,9 @@ def test_no_second_start_up_is_paid_for_less_than_it_saves():
 
 @pytest.mark.parametrize("url", ["http://127.0.0.1:1", "WSS://127.0.0.1:1/ws"])
 def test_a_server_gets_one_worker(url):
-    with Team(Settings(Subject(Reference(url)), jobs=4), ThisMachine(), lambda: None) as team:
-        team.boot()
-        assert team.size == 1
+    with team.Team(Settings(Subject(Reference(url)), jobs=4), ThisMachine(), lambda: None) as few:
+        few.boot()
+        assert few.size == 1
 
 
 def test_more_workers_fit_more_steps_in_the_time():

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import psutil
 import pytest
-from ray_cluster import free_port, running_cluster
-from specimens.processes import is_running, wait_until
+from ray_cluster import running_cluster
+from specimens.processes import free_port, is_running, wait_until
 
 from rlvet.core.errors import UsageError
 from rlvet.core.settings import Reference, Subject

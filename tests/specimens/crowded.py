@@ -82,6 +82,16 @@ class ClashesLate(Counted):
         return any(Path(f"/proc/{pid}").exists() for pid in others - {os.getpid()})
 
 
+class Hoards(Counted):
+    """Keeps 100 MB in each process, once it is past a rehearsal's length."""
+
+    def move(self, action):
+        super().move(action)
+        if Counted.steps == 400:
+            Hoards.hoard = b"x" * 10**8
+            Path(f"hoard-{os.getpid()}").touch()
+
+
 class NeverTheSame(Counted):
     def move(self, action):
         super().move(action if os.urandom(1)[0] > 30 else 1)

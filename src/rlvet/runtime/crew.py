@@ -78,6 +78,12 @@ class Crew:
         worker = self._worker
         return (worker.output if worker else "") or self._earlier_output
 
+    @property
+    def memory(self) -> int:
+        """The bytes that the worker held when last looked at."""
+        worker = self._worker
+        return worker.memory if worker and worker.alive else 0
+
     def dismiss(self) -> None:
         """End the worker, so that the next task starts in a new process."""
         if self._worker:

@@ -7,7 +7,7 @@ does, the early work is thrown away, so every result is the one that a single wo
 from dataclasses import dataclass, replace
 from math import inf
 
-from rlvet.commands.check.knowledge import Knowledge, is_excused, steers_later_studies
+from rlvet.commands.check.knowledge import Knowledge, is_excused, may_steer, steers_later_studies
 from rlvet.commands.check.plan import Job, cost
 from rlvet.commands.check.schedule import OVERRUN, Schedule
 from rlvet.commands.check.tasks import RunStudy
@@ -52,17 +52,24 @@ class Dispatcher:
         """Wait for a job, and meanwhile keep the others busy. Returns None if time has run out."""
         self._turn = max(self._turn, place)
         while True:
+            if self._team.is_swelling:
+                self.start_afresh()
+                self._team.go_alone("its memory keeps growing")
             self._collect()
-            if (attempt := self.attempts.get(place)) and attempt not in self._running:
+            if place in self.attempts and self.attempts[place] not in self._running:
                 return self.attempts.pop(place)
             lanes = [self._team.lead] * self._team.lead.is_idle
             if not alone:
                 lanes += self._team.idle_helpers(self._known.traits, self._known.limits)
-            if lanes and not attempt and not self._start(lanes.pop(0), place, life, alone):
-                return None
             for lane in lanes:
-                if (early := self._choose(lane)) is not None:
-                    self._start(lane, early, life=0, alone=False)
+                in_order = alone or self._team.size == 1
+                chosen = place if in_order else self._choose(lane)
+                if chosen in self.attempts:  # It has just ended.
+                    break
+                if chosen == place and not self._start(lane, place, life, alone):
+                    return None
+                if chosen is not None and chosen != place:
+                    self._start(lane, chosen, life=0, alone=False)
             self._team.await_any(attempt.errand for attempt in self._running)
 
     def start_afresh(self) -> None:
@@ -83,23 +90,27 @@ class Dispatcher:
                 self._useless_from = min(place, self._useless_from)
 
     def _waiting(self) -> dict[int, Job]:
-        later = list(enumerate(self._schedule.jobs))[self._turn + 1 :]
+        later = list(enumerate(self._schedule.jobs))[self._turn :]
         return {place: job for place, job in later if place not in self.attempts}
 
     def _choose(self, lane: Lane) -> int | None:
-        """The lead keeps to the plan's order, so that faults show early. Helpers take long jobs."""
-        traits, jobs = self._known.traits, self._schedule.jobs
+        """Long jobs go first, so that short ones can even out the end."""
+        traits, jobs, waiting = self._known.traits, self._schedule.jobs, self._waiting()
         # The longest jobs are sized by the clock, so they wait until a step has been timed.
         may_train = self._has_timed or all(job.study is not EXPLORATION for job in jobs)
         costs = {
             place: cost(job, traits)
-            for place, job in self._waiting().items()
+            for place, job in waiting.items()
             if place < self._useless_from
-            and (may_train or job.study.stage < Stage.TRAINING)
+            and (may_train or job.study.stage < Stage.TRAINING or place == self._turn)
             and not self._known.obstacle(job.study)
         }
-        if lane is self._team.lead:
-            return min(costs, default=None)
+        if lane is self._team.lead and costs:
+            # Short jobs must not be crowded out, nor long ones undone by what comes to light late.
+            if sum(cost(job, traits) for job in waiting.values()) > self._schedule.seconds_left / 2:
+                return min(costs)
+            if steering := [place for place in costs if may_steer(jobs[place].study)]:
+                return min(steering)
         return max(costs, key=costs.__getitem__, default=None)
 
     def _start(self, lane: Lane, place: int, life: int, alone: bool) -> bool:

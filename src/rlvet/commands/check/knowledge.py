@@ -36,13 +36,21 @@ def is_excused(study: Study, death: Died) -> bool:
     return study.stage is Stage.RISKY and death.call not in (Call.CLOSE, Call.USER_FUNCTION)
 
 
+def may_steer(study: Study) -> bool:
+    """Whether it is among those likeliest to change what later studies are told."""
+    return study.stage <= Stage.EARLY or any(map(_is_awaited, judges(study)))
+
+
+def _is_awaited(rule: Rule) -> bool:
+    return any(rule.name in other.study.after for other in all_rules().values())
+
+
 def steers_later_studies(event: Event) -> bool:
     if not isinstance(event, Seen):
         return False
     rule = all_rules()[event.rule]
-    is_awaited = any(rule.name in other.study.after for other in all_rules().values())
     is_serious = (event.sighting.severity or rule.severity) is not Severity.NOTE
-    return is_serious and (is_awaited or rule.study.stage is Stage.REPEATABILITY)
+    return is_serious and (_is_awaited(rule) or rule.study.stage is Stage.REPEATABILITY)
 
 
 class Knowledge:

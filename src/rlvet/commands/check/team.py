@@ -19,6 +19,7 @@ from rlvet.runtime.task import Result
 _SERVERS = ("http://", "https://", "ws://", "wss://")
 _TICK = 0.05
 _LEAST_GROWTH = 300 * 10**6  # Bytes. The learners and their compiler come after the first contact.
+_MOST_SHARED_GROWTH = 500 * 10**6
 _REHEARSAL_SECONDS, _REHEARSAL_STEPS = 0.15, 150
 _NEARLY_AS_QUICK = 1.05
 _FAILURES = (Died, UsageError, InternalError)
@@ -34,6 +35,7 @@ class Team:
         self.lead = self._new_lane()
         self._helpers: dict[Lane, Errand[None] | None] = {}  # Each with its start-up, once begun.
         self._most = min(settings.jobs or site.cores, site.most_workers)
+        self._held = 0  # Bytes, by one worker after the first contact.
         self.alone_because: str | None = None
         if self._most > 1 and settings.subject.target.text.lower().startswith(_SERVERS):
             self._most, self.alone_because = 1, "the target is a server"
@@ -60,6 +62,12 @@ class Team:
     def output(self) -> str:
         return next(filter(None, (lane.crew.output for lane in self._lanes)), "")
 
+    @property
+    def is_swelling(self) -> bool:
+        """Whether several workers are growing, as with a leak, which their caps would multiply."""
+        excess = (max(0, lane.crew.memory - self._held - _LEAST_GROWTH) for lane in self._lanes)
+        return not self._settings.limits.memory and sum(sorted(excess)[:-1]) > _MOST_SHARED_GROWTH
+
     def boot(self) -> None:
         """Start the first helper's Python now, so that it is ready after the first contact."""
         if self._most > 1:
@@ -69,6 +77,7 @@ class Team:
 
     def staff(self, traits: Traits, schedule: Schedule) -> None:
         """Take on as many helpers as are of use, if they pass a rehearsal."""
+        self._held = self.lead.crew.memory
         size = self._useful_size(traits, schedule) if self._helpers else 1
         if size > 1:
             self.alone_because = self._rehearse(traits)
@@ -114,8 +123,9 @@ class Team:
         if not self._settings.jobs:
             if not (traits.rebuilds and traits.repeatable):
                 return 1
-            held = self.lead.crew.worker.memory
-            room = self._site.room_for(self._settings.limits.memory or 2 * held + _LEAST_GROWTH)
+            room = self._site.room_for(
+                self._settings.limits.memory or 2 * self._held + _LEAST_GROWTH
+            )
             most = max(1, min(most, room))  # The lead takes a share too, as it has yet to grow.
             overhead += 2 * traits.build_seconds + _REHEARSAL_SECONDS
             overhead += _REHEARSAL_STEPS * traits.step_seconds
