@@ -122,7 +122,7 @@ class Dispatcher:
         seconds = schedule.seconds_for(
             job, later, self._team.at_once, proofs_to_come=known.ledger.has_episodes_to_replay
         )
-        if seconds <= 0 and job.steps:
+        if seconds <= 0 and study.steps:
             return False
         steps = min(job.steps, traits.most_steps or job.steps)
         names = known.names_for(study)
@@ -130,7 +130,7 @@ class Dispatcher:
             RunStudy(study.name, names, job.seed + life, steps, max(seconds, 0.5), replace(traits)),
             wary(known.limits, traits) if study.stage is Stage.RISKY else known.limits,
             give_up_at=schedule.deadline + OVERRUN + 2 * traits.start_seconds,
-            in_new_worker=bool(traits.most_steps),
+            in_new_worker=lane.crew.worker.steps + steps > (traits.most_steps or inf),
         )
         self.attempts[place] = Attempt(job, errand, self._team.size > 1 and not alone)
         self._running.append(self.attempts[place])

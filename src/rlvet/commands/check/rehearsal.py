@@ -66,7 +66,7 @@ class PlayAlone:
         scripts = tuple(lab.draft(length) for _ in range(_SCRIPTS))
         episodes = [_bare(lab.play(script)) for script in scripts]
         again = [lab.play(script) for script in scripts]
-        repeats = not any(map(episode_difference, episodes, again))
+        repeats = self.traits.repeatable and not any(map(episode_difference, episodes, again))
         return Part(scripts, cloudpickle.dumps(episodes), repeats)
 
 
