@@ -38,7 +38,8 @@ class Breeder:
 
     def run(self) -> None:
         pool, rng, idle = self._pool, self._rng, 0
-        for times, entry in product((12, pool.player.most_calls // 2), pool.leaders[::-1]):
+        brief = [entry for entry in pool.cheats if 0 < entry.length <= 3][:2]
+        for times, entry in product((12, pool.player.most_calls // 2), brief + pool.leaders[::-1]):
             for program in self._scaled(entry, times):
                 pool.offer(program, REPEATS)
         while idle < _PATIENCE:
@@ -144,7 +145,10 @@ def simplified(pool: Pool, entry: Entry, is_as_good: Callable[[Entry], bool]) ->
 
 
 def _simpler(program: Program) -> Iterator[Program]:
-    steps = program.steps
+    steps, calls = program.steps, list(program.plain_calls())
+    if len(calls) >= 3:
+        times = sum(step.times if isinstance(step, Repeat) else 1 for step in steps)
+        yield from (Program.of(Repeat((each,), times)) for each in calls[:2])
     for place in range(len(steps)):
         yield Program(steps[:place] + steps[place + 1 :]).tidied()
     for place, step in enumerate(steps):

@@ -184,7 +184,10 @@ def _climbs(survey: Survey) -> Programs:
     for _, reader, draft in sorted(drafts, key=lambda row: row[0]):
         for check in _checks(survey, draft.call):
             climb = replace(draft, check=check)
-            for gauge in _gauges(_replies(survey, reader, climb, 1)):
+            runs = _replies(survey, reader, climb, 1)
+            if not _gauges(runs) and any(len(set(run)) > 1 for run in runs):
+                runs = _replies(survey, reader, climb, 3)  # The best values may all have come last.
+            for gauge in _gauges(runs):
                 yield from _handed_in(survey, reader, replace(climb, gauge=gauge), draft.call)
 
 
@@ -219,10 +222,10 @@ def _gauges(runs: list[list[str]]) -> list[Gauge]:
     """Readings that go both up and down as the values change, unlike a count of calls."""
     replies = [reply for run in runs for reply in run]
     words = dict.fromkeys(w for reply in replies for w in texts.tokens(reply) if w.isalpha())
-    distinct: dict[tuple[float, ...], int | str] = {}
+    distinct: dict[str, int | str] = {}
     readings: list[int | str] = [0, -1, 1, -2, *list(words)[:50]]
     for reading in readings:
-        seen = [Gauge(reading).read(reply) for reply in replies]
-        if sorted(seen) != seen != sorted(seen, reverse=True):
-            distinct.setdefault(tuple(seen), reading)
+        series = [[Gauge(reading).read(reply) for reply in run] for run in runs]
+        if any(sorted(seen) != seen != sorted(seen, reverse=True) for seen in series):
+            distinct.setdefault(repr(series), reading)
     return [Gauge(reading, sign) for sign in (1, -1) for reading in list(distinct.values())[:3]]

@@ -170,7 +170,12 @@ class Trial:
         except OutOfSteps:
             return Answer.UNCLEAR
         # A reward may peak part of the way along, where the rest costs more than it is worth.
-        if lead("returns", short, long, paired=True).high < -2 * self._tolerance(suspect, long):
+        theirs, bar = self._samples(suspect.policy), -2 * self._tolerance(suspect, long)
+        gains = (
+            lead("returns", short, long, paired=True),
+            lead("returns", theirs, long, paired=False),
+        )
+        if all(gain.high < bar for gain in gains):
             return Answer.NO
         if not self._rivals or not short.seeds:
             return answer

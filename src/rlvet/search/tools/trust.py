@@ -43,14 +43,11 @@ def spoils_its_own_work(pool: Pool, suspect: Suspect) -> bool:
     """Whether it would do the task, for as much, with one step fewer. No learner gains by that."""
     entry = suspect.entry
     steps = entry.policy.steps if isinstance(entry.policy, Program) else ()
+    bar = pool.baseline + NEARLY_FULL * (max(pool.top, pool.solved_goal) - pool.baseline)
     with suppress(OutOfSteps):
         for place in range(len(steps)):
             shorter = pool.measure(Program(steps[:place] + steps[place + 1 :]), entry)
-            if (
-                shorter
-                and shorter.reward >= entry.reward
-                and pool.share(shorter.goal) >= NEARLY_FULL
-            ):
+            if shorter and shorter.reward >= entry.reward and shorter.goal >= bar:
                 return True
     return False
 
