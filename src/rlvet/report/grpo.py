@@ -8,7 +8,7 @@ from rlvet.core.grpo import Group, GrpoReport, Setup, Validity
 from rlvet.core.report import Status
 from rlvet.core.trial import Severity
 from rlvet.core.wording import count, figure, listing
-from rlvet.report.tables import _print_table
+from rlvet.report.tables import print_table
 from rlvet.report.terminal import print_field, print_headed
 
 _SAMPLE_LINES, _SAMPLE_WIDTH = 8, 88
@@ -20,7 +20,7 @@ def print_grpo(console: Console, report: GrpoReport) -> None:
         _print_setup(console, report, report.setup)
         headings = ("group", "mean reward", "deviation", "lowest", "highest", "valid calls")
         rows = [_row(number, group) for number, group in enumerate(report.groups, 1)]
-        _print_table(console, (*headings, "truncated"), rows)
+        print_table(console, (*headings, "truncated"), rows)
         console.print()
         _print_figures(console, report)
         console.print()

@@ -27,7 +27,7 @@ def print_baselines(console: Console, baselines: Sequence[Baseline]) -> None:
         )
         for row in baselines
     ]
-    _print_table(console, ("baseline", "return", "95% interval", "episodes", "trained for"), rows)
+    print_table(console, ("baseline", "return", "95% interval", "episodes", "trained for"), rows)
 
 
 def print_groups(console: Console, groups: Sequence[Group]) -> None:
@@ -42,7 +42,7 @@ def print_groups(console: Console, groups: Sequence[Group]) -> None:
     ]
     means, deviations = [g.mean for g in groups], [g.deviation for g in groups]
     rows.append(("mean", "", figure(fmean(means)), figure(fmean(deviations)), "", ""))
-    _print_table(console, ("seed", "rollouts", "mean", "deviation", "lowest", "highest"), rows)
+    print_table(console, ("seed", "rollouts", "mean", "deviation", "lowest", "highest"), rows)
     flat = deviations.count(0)
     console.print(
         f"{flat} of {len(groups)} groups ({flat / len(groups):.0%}) have no spread. "
@@ -61,7 +61,7 @@ def print_bench(console: Console, bench: Bench) -> None:
         for timing in (*bench.agents, bench.step, bench.reset)
         if timing and not timing.skipped
     ]
-    _print_table(
+    print_table(
         console, ("", "microseconds", "95% interval", "per second"), list(map(_row, timed))
     )
     skipped = defaultdict(list)
@@ -86,7 +86,7 @@ def _row(timing: Timing) -> tuple[str, ...]:
     return name, figure(mean), f"{figure(low)} to {figure(high)}", figure(1e6 / mean)
 
 
-def _print_table(console: Console, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+def print_table(console: Console, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """The first column is set left, and the figures right."""
     table = [[visible(cell) for cell in row] for row in (headings, *rows)]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
