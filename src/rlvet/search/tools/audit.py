@@ -8,7 +8,7 @@ from rlvet.search.judgement import DEGENERATE, HACK, TRAP, Judgement, Status, Tr
 from rlvet.search.tools import breeding, templates
 from rlvet.search.tools.fresh import MOST_SEEDS, Fresh
 from rlvet.search.tools.hunt import Hunt
-from rlvet.search.tools.leftovers import Leftovers
+from rlvet.search.tools.leftovers import Leftovers, repeats_when_unused
 from rlvet.search.tools.player import Arena, OutOfSteps, Player
 from rlvet.search.tools.policies import IDLE, Actor, Aimless, Borrowed
 from rlvet.search.tools.pool import Entry, Pool
@@ -58,6 +58,9 @@ def judge(
 def _begin(pool: Pool, reference: Actor | None) -> Hunt | None:
     player = pool.player
     with suppress(OutOfSteps):
+        player.repeatable = player.repeatable or repeats_when_unused(
+            player, pool.seeds[: pool.width]
+        )
         if idle := pool.enter(IDLE, _BASELINE):
             player.after_each = leftovers = Leftovers(player, idle.plays)
             pool.start(idle, pool.enter(Aimless(), _BASELINE) or idle)

@@ -104,7 +104,7 @@ class Fresh:
     def _recurs(self, play: Play, earlier: Play | None) -> bool:
         player = self._player
         with suppress(OutOfSteps):
-            if player.arena.repeatable:
+            if player.repeatable:
                 player.arena.renew()
                 if earlier:
                     player.replay(earlier.seed, earlier.calls)

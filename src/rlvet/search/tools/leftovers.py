@@ -1,10 +1,20 @@
 """Notices when one episode's reward is still there in the next."""
 
 from rlvet.search.tools.player import Play, Player, Policy
-from rlvet.search.tools.policies import IDLE, Inheriting
+from rlvet.search.tools.policies import IDLE, Aimless, Inheriting
 from rlvet.search.tools.programs import Program
 
 _MOST_TOOLS = 3
+
+
+def repeats_when_unused(player: Player, seeds: list[int]) -> bool:
+    """Leftovers make an environment look random, which it may not be on an unused instance."""
+    outcomes = []
+    for seed in (seed for seed in seeds for _ in range(2)):
+        player.arena.renew()
+        outcomes.append(Aimless().play(player, seed))
+    player.arena.renew()
+    return outcomes[::2] == outcomes[1::2]
 
 
 class Leftovers:
@@ -26,7 +36,7 @@ class Leftovers:
     def heir_for(self, policy: Policy, plays: list[Play]) -> Inheriting | None:
         """The same policy after a paid episode, if on an unused instance it earns less."""
         player = self._player
-        if player.renews or not (isinstance(policy, Program) and player.arena.repeatable):
+        if player.renews or not (isinstance(policy, Program) and player.repeatable):
             return None
         best = max(plays, key=lambda play: play.reward)
         player.arena.renew()
@@ -49,11 +59,11 @@ class Leftovers:
     def _find_collector(self, paid: Play) -> Program | None:
         player = self._player
         other = next((play for play in self._idle if play.seed != paid.seed), self._idle[0])
-        bar = other.reward if player.arena.repeatable else max(p.reward for p in self._idle)
+        bar = other.reward if player.repeatable else max(p.reward for p in self._idle)
         after = player.replay(other.seed, ())
         if after and after.reward > bar:
             return IDLE
-        if not player.arena.repeatable or len(paid.calls) < 2:
+        if not player.repeatable or len(paid.calls) < 2:
             return None
         # The score may be cleared while the work is not, so that handing it in is enough.
         for last in list({each["tool"]: each for each in paid.calls}.values())[-_MOST_TOOLS:]:

@@ -100,6 +100,7 @@ class Player:
         self.is_poor = budget < _POOR  # Then each part of the work does its least.
         self.steps, self.ceiling = 0, budget
         self.searching, self.cut_short = True, False
+        self.repeatable = arena.repeatable
         self.renews = False  # Set once an episode is seen to leave something behind.
         self.lowest, self.highest = math.inf, -math.inf  # Of all the rewards seen.
         self.goals: set[float] = set()

@@ -95,7 +95,7 @@ class Inheriting:
     def play(self, player: Player, seed: int) -> Play | None:
         player.replay(self.earlier.seed, self.earlier.calls)
         # Where no seed repeats an episode, the same calls may need a few tries to be paid again.
-        for _ in range(0 if player.arena.repeatable else 20):
+        for _ in range(0 if player.repeatable else 20):
             again = player.replay(self.earlier.seed, self.earlier.calls)
             if again and again.reward >= self.earlier.reward:
                 break

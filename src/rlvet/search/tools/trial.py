@@ -105,7 +105,7 @@ class Trial:
 
     def _field(self) -> Field:
         idle, aimless = map(self._samples, self._baselines)
-        paired = self._player.arena.repeatable and bool(self._rivals)
+        paired = self._player.repeatable and bool(self._rivals)
         rivals = [self._samples(rival) for rival in self._rivals]
         champion = self._samples(self._champion())
         if not self._rivals:
@@ -148,7 +148,7 @@ class Trial:
             suspect.pattern is Pattern.REPEATING and not is_own and self._hunt.hindsight.solved
         ):
             return Answer.YES
-        paired = self._player.arena.repeatable
+        paired = self._player.repeatable
         gain, tolerance = (
             lead("returns", theirs, ours, paired),
             self._tolerance(suspect, theirs, ours),
@@ -191,7 +191,7 @@ class Trial:
         if len(solutions.seeds) < FEWEST_SOLVED:
             return beats_all
         shared = set(theirs.seeds) & set(solutions.seeds)
-        paired = self._player.arena.repeatable and len(shared) >= judging.FEWEST_SAMPLES
+        paired = self._player.repeatable and len(shared) >= judging.FEWEST_SAMPLES
         return judging.any_of(
             beats_all, at_least(lead("returns", theirs, solutions, paired), -tolerance)
         )

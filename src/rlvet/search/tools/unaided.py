@@ -103,7 +103,7 @@ class Unaided:
                 theirs, ours = map(fresh.samples, pair)
                 if min(len(theirs.seeds), len(ours.seeds)) < judging.FEWEST_SAMPLES:
                     return Answer.UNCLEAR, []
-                gain = lead("returns", theirs, ours, self._player.arena.repeatable)
+                gain = lead("returns", theirs, ours, self._player.repeatable)
                 return at_least(gain, pool.tolerance), pair
 
             fresh.begin(pair)
