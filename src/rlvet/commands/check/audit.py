@@ -16,8 +16,9 @@ from rlvet.core.errors import InternalError, UsageError
 from rlvet.core.events import Event, Seen
 from rlvet.core.report import Report
 from rlvet.core.settings import Settings
-from rlvet.core.trial import Sighting
+from rlvet.core.trial import Severity, Sighting
 from rlvet.rollout.journal import Call
+from rlvet.rules.rule import Rule
 from rlvet.runtime.crew import Crew
 from rlvet.runtime.death import Died
 from rlvet.runtime.site import open_site
@@ -108,13 +109,20 @@ class Audit:
         pending = [(rule, seen) for rule, seen in found if not self._proof(rule.name, seen)]
         for place, (rule, sighting) in enumerate(pending):
             self._doing, self._share = f"shrinking {rule.name}", 1.0
-            if self._schedule.seconds_left > -OVERRUN or rule.fault is FaultKind.HUNG:
+            if self._schedule.seconds_left > -OVERRUN or self._must_replay(rule, sighting):
                 seconds = self._schedule.seconds_left / (len(pending) - place)
                 try:
                     proof = prover.prove(rule, sighting, seconds)
                     self._proofs[rule.name, sighting.cause] = sighting, proof
                 except (UsageError, InternalError):  # It is still reported, as not replayed.
                     crew.dismiss()
+
+    def _must_replay(self, rule: Rule, sighting: Sighting) -> bool:
+        """However late it is: a stalled machine or another worker may have caused this error."""
+        assert self._course
+        in_company = self._course.saw_in_company(lambda seen: seen.rule == rule.name)
+        is_error = sighting.severity is Severity.ERROR
+        return rule.fault is FaultKind.HUNG or (is_error and bool(in_company))
 
     def _proof(self, rule: str, sighting: Sighting) -> Proof | None:
         proved, proof = self._proofs.get((rule, sighting.cause), (None, None))

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 from rlvet.core.errors import UsageError, describe_error
 
-_SECONDS_TO_CONNECT, _SECONDS_TO_JOIN = 10, 22  # Ray itself would try for many minutes.
+_SECONDS_TO_CONNECT, _SECONDS_TO_JOIN = 10, 18  # Ray itself would try for many minutes.
 _FORMS = "the HOST:PORT that `ray start --head` prints, ray://HOST:PORT or auto"
 
 
