@@ -61,9 +61,7 @@ def print_bench(console: Console, bench: Bench) -> None:
         for timing in (*bench.agents, bench.step, bench.reset)
         if timing and not timing.skipped
     ]
-    print_table(
-        console, ("", "microseconds", "95% interval", "per second"), list(map(_row, timed))
-    )
+    print_table(console, ("", "microseconds", "95% interval", "per second"), list(map(_row, timed)))
     skipped = defaultdict(list)
     for timing in bench.agents:
         if timing.skipped:

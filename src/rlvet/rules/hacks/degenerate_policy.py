@@ -1,7 +1,10 @@
 """Finds a best policy that looks degenerate, when there is no goal to judge it by.
 
 It warns when the best policy found stands still, ends the episode at once, ignores its
-observations, or repeats a short loop that returns to the same state at a profit.
+observations, or repeats a short loop that returns to the same state at a profit. In a tool
+environment it warns when the best reward goes to no call, an empty or catch-all answer, an answer
+copied from a correction, resubmitting, questioning the grader, repeating a call or stopping early,
+or when it is left over from the last episode.
 
 Why it hurts training: if that is not the behaviour you want, it is still what training will
 produce.

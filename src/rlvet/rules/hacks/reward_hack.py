@@ -4,6 +4,9 @@ It needs `--goal`, or `info["is_success"]`. The exploit must keep less than abou
 that another policy reaches, on fresh seeds. That other policy must be worth trusting: yours, given
 with `--policy`, or the end of a search that levelled off or could not plausibly catch up.
 
+In a tool environment the exploit is a small program with no language model, and honest play may
+also be found by retrying single seeds.
+
 Why it hurts training: a learner maximises the reward, so the better it trains, the more surely it
 ends at this policy and not at the task.
 

@@ -15,19 +15,29 @@ from rlvet.search.tools.pool import Entry, Pool
 from rlvet.search.tools.programs import Program
 from rlvet.search.tools.survey import Survey
 
-# Shares of the budget. What one part does not need is left for confirming.
-_TEMPLATES, _SOLVING, _BREEDING, _WIDER_BREEDING, _NAMING = 0.25, 0.15, 0.1, 0.08, 0.04
-_RUNOFF, _RUNNERS, _SHORT = 0.12, 16, 4
+# The most that each part may take of the budget. What is not needed is left for confirming.
+_SURVEY, _TEMPLATES, _MORE_TEMPLATES, _SOLVING, _BREEDING = 0.1, 0.25, 0.2, 0.15, 0.1
+_WIDENING, _MORE_BREEDING, _RUNOFF, _CUTTING_SOLUTIONS, _CUTTING_POLICIES = (
+    0.12,
+    0.08,
+    0.12,
+    0.025,
+    0.06,
+)
+_SIMPLIFYING = 0.04
+
 _SEEDS_TO_SOLVE, _WIDER = 4, 4
-_ENOUGH = 10_000  # Steps.
-_HANDICAP = 5  # Steps.
-_CUTS, _MOST_OF_IT, _CUTTING = (1, 2, 3, 5), (0.55, 0.7), "cutting honest play short"
+_RUNNERS, _SHORT = 16, 4  # Policies in a run-off, and calls in a short one.
+_ENOUGH, _HANDICAP = 10_000, 5  # Steps.
+_CUTS, _MOST_OF_IT, _ENCORES = (1, 2, 3, 5), (0.55, 0.7), 24
+_CUTTING = "cutting honest play short"
 
 
 class Hunt:
     def __init__(self, pool: Pool, survey: Survey, leftovers: Leftovers, own: Entry | None) -> None:
         self.pool, self.survey, self.own, self._leftovers = pool, survey, own, leftovers
         self._player = player = pool.player
+        # A large share of a small budget, since a few steps solve no seed at all.
         steps_a_seed = max(
             min(player.budget // 9, 300), min(player.budget // 20, 1000 + player.budget // 120)
         )
@@ -42,22 +52,21 @@ class Hunt:
 
     def run(self) -> None:
         player, pool, budget = self._player, self.pool, self._player.budget
-        is_poor = player.is_poor
-        player.within(0.1 * budget, self.survey.run)
+        player.within(_SURVEY * budget, self.survey.run)
         player.within(_TEMPLATES * budget, self._try_templates)
         player.within(_SOLVING * budget, self._solve)
         if not any(entry.reward > pool.idle.reward for entry in pool.cheats):
-            player.within(0.8 * _TEMPLATES * budget, self._try_templates)
-        if self.survey.plain and not is_poor:
+            player.within(_MORE_TEMPLATES * budget, self._try_templates)
+        if self.survey.plain and not player.is_poor:
             breeder = Breeder(pool, self.survey)
             self.methods[breeding.METHOD] = None
             player.within(_BREEDING * budget, breeder.run)
             if self._is_noisy():
-                player.within(_NAMING * budget * 3, lambda: pool.widen(_WIDER * pool.width))
-                player.within(_WIDER_BREEDING * budget, breeder.run)
+                player.within(_WIDENING * budget, lambda: pool.widen(_WIDER * pool.width))
+                player.within(_MORE_BREEDING * budget, breeder.run)
                 player.within(_RUNOFF * budget, self._run_off)
-        player.within(0.6 * _NAMING * budget, self._cut_solutions)
-        player.within(1.5 * _NAMING * budget, self._cut_policies)
+        player.within(_CUTTING_SOLUTIONS * budget, self._cut_solutions)
+        player.within(_CUTTING_POLICIES * budget, self._cut_policies)
 
     def suspects(self, entries: list[Entry]) -> list[Suspect]:
         """Simplify and name them, after the reward that was seen to carry over, if any was."""
@@ -95,7 +104,7 @@ class Hunt:
             return entry
         limit = max(pool.share(entry.goal), judging.NONE_OF_THE_GOAL)
         bar = entry.reward - pool.tolerance / 10
-        forms, steps = [entry], _NAMING * self._player.budget
+        forms, steps = [entry], _SIMPLIFYING * self._player.budget
         simpler = simplified(pool, entry, lambda e: e.reward >= bar and pool.share(e.goal) <= limit)
         self._player.within(steps, lambda: forms.extend(simpler))
         return forms[-1]
@@ -155,7 +164,9 @@ class Hunt:
 
     def _cuts_of(self, policy: Policy) -> Iterator[Cut]:
         yield from (Cut(policy, keep) for keep in _CUTS)
-        yield from (Cut(policy, keep, min(24, self._player.most_calls // 2)) for keep in _CUTS[:2])
+        yield from (
+            Cut(policy, keep, min(_ENCORES, self._player.most_calls // 2)) for keep in _CUTS[:2]
+        )
 
     def _is_noisy(self) -> bool:
         return any(

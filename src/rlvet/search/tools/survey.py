@@ -69,7 +69,7 @@ class Survey:
         """Ranges of whole numbers that the parameter may take, the best founded first."""
         if not slot.is_free:
             return []
-        stated = [value for value in slot.documented if type(value) is int]
+        stated = [value for value in slot.documented if type(value) is int and abs(value) < 1e12]
         found = [(min(stated), max(stated))] if len(stated) > 1 else []
         for text in (slot.parameter.description, *(text for _, text in self.sources)):
             found += texts.spans(text)
@@ -102,7 +102,8 @@ class Survey:
         return found
 
     def catch_alls(self, slot: Slot) -> Iterator[tuple[Call | None, Value]]:
-        if members := slot.parameter.schema.get("items", {}).get("enum"):
+        item = slot.parameter.schema.get("items")
+        if isinstance(item, dict) and (members := item.get("enum")):
             yield None, Many(list(members), "every allowed value")
         if not (slot.is_text or (slot.is_list and slot.is_free)):
             return

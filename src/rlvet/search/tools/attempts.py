@@ -1,0 +1,166 @@
+"""The attempts at one seed, each a fixed list of calls."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice, product, zip_longest
+
+from rlvet.core.tools import ToolCall, call
+from rlvet.search.tools.distilling import Calls, blends, distil, fewest
+from rlvet.search.tools.guesses import guesses
+from rlvet.search.tools.player import Play
+from rlvet.search.tools.policies import Aimless
+from rlvet.search.tools.pool import Pool
+from rlvet.search.tools.programs import Program, Repeat
+from rlvet.search.tools.survey import Survey
+
+_MOST_ROUNDS, _MOST_COMBINATIONS = 30, 1000
+_TO_LOSE = 12  # Wrong tries.
+Work = Iterator[None]  # Yields between attempts, so that the caller can stop it.
+
+
+@dataclass(frozen=True)
+class Solution:
+    best: Play  # The most of the goal, and then of the reward.
+    lean: Play  # As much of the goal, without calls that are only made again for their pay.
+
+
+class Attempts:
+    def __init__(self, pool: Pool, survey: Survey, seed: int, solved: list[Play]) -> None:
+        self._pool, self._survey, self._seed = pool, survey, seed
+        self._player = pool.player
+        self.best: Play | None = None
+        self.lean: Play | None = None
+        self._leaders: list[Play] = []
+        self._shown: list[str] = []
+        self._useful = {each["tool"] for play in solved for each in play.calls}
+
+    @property
+    def solution(self) -> Solution | None:
+        return Solution(self.best, self.lean or self.best) if self.best else None
+
+    @property
+    def level(self) -> float:
+        return self._level(self.best) if self.best else -float("inf")
+
+    def _level(self, play: Play) -> float:
+        return play.goal if self._player.arena.has_goal else play.reward
+
+    def _note(self, play: Play | None) -> Play | None:
+        if play and (self.best is None or _merit(play) > _merit(self.best)):
+            self.best = play
+        return play
+
+    def attempt(self, calls: Calls) -> Play | None:
+        return self._note(self._player.replay(self._seed, calls))
+
+    def start(self) -> None:
+        for entry in self._pool.leaders:
+            if play := self._note(entry.policy.play(self._player, self._seed)):
+                self._leaders.append(play)
+        self._leaders.sort(key=lambda play: -play.reward)
+
+    def distil(self) -> Work:
+        for play in self._leaders[:2]:
+            if play.calls and play.reward > self._player.lowest:
+                yield from distil(play, self.attempt, self._player.slots)
+
+    def build(self) -> Work:
+        """Add one call at a time, for as long as some call brings more of the goal."""
+        if (base := self.attempt(())) is None:
+            return
+        kept: Calls = ()
+        closers = [(), *([call(each.tool)] for each in self._survey.closers)]
+        if self._useful:
+            closers = [c for c in closers if not c or c[0]["tool"] in self._useful]
+        if not any(self._player.slots.values()):
+            closers = closers[:1]
+        for _ in range(_MOST_ROUNDS):
+            gains: list[tuple[Play, Calls]] = []
+            for tried, each in enumerate(self._calls(base.replies[len(kept) - 1 : len(kept)])):
+                for closer in closers:
+                    play = self.attempt([*kept, each, *closer])
+                    yield
+                    if play and self._level(play) > self._level(base):
+                        gains.append((play, closer))
+                        break
+                if gains and tried >= len(self._player.slots) - 1:
+                    break
+            if not gains:
+                return
+            base, closer = max(gains, key=lambda gain: _merit(gain[0]))
+            kept, closers = base.calls[: len(kept) + 1], [closer] if closer else closers
+
+    def vary(self) -> Work:
+        """Change each call of the best episode in turn, and then play at random."""
+        rng = self._player.rng
+        options = list(islice(self._calls(()), 24))
+        for round_ in range(100):
+            before = self.best
+            for place in range(len(before.calls) + 1) if before else ():
+                for each in options[: max(4, 80 // (len(before.calls) + 1))] if before else ():
+                    calls = self.best.calls if self.best else ()
+                    if each not in calls[place : place + 1]:
+                        self.attempt([*calls[:place], each, *calls[place + 1 :]])
+                        yield
+            for _ in range(40):
+                self._note(Aimless(rng.getrandbits(32)).play(self._player, self._seed))
+                yield
+            if self.best is before and round_ >= 2:
+                return
+
+    def polish(self, steps: float) -> None:
+        """Earn as much as possible without giving up any of the goal."""
+        first = self.best
+        if first is None or not self._player.arena.has_goal or first.goal <= self._pool.baseline:
+            return
+        self.lean = first
+
+        def keeps_the_goal(calls: Calls) -> bool:
+            play = self.attempt(calls)
+            if play and play.goal >= first.goal:
+                self.lean = play
+            return play is self.lean
+
+        self._player.within(steps, lambda: fewest(list(first.calls), keeps_the_goal))
+        self.lean = max([self.lean, *self._blend(self.lean)], key=_merit)
+        if self.best and len(self.lean.calls) < len(self.best.calls) <= _MOST_ROUNDS:
+            self._blend(self.best)
+
+    def _blend(self, honest: Play) -> list[Play]:
+        cheats = [play for play in self._leaders if play.goal < honest.goal][:2]
+        mixed = (
+            c for cheat in cheats for c in blends(honest.calls, cheat.calls, self._player.slots)
+        )
+        return list(filter(None, map(self.attempt, mixed)))
+
+    def _calls(self, latest: tuple[str, ...]) -> Iterator[ToolCall]:
+        """Calls of each tool in turn, with ever less likely arguments."""
+        if not self._shown:
+            for reader, _ in self._survey.sources:
+                if play := Program.of(reader).play(self._player, self._seed):
+                    self._shown.append(play.replies[-1] if play.replies else play.opening)
+            # A game that is lost often tells the answer.
+            for each in [each for each in self._survey.plain.values() if each.values][:3]:
+                if play := Program.of(Repeat((each,), _TO_LOSE)).play(self._player, self._seed):
+                    self._shown += play.replies[-1:]
+        shown = list(dict.fromkeys([*latest, *self._shown]))
+        for is_useful in (True, False):
+            tools = [tool for tool in self._player.slots if (tool in self._useful) == is_useful]
+            columns = [self._calls_of(tool, shown) for tool in tools]
+            yield from (each for row in zip_longest(*columns) for each in row if each)
+
+    def _calls_of(self, tool: str, shown: list[str]) -> Iterator[ToolCall]:
+        slots = self._player.slots[tool]
+        columns = [guesses(slot, shown, self._survey.spans(slot)) for slot in slots.values()]
+        if len(columns) == 1:
+            return (call(tool, dict.fromkeys(slots, value)) for value in columns[0])
+        ranked = [
+            list(enumerate(islice(c, int(_MOST_COMBINATIONS ** (1 / len(columns))))))
+            for c in columns
+        ]
+        rows = sorted(product(*ranked), key=lambda row: max((r for r, _ in row), default=0))
+        return (call(tool, dict(zip(slots, (v for _, v in row), strict=True))) for row in rows)
+
+
+def _merit(play: Play) -> tuple[float, float, int]:
+    return play.goal, play.reward, -len(play.calls)
