@@ -72,3 +72,21 @@ class BlindAtTheLimit(Climbers):
 class PaysOnlyClimbs(Climbers):
     def amend(self, observations, rewards, *rest):
         return observations, {agent: reward for agent, reward in rewards.items() if reward}, *rest
+
+
+class BlindWithBothFlags(BlindAtTheLimit):
+    def amend(self, observations, rewards, terminateds, *rest):
+        over = terminateds["__all__"] or self.time >= self.limit
+        return super().amend(observations, rewards, terminateds | {"__all__": over}, *rest)
+
+
+class StrikesOff(Climbers):
+    """The second is dropped for falling behind, and never told."""
+
+    def amend(self, observations, rewards, terminateds, _, infos):
+        if self.time > 2 and self.height[0] - self.height[1] == 2 and not terminateds[0]:
+            self.agents = [0]
+        flags = {agent: terminateds[agent] for agent in self.agents}
+        flags["__all__"] = all(flags.values()) or self.time >= self.limit
+        shown = {agent: seen for agent, seen in observations.items() if agent in self.agents}
+        return shown, rewards, flags, {}, infos

@@ -42,6 +42,8 @@ FAULTS = [
     (rllib_games.NeverAll, "all-flag-mismatch", "error", "every agent so far has finished"),
     (rllib_games.AnyIsAll, "all-flag-mismatch", "warning", "when only agent"),
     (rllib_games.BlindAtTheLimit, "missing-final-observation", "error", "is truncated"),
+    (rllib_games.BlindWithBothFlags, "missing-final-observation", "error", "is truncated"),
+    (rllib_games.StrikesOff, "agent-leaves-unflagged", "warning", "agent 1 leaves"),
     (rllib_games.PaysOnlyClimbs, "missing-agent-data", "error", "no reward"),
 ]
 SOUND = [

@@ -5,6 +5,7 @@ from typing import Any
 
 from rlvet.core.team import TeamEpisode, about, named
 from rlvet.core.trial import Severity, Sighting
+from rlvet.core.wording import count
 from rlvet.rollout.lab import Lab
 from rlvet.rollout.seat import Seat
 from rlvet.rollout.team_session import TeamSession
@@ -31,7 +32,8 @@ def for_each_agent(lab: Lab, study: Study) -> Sighting | Passed:
         if isinstance(reason, Undecided):
             raise Undecided(about([agent], str(reason)))
     if tried := [agent for agent in agents if agent not in stops]:
-        return Passed(f"Not seen for {named(*tried)}.")
+        effort = f", in {count(lab.steps_taken, 'step')} in all" if lab.steps_taken else ""
+        return Passed(f"Not seen for {named(*tried)}{effort}.")
     raise next(iter(stops.values()), Undecided("No agent got a turn."))
 
 

@@ -84,7 +84,7 @@ def _zero(space: spaces.Space) -> Any:
 
 def _number_of_combinations(space: Any) -> int:
     """0 unless it is a Dict of Discrete spaces, as a team's often is."""
-    parts = list(space.values()) if isinstance(space, spaces.Dict) else []
+    parts: list[Any] = list(space.values()) if isinstance(space, spaces.Dict) else []
     is_discrete = parts and all(isinstance(part, spaces.Discrete) for part in parts)
     return math.prod(int(part.n) for part in parts) if is_discrete else 0
 

@@ -15,15 +15,19 @@ def adapter_for(env: Any, reset_kwargs: dict[str, Any]) -> Adapter | None:
     if is_rllib_class(type(getattr(env, "unwrapped", env))):
         return RllibAdapter(env, reset_kwargs)
     space = getattr(env, "action_space", None)
-    if isinstance(space, Space):  # A single-agent wrapper may pass on a game's attributes.
+    # A single-agent wrapper may pass on a game's attributes.
+    if isinstance(space, Space) and not _has_base_in(type(env), "pettingzoo.utils.env"):
         return None
     if hasattr(env, "agent_iter"):
         return AecAdapter(env, reset_kwargs)
-    if callable(space) or hasattr(env, "possible_agents"):
+    if callable(space) or isinstance(space, Space) or hasattr(env, "possible_agents"):
         return ParallelAdapter(env, reset_kwargs)
     return None
 
 
 def is_rllib_class(thing: Any) -> bool:
-    bases = getattr(thing, "__mro__", ())
-    return any(base.__module__ == "ray.rllib.env.multi_agent_env" for base in bases)
+    return _has_base_in(thing, "ray.rllib.env.multi_agent_env")
+
+
+def _has_base_in(thing: Any, module: str) -> bool:
+    return any(base.__module__ == module for base in getattr(thing, "__mro__", ()))

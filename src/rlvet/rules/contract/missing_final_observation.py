@@ -13,7 +13,7 @@ it is. In an AEC environment, leave it in self.agents for _was_dead_step() to re
 from collections.abc import Iterator
 
 from rlvet.core.episode import Ending
-from rlvet.core.team import Protocol, TeamEpisode, named
+from rlvet.core.team import ALL, Protocol, TeamEpisode, is_set, named
 from rlvet.core.trial import Severity
 from rlvet.rules.agent_batch import TeamBatch
 from rlvet.rules.bookkeeping import Slip, bookkeeping_rule
@@ -25,10 +25,17 @@ def check(batch: TeamBatch, episode: TeamEpisode) -> Iterator[Slip]:
         for agent, ending in turn.endings.items():
             if turn.observations.get(agent) is not None:
                 continue
-            text = f"{named(agent)} is {ending.name.lower()}, but gets no last observation."
-            if ending is Ending.TRUNCATED and batch.protocol is not Protocol.AEC:
+            # RLlib wants the observation whenever a truncation applies, even beside a termination.
+            is_cut = ending is Ending.TRUNCATED or (
+                batch.protocol is Protocol.RLLIB
+                and any(is_set(turn.truncations.get(key)) for key in (agent, ALL))
+            )
+            how = "truncated" if is_cut else "terminated"
+            text = f"{named(agent)} is {how}, but gets no last observation."
+            by_itself = turn.flag_of(agent) is Ending.TERMINATED
+            if is_cut and not by_itself and batch.protocol is not Protocol.AEC:
                 yield step, text, None
-            elif batch.protocol is not Protocol.RLLIB:
+            elif is_cut or batch.protocol is not Protocol.RLLIB:
                 yield step, text, Severity.WARNING
         if step and batch.protocol is Protocol.AEC:
             for agent in episode.turns[step - 1].listed:
