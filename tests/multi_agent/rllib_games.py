@@ -87,6 +87,8 @@ class StrikesOff(Climbers):
         if self.time > 2 and self.height[0] - self.height[1] == 2 and not terminateds[0]:
             self.agents = [0]
         flags = {agent: terminateds[agent] for agent in self.agents}
-        flags["__all__"] = all(flags.values()) or self.time >= self.limit
+        if self.time >= self.limit:
+            flags = dict.fromkeys(flags, True)
+        flags["__all__"] = all(flags.values())
         shown = {agent: seen for agent, seen in observations.items() if agent in self.agents}
         return shown, rewards, flags, {}, infos
