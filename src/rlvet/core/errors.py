@@ -1,6 +1,8 @@
 """The exceptions that rlvet raises on purpose, and the wording of other people's."""
 
 import difflib
+import pkgutil
+import sys
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
@@ -51,8 +53,17 @@ def blame(doing: str, error: BaseException) -> UsageError:
     lines = [f"{doing} failed: {describe_error(error)}"]
     lines += [f"  at {frame}" for frame in user_frames(error)[-3:]]
     if isinstance(error, ModuleNotFoundError):
-        lines.append(f"Install {error.name!r} in the Python environment that rlvet runs in.")
+        lines.append(_missing_module(error.name or ""))
     return UsageError("\n".join(lines))
+
+
+def _missing_module(name: str) -> str:
+    package, _, part = name.rpartition(".")
+    if package not in sys.modules:
+        return f"Install {name!r} in the Python environment that rlvet runs in."
+    folders = getattr(sys.modules[package], "__path__", [])
+    known = (module.name for module in pkgutil.iter_modules(folders))
+    return f"{package} is installed, but has no such module.{suggest(part, known)}"
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -11,6 +11,7 @@ from rlvet.core.wording import moment, show
 from rlvet.rollout.membership import Digest, entry_name
 
 _ROUNDING = 1e-5  # The tolerance of Gymnasium's own checker.
+_CONTEXT = 40  # Characters.
 _COMPARABLE = (str, bytes, Digest, set, frozenset)
 _NUMBERS = (int, float, np.number, np.bool_, np.ndarray)
 Entry = tuple[Any, ...]
@@ -45,9 +46,23 @@ def difference(first: Any, second: Any, name: str = "") -> Difference | None:
     else:
         other_form = type(first) is not type(second) or isinstance(first, dict | tuple | list)
         differs = other_form or (isinstance(first, _COMPARABLE) and first != second)
+        if differs and isinstance(first, str) and isinstance(second, str):
+            return _text_difference(first, second, name)
         return Difference(name, show(first), show(second)) if differs else None
     found = [change for pair in pairs if (change := difference(*pair))]
     return min(found, key=lambda change: change.slight, default=None)
+
+
+def _text_difference(first: str, second: str, name: str) -> Difference:
+    """Quote both round the place where they part."""
+    pairs = enumerate(zip(first, second, strict=False))
+    place = next((i for i, (a, b) in pairs if a != b), min(len(first), len(second)))
+    start, stop = max(0, place - _CONTEXT), place + _CONTEXT
+
+    def excerpt(text: str) -> str:
+        return "..." * bool(start) + repr(text[start:stop]) + "..." * (len(text) > stop)
+
+    return Difference(name, excerpt(first), excerpt(second))
 
 
 def _numeric_difference(first: np.ndarray, second: np.ndarray, name: str) -> Difference | None:

@@ -8,7 +8,7 @@ from gymnasium import spaces
 
 from rlvet.adapters.base import Adapter, MalformedReturn, StepResult
 from rlvet.core.episode import Ending, Episode, Fault, FaultKind
-from rlvet.core.errors import describe_error, user_frames
+from rlvet.core.errors import UsageError, describe_error, user_frames
 from rlvet.core.trial import Script
 from rlvet.core.wording import call_name
 from rlvet.rollout import global_random
@@ -204,6 +204,10 @@ def ending_of(terminated: Any, truncated: Any) -> Ending:
 
 
 def fault_from(error: BaseException, step: int) -> Fault:
+    if isinstance(
+        error, UsageError
+    ):  # Such as a lost server, which is no fault of the environment.
+        raise error
     if isinstance(error, MalformedReturn):
         return Fault(FaultKind.MALFORMED, str(error), step)
     frames = user_frames(error)

@@ -8,11 +8,8 @@ from typing import Any
 
 from rlvet.adapters.base import StepResult
 from rlvet.core.episode import Episode
-from rlvet.core.errors import UsageError
 from rlvet.core.tools import written
 from rlvet.rollout.session import Session
-
-_USAGE_ERROR = "rlvet.core.errors.UsageError: "
 
 
 class ToolEpisode(Episode):
@@ -22,15 +19,10 @@ class ToolEpisode(Episode):
 
 
 class ToolSession(Session):
-    def reset(self, seed: int | None, **options: Any) -> Episode:  # type: ignore[override]
-        episode = super().reset(seed, **options)
-        episode.__class__ = ToolEpisode
-        _pass_on_usage_error(episode)
-        return episode
+    record = ToolEpisode
 
     def step(self, action: Any) -> StepResult | None:
         result = super().step(action)
-        _pass_on_usage_error(self.episode)
         if fault := self.episode.fault:  # There is no step() here to blame.
             culprit = written(action) if action else "Scoring the episode"
             self.episode.fault = replace(fault, message=fault.message.replace("step()", culprit, 1))
@@ -39,13 +31,6 @@ class ToolSession(Session):
     def play(self, seed: int | None, actions: Iterable[Any], **options: Any) -> Episode:  # type: ignore[override]
         """Stop after the last call, so that every episode played has a score."""
         return super().play(seed, chain(actions, [None]), **options)
-
-
-def _pass_on_usage_error(episode: Episode) -> None:
-    """A lost server or a misfit --reward is no fault of the environment."""
-    _, marker, message = (episode.fault.message if episode.fault else "").partition(_USAGE_ERROR)
-    if marker:
-        raise UsageError(message)
 
 
 def score_of(episode: Episode) -> float:

@@ -10,7 +10,6 @@ from rlvet.core.kinds import Kind
 from rlvet.core.report import Status
 from rlvet.core.trial import Sighting, Trial
 from rlvet.core.wording import count
-from rlvet.rollout.cooperation import why_not_cooperative
 from rlvet.rollout.lab import Lab
 from rlvet.rules.each_agent import for_each_agent
 from rlvet.rules.rule import NotApplicable, Outcome, Passed, Rule, Stage, Study, Undecided
@@ -72,11 +71,8 @@ def recheck(lab: Lab, rule: Rule, trial: Trial) -> list[Sighting]:
 
 
 def _gather(lab: Lab, study: Study) -> Any:
-    if lab.traits.kind is Kind.MULTI_AGENT:
-        if study.each_agent:
-            return for_each_agent(lab, study)
-        if study.stage >= Stage.TRAINING and (reason := why_not_cooperative(lab)):
-            raise NotApplicable(reason)
+    if study.each_agent and lab.traits.kind is Kind.MULTI_AGENT:
+        return for_each_agent(lab, study)
     return study.gather(lab)
 
 

@@ -8,17 +8,18 @@ from rlvet.commands.check.findings import finding_from
 from rlvet.commands.check.knowledge import AFTER_THE_PLAN, BEFORE_THE_PLAN, Knowledge
 from rlvet.commands.check.proof import Proof, Prover
 from rlvet.commands.check.schedule import OVERRUN, Schedule
-from rlvet.commands.check.tasks import FindGoal
+from rlvet.commands.check.tasks import FindGoal, FindRivalry
 from rlvet.commands.check.team import DISTURBED, Team
 from rlvet.commands.meeting import could_not_start, meet
 from rlvet.core.episode import FaultKind
 from rlvet.core.errors import InternalError, UsageError
 from rlvet.core.events import Event, Seen
+from rlvet.core.kinds import Kind
 from rlvet.core.report import Report
 from rlvet.core.settings import Settings
 from rlvet.core.trial import Severity, Sighting
 from rlvet.rollout.journal import Call
-from rlvet.rules.rule import Rule
+from rlvet.rules.rule import Rule, Stage
 from rlvet.runtime.crew import Crew
 from rlvet.runtime.death import Died
 from rlvet.runtime.site import open_site
@@ -90,7 +91,26 @@ class Audit:
         self._schedule.allow_for_start_up()
         if any(rule.study.wants_goal for rule in known.rules):
             self._find_goal(crew)
+        if known.traits.kind is Kind.MULTI_AGENT:
+            self._require_a_team(crew)
         self._schedule.draw_up(known.rules, known.traits)
+
+    def _require_a_team(self, crew: Crew) -> None:
+        """Before the plan, so that no time is kept for a search that would be skipped."""
+        known = self._known
+        for_teams = [rule for rule in known.rules if rule.study.stage >= Stage.TRAINING]
+        if not for_teams:
+            return
+        try:
+            task = FindRivalry(known.traits, self._schedule.seconds_left / 5)
+            reason = crew.worker.run(task, limits=known.limits)
+        except Died as death:
+            known.learn_from_death(BEFORE_THE_PLAN, death)
+            reason = f"The test for cooperation lost its worker: {death.fault.message}"
+        if reason:
+            for rule in for_teams:
+                known.ledger.set_aside(rule, reason)
+            known.rules = [rule for rule in known.rules if rule not in for_teams]
 
     def _find_goal(self, crew: Crew) -> None:
         known = self._known

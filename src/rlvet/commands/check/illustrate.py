@@ -77,7 +77,7 @@ def _scenes(report: Report, settings: Settings, fully: bool) -> list[Scene]:
         if labels := evidence.details.get("labels"):
             goal = None if evidence.goal is None else Reference(evidence.goal)
             hacks.append(
-                Scene(key, evidence.episodes, tuple(labels), settings.subject.goal or goal)
+                Scene(key, evidence.episodes, tuple(labels[-2:]), settings.subject.goal or goal)
             )
         elif fully and _shows_in_one_episode(finding):
             faults.append(Scene(key, evidence.episodes))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from rlvet.core.settings import Reference
+from rlvet.rollout.cooperation import why_not_cooperative
 from rlvet.rollout.goal import DEFAULT_KEY, find_goal
 from rlvet.rollout.lab import Lab
 from rlvet.rollout.session import OutOfTime
@@ -52,3 +53,15 @@ class FindGoal:
             offered = isinstance(info, dict) and DEFAULT_KEY in info
             lab.traits.goal = lab.subject.goal or (Reference(DEFAULT_KEY) if offered else None)
         return lab.traits
+
+
+@dataclass(frozen=True)
+class FindRivalry:
+    """Returns why several agents cannot be treated as one team, or None if they can."""
+
+    traits: Traits
+    seconds: float
+
+    def run(self, lab: Lab, emit: Emit) -> str | None:
+        lab.begin(self.traits, seed=0, budget=0, seconds=self.seconds)
+        return why_not_cooperative(lab)
