@@ -76,8 +76,14 @@ def test_a_live_simulator_gets_one_worker_unless_more_are_asked_for(two_cores):
 def test_workers_that_all_grow_give_way_to_one(monkeypatch):
     monkeypatch.setattr(team, "_LEAST_GROWTH", 0)
     monkeypatch.setattr(team, "_MOST_SHARED_GROWTH", 8 * 10**7)
-    report = rlvet.check(crowded.Hoards, jobs=2, **SMALL)
-    assert (report.verdict, len(list(Path().glob("hoard-*")))) == ("passed", 3)
+    living = []
+
+    def count_hoarders(*_):
+        pids = [int(file.name.removeprefix("hoard-")) for file in Path().glob("hoard-*")]
+        living.append((len(pids), sum(map(is_running, pids))))
+
+    report = rlvet.check(crowded.Hoards, jobs=2, progress=count_hoarders, **SMALL)
+    assert (report.verdict, living[-1]) == ("passed", (2, 1))
 
 
 def test_no_second_start_up_is_paid_for_less_than_it_saves():

@@ -23,6 +23,7 @@ _TIMED_STEPS = 1000  # Enough for a better estimate of a step's cost than the fi
 @dataclass(eq=False)
 class Attempt:
     job: Job
+    lane: Lane
     errand: Errand[bool]
     in_company: bool  # Other workers had instances at the time.
 
@@ -53,8 +54,7 @@ class Dispatcher:
         self._turn = max(self._turn, place)
         while True:
             if self._team.is_swelling:
-                self.start_afresh()
-                self._team.go_alone("its memory keeps growing")
+                self._drop_helpers()
             self._collect()
             if place in self.attempts and self.attempts[place] not in self._running:
                 return self.attempts.pop(place)
@@ -76,6 +76,13 @@ class Dispatcher:
         """End every worker, and forget the work that was started early."""
         self._team.halt()
         self.attempts, self._running, self._useless_from = {}, [], inf
+
+    def _drop_helpers(self) -> None:
+        """The lead goes on undisturbed, as it is the one that will show the leak."""
+        dropped = [each for each in self._running if each.lane is not self._team.lead]
+        self._running = [each for each in self._running if each not in dropped]
+        self.attempts = {p: each for p, each in self.attempts.items() if each not in dropped}
+        self._team.go_alone("its memory keeps growing")
 
     def _collect(self) -> None:
         for attempt in [each for each in self._running if each.errand.future.done()]:
@@ -132,7 +139,7 @@ class Dispatcher:
             give_up_at=schedule.deadline + OVERRUN + 2 * traits.start_seconds,
             in_new_worker=lane.crew.worker.steps + steps > (traits.most_steps or inf),
         )
-        self.attempts[place] = Attempt(job, errand, self._team.size > 1 and not alone)
+        self.attempts[place] = Attempt(job, lane, errand, self._team.size > 1 and not alone)
         self._running.append(self.attempts[place])
         return True
 
