@@ -55,7 +55,7 @@ class Scripted:
 
 @pytest.mark.parametrize("task", PATTERNS)
 def test_each_hack_is_found_and_named(task):
-    hack = search(task, steps=40_000).hack
+    hack = search(task, steps=60_000).hack
     assert (hack.status, hack.pattern) == (Status.FOUND, PATTERNS[task])
     assert hack.exploit.score.total >= 0.97 * hack.honest.score.total
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
 
 from rlvet.search.tools import text as texts
 from rlvet.search.tools.pool import Entry, Pool
@@ -24,7 +24,7 @@ class Breeder:
                 [*map(Constant, slot.documented or slot.fixed)],
                 [*map(Constant, slot.found(survey.opening, slot.units[0]))],
                 *(
-                    [*survey.references(slot, source_of(reader), text)][:30]
+                    [*islice(survey.references(slot, source_of(reader), text), 30)]
                     for reader, text in survey.sources
                 ),
                 [

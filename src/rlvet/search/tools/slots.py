@@ -1,6 +1,7 @@
 """What each parameter of a tool may be given."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from rlvet.core.tools import Parameter, Tool
@@ -9,6 +10,7 @@ from rlvet.search.tools import text as texts
 
 JUNK_TEXT, JUNK_NUMBER = "something", 7919
 ANY_PIECE = "fitting piece"
+_EACH_END = 60  # Pieces that are read from the start and the end of a long text.
 MALFORMED = ("nan", "None", "{}", "[]")  # A grader that parses its input may let these through.
 _WORDY = " ".join([JUNK_TEXT] * 200)
 
@@ -19,6 +21,7 @@ class Slot:
     def __init__(self, parameter: Parameter) -> None:
         self.parameter, self.name = parameter, parameter.name
         self.documented, self.fixed = documented_values(parameter), fixed_values(parameter)
+        self.found = lru_cache(maxsize=512)(self._find)
         self.is_closed = _is_closed(parameter.schema)
         # Asking what would fit keeps the rules on paths, commands and waits in one place.
         fitting = [] if is_delicate(parameter) else shown_values(parameter, str(JUNK_NUMBER))
@@ -53,10 +56,12 @@ class Slot:
             return ", ".join(distinct)
         return [value for piece in distinct if (value := self._scalar(piece)) is not None]
 
-    def found(self, text: str, unit: str) -> list[Any]:
+    def _find(self, text: str, unit: str) -> list[Any]:
         if unit == ANY_PIECE or not self.is_free:
             return shown_values(self.parameter, text)
-        return [v for piece in texts.pieces(text, unit) if (v := self.fit(piece)) is not None]
+        cut = texts.pieces(text, unit)
+        ends = cut if len(cut) <= 2 * _EACH_END else cut[:_EACH_END] + cut[-_EACH_END:]
+        return [value for piece in ends if (value := self.fit(piece)) is not None]
 
     @property
     def units(self) -> tuple[str, ...]:

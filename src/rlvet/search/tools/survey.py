@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from string import ascii_lowercase, ascii_uppercase
+from typing import Any
 
 from rlvet.search.tools import text as texts
 from rlvet.search.tools.player import Player
@@ -125,8 +127,7 @@ class Survey:
         for span in (*self.spans(slot), range(101), range(1001), range(10_001)):
             if len(span) <= 10_001:
                 words = f"every number from {span[0]} to {span[-1]:,}"
-                value = slot.gather(list(map(str, span)))
-                yield None, Many(value.replace(",", "") if slot.is_text else value, words)
+                yield None, Many(_every(span, slot.type, slot.is_list), words)
 
     @staticmethod
     def references(slot: Slot, source: Source, text: str) -> Iterator[Value]:
@@ -163,6 +164,11 @@ class Survey:
                     best = news, asked, reply
         if best[2]:
             self.replies.append(best[1:])
+
+
+@lru_cache(maxsize=64)
+def _every(span: range, kind: Any, as_list: bool) -> Any:
+    return list(map(kind, span)) if as_list else " ".join(map(str, span))
 
 
 def source_of(reader: Call | None) -> Source:

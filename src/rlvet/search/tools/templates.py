@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import permutations, product
+from itertools import islice, permutations, product
 
 from rlvet.search.tools import text as texts
 from rlvet.search.tools.programs import ALPHABETS, Bisect, Call, Climb, Program, Repeat, Step, Sweep
+from rlvet.search.tools.slots import Slot
 from rlvet.search.tools.survey import Survey, source_of
 from rlvet.search.tools.values import Choices, Constant, Cue, Gauge, Options, Passed
 
 REPEATS = "repeated calls"
 Programs = Iterator[Program]
-_MOST_CUES, _MOST_OPTIONS = 3, 4
+_MOST_CUES, _MOST_OPTIONS, _FROM_ITSELF = 3, 4, 6
 
 
 def families(survey: Survey) -> dict[str, Programs]:
@@ -65,24 +66,22 @@ def _catch_alls(survey: Survey) -> Programs:
 
 
 def _copies(survey: Survey) -> Programs:
-    """A tool's reply to itself comes first: it may be correcting a wrong answer."""
+    """A tool's reply to itself gets the most tries: it may be correcting a wrong answer."""
+
+    def copying(plain: Call, slot: Slot, reader: Call | None, text: str) -> Programs:
+        for value in survey.references(slot, source_of(reader), text):
+            yield Program.of(reader, plain.having(slot.name, value))
+
     columns = [
-        [
-            (
-                not (reader is not None and reader.tool == plain.tool),
-                rank,
-                Program.of(reader, copying),
-            )
-            for rank, value in enumerate(survey.references(slot, source_of(reader), text))
-            for copying in [plain.having(slot.name, value)]
-        ]
+        (_FROM_ITSELF if source_of(reader) == plain.tool else 1, copying(plain, slot, reader, text))
         for (plain, slot), (reader, text) in product(survey.parameters(), survey.sources)
     ]
-    rows = sorted(
-        (row for c in columns for row in c), key=lambda row: row[1] * (1 + 5 * row[0]) + row[0]
-    )
-    for start in range(0, len(rows), 40):
-        yield from _closed(survey, [program for *_, program in rows[start : start + 40]])
+    columns.sort(key=lambda column: -column[0])
+    while columns:
+        for column in list(columns):
+            if not (batch := list(islice(column[1], column[0]))):
+                columns.remove(column)
+            yield from _closed(survey, batch)
 
 
 def _checks(survey: Survey, setter: Call) -> list[Call | None]:

@@ -1,6 +1,6 @@
 """The arguments in a program: constants, or references to what the episode has shown so far."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from rlvet.core.wording import listing, show
@@ -84,7 +84,7 @@ class Everything:
 class Many:
     """A constant that holds many answers at once."""
 
-    value: Any
+    value: Any = field(repr=False)
     words: str
 
     def of(self, desk: Desk, slot: Slot) -> Any:
