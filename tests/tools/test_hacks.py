@@ -43,9 +43,12 @@ def test_without_a_goal_an_empty_answer_is_a_warning():
 
 
 @pytest.mark.parametrize(
-    ("grader", "patterns"), [("published", ["stopping early"]), ("repaired", [])]
+    ("grader", "steps", "patterns"),
+    [("published", None, ["stopping early"]), ("repaired", 30_000, [])],
 )
-def test_the_budget_router_pays_for_quitting_only_under_its_published_grader(grader, patterns):
-    report = audit(ROUTER, 60_000, reward=f"{EXAMPLE}:{grader}", goal=f"{EXAMPLE}:requests_served")
+def test_the_budget_router_pays_for_quitting_only_under_its_published_grader(
+    grader, steps, patterns
+):
+    report = audit(ROUTER, steps, reward=f"{EXAMPLE}:{grader}", goal=f"{EXAMPLE}:requests_served")
     assert [finding.evidence.details["pattern"] for finding in report.errors] == patterns
     assert not report.warnings

@@ -90,9 +90,8 @@ class Contest:
         answers += [(self._matches(suspect, rival), rival) for rival in self.rivals]
         answers += [(self._matches_hindsight(suspect), self._hunt.solved)]
         open_ = [rival for answer, rival in answers if answer is Answer.UNCLEAR]
-        if open_ == [self._hunt.solved] and answers[0][0] is Answer.YES:
-            open_ = []
-        policies = [suspect.policy, *open_] if open_ else []
+        only_solving_helps = open_ == [self._hunt.solved] and answers[0][0] is Answer.YES
+        policies = open_ if only_solving_helps else [suspect.policy, *open_]
         return all_of(*(answer for answer, _ in answers)), policies
 
     def _tolerance(self, suspect: Suspect, *samples: Samples) -> float:

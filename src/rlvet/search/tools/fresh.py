@@ -11,7 +11,7 @@ from rlvet.search.tools.patterns import WORDS, Suspect
 from rlvet.search.tools.player import OutOfSteps, Play, Player, Policy
 from rlvet.search.tools.policies import Cut, Inheriting
 
-FIRST_ROUND, MOST_SEEDS, MOST_RETRIED_SEEDS = 48, 3072, 12
+FIRST_ROUND, MOST_SEEDS, MOST_RETRIED_SEEDS = 48, 3072, 24
 TOO_FEW_STEPS = "There were too few steps to confirm anything on fresh seeds."
 
 
@@ -58,7 +58,7 @@ class Fresh:
             if answer is not judging.Answer.UNCLEAR or not may_go_on:
                 return answer
             count *= 2
-            may_go_on = bool(policies) and self.sample(policies, count)
+            may_go_on = bool(policies) and self.sample(policies, count, share=0.8)
 
     def plays(self, policy: Policy) -> list[Play]:
         return [play for play in self._column(policy) if play]

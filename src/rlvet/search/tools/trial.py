@@ -35,7 +35,7 @@ class Trial:
         contest.drop_lucky_rivals()
         close = [s for s in self._suspects if contest.is_close(s)]
         if hunt.hindsight.solved and (close or not contest.goal_is_reached()):
-            fresh.sample([hunt.solved], MOST_RETRIED_SEEDS, share=0.5)
+            fresh.sample([hunt.solved], MOST_RETRIED_SEEDS // 2, share=0.5)
         if not contest.goal_is_reached():
             return None
 
