@@ -24,9 +24,11 @@ test-newest: .venv-newest/installed
 		tests/test_targets.py tests/test_rollout_properties.py tests/probes/test_collector_checks.py \
 		tests/rules/test_contract_and_semantics.py::test_a_sound_environment_stays_quiet
 
+# pip does not compile an editable install, and each worker would start the slower for it.
 .venv-demo/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-demo
 	.venv-demo/bin/python $(PIP) --editable .
+	.venv-demo/bin/python -m compileall -q src
 	@touch $@
 
 # PyTorch comes first and is pinned, or Stable-Baselines3 pulls in the newest CUDA build.
@@ -34,9 +36,11 @@ test-newest: .venv-newest/installed
 	$(PYTHON) -m venv .venv
 	.venv/bin/python $(PIP) torch==2.13.0
 	.venv/bin/python $(PIP) --editable '.[dev]'
+	.venv/bin/python -m compileall -q src
 	@touch $@
 
 .venv-newest/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-newest
 	.venv-newest/bin/python $(PIP) --editable . gym==0.25.2 hypothesis pytest pytest-xdist
+	.venv-newest/bin/python -m compileall -q src
 	@touch $@

@@ -5,7 +5,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import psutil
 import pytest
 from ray_cluster import running_cluster
 from specimens.processes import free_port, is_running, wait_until
@@ -57,11 +56,11 @@ def fall(depth, action, fatal_depth):
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    """Its node has an rlvet that is of no use, so ours must be sent."""
+    """Its nodes have an rlvet that is of no use, so ours must be sent."""
     stale = tmp_path_factory.mktemp("stale")
     (stale / "rlvet").mkdir()
     (stale / "rlvet" / "__init__.py").write_text("raise ImportError('an old rlvet')")
-    with running_cluster(cpus=2, node_variables={"PYTHONPATH": str(stale)}) as running:
+    with running_cluster(node_variables={"PYTHONPATH": str(stale)}) as running:
         yield running
 
 
@@ -100,7 +99,10 @@ def test_a_killed_ray_worker_is_replaced_and_the_report_is_the_local_one(cluster
     wait_until(lambda: len(trail()) >= 2 or process.poll() is not None)
     assert process.poll() is None, process.communicate()
     actor, its_worker = map(int, trail()[0].name.split())
-    assert cluster.head.pid in [parent.pid for parent in psutil.Process(actor).parents()]
+    assert {cluster.node_of(int(file.name.split()[0])) for file in trail()} == set(cluster.nodes)
+    members = (process for node in cluster.nodes for process in node.children(recursive=True))
+    sockets = [each for process in members for each in process.net_connections()]
+    assert {each.laddr.ip.removeprefix("::ffff:") for each in sockets} == {"127.0.0.1"}
     os.kill(actor, signal.SIGKILL)
     on_ray = results(process)
 

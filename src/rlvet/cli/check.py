@@ -89,7 +89,7 @@ def check(
     only: Annotated[Many, option("NAMES", "Families or rules to run, comma-separated.")] = None,
     ignore: Annotated[Many, option("NAMES", "Families or rules to leave out.")] = None,
     jobs: Annotated[
-        str | None, option("N", "Worker processes. [default: what cores and memory allow]")
+        str | None, option("N", "At most this many workers. [default: what cores and memory allow]")
     ] = None,
     ray: Annotated[str | None, option("ADDRESS", "Run the workers on this Ray cluster.")] = None,
     json_path: JsonPath = None,
