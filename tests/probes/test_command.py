@@ -50,6 +50,11 @@ def test_a_failure_on_one_probe_is_a_finding(quirk, words):
     assert "small_trainers.py" in error.evidence.frames[-1]
 
 
+def test_a_hang_from_the_start_is_no_pass_however_short_the_time():
+    with pytest.raises(rlvet.UsageError, match=r"(?s)has hung.*time\.sleep"):
+        rlvet.probe(f"{FILE}:broken", kwargs={"quirk": "hangs"}, time=1)
+
+
 def test_nan_is_a_finding():
     (error,) = probe_inline(broken, {"quirk": "nan"}, only="observed-reward").errors
     assert "value() returned nan" in error.message

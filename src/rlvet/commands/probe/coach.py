@@ -135,8 +135,9 @@ class Coach:
                 what = death.fault.message.removeprefix(death.call.label).rstrip(".")
                 raise Lost(Failure(f"the trainer{what}", frames)) from None
             what = f"the trainer neither stepped nor returned for {allowed:.0f} s"
-            if allowed < patience:
+            if allowed < patience and self.dialect:
                 place = f", at {frames[-1]}" if frames else ""
                 raise OutOfTime(f"It may have hung: {what}{place}.") from None
-            what += ", so it has hung, or needs a longer --step-timeout"
+            limit = "--time" if allowed < patience else "--step-timeout"
+            what += f", so it has hung, or needs a longer {limit}"
             raise Lost(Failure(what, frames), hung=True) from None

@@ -63,7 +63,7 @@ class Ladder:
     def _awaiting(self, control: Standing) -> Verdict | None:
         if control.has(Status.PASSED):
             return None
-        text = f"Its control, {control.probe.name}, did not come right."
+        text = f"The control, {control.probe.name}, has not come right."
         if control.has(Status.FAILED):  # And is not itself reported.
             text += " Run that probe to see why."
         return unsettled(text)
