@@ -47,6 +47,7 @@ def __getattr__(name: str) -> Any:
         return import_module(f"rlvet.{name}")
     for home, names in _HOMES.items():
         if name in names:
+            import_module("rlvet.report.notebook").display_reports_as_html()
             return getattr(import_module(f"rlvet.{home}"), name)
     raise AttributeError(f"module 'rlvet' has no attribute {name!r}")
 

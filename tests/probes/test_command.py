@@ -86,6 +86,19 @@ def test_a_trainer_cannot_overwrite_the_files_beside_it():
     assert (report.verdict, Path("model.txt").read_text()) == ("passed", "a week's work")
 
 
+def test_a_trainers_own_ray_is_confined_before_it_is_imported(monkeypatch):
+    monkeypatch.delenv("RAY_ADDRESS", raising=False)
+
+    def train(make_env, *, gamma, steps, seed):
+        from ray.util import get_node_ip_address
+
+        is_silent = Path("~/ray_bootstrap_config.yaml").expanduser().is_file()
+        raise RuntimeError(is_silent and get_node_ip_address())
+
+    with pytest.raises(rlvet.UsageError, match=r"RuntimeError: 127\.0\.0\.1"):
+        rlvet.probe(train)
+
+
 def test_environments_may_be_in_subprocesses():
     def train(make_env, *, gamma, steps, seed):
         from gymnasium.vector import AsyncVectorEnv

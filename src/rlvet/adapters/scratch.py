@@ -28,6 +28,8 @@ def enter_scratch() -> bool:
     for entry in sorted(Path.cwd().iterdir(), key=lambda entry: (entry.is_dir(), entry.name)):
         sizes = _sizes(entry, bytes_left, files_left)
         copy = scratch / entry.name
+        if copy.exists():  # Ray keeps its own files here.
+            continue
         if sizes is None or entry in scratch.parents or entry == scratch:
             copy.symlink_to(entry)
             continue

@@ -12,10 +12,7 @@ from rlvet.commands.tool_options import tool_options
 from rlvet.core.errors import UsageError
 from rlvet.core.report import Report
 from rlvet.core.settings import Limits, Settings, Subject
-from rlvet.report.notebook import display_reports_as_html
 from rlvet.runtime.family import MARK
-
-display_reports_as_html()
 
 
 def check(

@@ -40,7 +40,7 @@ def replay(
 ) -> Replayed:
     """Show the evidence's steps through `say`, and return whether its fault is still there."""
     rule = _rule(path, evidence)
-    subject = _subject(path, evidence, target)
+    subject = saved_subject(path, evidence, target)
     try:
         memory = evidence.memory and options.memory(evidence.memory)
         limits = Limits.of(options.seconds(evidence.step_timeout, "step_timeout"), 60, memory)
@@ -107,7 +107,7 @@ def _rule(path: Path, evidence: Evidence) -> Rule:
     return rule
 
 
-def _subject(path: Path, evidence: Evidence, target: str | None) -> Subject:
+def saved_subject(path: Path, evidence: Evidence, target: str | None) -> Subject:
     if target is None and not evidence.importable:
         raise UsageError(
             f"{evidence.target} was given to rlvet.check() as an object. "

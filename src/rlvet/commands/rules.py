@@ -7,9 +7,9 @@ from rich.text import Text
 
 from rlvet.commands.probe import collector
 from rlvet.core.errors import UsageError, suggest
+from rlvet.core.manual import Manual
 from rlvet.probes import probe
 from rlvet.probes.collectors import CHECKS
-from rlvet.probes.manual import Manual
 from rlvet.probes.registry import MANUALS
 from rlvet.report.terminal import print_headed
 from rlvet.rules.registry import FAMILIES, all_rules

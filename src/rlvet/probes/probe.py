@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from rlvet.core.manual import Manual
 from rlvet.core.report import Status
 from rlvet.core.trial import Severity
-from rlvet.probes.manual import Manual
 from rlvet.probes.world import Problem
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ How to fix: follow the frames shown. For NaN, look for a division by a standard 
 or a logarithm of zero. If the trainer is only slow between steps, raise --step-timeout.
 """
 
-from rlvet.probes.manual import Manual
+from rlvet.core.manual import Manual
 from rlvet.probes.probe import FAMILY
 
 MANUAL = Manual("trainer-failure", FAMILY, __doc__)

@@ -4,17 +4,16 @@ An episode rule scans episodes that were played for other purposes. An experimen
 An analysis reads the result of a study that several rules share.
 """
 
-import re
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import cached_property
 from typing import Any
 
 from rlvet.core.episode import FaultKind
 from rlvet.core.events import Event
 from rlvet.core.kinds import WITH_SPACES, Kind
+from rlvet.core.manual import Documented
 from rlvet.core.trial import Severity, Sighting, Trial
 from rlvet.rollout.explore import explore
 from rlvet.rollout.lab import Lab
@@ -94,7 +93,7 @@ EXPLORATION = Study(
 
 
 @dataclass(frozen=True, eq=False)
-class Rule:
+class Rule(Documented):
     name: str
     severity: Severity
     module: str
@@ -114,26 +113,9 @@ class Rule:
     def family(self) -> str:
         return self.module.split(".")[-2]
 
-    @cached_property
-    def paragraphs(self) -> list[str]:
-        text = sys.modules[self.module].__doc__ or ""
-        return [" ".join(part.split()) for part in re.split(r"\n\s*\n", text.strip())]
-
     @property
-    def summary(self) -> str:
-        return self.paragraphs[0]
-
-    @property
-    def why(self) -> str:
-        return self._section("Why it hurts training: ")
-
-    @property
-    def fix(self) -> str:
-        return self._section("How to fix: ")
-
-    def _section(self, heading: str) -> str:
-        text = next(part for part in self.paragraphs if part.startswith(heading))[len(heading) :]
-        return text[0].upper() + text[1:]
+    def docstring(self) -> str:  # type: ignore[override]
+        return sys.modules[self.module].__doc__ or ""
 
 
 def episode_rule(

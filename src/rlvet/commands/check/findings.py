@@ -53,10 +53,14 @@ def finding_from(rule: Rule, proof: Proof, settings: Settings, traits: Traits) -
     )
     fix = sighting.fix or rule.fix
     finding = Finding(rule.name, rule.family, severity, sighting.message, rule.why, fix, evidence)
-    return finding if severity is Severity.NOTE else _saved(finding, Path(settings.evidence_dir))
+    return (
+        finding
+        if severity is Severity.NOTE
+        else with_saved_evidence(finding, Path(settings.evidence_dir))
+    )
 
 
-def _saved(finding: Finding, directory: Path) -> Finding:
+def with_saved_evidence(finding: Finding, directory: Path) -> Finding:
     evidence = finding.evidence
     path = evidence.path_under(directory)
     try:

@@ -16,10 +16,7 @@ from rlvet.core.settings import Reference, Subject
 from rlvet.probes.judging import PATIENT_STEPS
 from rlvet.probes.registry import select
 from rlvet.probes.trainers import built_in_name
-from rlvet.report.notebook import display_reports_as_html
 from rlvet.runtime.family import MARK
-
-display_reports_as_html()
 
 _GAMMA = 0.9  # At 0.99, a missing or doubled discount is lost in the noise.
 _STEP_TIMEOUT = 30

@@ -10,11 +10,12 @@ from typing import Any
 
 from rlvet.commands import options
 from rlvet.commands.check.audit import Interrupted
-from rlvet.commands.check.findings import _saved
+from rlvet.commands.check.findings import with_saved_evidence
 from rlvet.core.episode import FaultKind
 from rlvet.core.errors import UsageError, blame
 from rlvet.core.events import Event
 from rlvet.core.evidence import Evidence
+from rlvet.core.manual import Manual
 from rlvet.core.report import Finding, Report, RuleResult, Status
 from rlvet.core.settings import Limits, Reference, Subject
 from rlvet.core.trial import Severity, Sighting
@@ -25,7 +26,7 @@ from rlvet.probes.collectors.judge import Judgement, add_bootstraps, judge
 from rlvet.probes.collectors.loading import BUILT_IN, built_in_name, load_collector
 from rlvet.probes.collectors.log import Log
 from rlvet.probes.collectors.stamped import MakeEnv
-from rlvet.probes.manual import Manual
+from rlvet.probes.local_ray import confine_ray_if_imported
 from rlvet.rollout import global_random
 from rlvet.rollout.journal import Call
 from rlvet.rollout.lab import Lab
@@ -54,6 +55,7 @@ class _Collect:
         target = lab.subject.target
         make_env = MakeEnv(self.folder, self.seed, 2 * self.steps + _SPARE_STEPS)
         with lab.journal.calling(Call.USER_FUNCTION, slow=True):
+            confine_ray_if_imported()
             collect = load_collector(target, lab.subject.kwargs)
             emit(_Loaded())
             global_random.pin(self.seed)
@@ -222,7 +224,9 @@ def _finding(
     )
     fix = seen.fix or manual.fix
     finding = Finding(check, FAMILY, severity, seen.message, manual.why, fix, evidence)
-    return finding if severity is Severity.NOTE else _saved(finding, Path(evidence_dir))
+    return (
+        finding if severity is Severity.NOTE else with_saved_evidence(finding, Path(evidence_dir))
+    )
 
 
 def _literal(value: Any) -> str:

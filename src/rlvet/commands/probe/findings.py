@@ -4,7 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from rlvet.commands.check.findings import _saved
+from rlvet.commands.check.findings import with_saved_evidence
 from rlvet.commands.probe.ladder import Standing
 from rlvet.commands.probe.request import Request
 from rlvet.core.evidence import Evidence
@@ -39,4 +39,8 @@ def finding_from(rule: str, seen: Sighting, standing: Standing, request: Request
     )
     fix = seen.fix or manual.fix
     finding = Finding(rule, manual.family, severity, seen.message, manual.why, fix, evidence)
-    return finding if severity is Severity.NOTE else _saved(finding, Path(request.evidence_dir))
+    return (
+        finding
+        if severity is Severity.NOTE
+        else with_saved_evidence(finding, Path(request.evidence_dir))
+    )

@@ -7,7 +7,7 @@ from rlvet.commands import options
 from rlvet.commands.probe.api import trainer_subject
 from rlvet.commands.probe.examination import Examination
 from rlvet.commands.probe.request import Request, read_gamma
-from rlvet.commands.replay import Replayed, _subject
+from rlvet.commands.replay import Replayed, saved_subject
 from rlvet.core.errors import UsageError
 from rlvet.core.evidence import Evidence
 from rlvet.core.files import typed
@@ -37,7 +37,7 @@ def _request(path: Path, evidence: Evidence, target: str | None, evidence_dir: s
             f"{evidence.target} was given to rlvet.probe() as an object. "
             "Say where to find it, with --target FILE.py:NAME."
         )
-    saved, details = _subject(path, evidence, target), evidence.details
+    saved, details = saved_subject(path, evidence, target), evidence.details
     subject = trainer_subject(saved.target, saved.kwargs, saved.directory)
     try:
         if (probe := typed(details, "probe", str)) not in PROBES:

@@ -13,6 +13,7 @@ from rlvet.adapters.scratch import SCRATCH, enter_scratch
 from rlvet.core.errors import UsageError, blame, describe_error, user_frames
 from rlvet.probes import tally as counts
 from rlvet.probes.examiner import Examiner
+from rlvet.probes.local_ray import confine_ray_if_imported
 from rlvet.probes.probe import Readings
 from rlvet.probes.registry import PROBES
 from rlvet.probes.tally import Tally
@@ -91,6 +92,7 @@ def _trainer(lab: Lab) -> Train:
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # More only slow networks this small.
     with lab.journal.calling(Call.IMPORT, slow=True):
         try:
+            confine_ray_if_imported()
             train = load_trainer(target, lab.subject.kwargs)
         except UsageError:
             raise

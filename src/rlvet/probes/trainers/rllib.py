@@ -5,7 +5,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from rlvet.core.errors import UsageError, suggest
-from rlvet.probes.trainers.local_ray import start_local_ray
+from rlvet.probes.local_ray import start_local_ray
 
 _FIRST_RATE = 0.015
 SETTINGS = {

@@ -1,4 +1,4 @@
-"""A probe's or a collector check's documentation, read from a docstring in the form of a rule's."""
+"""The documentation of a rule, a probe or a collector check, read from its docstring."""
 
 import re
 from dataclasses import dataclass
@@ -6,12 +6,8 @@ from dataclasses import dataclass
 from rlvet.core.trial import Severity
 
 
-@dataclass(frozen=True)
-class Manual:
-    name: str
-    family: str
+class Documented:
     docstring: str
-    severity: Severity = Severity.ERROR
 
     @property
     def paragraphs(self) -> list[str]:
@@ -32,3 +28,11 @@ class Manual:
     def _section(self, heading: str) -> str:
         text = next(part for part in self.paragraphs if part.startswith(heading))[len(heading) :]
         return text[0].upper() + text[1:]
+
+
+@dataclass(frozen=True)
+class Manual(Documented):
+    name: str
+    family: str
+    docstring: str
+    severity: Severity = Severity.ERROR
