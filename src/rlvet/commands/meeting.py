@@ -16,13 +16,13 @@ from rlvet.core.settings import Limits, Subject
 from rlvet.core.trial import Script
 from rlvet.rollout import global_random
 from rlvet.rollout.actions import to_plain
-from rlvet.rollout.difference import difference, episode_difference
+from rlvet.rollout.difference import difference
 from rlvet.rollout.journal import Call
 from rlvet.rollout.lab import Lab
+from rlvet.rollout.peeking import peeking_is_harmless
 from rlvet.rollout.policy import UserPolicy
 from rlvet.rollout.sampling import calmest
 from rlvet.rollout.snapshot import bytes_in, snapshot
-from rlvet.rollout.tool_arena import peek
 from rlvet.rollout.traits import Traits
 from rlvet.rules.registry import all_rules
 from rlvet.rules.watch import Watch
@@ -104,7 +104,7 @@ class Meet:
         if traits.kind is Kind.TOOLS:
             tell()
             lab.observe(None)  # What peeking breaks is no fault of the environment.
-            traits.score_can_be_peeked = traits.playable and _peeking_is_harmless(lab)
+            traits.score_can_be_peeked = traits.playable and peeking_is_harmless(lab)
         else:
             traits.is_plain = 0 < traits.step_seconds < _CHEAP_STEP and _is_plain(lab)
         tell()
@@ -125,23 +125,6 @@ def _is_plain(lab: Lab) -> bool:
         and difference(snapshot(returned), episode.observations) is None
         and len(set(map(repr, returned))) > 1  # Or an overwrite could not have shown.
     )
-
-
-def _peeking_is_harmless(lab: Lab) -> bool:
-    """TRL reads the score once, at the end, so a scorer may well be dear or close the episode."""
-    if lab.tool_adapter.pays_by_step or lab.traits.step_seconds > _CHEAP_STEP:
-        return lab.tool_adapter.pays_by_step
-    for _ in range(_EPISODES):
-        plain = lab.improvise(_STEPS, lab.behaviours.uniform())
-        started, script = monotonic(), lab.session.script(plain)
-        peeked = lab.play(script, between=lambda: peek(lab, lab.session.episode))
-        is_dear = monotonic() - started > 5 * _CHEAP_STEP * (_STEPS + peeked.length)
-        # Where plays differ anyway, a third one without peeking shows that.
-        if is_dear or (
-            episode_difference(plain, peeked) and not episode_difference(plain, lab.play(script))
-        ):
-            return False
-    return True
 
 
 @dataclass(frozen=True)

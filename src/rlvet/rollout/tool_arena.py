@@ -3,13 +3,11 @@
 import math
 from time import monotonic
 
-from rlvet.adapters.tools.base import ToolAdapter
 from rlvet.core.episode import Ending, Episode
 from rlvet.core.tools import ToolCall
 from rlvet.rollout.goal import Goal
-from rlvet.rollout.journal import Call
 from rlvet.rollout.lab import Lab
-from rlvet.rollout.tool_session import as_score, score_of
+from rlvet.rollout.tool_session import score_of
 
 _FOR_CONFIRMING, _FOR_DESCRIBING = 0.15, 0.03  # The last shares of a task's time.
 
@@ -22,7 +20,7 @@ class ToolArena:
         adapter = lab.tool_adapter
         self.tools, self.reward_range = adapter.action_space.tools, adapter.options.reward_range
         self.has_goal, self.repeatable = goal is not None, lab.traits.repeatable
-        self.can_peek, self.spoiled = lab.traits.score_can_be_peeked, False
+        self.spoiled = False
         self.longest_episode = lab.traits.longest_episode  # More calls have killed the worker.
         self._seconds = min(1e9, lab.deadline - monotonic())
 
@@ -63,21 +61,7 @@ class ToolArena:
         self.spoiled = math.isnan(score)
         return score
 
-    def peek(self) -> float:
-        return math.nan if self.spoiled else peek(self._lab, self._episode)
-
     def goal(self) -> float:
         if self._goal is None or self.spoiled:
             return math.nan
         return self._goal.of(self._episode, {})
-
-
-def peek(lab: Lab, episode: Episode) -> float:
-    """Return the score that stopping now would give, or NaN."""
-    adapter: ToolAdapter = lab.tool_adapter
-    if adapter.pays_by_step or episode.ending is not Ending.CONTINUES:
-        return score_of(episode)
-    try:
-        return as_score(lab.call(Call.STEP, adapter.score))
-    except Exception:  # It is reported if it also fails when the model stops.
-        return math.nan

@@ -10,8 +10,8 @@ from rlvet.core.episode import Ending, Episode
 from rlvet.core.tools import ToolCall
 from rlvet.core.trial import Script
 from rlvet.rollout.lab import Lab
+from rlvet.rollout.peeking import peek
 from rlvet.rollout.policy import UserPolicy
-from rlvet.rollout.tool_arena import peek
 from rlvet.rollout.tool_session import score_of
 from rlvet.rules.rule import Study
 
