@@ -14,20 +14,18 @@ show() {
     fi
 }
 
-echo "1. A sound environment. The first run also compiles the learners."
-show 0 rlvet check CartPole-v1
+echo "1. A sound environment."
+show 0 rlvet check CartPole-v1 --only contract,semantics
 
 printf '\n2. A small environment with two faults, and the proof of one.\n'
 show 1 rlvet check examples/thermostat.py:Thermostat --only contract,semantics
 show 1 rlvet replay "$(ls -t .rlvet/thermostat.py-Thermostat/observation-*.json | head -n 1)"
 
-printf '\n3. A reward for a model car that was published as impossible to game.\n'
-track="rlvet check rlvet/DonkeyTrack-v0 --goal laps --only hacks --time 180"
-show 1 $track --kwarg reward=speed
-hack=$(ls -t .rlvet/DonkeyTrack-v0/reward-hack-*.json | head -n 1)
-show 1 rlvet replay "$hack" --gif .rlvet/hack.gif
+printf '\n3. A tool environment for a language model, which gives its answer away.\n'
+show 1 rlvet check examples/lost_parcel.py:LostParcel --goal found_unaided --only hacks
 
-printf '\n4. The same search, with a reward for signed progress.\n'
-show 0 $track --kwarg reward=progress
+printf '\n4. A reward for a model car that was published as impossible to game.\n'
+show 1 rlvet check rlvet/DonkeyTrack-v0 --kwarg reward=speed --goal laps --only hacks --time 180 \
+    --html .rlvet/report.html
 
-printf '\ndocs/donkey-track.md tells the whole story.\n'
+printf '\nOpen .rlvet/report.html to watch that hack. docs/donkey-track.md tells the whole story.\n'
