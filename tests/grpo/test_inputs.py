@@ -38,8 +38,8 @@ def test_rollouts_may_not_share_an_instance(open_environment):
 @pytest.mark.parametrize(
     ("second_row", "message"),
     [
-        ('{"stock": 0}', "reset.. on row 2 of rows.jsonl failed: ZeroDivisionError"),
-        ('{"stock": 1, "prompt": [{"text": "Hi"}]}', "prompt in row 2 of rows.jsonl"),
+        ('{"stock": 0}', "reset.. on line 2 of rows.jsonl failed: ZeroDivisionError"),
+        ('{"stock": 1, "prompt": [{"text": "Hi"}]}', "prompt in line 2 of rows.jsonl"),
         ('{"stock": 1', "line 2"),
     ],
 )

@@ -20,7 +20,7 @@ LINES = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in ROWS)
 
 def read(name, content):
     Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_rows(Path(name))
+    return tuple(read_rows(Path(name)).values())
 
 
 @pytest.mark.parametrize(
@@ -61,6 +61,11 @@ def test_a_file_reads_the_same_however_it_was_saved(name, content):
 def test_a_bad_file_names_its_cause(name, content, message):
     with pytest.raises(UsageError, match=message):
         read(name, content)
+
+
+def test_each_row_knows_the_line_that_it_starts_on():
+    Path("a.csv").write_text("\n" + CLEAN)
+    assert list(read_rows(Path("a.csv"))) == [3, 5]
 
 
 @given(st.lists(st.text('x,;"\n é', min_size=1).map(lambda text: f"x{text}"), min_size=1))

@@ -31,7 +31,8 @@ def rows_of(dataset: Iterable[Any]) -> tuple[Row, ...]:
     return tuple(map(dict, rows))
 
 
-def read_rows(path: Path) -> tuple[Row, ...]:
+def read_rows(path: Path) -> dict[int, Row]:
+    """Return each row by the line that it starts on."""
     readers = {".jsonl": _json_lines, ".ndjson": _json_lines, ".json": _json_lines}
     read = (readers | {".csv": _table, ".tsv": _table}).get(path.suffix.lower())
     if read is None:
@@ -39,7 +40,7 @@ def read_rows(path: Path) -> tuple[Row, ...]:
     text = _text(path)
     try:
         every = read(text)
-        rows = list(islice(every, MOST_ROWS))
+        rows = dict(islice(every, MOST_ROWS))
         for _ in every:
             pass
     except ValueError as error:
@@ -47,10 +48,10 @@ def read_rows(path: Path) -> tuple[Row, ...]:
     if not rows:
         raise UsageError(f"{path} has no rows.")
     if read is _table:
-        _convert_columns(rows, decimal_comma=_separator(text) == ";")
+        _convert_columns(list(rows.values()), decimal_comma=_separator(text) == ";")
     # As the datasets library does, so reset() sees what it will see in training.
-    blanks = dict.fromkeys(key for row in rows for key in row)
-    return tuple(blanks | row for row in rows)
+    blanks = dict.fromkeys(key for row in rows.values() for key in row)
+    return {line: blanks | row for line, row in rows.items()}
 
 
 def _text(path: Path) -> str:
@@ -67,7 +68,7 @@ def _text(path: Path) -> str:
         raise UsageError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
 
 
-def _json_lines(text: str) -> Iterator[Row]:
+def _json_lines(text: str) -> Iterator[tuple[int, Row]]:
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
             continue
@@ -82,7 +83,7 @@ def _json_lines(text: str) -> Iterator[Row]:
             raise ValueError(f"line {number}: too deeply nested, or a number too long") from None
         if not isinstance(row, dict):
             raise ValueError(f"line {number}: a row must be an object, not {type_name(row)}")
-        yield row
+        yield number, row
 
 
 def _separator(text: str) -> str:
@@ -91,7 +92,7 @@ def _separator(text: str) -> str:
     return max(",;\t", key=heading.count)
 
 
-def _table(text: str) -> Iterator[Row]:
+def _table(text: str) -> Iterator[tuple[int, Row]]:
     separator, text = _separator(text), re.sub(r"\Asep=.(?=\n)", "", text)  # Excel's own hint.
     csv.field_size_limit(LARGEST_FILE)
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
@@ -100,7 +101,7 @@ def _table(text: str) -> Iterator[Row]:
         for cells in reader:
             if any(map(str.strip, cells)):
                 if names:
-                    yield _row(names, cells, line)
+                    yield line, _row(names, cells, line)
                 else:
                     names = _names(cells, line)
             line = reader.line_num + 1

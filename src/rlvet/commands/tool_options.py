@@ -23,10 +23,11 @@ def tool_options(
     allow_tools: str | Iterable[str] = (),
     max_completion_length: int | str | None = None,
 ) -> ToolOptions:
-    path, rows = None, tuple[Row, ...]()
+    path, rows, lines = None, tuple[Row, ...](), tuple[int, ...]()
     if isinstance(dataset, str | os.PathLike):
         path = str(dataset).strip()
-        rows = read_rows(Path(path).expanduser())
+        by_line = read_rows(Path(path).expanduser())
+        rows, lines = tuple(by_line.values()), tuple(by_line)
     elif dataset is not None:
         rows = options.arguments({"rows": rows_of(dataset)}, "dataset")["rows"]
     length = max_completion_length
@@ -35,6 +36,7 @@ def tool_options(
         reward_range=None if reward_range is None else _range(reward_range),
         dataset=path,
         rows=rows,
+        lines=lines,
         skipped=options.names(skip_tools),
         allowed=options.names(allow_tools),
         max_completion_length=None

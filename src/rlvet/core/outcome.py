@@ -70,6 +70,8 @@ def load_outcomes(path: Path) -> list[Outcome]:
     saved = read_document(path)
     if "rule" in saved and "findings" not in saved:
         raise UsageError(f"{path} is one finding's evidence, not a report. `rlvet replay` runs it.")
+    if "agents" in saved or saved.get("command") == "grpo":
+        raise UsageError(f"{path} is from bench or grpo. Give a report from check or probe.")
     try:
         if "targets" not in saved:
             report = Report.from_dict(saved)

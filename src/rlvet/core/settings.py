@@ -21,9 +21,15 @@ class ToolOptions:
     reward_range: tuple[float, float] | None = None
     dataset: str | None = None  # The file that the rows came from, if any.
     rows: tuple[dict[str, Any], ...] = field(default=(), repr=False)
+    lines: tuple[int, ...] = field(default=(), repr=False)  # Where each row starts in the file.
     skipped: tuple[str, ...] = ()
     allowed: tuple[str, ...] = ()
     max_completion_length: int | None = None
+
+    def place_of(self, index: int) -> str:
+        if self.lines:
+            return f"line {self.lines[index]} of {self.dataset}"
+        return f"row {index + 1} of the dataset"
 
 
 @dataclass(frozen=True, slots=True)

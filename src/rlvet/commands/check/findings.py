@@ -24,7 +24,7 @@ def finding_from(rule: Rule, proof: Proof, settings: Settings, traits: Traits) -
         severity = Severity.WARNING  # The machine may have stalled.
     if (rows := len(subject.tools.rows)) > 1 and sighting.step is not None and trial.episodes:
         seed = trial.episodes[-1].seed
-        row = "" if seed is None else f" (dataset row {seed % rows + 1})"
+        row = "" if seed is None else f" (With {subject.tools.place_of(seed % rows)}.)"
         sighting = replace(sighting, message=sighting.message + row)
     evidence = Evidence(
         rule=rule.name,

@@ -14,7 +14,7 @@ from rlvet.adapters.references import load_function
 from rlvet.adapters.tools.base import resolved
 from rlvet.adapters.tools.signatures import methods_of
 from rlvet.adapters.tools.trl_env import TrlAdapter
-from rlvet.commands.grpo.inputs import Prompt, choose_prompts, name_row
+from rlvet.commands.grpo.inputs import Prompt, choose_prompts
 from rlvet.core.errors import UsageError, blame
 from rlvet.core.grpo import GrpoOptions, RewardSource
 from rlvet.core.wording import show
@@ -40,7 +40,7 @@ class Instance:
             with self._lab.journal.calling(Call.RESET, slow=True):
                 opening = self.adapter.env.reset(**copy.deepcopy(prompt.columns))
         except (Exception, SystemExit) as error:
-            row = f" on {name_row(self._lab.subject, prompt.row)}" if prompt.row else ""
+            row = f" on {self._lab.subject.tools.place_of(prompt.row - 1)}" if prompt.row else ""
             raise blame(f"reset(){row}", error) from None
         if not isinstance(opening, str | list | None):
             raise UsageError(f"TRL needs text or None from reset(), and got {show(opening)}.")

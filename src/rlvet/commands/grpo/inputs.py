@@ -60,10 +60,6 @@ def choose_prompts(subject: Subject, options: GrpoOptions, *, seeded: bool) -> l
     return prompts
 
 
-def name_row(subject: Subject, number: int) -> str:
-    return f"row {number} of {subject.tools.dataset}"
-
-
 def _row_numbers(subject: Subject) -> list[int | None]:
     return [*range(1, len(subject.tools.rows) + 1)] or [None]
 
@@ -80,7 +76,7 @@ def _messages(subject: Subject, number: int | None) -> Messages:
     if isinstance(prompt, list) and all(map(_is_message, prompt)) and "content" in prompt[-1]:
         return prompt
     raise UsageError(
-        f"The prompt in {name_row(subject, number) if number else '--reset-kwarg'} must be text, "
+        f"The prompt in {subject.tools.place_of(number - 1) if number else '--reset-kwarg'} must be text, "
         f'or a list of messages with a "role" and a "content", not {show(prompt)}.'
     )
 

@@ -7,9 +7,7 @@ from rlvet.core.kinds import Kind
 from rlvet.core.report import Finding, Report, Status
 from rlvet.core.trial import Severity
 from rlvet.core.wording import count, figure, listing, show
-from rlvet.report.terminal import where
-
-__all__ = ["where"]
+from rlvet.report.terminal import where as where  # For the templates.
 
 _ACTIONS_SHOWN = 12
 _ENDINGS = {"stopped": "not played further", "failed": "then a call failed"}
