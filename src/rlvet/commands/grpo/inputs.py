@@ -75,8 +75,9 @@ def _messages(subject: Subject, number: int | None) -> Messages:
         return [{"role": "user", "content": f"{prompt}\n\n" if prompt else ""}]
     if isinstance(prompt, list) and all(map(_is_message, prompt)) and "content" in prompt[-1]:
         return prompt
+    place = subject.tools.place_of(number - 1) if number else "--reset-kwarg"
     raise UsageError(
-        f"The prompt in {subject.tools.place_of(number - 1) if number else '--reset-kwarg'} must be text, "
+        f"The prompt in {place} must be text, "
         f'or a list of messages with a "role" and a "content", not {show(prompt)}.'
     )
 
