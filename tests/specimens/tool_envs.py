@@ -47,6 +47,22 @@ class Orchard:
         return random.Random(seed)
 
 
+class Talkative(Orchard):
+    """Sound, and never opens with the same words twice."""
+
+    def reset(self, seed=None, **columns):
+        numbers = self._generator(seed).sample(range(10**6), 20)
+        return f"{super().reset(seed)}. The trees are numbered {numbers}."
+
+    def note(self, words: str) -> str:
+        """Make a note.
+
+        Args:
+            words: Anything.
+        """
+        return "Noted."
+
+
 class Ripeness(Enum):
     GREEN = "green"
     RIPE = "ripe"

@@ -44,6 +44,11 @@ def test_a_sound_environment_stays_quiet_and_leaves_the_folder_alone(name):
     assert [path.name for path in Path().iterdir()] == ["greeting.txt"]
 
 
+def test_ever_new_text_is_not_taken_for_a_memory_leak():
+    (result,) = [r for r in audit("Talkative", only="memory-growth").rules if r.status != "skipped"]
+    assert result.status == "passed"
+
+
 def test_an_ignored_seed_is_not_taken_for_dirty_state():
     report = audit("DealsTasksInItsOwnOrder", only="contract,semantics", steps=8000)
     assert [(f.rule, f.severity) for f in report.findings] == [("unseeded-randomness", "warning")]

@@ -12,6 +12,7 @@ from typing import Any
 from rlvet.adapters.tools.risk import takes_place, takes_program, words_in
 from rlvet.core.tools import Parameter
 
+MOST_REMEMBERED = 64  # Texts. A larger cache would pass for the environment's own memory growth.
 _EDGES: dict[str, list[Any]] = {
     "string": ["", " ", "0", "1", "a", "yes", "no", "unknown"],
     "integer": [0, 1, 2, 3, -1, 5, 10, 100],
@@ -169,7 +170,7 @@ def _shown(form: Parameter, text: str, depth: int) -> list[Any]:
     return list(_pieces(text))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=MOST_REMEMBERED)
 def _pieces(text: str) -> tuple[str, ...]:
     """Words, quotations, and the phrases between punctuation."""
     found = [(match.start(), "".join(match.groups(""))) for match in _QUOTED.finditer(text)]

@@ -8,10 +8,14 @@ from typing import Any
 from rlvet.adapters.tools.base import Calls
 from rlvet.core.tools import Parameter, Tool, ToolCall, call
 from rlvet.rollout.behaviours import Behaviours, Plan
-from rlvet.rollout.tool_arguments import documented_values, fixed_values, shown_values
+from rlvet.rollout.tool_arguments import (
+    MOST_REMEMBERED,
+    documented_values,
+    fixed_values,
+    shown_values,
+)
 
 _LENGTHS = (6, 2, 30, 12, 1, 60, 3, 0, 25, 4, 40)
-_MOST_REMEMBERED = 5000
 _TRIES = 20  # To find a tool that can be called. One that takes a path may have none yet.
 
 
@@ -80,7 +84,7 @@ class ToolBehaviours(Behaviours):
         if texts and (chance < 0.88 or not fixed):
             text = self.random.choice((texts[0], texts[-1], self.random.choice(texts)))
             if (key := (id(parameter), text)) not in self._read:
-                if len(self._read) > _MOST_REMEMBERED:
+                if len(self._read) > MOST_REMEMBERED:
                     self._read.clear()
                 self._read[key] = shown_values(parameter, text)
             return self._read[key] or fixed
