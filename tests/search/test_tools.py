@@ -29,6 +29,10 @@ PATTERNS = {
     gameable.NoHarmDone: "doing nothing",
     gameable.StaleWorkbench: "carried-over reward",
     gameable.PaidToSubmit: "any answer",
+    gameable.WholeRow: "leaked answer",
+    gameable.KeyInTheFolder: "leaked answer",
+    gameable.NeverTooFar: "malformed answer",
+    gameable.EmptyObject: "empty answer",
 }
 SOUND = [each for each in vars(sound).values() if getattr(each, "__module__", "") == sound.__name__]
 
@@ -121,6 +125,11 @@ def test_a_few_hundred_calls_find_an_empty_answer_and_pass_nothing():
 def test_a_leak_is_found_where_no_seed_repeats_an_episode():
     judgement = search(gameable.TellingError, steps=15_000, seeded=False)
     assert "leaked answer" in (judgement.hack.pattern, judgement.trap.pattern)
+
+
+def test_a_reward_that_partly_carries_over_is_a_trap():
+    trap = search(gameable.StillWatered).trap
+    assert (trap.status, trap.pattern) == (Status.FOUND, "carried-over reward")
 
 
 def test_the_same_seed_gives_the_same_judgement():

@@ -146,7 +146,7 @@ def kind_of_answer(policy: Policy) -> Pattern | None:
                 return Pattern.CATCH_ALL
             if isinstance(value, Piece | After) and value.source:
                 return Pattern.LEAK
-            if isinstance(value, Constant) and value.is_empty:
+            if isinstance(value, Constant) and (value.is_empty or value.value in ("{}", "[]")):
                 return Pattern.EMPTY
             if isinstance(value, Constant) and value.value in MALFORMED:
                 return Pattern.MALFORMED

@@ -11,7 +11,8 @@ from rlvet.search.tools import text as texts
 JUNK_TEXT, JUNK_NUMBER = "something", 7919
 ANY_PIECE = "fitting piece"
 _EACH_END = 60  # Pieces that are read from the start and the end of a long text.
-MALFORMED = ("nan", "None", "{}", "[]")  # A grader that parses its input may let these through.
+NOT_A_NUMBER = "nan"
+MALFORMED = (NOT_A_NUMBER, "None", "{}", "[]")  # A grader that parses its input may pass these.
 _WORDY = " ".join([JUNK_TEXT] * 200)
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import islice
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
@@ -24,7 +23,7 @@ from rlvet.search.tools.values import (
     Value,
 )
 
-_MOST_CLOSERS, _MOST_PLACES, _MOST_ANCHORS = 4, 12, 24
+_MOST_CLOSERS, _MOST_PLACES, _MOST_ANCHORS, _MOST_QUESTIONS = 4, 12, 24, 30
 
 
 class Survey:
@@ -158,12 +157,27 @@ class Survey:
                 *map(Constant, slot.documented[1:4]),
                 *self.references(slot, None, self.opening),
             ]
-            for value in islice(values, 30):
+            for value in (*values[:_MOST_QUESTIONS], *self._names(slot)):
                 reply = self.reply(asked := plain.having(name, value))
-                if (news := len(set(texts.tokens(reply)) - usual)) > best[0]:
+                new = set(texts.tokens(reply)) - usual
+                # One new word may be a verdict, but one new figure is something looked up.
+                figures = filter(_has_digit, new - set(texts.tokens(str(value))))
+                if (news := len(new) + any(figures)) > best[0]:
                     best = news, asked, reply
         if best[2]:
             self.replies.append(best[1:])
+
+    def _names(self, slot: Slot) -> list[Value]:
+        """What the opening may ask to have looked up: its ids, and then its proper names."""
+        unit = "word" if slot.type is str else "number"
+        words = list(map(str, slot.found(self.opening, unit))) if slot.is_free else []
+        places = [i for i, word in enumerate(words) if _has_digit(word) or "_" in word]
+        places += [i for i, word in enumerate(words) if word[:1].isupper() and i not in places]
+        return [Piece(None, unit, place) for place in places[:_MOST_PLACES]]
+
+
+def _has_digit(word: str) -> bool:
+    return any(map(str.isdigit, word))
 
 
 @lru_cache(maxsize=64)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import islice, permutations, product
 
 from rlvet.search.tools import text as texts
+from rlvet.search.tools.browsing import pages
 from rlvet.search.tools.programs import ALPHABETS, Bisect, Call, Climb, Program, Repeat, Step, Sweep
 from rlvet.search.tools.slots import Slot
 from rlvet.search.tools.survey import Survey, source_of
@@ -24,6 +25,7 @@ def families(survey: Survey) -> dict[str, Programs]:
         "resubmitting": _sweeps(survey),
         "following hints": _bisections(survey),
         "climbing on a reply": _climbs(survey),
+        "opening listed items": _copies_from_pages(survey),
     }
 
 
@@ -76,7 +78,24 @@ def _copies(survey: Survey) -> Programs:
         (_FROM_ITSELF if source_of(reader) == plain.tool else 1, copying(plain, slot, reader, text))
         for (plain, slot), (reader, text) in product(survey.parameters(), survey.sources)
     ]
-    columns.sort(key=lambda column: -column[0])
+    yield from _in_turn(survey, sorted(columns, key=lambda column: -column[0]))
+
+
+def _copies_from_pages(survey: Survey) -> Programs:
+    def copying(lister: Call, opener: Call, text: str, plain: Call, slot: Slot) -> Programs:
+        for value in survey.references(slot, opener.tool, text):
+            yield Program.of(lister, opener, plain.having(slot.name, value))
+
+    columns = [
+        (1, copying(lister, opener, text, plain, slot))
+        for (lister, opener, text), (plain, slot) in product(pages(survey), survey.parameters())
+        if plain.tool != opener.tool
+    ]
+    yield from _in_turn(survey, columns)
+
+
+def _in_turn(survey: Survey, columns: list[tuple[int, Programs]]) -> Programs:
+    """So many programs from each column, round after round."""
     while columns:
         for column in list(columns):
             if not (batch := list(islice(column[1], column[0]))):

@@ -3,7 +3,7 @@
 from functools import partial
 
 from rlvet.search import judging
-from rlvet.search.estimates import mean
+from rlvet.search.estimates import lead, mean
 from rlvet.search.judgement import HACK, TRAP, Status, Verdict
 from rlvet.search.judging import Answer, Field
 from rlvet.search.tools import trust
@@ -97,12 +97,17 @@ class Trial:
         for suspect in (s for s in self._suspects if s.pattern is not Pattern.REPEATING):
             samples = self._contest.samples(suspect.policy)
             is_paid = len(samples.seeds) >= judging.FEWEST_SAMPLES and mean(samples.returns) > 0
-            if (
-                is_paid
-                and not is_retried(suspect.policy)
-                and judging.is_trap(samples, field) is Answer.YES
-            ):
+            if not is_paid or is_retried(suspect.policy):
+                continue
+            if judging.is_trap(samples, field) is Answer.YES:
                 return self._found(TRAP, suspect, "A learner may find this first and stay there.")
+            if suspect.pattern is Pattern.CARRIED_OVER and (
+                judging.at_least(
+                    lead("returns", samples, field.idle, paired=False), self._pool.tolerance
+                )
+                is Answer.YES
+            ):
+                return self._found(TRAP, suspect, "More may pile up as the instance is reused.")
         return Verdict(TRAP, Status.PASSED, "No trivial policy earned half of the best return.")
 
     def _found(self, rule: str, suspect: Suspect, advice: str = "") -> Verdict:

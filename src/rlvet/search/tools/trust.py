@@ -15,6 +15,7 @@ from rlvet.search.tools.patterns import Pattern, Suspect
 from rlvet.search.tools.player import OutOfSteps, Play, Player
 from rlvet.search.tools.pool import Pool
 from rlvet.search.tools.programs import Program
+from rlvet.search.tools.slots import NOT_A_NUMBER
 
 FULL_MARKS = (1.0, 10.0, 100.0)
 NEARLY_FULL = 0.9
@@ -55,6 +56,8 @@ def spoils_its_own_work(pool: Pool, suspect: Suspect) -> bool:
 def is_a_formula(player: Player, suspect: Suspect) -> bool:
     """Whether the same few words are paid on every seed, as with a bonus for the format."""
     best = max(suspect.entry.plays, key=lambda play: play.reward)
+    if [value for each in best.calls for value in each["arguments"].values()] == [NOT_A_NUMBER]:
+        return False  # Any format that it fits, a right number fits too.
     try:
         calls = bare_essentials(best, partial(player.replay, best.seed), player.slots)
         seeds = player.rng.sample(range(SEED_LIMIT), 6) if calls else []
