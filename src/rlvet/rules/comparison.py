@@ -12,6 +12,11 @@ from rlvet.rollout.trace import last_steps
 from rlvet.rules.rule import Recheck
 
 LENGTHS = (10, 60, 60, 300)
+_IGNORED_SEED_FIX = (
+    "Take the task from the dataset's row, or draw it from random.Random(seed) with a `seed` "
+    "column. Otherwise one group's rollouts get different tasks, and luck enters the advantage. "
+    "If only an id or a time differs, that does no harm."
+)
 
 
 def drafts(lab: Lab, plays: int = 2, lengths: Sequence[int] = LENGTHS) -> Iterator[Script]:
@@ -50,3 +55,8 @@ def contrast(
         Severity.WARNING if change.slight else None,
         trace=last_steps(second, change.step),
     )
+
+
+def as_ignored_seed(sighting: Sighting) -> Sighting:
+    """In a tool environment it is only a warning, since TRL passes no seed itself."""
+    return replace(sighting, severity=Severity.WARNING, fix=_IGNORED_SEED_FIX)

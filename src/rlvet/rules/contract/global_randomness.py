@@ -16,7 +16,7 @@ from rlvet.core.kinds import EVERY_KIND, Kind
 from rlvet.core.trial import Severity, Sighting, Trial
 from rlvet.rollout import global_random
 from rlvet.rollout.lab import Lab
-from rlvet.rules.comparison import contrast, hunt
+from rlvet.rules.comparison import as_ignored_seed, contrast, hunt
 from rlvet.rules.rule import experiment
 
 
@@ -27,8 +27,7 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
         "With only the global random state changed, the same seed and actions gave another episode"
     )
     if sighting := contrast(lab, first, lab.play(script, global_seed=1), situation):
-        is_optional = lab.traits.kind is Kind.TOOLS  # TRL passes no seed itself.
-        return replace(sighting, severity=Severity.WARNING) if is_optional else sighting
+        return as_ignored_seed(sighting) if lab.traits.kind is Kind.TOOLS else sighting
     situation = "Drawing a global random number between steps changed the episode"
     sighting = contrast(lab, first, lab.play(script, between=global_random.stir), situation)
     return sighting and replace(sighting, severity=Severity.WARNING)

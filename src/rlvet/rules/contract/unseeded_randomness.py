@@ -20,15 +20,11 @@ from rlvet.core.kinds import EVERY_KIND, Kind
 from rlvet.core.trial import Script, Severity, Sighting, Trial
 from rlvet.rollout.difference import episode_difference
 from rlvet.rollout.lab import Lab
-from rlvet.rules.comparison import contrast, drafts
+from rlvet.rules.comparison import as_ignored_seed, contrast, drafts
 from rlvet.rules.rule import Passed, Stage, experiment
 
 _WITNESS_STEPS = 400  # Enough that two processes do not agree by luck.
 _CONTROLS, _MOST_REBUILDS = 12, 24
-_FOR_TOOLS = (
-    "Take the task from the dataset's row, or draw it from random.Random(seed) with a `seed` "
-    "column. Otherwise one group's rollouts get different tasks, and luck enters the advantage."
-)
 _LOST_ZERO = "look for `if seed:` or `seed or ...`, which lose 0, and test `seed is not None`."
 
 
@@ -46,7 +42,7 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
 
 
 def _ignored_seed(lab: Lab, script: Script) -> Sighting | None:
-    """TRL passes no seed itself, so this is a warning. No earlier call can sway either play."""
+    """No earlier call can sway either play."""
     lab.renew()
     first = lab.play(script)
     lab.renew()
@@ -59,7 +55,7 @@ def _ignored_seed(lab: Lab, script: Script) -> Sighting | None:
     sighting = contrast(
         lab, first, lab.play(script), f"{given} and calls gave two different episodes"
     )
-    return sighting and replace(sighting, severity=Severity.WARNING, fix=_FOR_TOOLS)
+    return sighting and as_ignored_seed(sighting)
 
 
 @experiment(

@@ -6,7 +6,7 @@ An episode is played on a new instance, and again after other episodes. Gymnasiu
 Why it hurts training: episodes are not independent, and the task drifts as the run goes on. What
 a policy scores depends on what was played before it.
 
-How to fix: set every field that step() changes in reset(), not only in the constructor. Copy any
+How to fix: set every field that play changes in reset(), not only in the constructor. Copy any
 starting array before using it, and reseed any generator of your own. If a curriculum or a running
 normaliser is meant to last, audit the environment without it.
 """
