@@ -41,6 +41,6 @@ test-newest: .venv-newest/installed
 
 .venv-newest/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-newest
-	.venv-newest/bin/python $(PIP) --editable . gym==0.25.2 hypothesis pytest pytest-xdist
+	.venv-newest/bin/python $(PIP) --editable . gym==0.25.2 hypothesis pettingzoo pytest pytest-xdist
 	.venv-newest/bin/python -m compileall -q src
 	@touch $@
