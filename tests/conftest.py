@@ -11,8 +11,11 @@ settings.load_profile("seeded")
 
 TESTS = Path(__file__).parent
 
-# The tests already fill the cores, so an audit gets one worker unless it asks for more.
-os.environ["PYTHON_CPU_COUNT"] = "1"
+
+@pytest.fixture(autouse=True, scope="session")
+def one_worker_unless_asked():
+    """The tests already fill the cores. Set on import, this would hold xdist to one as well."""
+    os.environ["PYTHON_CPU_COUNT"] = "1"
 
 
 @pytest.fixture(autouse=True)
