@@ -88,8 +88,8 @@ class Hoards(Counted):
     def move(self, action):
         super().move(action)
         if Counted.steps == 400:
+            Path(f"hoard-{os.getpid()}").touch()  # First, as it may be ended while it grows.
             Hoards.hoard = b"x" * 10**8
-            Path(f"hoard-{os.getpid()}").touch()
 
 
 class NeverTheSame(Counted):
