@@ -67,3 +67,9 @@ def test_a_policy_is_asked_for_each_agent_and_an_invariant_sees_their_steps():
         time=300,
     )
     assert "stranded" in report.errors[0].message
+
+
+def test_a_cell_that_the_other_players_opening_decides_is_not_stale():
+    game = "pettingzoo.classic.connect_four_v3:env"
+    report = rlvet.check(game, only="stale-reset-observation", time=300)
+    assert (report.verdict, report.findings) == ("passed", ())

@@ -13,6 +13,7 @@ simulator. A placeholder for a value that is not known yet does no harm.
 import numpy as np
 
 from rlvet.core.episode import Episode
+from rlvet.core.kinds import Kind
 from rlvet.core.trial import Script, Severity, Sighting, Trial
 from rlvet.core.wording import show
 from rlvet.rollout.features import Features
@@ -44,6 +45,9 @@ def check(lab: Lab) -> Sighting | None:
     ordinary = _FAR * np.quantile(later, 0.99, axis=0) + 1e-6
     jump = after - at_reset
     stale = (np.median(np.abs(jump), axis=0) > ordinary) & (jump.std(axis=0) > ordinary / 2)
+    if lab.traits.kind is Kind.MULTI_AGENT:
+        # On a board, the others' opening moves decide which cell this agent's first one fills.
+        stale &= ~np.isin(np.concatenate([at_reset, after]), (0, 1)).all(axis=0)
     for entry in np.flatnonzero(stale & (after.std(axis=0) > ordinary / 2)):
         if (
             at_reset[:, entry].std()
