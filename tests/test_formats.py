@@ -33,7 +33,9 @@ evidence = st.builds(
 
 def contains(whole, part):
     if isinstance(part, dict):
-        return all(key in whole and contains(whole[key], part[key]) for key in part)
+        return all(
+            key in whole and contains(whole[key], part[key]) for key in part.keys() - {"format"}
+        )
     if isinstance(part, list):
         return len(whole) == len(part) and all(map(contains, whole, part))
     return whole == part

@@ -6,7 +6,7 @@ from pathlib import Path
 from unittest import mock
 
 import rlvet
-from rlvet.adapters.scratch import SCRATCH
+from rlvet.protection.scratch import SCRATCH
 from rlvet.rollout.journal import Journal
 from rlvet.rollout.lab import Lab
 

@@ -1,7 +1,6 @@
 """Adapts a Gymnasium environment, or one written for `gym` before 0.26."""
 
 import copy
-import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -10,12 +9,13 @@ from gymnasium import spaces
 from rlvet.adapters.base import Adapter, Dialect, MalformedReturn, StepResult
 from rlvet.adapters.gym_spaces import read_space
 from rlvet.core.errors import UsageError
+from rlvet.core.signatures import signature
 from rlvet.core.wording import count, type_name
 
 
 def accepts(function: Callable[..., Any], keyword: str) -> bool:
     try:
-        parameters = inspect.signature(function).parameters
+        parameters = signature(function).parameters
     except ValueError:  # Compiled functions may have no signature.
         return True
     return keyword in parameters or any(p.kind is p.VAR_KEYWORD for p in parameters.values())

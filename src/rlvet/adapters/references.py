@@ -11,10 +11,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from rlvet.adapters.scratch import users_folder
 from rlvet.core.errors import UsageError, blame, suggest
 from rlvet.core.settings import Reference
 from rlvet.core.wording import listing, type_name
+from rlvet.protection.scratch import users_folder
 
 
 def load(reference: Reference) -> Any:

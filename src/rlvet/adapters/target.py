@@ -4,7 +4,6 @@ import copy
 import inspect
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -14,13 +13,14 @@ from gymnasium.envs.registration import EnvSpec, load_env_creator
 from rlvet.adapters import multi_agent, references, tools
 from rlvet.adapters.base import Adapter, Dialect
 from rlvet.adapters.gymnasium_env import GymnasiumAdapter
-from rlvet.adapters.scratch import enter_scratch
 from rlvet.adapters.tools.openenv_server import OpenEnvServerAdapter, Server, is_url
 from rlvet.adapters.vector_env import VectorAdapter
 from rlvet.core.errors import UsageError, blame, suggest
 from rlvet.core.kinds import Kind
 from rlvet.core.settings import Reference, Subject, ToolOptions
+from rlvet.core.signatures import signature
 from rlvet.core.wording import type_name
+from rlvet.protection.worker import expect_tools
 
 _CONFIG_NAMES = {"config", "env_config", "cfg", "conf", "env_context", "ctx", "params", "settings"}
 
@@ -54,13 +54,8 @@ class Target:
                 return OpenEnvServerAdapter(self._source, self._subject)
             kwargs = {**_copied(self._subject.kwargs), **extra_kwargs}
             adapter = self.adapt(self._construct(kwargs), dialect)
-            if adapter.kind is Kind.TOOLS and enter_scratch():
-                # That instance may hold paths into the user's own folder.
-                if inspect.isclass(self._source):
-                    with suppress(Exception):
-                        adapter.close()
-                del adapter
-                return self.build(dialect, **extra_kwargs)
+            if adapter.kind is Kind.TOOLS:
+                expect_tools(self._subject)
             return adapter
         except UsageError:
             raise
@@ -170,7 +165,7 @@ def _find_registered(name: str) -> Any:
 
 def _old_gym_factory(name: str) -> Callable[..., Any]:
     make = sys.modules["gym"].make
-    has_checker = "disable_env_checker" in inspect.signature(make).parameters
+    has_checker = "disable_env_checker" in signature(make).parameters
     quiet = {"disable_env_checker": True} if has_checker else {}
     return lambda **kwargs: make(name, **quiet, **kwargs)
 
@@ -189,7 +184,7 @@ def _make_registered(spec: EnvSpec, kwargs: dict[str, Any]) -> Any:
 
 def _call_factory(factory: Callable[..., Any], kwargs: dict[str, Any], name: str) -> Any:
     try:
-        parameters = inspect.signature(factory).parameters
+        parameters = signature(factory).parameters
     except ValueError:  # Compiled classes may have no signature.
         return factory(**kwargs)
     if inspect.isclass(factory) and "num_envs" in parameters:

@@ -59,8 +59,12 @@ def check(
     reward_range: Annotated[
         str | None, option("LOW,HIGH", "The range that a tool environment's score must keep.")
     ] = None,
+    reward_weights: Annotated[
+        str | None, option("W1,W2", "One for each entry of a vector reward, or reward function.")
+    ] = None,
     dataset: Annotated[
-        str | None, option("PATH", "JSON Lines or CSV rows for a tool environment's reset().")
+        str | None,
+        option("PATH", "Rows for a tool environment's reset(): a file, or FILE.py:NAME."),
     ] = None,
     skip_tool: Annotated[Many, option("NAMES", "Tools not to call. Tools run for real.")] = None,
     allow_tool: Annotated[
@@ -68,6 +72,9 @@ def check(
     ] = None,
     max_completion_length: Annotated[
         str | None, option("TOKENS", "What training will allow a whole episode.")
+    ] = None,
+    action_class: Annotated[
+        str | None, option("FILE.py:CLASS", "An OpenEnv class's Action, if no hint names it.")
     ] = None,
     nondeterministic: Annotated[
         bool | None,
@@ -120,7 +127,9 @@ def check(
         "policy": policy,
         "reward": reward,
         "reward_range": reward_range,
+        "reward_weights": reward_weights,
         "dataset": dataset,
+        "action_class": action_class,
         "skip_tools": skip_tool,
         "allow_tools": allow_tool,
         "max_completion_length": max_completion_length,

@@ -26,10 +26,12 @@ def check(
     policy: Any = None,
     reward: Any = None,
     reward_range: str | tuple[float, float] | None = None,
+    reward_weights: str | Iterable[float] | None = None,
     dataset: str | Path | Iterable[Mapping[str, Any]] | None = None,
     skip_tools: str | Iterable[str] = (),
     allow_tools: str | Iterable[str] = (),
     max_completion_length: int | str | None = None,
+    action_class: Any = None,
     nondeterministic: bool = False,
     seed: int = 0,
     steps: int | str | None = None,
@@ -70,8 +72,15 @@ def check(
         nondeterministic=nondeterministic,
         directory=str(Path.cwd()),
         tools=tool_options(
-            reward, reward_range, dataset, skip_tools, allow_tools, max_completion_length
+            reward,
+            reward_range,
+            dataset,
+            skip_tools,
+            allow_tools,
+            max_completion_length,
+            action_class,
         ),
+        reward_weights=() if reward_weights is None else options.weights(reward_weights),
     )
     limits = Limits.of(
         options.seconds(step_timeout, "--step-timeout"),

@@ -63,6 +63,17 @@ def gamma(value: float | str) -> float:
     return number
 
 
+def weights(value: Any) -> tuple[float, ...]:
+    parts = re.split(r"[,;\s]+", value.strip("[]() ,")) if isinstance(value, str) else value
+    try:
+        numbers = tuple(map(float, parts))
+    except (TypeError, ValueError):
+        numbers = ()
+    if not numbers or not all(map(math.isfinite, numbers)):
+        raise UsageError(f"--reward-weights takes numbers, such as 1,0.2, not {value!r}.")
+    return numbers
+
+
 def names(value: str | Iterable[str]) -> tuple[str, ...]:
     """Split rule and family names, whether repeated or in one list."""
     items = [value] if isinstance(value, str) else value

@@ -140,4 +140,5 @@ def saved_subject(path: Path, evidence: Evidence, target: str | None) -> Subject
         gamma=None if evidence.gamma is None else options.gamma(evidence.gamma),
         directory=str(directory),
         tools=from_evidence(evidence, directory),
+        reward_weights=evidence.reward_weights,
     )

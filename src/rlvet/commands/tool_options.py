@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ def tool_options(
     skip_tools: str | Iterable[str] = (),
     allow_tools: str | Iterable[str] = (),
     max_completion_length: int | str | None = None,
+    action_class: Any = None,
 ) -> ToolOptions:
     path, rows, lines = None, tuple[Row, ...](), tuple[int, ...]()
     if isinstance(dataset, str | os.PathLike):
@@ -42,6 +44,7 @@ def tool_options(
         max_completion_length=None
         if length is None
         else options.steps(length, "--max-completion-length"),
+        action_class=action_class and options.reference(action_class, "action class"),
     )
 
 
@@ -56,18 +59,21 @@ def saved_form(given: ToolOptions) -> dict[str, Any]:
         "skip_tools": given.skipped,
         "allow_tools": given.allowed,
         "max_completion_length": given.max_completion_length,
+        "action_class": given.action_class and given.action_class.text,
     }
 
 
 def from_evidence(saved: Evidence, directory: Path) -> ToolOptions:
-    return tool_options(
+    given = tool_options(
         saved.reward,
         saved.reward_range or None,
         directory / Path(saved.dataset).expanduser() if saved.dataset else saved.rows or None,
         saved.skip_tools,
         saved.allow_tools,
         saved.max_completion_length,
+        saved.action_class,
     )
+    return replace(given, always_seeds=saved.always_seeds, most_rows=saved.most_rows)
 
 
 def _for_json(bound: float) -> float:

@@ -23,7 +23,9 @@ class InternalError(Exception):
 
 def describe_error(error: BaseException) -> str:
     """Return `ValueError: text`, cut to a readable length."""
-    text = traceback.format_exception_only(error)[-1].rstrip("\n")
+    summary = traceback.TracebackException(type(error), error, None)
+    summary.__notes__ = None  # type: ignore[assignment]  # They would follow the line wanted.
+    text = list(summary.format_exception_only())[-1].rstrip("\n")
     return text if len(text) <= _LONGEST_MESSAGE else text[:_LONGEST_MESSAGE] + " [...]"
 
 

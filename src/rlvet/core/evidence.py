@@ -8,7 +8,10 @@ from typing import Any, Self
 
 from rlvet.core.errors import UsageError
 from rlvet.core.files import FORMAT, read_document, texts, to_text, typed
+from rlvet.core.illustrations import numbers
 from rlvet.core.trial import Script, Severity, Trial
+
+_HOW_FORMAT_1_WAS_PLAYED = {"always_seeds": True, "most_rows": 10_000}
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +41,10 @@ class Evidence:
     skip_tools: tuple[str, ...] = ()
     allow_tools: tuple[str, ...] = ()
     max_completion_length: int | None = None
+    action_class: str | None = None
+    always_seeds: bool = False
+    most_rows: int | None = None
+    reward_weights: tuple[float, ...] = ()
     repeatable: bool = True
     step_timeout: float = 10.0
     memory: int | None = None
@@ -64,6 +71,8 @@ class Evidence:
     @classmethod
     def from_dict(cls, saved: Any) -> Self:
         """Raises ValueError naming the field that is wrong."""
+        if typed(saved, "format", int, 1) == 1:
+            saved = saved | _HOW_FORMAT_1_WAS_PLAYED
         return cls(
             rule=typed(saved, "rule", str),
             target=typed(saved, "target", str),
@@ -88,6 +97,10 @@ class Evidence:
             skip_tools=texts(saved, "skip_tools"),
             allow_tools=texts(saved, "allow_tools"),
             max_completion_length=typed(saved, "max_completion_length", int | None, None),
+            action_class=typed(saved, "action_class", str | None, None),
+            always_seeds=typed(saved, "always_seeds", bool, False),
+            most_rows=typed(saved, "most_rows", int | None, None),
+            reward_weights=numbers(saved, "reward_weights"),
             repeatable=typed(saved, "repeatable", bool, True),
             step_timeout=typed(saved, "step_timeout", int | float, 10.0),
             memory=typed(saved, "memory", int | None, None),

@@ -8,7 +8,7 @@ from typing import Any
 
 from rlvet.core.errors import UsageError
 
-FORMAT = 1
+FORMAT = 2
 LARGEST_FILE = 64 * 2**20
 
 

@@ -25,11 +25,29 @@ class ToolOptions:
     skipped: tuple[str, ...] = ()
     allowed: tuple[str, ...] = ()
     max_completion_length: int | None = None
+    action_class: Reference | None = None  # An OpenEnv environment's, where no hint names it.
+    # Evidence in format 1 was played with both of these, and is replayed so.
+    always_seeds: bool = field(default=False, compare=False)  # Even if no column is a seed.
+    most_rows: int | None = field(default=None, compare=False)  # Later rows are left out.
+
+    def mention_row(self, seed: int | None) -> str:
+        """Return what ends a finding's message, to say which row its seed played."""
+        if seed is None or len(self.rows) < 2:
+            return ""
+        return f" (With {self.place_of(seed % len(self.rows))}.)"
 
     def place_of(self, index: int) -> str:
         if self.lines:
             return f"line {self.lines[index]} of {self.dataset}"
         return f"row {index + 1} of the dataset"
+
+
+@dataclass(frozen=True, slots=True)
+class Permissions:
+    """What the user lets the code under test do to their files."""
+
+    writable: tuple[str, ...] = ()  # Paths where a write is real.
+    unprotected: bool = False  # Tools may be called where the kernel cannot guard the files.
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +64,8 @@ class Subject:
     nondeterministic: bool = False
     directory: str = "."  # Where relative paths start.
     tools: ToolOptions = ToolOptions()
+    reward_weights: tuple[float, ...] = ()  # For a vector reward's entries, or reward functions.
+    permissions: Permissions = Permissions()
 
 
 @dataclass(frozen=True, slots=True)

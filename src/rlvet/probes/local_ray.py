@@ -10,7 +10,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from rlvet.adapters.scratch import SCRATCH
+from rlvet.protection.scratch import SCRATCH
 
 
 class _BeforeRay:

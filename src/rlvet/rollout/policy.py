@@ -15,6 +15,7 @@ from rlvet.adapters.references import load
 from rlvet.adapters.tools.base import Calls
 from rlvet.core.errors import UsageError, blame
 from rlvet.core.settings import Reference
+from rlvet.core.signatures import signature
 from rlvet.core.tools import ToolCall, call
 from rlvet.core.wording import show, type_name
 from rlvet.rollout.actions import from_plain, is_member, to_plain
@@ -72,7 +73,7 @@ class UserPolicy:
 
     @cached_property
     def _takes_agent(self) -> bool:
-        return "agent" in inspect.signature(self._act).parameters
+        return "agent" in signature(self._act).parameters
 
     def _member(self, chosen: Any, space: spaces.Space) -> Any:
         try:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import psutil
 
+from rlvet.core.memory import held_by
+
 _CGROUPS, _MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 # The files of cgroups version 2, then of version 1.
 _QUOTAS = (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"))
@@ -33,15 +35,15 @@ def spare_memory() -> int:
         for file in _MEMORY_LIMITS:
             with suppress(OSError, ValueError):
                 # The group's own figure for its use counts the page cache, which would give way.
-                spare.append(int((group / file).read_text()) - _held_by(own))
+                spare.append(int((group / file).read_text()) - _held_with_children(own))
     return min(spare)
 
 
-def _held_by(head: psutil.Process) -> int:
+def _held_with_children(head: psutil.Process) -> int:
     total = 0
     for process in (head, *head.children(recursive=True)):
         with suppress(psutil.Error):
-            total += process.memory_info().rss
+            total += held_by(process)
     return total
 
 

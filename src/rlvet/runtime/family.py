@@ -7,6 +7,8 @@ from time import monotonic, thread_time
 
 import psutil
 
+from rlvet.core.memory import held_by
+
 MARK = "RLVET_WORKER"  # An environment variable, which even a detached process inherits.
 # Listing children reads the whole process table, so a busy machine gets it less often.
 _LEAST_PAUSE, _MOST_PAUSE, _CENSUS_SHARE = 0.2, 1.0, 0.005
@@ -30,7 +32,7 @@ class Family:
         total = 0
         for member in tuple(self._members):
             try:
-                total += member.memory_info().rss
+                total += held_by(member)
             except psutil.Error:
                 self._members.discard(member)
         return total

@@ -15,12 +15,12 @@ from typing import NoReturn, Self
 import cloudpickle
 import psutil
 
-from rlvet.adapters.scratch import SCRATCH
 from rlvet.core.episode import FaultKind
 from rlvet.core.errors import InternalError
 from rlvet.core.events import Event
 from rlvet.core.settings import Limits, Subject
 from rlvet.core.wording import size
+from rlvet.protection.scratch import SCRATCH
 from rlvet.rollout.journal import SIZE, Call, Journal
 from rlvet.runtime.death import Died, Overran, describe_exit, fault_of
 from rlvet.runtime.family import MARK, Family, new_mark

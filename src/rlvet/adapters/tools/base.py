@@ -17,6 +17,7 @@ from rlvet.adapters.tools.risk import left_out
 from rlvet.core.errors import UsageError, blame, user_frames
 from rlvet.core.kinds import Kind
 from rlvet.core.settings import Subject
+from rlvet.core.signatures import signature
 from rlvet.core.tools import Refusal, Tool, ToolCall
 from rlvet.core.wording import listing
 
@@ -83,7 +84,7 @@ class ToolAdapter(Adapter):
         function, reference = self._reward_function, self.options.reward
         assert function and reference
         try:
-            if "environments" not in inspect.signature(function).parameters:
+            if "environments" not in signature(function).parameters:
                 return resolved(function(self.env))
             batch = {"prompts": self.columns.get("prompt"), "completions": [], **self.columns}
             (score,) = resolved(  # A reward function as TRL takes it, on a batch of one.

@@ -9,6 +9,7 @@ from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from rlvet.core.errors import describe_error
+from rlvet.core.signatures import signature
 from rlvet.core.tools import Parameter, Tool
 
 Schema = dict[str, Any]
@@ -59,7 +60,7 @@ def _read(name: str, method: Callable[..., Any]) -> tuple[Tool, list[str]]:
         gaps.append(f"has a type hint that cannot be resolved ({describe_error(error)})")
         hints = {}
     parameters = []
-    for key, declared in inspect.signature(method).parameters.items():
+    for key, declared in signature(method).parameters.items():
         schema, description = {}, entries.get(key, "")
         if declared.annotation is declared.empty:
             gaps.append(f"has no type hint for `{key}`")

@@ -8,6 +8,7 @@ from rlvet.adapters.tools.base import ToolAdapter, refusal, resolved, text_of
 from rlvet.adapters.tools.signatures import methods_of, tools_of
 from rlvet.core.errors import UsageError, suggest
 from rlvet.core.settings import Subject
+from rlvet.core.signatures import signature
 from rlvet.core.tools import Stringified
 from rlvet.core.wording import listing
 
@@ -18,7 +19,7 @@ class TrlAdapter(ToolAdapter):
     def __init__(self, env: Any, subject: Subject) -> None:
         super().__init__(env, subject, tools_of(env))
         self._methods = methods_of(env)
-        self.reset_parameters = inspect.signature(env.reset).parameters
+        self.reset_parameters = signature(env.reset).parameters
         self.takes_seed = accepts(env.reset, "seed")
         self.opening: Any = None  # What reset() returned, as it was.
         given = [*next(iter(subject.tools.rows), ()), *subject.reset_kwargs]

@@ -22,9 +22,8 @@ def finding_from(rule: Rule, proof: Proof, settings: Settings, traits: Traits) -
     severity, trial = sighting.severity or rule.severity, sighting.trial or Trial(())
     if rule.fault is FaultKind.HUNG and proof.recurred is False and traits.repeatable:
         severity = Severity.WARNING  # The machine may have stalled.
-    if (rows := len(subject.tools.rows)) > 1 and sighting.step is not None and trial.episodes:
-        seed = trial.episodes[-1].seed
-        row = "" if seed is None else f" (With {subject.tools.place_of(seed % rows)}.)"
+    if sighting.step is not None and trial.episodes:
+        row = subject.tools.mention_row(trial.episodes[-1].seed)
         sighting = replace(sighting, message=sighting.message + row)
     evidence = Evidence(
         rule=rule.name,
@@ -43,6 +42,7 @@ def finding_from(rule: Rule, proof: Proof, settings: Settings, traits: Traits) -
         invariants=tuple(invariant.text for invariant in subject.invariants),
         goal=traits.goal.text if traits.goal and rule.study.wants_goal else None,
         gamma=subject.gamma,
+        reward_weights=subject.reward_weights,
         **saved_form(subject.tools),
         repeatable=traits.repeatable,
         step_timeout=settings.limits.step_timeout,

@@ -2,7 +2,6 @@
 
 import copy
 import functools
-import inspect
 import math
 from collections.abc import Callable, Sequence
 from time import monotonic
@@ -17,6 +16,7 @@ from rlvet.adapters.tools.trl_env import TrlAdapter
 from rlvet.commands.grpo.inputs import Prompt, choose_prompts
 from rlvet.core.errors import UsageError, blame
 from rlvet.core.grpo import GrpoOptions, RewardSource
+from rlvet.core.signatures import signature
 from rlvet.core.wording import show
 from rlvet.rollout.journal import Call
 from rlvet.rollout.lab import Lab
@@ -58,7 +58,7 @@ class Instance:
     def _watched(self, method: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(method)
         def tool(**arguments: Any) -> Any:
-            inspect.signature(method).bind(**arguments)  # This failure is not the tool's.
+            signature(method).bind(**arguments)  # This failure is not the tool's.
             try:
                 with self._lab.journal.calling(Call.STEP):
                     return resolved(method(**arguments))
@@ -163,9 +163,7 @@ class Environment:
 
     def _find_reward(self, adapter: TrlAdapter) -> RewardSource:
         if self._reward:
-            is_for_trl = {"environments", "completions"} & {
-                *inspect.signature(self._reward).parameters
-            }
+            is_for_trl = {"environments", "completions"} & {*signature(self._reward).parameters}
             return RewardSource.TRL_FUNCTION if is_for_trl else RewardSource.FUNCTION
         if adapter.has_get_reward:
             return RewardSource.METHOD

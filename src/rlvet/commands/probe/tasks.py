@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-from rlvet.adapters.scratch import SCRATCH, enter_scratch
 from rlvet.core.errors import UsageError, blame, describe_error, user_frames
 from rlvet.probes import tally as counts
 from rlvet.probes.examiner import Examiner
@@ -19,6 +18,7 @@ from rlvet.probes.registry import PROBES
 from rlvet.probes.tally import Tally
 from rlvet.probes.trainers import BUILT_IN, Train, load_trainer
 from rlvet.probes.world import BadAction, NotFinite, ProbeEnv, Setup
+from rlvet.protection.scratch import SCRATCH, enter_scratch
 from rlvet.rollout import global_random, journal
 from rlvet.rollout.journal import Call, Journal
 from rlvet.rollout.lab import Lab

@@ -47,6 +47,10 @@ PER_TARGET = {
         lambda ends: tool_options(reward_range=ends),
         items=(int, float),
     ),
+    "reward-weights": Key(
+        "reward_weights", _TEXTS, "numbers, such as [1, 0.2]", options.weights, items=(int, float)
+    ),
+    "action-class": Key("action_class", _TEXT, 'text, such as "file.py:Action"'),
     "dataset": Key("dataset", _TEXT, "a path"),
     "skip-tools": Key("skip_tools", _TEXTS, _TOOLS),
     "allow-tools": Key("allow_tools", _TEXTS, _TOOLS),

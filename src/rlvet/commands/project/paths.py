@@ -10,7 +10,7 @@ from rlvet.adapters.references import is_file
 from rlvet.commands.project.keys import Options
 from rlvet.core.report import Finding
 
-_REFERENCES = ("goal", "invariants", "policy", "reward")
+_REFERENCES = ("goal", "invariants", "policy", "reward", "action_class")
 _PATHS = ("dataset", "evidence_dir", "json", "html", "junit")
 
 

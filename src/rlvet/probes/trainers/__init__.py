@@ -10,6 +10,7 @@ from rlvet import agents
 from rlvet.adapters.references import definitions, import_source, is_file, load_function
 from rlvet.core.errors import UsageError, suggest
 from rlvet.core.settings import Reference
+from rlvet.core.signatures import signature
 from rlvet.core.wording import listing
 
 Train = Callable[..., Any]
@@ -52,7 +53,7 @@ def load_trainer(reference: Reference, kwargs: dict[str, Any]) -> Train:
     else:
         train = load_function(reference, "The trainer")
     try:
-        inspect.signature(train).bind(None, gamma=0, steps=0, seed=0, **kwargs)
+        signature(train).bind(None, gamma=0, steps=0, seed=0, **kwargs)
     except TypeError as error:
         extra = f" with --kwarg {listing(kwargs)}" if kwargs else ""
         raise UsageError(

@@ -1,6 +1,5 @@
 """Stable-Baselines3's algorithms, with small networks and quick updates that fade to nothing."""
 
-import inspect
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
@@ -10,6 +9,7 @@ import torch
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from rlvet.core.errors import UsageError, suggest
+from rlvet.core.signatures import signature
 
 
 def _fading(rate: float) -> Callable[[float], float]:
@@ -52,7 +52,7 @@ SETTINGS: dict[str, dict[str, Any]] = {
 
 def trainer(name: str, kwargs: dict[str, Any]) -> Callable[..., Any]:
     algorithm = getattr(stable_baselines3, name)
-    known = {"n_envs", *inspect.signature(algorithm).parameters} - {"env"}
+    known = {"n_envs", *signature(algorithm).parameters} - {"env"}
     if unknown := next((key for key in kwargs if key not in known), None):
         raise UsageError(f"sb3:{name} has no setting {unknown!r}.{suggest(unknown, known)}")
 

@@ -20,6 +20,7 @@ import gymnasium
 from rlvet.adapters.gymnasium_env import GymnasiumAdapter
 from rlvet.adapters.multi_agent.team import TeamAdapter
 from rlvet.core.errors import describe_error, user_frames
+from rlvet.core.signatures import signature
 from rlvet.core.team import Protocol
 from rlvet.core.trial import Script, Severity, Sighting
 from rlvet.core.wording import listing, show
@@ -91,7 +92,7 @@ def _leftovers(lab: Lab, adapter: GymnasiumAdapter) -> Iterator[str]:
     if callable(getattr(adapter.env, "seed", None)):
         yield "It has a seed() method, which Gymnasium no longer calls."
     if inspect.ismethod(adapter.env.reset):
-        parameters = inspect.signature(adapter.env.reset).parameters
+        parameters = signature(adapter.env.reset).parameters
         if "return_info" in parameters:
             yield "reset() takes `return_info`, which Gymnasium no longer passes."
     seed = lab.behaviours.seed()

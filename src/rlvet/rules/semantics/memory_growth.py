@@ -19,6 +19,7 @@ import numpy as np
 import psutil
 
 from rlvet.core.kinds import EVERY_KIND
+from rlvet.core.memory import held_by
 from rlvet.core.trial import Script, Severity, Sighting, Trial
 from rlvet.core.wording import size
 from rlvet.rollout.lab import Lab
@@ -95,5 +96,5 @@ def _measure(lab: Lab) -> tuple[int, int]:
     process, resident = psutil.Process(), 0
     for member in (process, *process.children(recursive=True)):
         with suppress(psutil.Error):
-            resident += member.memory_info().rss
+            resident += held_by(member)
     return tracemalloc.get_traced_memory()[0], resident

@@ -1,0 +1,1 @@
+"""Keeps the code under test from changing the files of the user."""
