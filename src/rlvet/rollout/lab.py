@@ -157,11 +157,19 @@ class Lab:
         with self.journal.calling(Call.BUILD, slow=True):
             return target.build(self.traits.dialect, **extra_kwargs)
 
-    def renew(self) -> None:
-        """Have the next episode played on an unused instance, where that is cheap."""
-        cheap = self.traits.rebuilds and self.traits.build_seconds < _QUICK_BUILD
-        if self._special or (cheap and self._session and self._session.history):
+    def renew(self, *, insist: bool = False) -> bool:
+        """Return whether the next episode will be played on an unused instance.
+
+        A used one is replaced where that is cheap, or with `insist` wherever it can be.
+        """
+        may_build = self.traits.rebuilds and (insist or self.traits.build_seconds < _QUICK_BUILD)
+        if self._special or (may_build and self._is_used):
             self.close()
+        return not self._is_used
+
+    @property
+    def _is_used(self) -> bool:
+        return bool(self._session and self._session.history)
 
     def rebuild(self, **options: Any) -> None:
         """Replace the instance with one built differently, until the next renewal."""
