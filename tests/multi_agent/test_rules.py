@@ -16,7 +16,7 @@ FAULTS = [
     (games.OneDict, "reused-observation", "warning", "changed that same object"),
     (games.KeepsItsBonus, "state-survives-reset", "error", "rewards['north']"),
     (games.IgnoresTheSeed, "unseeded-randomness", "error", "observations['north']"),
-    (games.EmptyMask, "invalid-mask", "error", "Agent 'south'"),
+    (games.EmptyMask, "invalid-mask", "warning", "Agent 'south'"),
     (games.MaskOfTheOther, "mask-mismatch", "warning", "Agent 'south'"),
     (games.MaskFromBeforeTheMove, "mask-mismatch", "warning", "refused like a masked one"),
     (games.UsesUpItsRoster, "turn-order", "error", "no agent to act"),

@@ -12,7 +12,7 @@ from gymnasium import Space, spaces
 
 from rlvet.core.episode import Episode
 from rlvet.core.team import ALL, Protocol, TeamEpisode, about
-from rlvet.rollout.masks import usable_mask
+from rlvet.rollout.masks import allowed_by
 from rlvet.rollout.team_session import TeamSession
 from rlvet.rules.batch import Batch, Spot
 
@@ -117,5 +117,4 @@ class TeamBatch(Batch):
 
 
 def _allows_nothing(space: Space, mask: Any) -> bool:
-    parts = usable_mask(space, mask)
-    return parts is not None and not any(allowed.any() for allowed in parts)
+    return not any(allowed_by(space, mask).open_parts())

@@ -1,11 +1,14 @@
 """Finds action masks that a trainer cannot use.
 
 The mask comes from `action_masks()`, or from the key `action_mask` in the observation or `info`.
-One of the wrong length, or that allows nothing while the episode goes on, is an error. One that
-is there on some steps and missing on others is a warning.
+It may have any form that the space's `sample(mask=...)` takes, or be flat as for MaskablePPO.
 
-Why it hurts training: with nothing allowed, a masked policy divides by zero or picks an illegal
-action. A missing mask stops the trainer.
+For Discrete actions, a mask of the wrong length is an error, and so is one that holds anything but
+numbers. A mask in another form, which rlvet then cannot keep to, is a warning. So is one that
+allows nothing while the episode goes on, or that is there on some steps and missing on others.
+
+Why it hurts training: a mask that is missing or does not fit stops the trainer. With nothing
+allowed, a masked policy picks an illegal action.
 
 How to fix: give a 0 or 1 for every action, from reset() too, and end the episode when no action
 is left.
@@ -19,7 +22,7 @@ from gymnasium import Space
 from rlvet.core.episode import Episode
 from rlvet.core.trial import Severity
 from rlvet.core.wording import moment
-from rlvet.rollout.masks import MaskError, parse_mask
+from rlvet.rollout.masks import MaskError, UnknownForm, read_mask
 from rlvet.rules.batch import Batch, Spot
 from rlvet.rules.rule import episode_rule
 
@@ -29,29 +32,39 @@ def check(batch: Batch) -> Iterator[Spot]:
     if set(map(type, batch.column("masks"))) <= {type(None)}:
         return
     for episode, masks in batch.masks_in_force():
-        if spot := _first_problem(batch.adapter.action_space, episode, masks):
-            yield spot
+        yield from _problems(batch.adapter.action_space, episode, masks)
 
 
-def _first_problem(space: Space, episode: Episode, masks: list[tuple[int, Any]]) -> Spot | None:
+def _problems(space: Space, episode: Episode, masks: list[tuple[int, Any]]) -> Iterator[Spot]:
+    """Yield the first of each severity."""
+    reported = set()
     for step, mask in masks:
-        start = f"{moment(step).capitalize()}, the action mask"
-        if (mask is None) != (masks[0][1] is None):
-            first = f"step {masks[0][0]}" if masks[0][0] else "reset()"
-            change = (
-                f"is missing, though {first} gave one"
-                if mask is None
-                else f"appears, though {first} gave none"
-            )
-            return Spot(episode, step, f"{start} {change}.", Severity.WARNING)
-        try:
-            parts = parse_mask(space, mask) or []
-        except MaskError as error:
-            return Spot(episode, step, f"{start} {error}.")
-        if not all(allowed.any() for allowed in parts):
-            # One part of a compound action may well have no use in some states.
-            severity = Severity.ERROR if len(parts) == 1 else Severity.WARNING
-            return Spot(
-                episode, step, f"{start} allows nothing, yet the episode goes on.", severity
-            )
-    return None
+        problem = _change(mask, *masks[0]) or _flaw(space, mask)
+        if problem and problem[1] not in reported:
+            text, severity = problem
+            reported.add(severity)
+            message = f"{moment(step).capitalize()}, the action mask {text}."
+            yield Spot(episode, step, message, severity)
+
+
+def _change(mask: Any, first_step: int, first_mask: Any) -> tuple[str, Severity] | None:
+    if (mask is None) == (first_mask is None):
+        return None
+    first = f"step {first_step}" if first_step else "reset()"
+    if mask is None:
+        return f"is missing, though {first} gave one", Severity.WARNING
+    return f"appears, though {first} gave none", Severity.WARNING
+
+
+def _flaw(space: Space, mask: Any) -> tuple[str, Severity] | None:
+    try:
+        open_parts = read_mask(space, mask).open_parts()
+    except UnknownForm as error:
+        return f"{error}, so rlvet cannot keep to it", Severity.WARNING
+    except MaskError as error:
+        return str(error), Severity.ERROR
+    if all(open_parts):
+        return None
+    # No trainer stops at this, and the author may mean that any action is a pass.
+    where = " in one part of the action" if any(open_parts) else ""
+    return f"allows nothing{where}, yet the episode goes on", Severity.WARNING
