@@ -1,6 +1,5 @@
 """Finds the trainer that the user names: their own function, or one that is built in."""
 
-import inspect
 from collections.abc import Callable
 from importlib import import_module
 from importlib.util import find_spec

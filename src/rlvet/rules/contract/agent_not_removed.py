@@ -25,6 +25,6 @@ def check(batch: TeamBatch, episode: TeamEpisode) -> Iterator[Slip]:
     for step, turn in enumerate(episode.turns):
         for agent, ending in turn.endings.items():
             if agent in turn.listed:
-                stepped = " and stepped with None" * (batch.protocol is Protocol.AEC)
+                stepped = " and stepped with None" if batch.protocol is Protocol.AEC else ""
                 what = f"{ending.name.lower()}{stepped}"
                 yield step, f"{named(agent)} is {what}, but is still in env.agents.", None

@@ -1,9 +1,10 @@
 """Finds a base class or a `reset` signature that Gymnasium's own tools reject.
 
 A `reset` that cannot be called as wrappers call it, with `seed` and `options` or with neither, is
-an error. Not subclassing `gymnasium.Env` is a warning. Leftovers of the old interface, and a seed
-that never reaches `np_random`, are notes. With several agents, a `reset` without those two keywords
-is an error, and a PettingZoo `action_space` that builds a new space on every call is a warning.
+an error in a `gymnasium.Env`. Not subclassing that is a warning. Leftovers of the old interface,
+and a seed that never reaches `np_random`, are notes. With several agents, a `reset` without those
+two keywords is an error, and a PettingZoo `action_space` that builds a new space on every call is
+a warning.
 
 Why it hurts training: wrappers, vector environments and trainers all call reset(seed=...,
 options=...), usually with None, and gymnasium.make accepts only a gymnasium.Env.
@@ -14,6 +15,7 @@ with super().reset(seed=seed).
 
 import inspect
 from collections.abc import Iterator
+from dataclasses import replace
 
 import gymnasium
 
@@ -26,7 +28,7 @@ from rlvet.core.trial import Script, Severity, Sighting
 from rlvet.core.wording import listing, show
 from rlvet.rollout.journal import Call
 from rlvet.rollout.lab import Lab
-from rlvet.rules.contract.old_interface import old_traits
+from rlvet.rules.contract.old_interface import is_old
 from rlvet.rules.rule import NotApplicable, Stage, experiment
 
 
@@ -37,11 +39,13 @@ def check(lab: Lab) -> list[Sighting]:
         return list(_team_problems(lab, adapter))
     if not isinstance(adapter, GymnasiumAdapter):
         raise NotApplicable("It applies to single Gymnasium environments.")
-    if old_traits(lab):
+    if is_old(lab):
         raise NotApplicable("old-interface covers this.")
     found = list(_failing_calls(lab, adapter))
     if not isinstance(adapter.env, gymnasium.Env):
         message = f"{type(adapter.env).__name__} does not subclass gymnasium.Env."
+        # Gymnasium's wrappers refuse it anyway, and its own loop may call reset() as it likes.
+        found = [replace(sighting, severity=Severity.WARNING) for sighting in found]
         return [*found, Sighting(message, severity=Severity.WARNING, cause="base class")]
     if leftovers := list(_leftovers(lab, adapter)):
         found.append(Sighting(" ".join(leftovers), severity=Severity.NOTE, cause="leftovers"))
@@ -62,7 +66,8 @@ def _failing_calls(lab: Lab, adapter: GymnasiumAdapter) -> Iterator[Sighting]:
         try:
             lab.call(Call.RESET, lambda: adapter.env.reset(seed=1, options={}))
         except Exception as error:
-            message = f"reset(options={{}}), which RLlib calls, raised {describe_error(error)}"
+            call = "reset(options={}), which Gymnasium's checker calls,"
+            message = f"{call} raised {describe_error(error)}"
             yield Sighting(
                 message, severity=Severity.WARNING, frames=user_frames(error), cause="options"
             )

@@ -1,9 +1,10 @@
 """Finds `terminated` and `truncated` flags that are not booleans.
 
-A stand-in with a clear truth value, such as 0, 1 or None, is a warning.
+One with no truth value, such as an array of several flags, is an error. Any other stand-in, such as
+0, 1 or None, is a warning.
 
-Why it hurts training: trainers negate and multiply these flags. `~1` is -2, and an array of flags
-adds an axis to the batch, so value targets go wrong without an error.
+Why it hurts training: vector environments stop at an array of flags. Trainers negate and multiply
+the others, and `~1` is -2, so value targets go wrong without an error.
 
 How to fix: return bool(terminated) and bool(truncated).
 """
@@ -22,7 +23,14 @@ from rlvet.rules.rule import episode_rule
 def check(batch: Batch) -> Iterator[Spot]:
     for name, column in (("terminated", "terminations"), ("truncated", "truncations")):
         for episode, step, flag in batch.of_odd_type(column, lambda kind: kind in (bool, np.bool_)):
-            is_clear = isinstance(flag, int | float | None) or getattr(flag, "shape", None) == ()
             what = "None" if flag is None else f"{type_name(flag)}, {show(flag)},"
             message = f"At step {step}, {name} is {what} and not a bool."
-            yield Spot(episode, step, message, Severity.WARNING if is_clear else Severity.ERROR)
+            yield Spot(episode, step, message, Severity.WARNING if _has_truth(flag) else None)
+
+
+def _has_truth(flag: object) -> bool:
+    try:
+        bool(flag)
+    except (ValueError, RuntimeError):  # As NumPy and PyTorch refuse.
+        return False
+    return True

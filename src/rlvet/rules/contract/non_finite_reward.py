@@ -1,5 +1,7 @@
 """Finds rewards that are NaN or infinite.
 
+TRL leaves a score of NaN out of its sum, as it does None, so there NaN is a warning.
+
 Why it hurts training: one such reward spreads to the returns computed from it, then to the
 gradient and the weights. The run fails later, far from the step that caused it.
 
@@ -8,9 +10,11 @@ handle that case. Replacing the result with zero only hides the cause.
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
+from rlvet.adapters.tools.base import ToolAdapter
 from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.trial import Severity
 from rlvet.core.wording import show
@@ -18,15 +22,34 @@ from rlvet.rollout.features import reward_column
 from rlvet.rules.batch import Batch, Spot
 from rlvet.rules.rule import episode_rule
 
+_LEFT_OUT = " TRL leaves it out of the sum, as it does None."
+
 
 @episode_rule("non-finite-reward", Severity.ERROR, kinds=EVERY_KIND)
 def check(batch: Batch) -> Iterator[Spot]:
     rewards = batch.column("rewards")
     if reward_column(rewards) is not None:
         return
+    is_trl_score = isinstance(batch.adapter, ToolAdapter) and not batch.adapter.pays_by_step
+    reported = set()
     for index, reward in enumerate(rewards):
-        is_float = isinstance(reward, float | np.floating | np.ndarray)
-        if is_float and np.asarray(reward).dtype.kind == "f" and not np.isfinite(reward).all():
+        if np.isfinite(values := _floats_in(reward)).all():
+            continue
+        is_left_out = is_trl_score and bool(np.isnan(values).all())
+        if is_left_out not in reported:
+            reported.add(is_left_out)
             episode, step = batch.locate("rewards", index)
-            yield Spot(episode, step, f"At step {step}, the reward is {show(reward)}.")
-            return
+            message = f"At step {step}, the reward is {show(getattr(reward, 'entries', reward))}."
+            if is_left_out:
+                yield Spot(episode, step, message + _LEFT_OUT, Severity.WARNING)
+            else:
+                yield Spot(episode, step, message)
+
+
+def _floats_in(reward: Any) -> np.ndarray:
+    """Return an empty array for what holds none, which is for reward-type to judge."""
+    try:
+        values = np.asarray(reward)
+    except Exception:  # Each library's tensors refuse conversion in their own way.
+        return np.empty(0)
+    return values if values.dtype.kind == "f" else np.empty(0)

@@ -1,7 +1,7 @@
-"""Finds an environment written for the old `gym` interface, which rlvet then audits in full.
+"""Finds an environment written for the old `gym` package, which rlvet then audits in full.
 
-It is an error in a subclass of `gymnasium.Env`, whose wrappers fail on it, and a warning in a
-class that still belongs to `gym`.
+The calls from before gym 0.26 are an error in a subclass of `gymnasium.Env`, whose wrappers fail
+on them. A class that still belongs to `gym`, of any version, is a warning.
 
 Why it hurts training: Gymnasium and today's trainers unpack five values from step() and two from
 reset(). The old single `done` flag also hides the difference between an end and a time limit.
@@ -20,14 +20,22 @@ from rlvet.rollout.lab import Lab
 from rlvet.rules.rule import Stage, experiment
 
 
-def old_traits(lab: Lab) -> list[str]:
-    """Return the ways in which the environment follows the old interface."""
+def is_old(lab: Lab) -> bool:
+    return bool(_old_calls(lab)) or _belongs_to_gym(lab)
+
+
+def _belongs_to_gym(lab: Lab) -> bool:
+    env = lab.adapter.env
+    is_from_gym = any(base.__module__ == "gym.core" for base in type(env).__mro__)
+    return is_from_gym and not isinstance(env, gymnasium.Env)
+
+
+def _old_calls(lab: Lab) -> list[str]:
+    """Return the ways in which the environment follows the interface from before gym 0.26."""
     adapter = lab.adapter
     if not isinstance(adapter, GymnasiumAdapter):
         return []
-    bases = [kind.__module__ for kind in type(adapter.inner).__mro__]
     signs = {
-        "it subclasses gym.Env": "gym.core" in bases,
         "reset() takes no seed": not adapter.takes_seed,
         "reset() returns a bare observation": adapter.dialect.bare_reset,
         "step() returns four values": adapter.dialect.step_values == 4,
@@ -37,10 +45,17 @@ def old_traits(lab: Lab) -> list[str]:
 
 @experiment("old-interface", Severity.ERROR, steps=0, enough=0, stage=Stage.EARLY)
 def check(lab: Lab) -> Sighting | None:
-    if signs := old_traits(lab):
+    if signs := _old_calls(lab):
         return Sighting(
             f"The environment uses the old gym interface, from before 0.26: {listing(signs)}.",
             Trial((Script(0, (lab.traits.calmest_action,)),)),
             severity=None if isinstance(lab.adapter.env, gymnasium.Env) else Severity.WARNING,
+        )
+    if _belongs_to_gym(lab):
+        return Sighting(
+            "The environment has today's reset() and step(), but subclasses gym.Env, which "
+            "gymnasium.make and Gymnasium's wrappers refuse.",
+            severity=Severity.WARNING,
+            fix="Import Env and spaces from gymnasium in place of gym.",
         )
     return None
