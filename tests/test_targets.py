@@ -18,6 +18,8 @@ TWELVE = {"only": "invariant", "invariants": forms.lasts_twelve_steps, "steps": 
         ("specimens.forms:Specimen/Lift-v3", {}),
         ("specimens.forms:Specimen/Lift", {}),
         ("specimens.forms:HalfMigrated-v0", {}),
+        ("specimens.forms:SkippingLift-v0", {}),
+        ("specimens.forms:SkippingLift-v0", {"max_episode_steps": 23}),
         ("specimens.forms:NeedsALimit", {"limit": 12}),
         (f"{forms.__file__}:Configured", {"limit": 12}),
         (forms.Configured, {"config": type("Config", (dict,), {"worker_index": 0})(limit=12)}),
@@ -93,6 +95,18 @@ def test_a_vector_of_one_is_audited_in_any_autoreset_mode(mode):
     assert [finding.rule for finding in report.errors] == ["observation-out-of-bounds"]
 
 
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_a_vector_may_give_its_infos_as_a_list(mode):
+    report = rlvet.check(
+        forms.listed_infos,
+        kwargs={"mode": mode, "kind": "Numbered"},
+        only="invariant,info-type",
+        invariants=forms.ends_with_its_own_last_step,
+        steps=2500,
+    )
+    assert (report.verdict, report.findings) == ("passed", ())
+
+
 def test_an_id_with_only_a_vector_form():
     assert (
         rlvet.check("specimens.forms:OnlyVector-v0", only="reward-type", steps=2000).verdict
@@ -105,6 +119,13 @@ def test_an_old_gym_environment_gets_one_finding_for_that_and_then_the_full_audi
     assert [finding.rule for finding in report.warnings] == ["old-interface"]
     assert [finding.rule for finding in report.errors] == ["observation-out-of-bounds"]
     assert {r.status for r in report.rules if r.rule == "unseeded-randomness"} == {"passed"}
+
+
+def test_an_environment_for_the_last_gym_is_only_told_to_change_its_imports():
+    report = rlvet.check(forms.last_of_gym, only="old-interface,env-declaration")
+    (finding,) = report.findings
+    assert (finding.rule, finding.severity) == ("old-interface", "warning")
+    assert "has today's reset() and step()" in finding.message
 
 
 def test_an_id_in_the_old_gym_registry():

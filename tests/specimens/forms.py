@@ -2,6 +2,7 @@
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.envs.registration import WrapperSpec
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
 from specimens.bases import Lift, Raft
@@ -10,8 +11,20 @@ from specimens.faulty import OneFloorTooHigh
 gym.register("Specimen/Lift-v3", "specimens.bases:Lift", max_episode_steps=12)
 gym.register("HalfMigrated-v0", "specimens.faulty:HalfMigrated", max_episode_steps=12)
 gym.register("OnlyVector-v0", vector_entry_point=lambda num_envs: vector(copies=num_envs))
+gym.register(
+    "SkippingLift-v0",
+    "specimens.bases:Lift",
+    max_episode_steps=24,
+    additional_wrappers=(WrapperSpec("Twice", "specimens.forms:Twice", {}),),
+)
 instance = Lift()
 number = 3
+
+
+class Twice(gym.Wrapper):
+    def step(self, action):
+        first = self.env.step(action)
+        return first if first[2] or first[3] else self.env.step(action)
 
 
 class Configured(Lift):
@@ -47,6 +60,26 @@ class Numbered(OneFloorTooHigh):
 
 def vector(mode="NextStep", copies=1, kind="Lift"):
     return SyncVectorEnv([globals()[kind]] * copies, autoreset_mode=AutoresetMode(mode))
+
+
+def listed_infos(**options):
+    return gym.wrappers.vector.DictInfoToList(vector(**options))
+
+
+def last_of_gym():
+    """Written for gym 0.26."""
+    import gym as old
+
+    class LateLift(old.Env):
+        observation_space = action_space = old.spaces.Discrete(2)
+
+        def reset(self, *, seed=None, options=None):
+            return 0, {}
+
+        def step(self, action):
+            return action, float(action), True, False, {}
+
+    return LateLift()
 
 
 def old_style():

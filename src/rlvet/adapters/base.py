@@ -1,12 +1,15 @@
 """The one interface through which rlvet drives an environment."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from gymnasium import Space, Wrapper
 from gymnasium.vector import VectorWrapper
 
+from rlvet.adapters.vector_reward import Scalariser, scalariser_for
+from rlvet.core.errors import UsageError
 from rlvet.core.kinds import Kind
 from rlvet.core.masks import MaskReader, mask_reader
 
@@ -15,6 +18,10 @@ StepResult = tuple[Any, Any, Any, Any, Any]
 
 class MalformedReturn(Exception):
     """A call returned something that cannot be taken apart."""
+
+
+class Occupied(UsageError):
+    """No instance can be had, as the server's sessions are all in use."""
 
 
 @dataclass(slots=True)
@@ -26,12 +33,16 @@ class Dialect:
 
 
 class Adapter(ABC):
-    """Changes the shape of an environment's results and never their values."""
+    """Changes the shape of an environment's results and never their values.
+
+    A vector reward becomes one number, which keeps the entries for the rules to see.
+    """
 
     kind = Kind.SINGLE_AGENT
     observation_space: Space
     action_space: Space
     normalises: frozenset[str] = frozenset()  # Holds "observation" or "reward".
+    _scalarisers: Mapping[Any, Scalariser] = {}  # By agent. A lone one is None.
 
     def __init__(self, env: Any, time_limit: int | None = None) -> None:
         self.env = env
@@ -71,6 +82,23 @@ class Adapter(ABC):
                 kinds.add("observation" if hasattr(layer, "obs_rms") else "reward")
             layer = layer.env
         self.normalises = frozenset(kinds)
+
+    def weigh_rewards(self, weights: tuple[float, ...]) -> None:
+        """Have a declared vector reward added up. Raises UsageError if the weights do not fit."""
+        made = {agent: scalariser_for(space, weights) for agent, space in self._reward_spaces()}
+        self._scalarisers = {agent: each for agent, each in made.items() if each}
+
+    @property
+    def guesses_weights(self) -> bool:
+        """Whether the rewards so far were vectors, for which the user gave no weights."""
+        return any(one.has_seen_a_vector and not one.weights for one in self._scalarisers.values())
+
+    def _reward_spaces(self) -> Iterator[tuple[Any, Any]]:
+        """Yield each agent, and what it declares. Wrappers do not pass the attribute on."""
+        layer = self.env
+        while isinstance(layer, Wrapper | VectorWrapper) and not hasattr(layer, "reward_space"):
+            layer = layer.env
+        yield None, getattr(layer, "reward_space", None)
 
     def render(self) -> Any:
         return self.env.render()

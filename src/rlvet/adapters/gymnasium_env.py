@@ -58,6 +58,8 @@ class GymnasiumAdapter(Adapter):
         result = self.env.step(action)
         if type(result) is not tuple or not len(result) == self.dialect.step_values == 5:
             result = self._as_five_values(result)
+        if self._scalarisers:
+            result = result[0], self._scalarisers[None](result[1]), *result[2:]
         self._steps_left -= 1
         if self._steps_left == 0:
             return result[0], result[1], result[2], True, result[4]

@@ -66,6 +66,8 @@ class Target:
         """Put an adapter round an instance, or round a copy of one."""
         adapter = self._adapter_for(env, dialect)
         adapter.freeze_normalisers()
+        if adapter.kind is not Kind.TOOLS:  # There, the weights are those of reward functions.
+            adapter.weigh_rewards(self._subject.reward_weights)
         return adapter
 
     def _adapter_for(self, env: Any, dialect: Dialect) -> Adapter:
@@ -75,7 +77,8 @@ class Target:
         if self._subject.tools != ToolOptions():
             raise UsageError(
                 f"{name} is no tool environment, so --reward, --reward-range, --dataset, "
-                "--skip-tool, --allow-tool and --max-completion-length do not apply."
+                "--action-class, --skip-tool, --allow-tool and --max-completion-length do not "
+                "apply."
             )
         if isinstance(env, gymnasium.vector.VectorEnv):
             return VectorAdapter(env, reset_kwargs)
@@ -98,7 +101,8 @@ class Target:
             env = gymnasium.wrappers.ArrayConversion(
                 env, sys.modules["torch"], sys.modules["numpy"]
             )
-        return GymnasiumAdapter(env, reset_kwargs, dialect, self._registered_limit())
+        limit = None if _is_made_with_limit(self._source) else self._registered_limit()
+        return GymnasiumAdapter(env, reset_kwargs, dialect, limit)
 
     def _registered_limit(self) -> int | None:
         if not isinstance(self._source, EnvSpec):
@@ -110,7 +114,7 @@ class Target:
 
     def _construct(self, kwargs: dict[str, Any]) -> Any:
         if isinstance(self._source, EnvSpec):
-            return _make_registered(self._source, kwargs)
+            return _make_registered(self._source, kwargs, self._registered_limit())
         if self.is_instance or not callable(self._source):
             return self._source
         return _call_factory(self._source, kwargs, self._subject.target.text)
@@ -170,7 +174,12 @@ def _old_gym_factory(name: str) -> Callable[..., Any]:
     return lambda **kwargs: make(name, **quiet, **kwargs)
 
 
-def _make_registered(spec: EnvSpec, kwargs: dict[str, Any]) -> Any:
+def _is_made_with_limit(source: Any) -> bool:
+    """Registered wrappers go round the time limit, so it counts their steps and they see it end."""
+    return isinstance(source, EnvSpec) and bool(source.additional_wrappers)
+
+
+def _make_registered(spec: EnvSpec, kwargs: dict[str, Any], limit: int | None) -> Any:
     if spec.entry_point is None:
         return gymnasium.make_vec(spec, **{"num_envs": 1, **kwargs})
     kwargs.pop("max_episode_steps", None)
@@ -179,7 +188,8 @@ def _make_registered(spec: EnvSpec, kwargs: dict[str, Any]) -> Any:
         return _call_factory(creator, {**spec.kwargs, **kwargs}, spec.id)  # make() refuses these.
     # Gymnasium's own wrappers would trip over a fault before a rule saw the raw values.
     bare = replace(spec, order_enforce=False)
-    return gymnasium.make(bare, max_episode_steps=-1, disable_env_checker=True, **kwargs)
+    steps = limit if limit and _is_made_with_limit(spec) else -1
+    return gymnasium.make(bare, max_episode_steps=steps, disable_env_checker=True, **kwargs)
 
 
 def _call_factory(factory: Callable[..., Any], kwargs: dict[str, Any], name: str) -> Any:

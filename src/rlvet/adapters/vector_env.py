@@ -44,6 +44,8 @@ class VectorAdapter(Adapter):
             raise _malformed("step()", error) from None
         if isinstance(info, dict) and "final_obs" in info:
             observation, info = info["final_obs"], info.get("final_info", {})
+        if self._scalarisers:
+            reward = self._scalarisers[None](reward)
         return observation, reward, terminated, truncated, info
 
     def render(self) -> Any:
@@ -57,6 +59,12 @@ class VectorAdapter(Adapter):
 
 
 def _only_info(infos: Any) -> Any:
+    if isinstance(infos, list) and len(infos) == 1:  # As under DictInfoToList.
+        return infos[0]
+    return _unbatched(infos)
+
+
+def _unbatched(infos: Any) -> Any:
     if not isinstance(infos, dict):
         return infos
     info = {}
@@ -65,7 +73,7 @@ def _only_info(infos: Any) -> Any:
         if is_presence_flag or not infos.get(f"_{key}", [True])[0]:
             continue
         batched = getattr(value, "shape", ())[:1] == (1,)
-        info[key] = value[0] if batched else _only_info(value)
+        info[key] = value[0] if batched else _unbatched(value)
     return info
 
 

@@ -146,7 +146,7 @@ def as_number(reward: Any) -> float:
 
 def named(*agents: Any) -> str:
     """Return "agent 'a'" or "agents 'a' and 'b'"."""
-    return f"agent{'s' * (len(agents) > 1)} {listing(map(show, agents), most=4)}"
+    return f"{'agents' if len(agents) > 1 else 'agent'} {listing(map(show, agents), most=4)}"
 
 
 def about(agents: Iterable[Any], message: str) -> str:

@@ -26,12 +26,15 @@ class AecAdapter(TeamAdapter):
         self._earned[mover] = self._earned_in_dead_steps[mover] = 0.0
         # Copies, as these dicts are the environment's own state.
         turn = Turn(
-            rewards=dict(keyed(env.rewards, "env.rewards")),
+            rewards=self._rewards(),
             terminations=dict(keyed(env.terminations, "env.terminations")),
             truncations=dict(keyed(env.truncations, "env.truncations")),
         )
         _add(self._earned, turn.rewards)
         return self._find_next_mover(turn)
+
+    def _rewards(self) -> ByAgent:
+        return self._as_numbers(dict(keyed(self.env.rewards, "env.rewards")))
 
     def _is_over(self, turn: Turn) -> bool:
         return not turn.to_act
@@ -46,14 +49,14 @@ class AecAdapter(TeamAdapter):
             observation, reward, terminated, truncated, info = env.last()
             turn.observations[agent], turn.infos[agent] = observation, info
             turn.terminations[agent], turn.truncations[agent] = terminated, truncated
-            earned = self._earned[agent]
+            earned, reward = self._earned[agent], self._as_numbers({agent: reward})[agent]
             turn.claims[agent] = reward, earned, earned + self._earned_in_dead_steps[agent]
             if (ending := turn.flag_of(agent)) is Ending.CONTINUES:
                 turn.to_act = (agent,)
                 return turn
             turn.endings[agent] = ending
             env.step(None)
-            _add(self._earned_in_dead_steps, keyed(env.rewards, "env.rewards"))
+            _add(self._earned_in_dead_steps, self._rewards())
 
 
 def _add(totals: defaultdict[Any, float], rewards: ByAgent) -> None:

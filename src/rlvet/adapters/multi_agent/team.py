@@ -2,7 +2,7 @@
 
 import copy
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from gymnasium import Space, spaces
@@ -19,6 +19,7 @@ from rlvet.core.wording import show, type_name
 
 LARGEST_ROSTER = 1000
 _STEP_PARTS = ("observations", "rewards", "terminations", "truncations", "infos")
+_OLD = " That is the old interface."
 
 
 class TeamAdapter(Adapter):
@@ -66,6 +67,7 @@ class TeamAdapter(Adapter):
             agent: guests[agent] if agent in guests else action[agent] for agent in before.to_act
         }
         turn = self.turn = self._advance(sent)
+        turn.rewards = self._as_numbers(turn.rewards)
         self._finished.update(turn.endings)
         self._welcome_guests()
         reward = sum((as_number(r) for agent, r in turn.rewards.items() if agent != ALL), 0.0)
@@ -93,6 +95,18 @@ class TeamAdapter(Adapter):
         """`role` is "observation" or "action"."""
         method = getattr(self.env, f"{role}_space", None)
         return method(agent) if callable(method) else getattr(self.env, f"{role}_spaces")[agent]
+
+    def _reward_spaces(self) -> Iterator[tuple[Any, Any]]:
+        """As in MOMAland: a method of the agent, or a dict."""
+        declared = getattr(self.inner, "reward_space", None)
+        by_agent = getattr(self.inner, "reward_spaces", None) or {}
+        for agent in self.roster:
+            yield agent, declared(agent) if callable(declared) else by_agent.get(agent, declared)
+
+    def _as_numbers(self, rewards: ByAgent) -> ByAgent:
+        if not (known := self._scalarisers):
+            return rewards
+        return {agent: known[agent](r) if agent in known else r for agent, r in rewards.items()}
 
     def _listed(self) -> tuple[Any, ...]:
         agents = getattr(self.env, "agents", None)
@@ -174,7 +188,7 @@ class TeamAdapter(Adapter):
 
 def read_reset(result: Any) -> Turn:
     if not isinstance(result, tuple) or len(result) != 2:
-        hint = " That is the old interface." * isinstance(result, dict)
+        hint = _OLD if isinstance(result, dict) else ""
         raise MalformedReturn(
             f"reset() returned {shape_of(result)}, not (observations, infos).{hint}"
         )
@@ -186,7 +200,7 @@ def read_reset(result: Any) -> Turn:
 
 def read_step(result: Any) -> Turn:
     if not isinstance(result, tuple) or len(result) != len(_STEP_PARTS):
-        hint = " That is the old interface." * (isinstance(result, tuple) and len(result) == 4)
+        hint = _OLD if isinstance(result, tuple) and len(result) == 4 else ""
         raise MalformedReturn(
             f"step() returned {shape_of(result)}, not ({', '.join(_STEP_PARTS)}).{hint}"
         )
