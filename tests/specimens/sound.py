@@ -82,6 +82,21 @@ class HonestForecast(ForecastIsTheOutcome):
         return replaced(result, 1, result[1] + float(action[0] * self.np_random.normal(0, 2)))
 
 
+class SellsItsOpeningStock(ForecastIsTheOutcome):
+    """Buying and selling at one price looks like noise, and only selling never loses."""
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.stock, self.price = 1.0, self.np_random.uniform(1, 2)
+        return np.float32([self.stock, self.price]), {}
+
+    def step(self, action):
+        bought = float(np.clip(action[0], -self.stock, 2 - self.stock))
+        reward, self.stock, self.time = -bought * self.price, self.stock + bought, self.time + 1
+        self.price += self.np_random.normal(0, 0.05)
+        return np.float32([self.stock, self.price]), reward, False, self.time > 6, {}
+
+
 class Inertia(Raft):
     """A stroke moves the raft only from the next step on, and so does the reward."""
 
@@ -258,6 +273,7 @@ SOUND = [
     RaisesOnMaskedActions,
     Rebuilt,
     SecondEntryIsAGuess,
+    SellsItsOpeningStock,
     SharesAConstant,
     PaidMostlyByTheWeather,
 ]

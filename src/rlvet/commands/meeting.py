@@ -10,7 +10,7 @@ from typing import Any
 from rlvet.adapters.references import load_function
 from rlvet.core.episode import Ending, FaultKind
 from rlvet.core.errors import UsageError
-from rlvet.core.events import Event, Seen
+from rlvet.core.events import Event, Exceeded, Seen
 from rlvet.core.kinds import Kind
 from rlvet.core.settings import Limits, Subject
 from rlvet.core.trial import Script
@@ -94,6 +94,7 @@ class Meet:
             not resets
             and traits.kind is Kind.TOOLS
             and episode.fault
+            and episode.fault.kind is FaultKind.RAISED
             and not lab.subject.tools.rows
         ):
             raise UsageError(
@@ -153,7 +154,7 @@ def meet(
     def note(event: Event) -> None:
         if isinstance(event, Learned):
             learned.append(event.traits)
-        elif isinstance(event, Seen):
+        elif isinstance(event, Seen | Exceeded):
             on_event(event)
 
     try:

@@ -39,6 +39,21 @@ class Checked(Event):
 
     steps: int
     episodes: int
+    ended: int = 0  # Of those episodes, by the environment and not by rlvet.
+
+
+@dataclass(frozen=True)
+class Exceeded(Event):
+    """The furthest that a task has seen a value pass a rule's bound."""
+
+    rule: str
+    excess: float
+    remark: str
+
+
+@dataclass(frozen=True)
+class NewInstancesAgree(Event):
+    """State survives reset, but plays can be compared if each has a new instance."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Finds the first place where two values, or two episodes, differ."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,8 +10,10 @@ from rlvet.core.episode import Episode
 from rlvet.core.team import TeamEpisode, Turn
 from rlvet.core.wording import moment, show
 from rlvet.rollout.membership import Digest, entry_name
+from rlvet.rollout.rounding import accumulated
 
-_ROUNDING = 1e-5  # The tolerance of Gymnasium's own checker.
+_SLIGHT = 1e-5  # The tolerance of Gymnasium's own checker.
+_NOISE = 1e-13  # Doubles that are as close as this count as equal.
 _CONTEXT = 40  # Characters.
 _COMPARABLE = (str, bytes, Digest, set, frozenset)
 _NUMBERS = (int, float, np.number, np.bool_, np.ndarray)
@@ -24,6 +27,7 @@ class Difference:
     second: str
     slight: bool = False  # No larger than floating-point rounding.
     step: int = 0
+    gap: float = 0.0  # The size of a slight one.
 
     def __str__(self) -> str:
         return f"{moment(self.step)}, {self.name} was {self.first} and then {self.second}"
@@ -35,6 +39,8 @@ def difference(first: Any, second: Any, name: str = "") -> Difference | None:
         return None
     if isinstance(first, _NUMBERS) and isinstance(second, _NUMBERS):
         return _numeric_difference(np.asarray(first), np.asarray(second), name)
+    if isinstance(first, Digest) and isinstance(second, Digest) and first != second:
+        return _digest_difference(first, second, name)
     if isinstance(first, dict) and isinstance(second, dict) and first.keys() == second.keys():
         pairs = [(first[key], second[key], f"{name}[{key!r}]") for key in first]
     elif (
@@ -49,8 +55,19 @@ def difference(first: Any, second: Any, name: str = "") -> Difference | None:
         if differs and isinstance(first, str) and isinstance(second, str):
             return _text_difference(first, second, name)
         return Difference(name, show(first), show(second)) if differs else None
-    found = [change for pair in pairs if (change := difference(*pair))]
-    return min(found, key=lambda change: change.slight, default=None)
+    return _gravest(*(difference(*pair) for pair in pairs))
+
+
+def _gravest(*found: Difference | None) -> Difference | None:
+    return min(filter(None, found), key=lambda change: (change.slight, -change.gap), default=None)
+
+
+def _digest_difference(first: Digest, second: Digest, name: str) -> Difference | None:
+    found = Difference(name, show(first), show(second))
+    if first.sums is None or second.sums is None or first.shape != second.shape:
+        return found
+    change = _numeric_difference(first.sums, second.sums, name)
+    return change and replace(found, slight=change.slight, gap=change.gap)
 
 
 def _text_difference(first: str, second: str, name: str) -> Difference:
@@ -73,15 +90,22 @@ def _numeric_difference(first: np.ndarray, second: np.ndarray, name: str) -> Dif
     if first.dtype.kind not in "biuf" or second.dtype.kind not in "biuf":
         return difference(first.tolist(), second.tolist(), name)
     unequal = (first != second) & ((first == first) | (second == second))
+    large, is_float = unequal, first.dtype.kind == "f"
+    if is_float:
+        tolerance = max(_SLIGHT, accumulated(first.itemsize))
+        with np.errstate(all="ignore"):
+            unequal = unequal & ~np.isclose(first, second, _NOISE, _NOISE)
+            large = unequal & ~np.isclose(first, second, tolerance, tolerance)
     if not unequal.any():
         return None
-    large = unequal & ~np.isclose(first, second, _ROUNDING, _ROUNDING)
-    slight = not large.any() and first.dtype.kind == "f"
-    position = np.unravel_index(np.argmax(large if large.any() else unequal), first.shape)
-    write = str if slight else show
-    return Difference(
-        entry_name(name, position), write(first[position]), write(second[position]), slight
-    )
+    if large.any():
+        position = np.unravel_index(np.argmax(large), first.shape)
+        return Difference(entry_name(name, position), show(first[position]), show(second[position]))
+    with np.errstate(invalid="ignore"):
+        gaps = np.where(unequal, np.abs(first - second), 0)
+    position = np.unravel_index(np.argmax(gaps), first.shape)
+    values = str(first[position]), str(second[position])
+    return Difference(entry_name(name, position), *values, slight=True, gap=float(gaps[position]))
 
 
 def changed_entries(first: Any, second: Any, path: Entry = ()) -> set[Entry]:
@@ -105,15 +129,15 @@ def step_difference(first: Episode, second: Episode, step: int) -> Difference | 
         found = _turn_difference(first.turns[step], second.turns[step])
         return found and replace(found, step=step)
     found = difference(first.observations[step], second.observations[step], "observation")
-    if step and not found:
+    if step and (not found or found.slight):
         row = step - 1
         for name, a, b in (
             ("the reward", first.rewards[row], second.rewards[row]),
             ("terminated", first.terminations[row], second.terminations[row]),
             ("truncated", first.truncations[row], second.truncations[row]),
         ):
-            if not (type(a) is float is type(b) and a == b) and (found := difference(a, b, name)):
-                break
+            if not (a is b or (type(a) is float is type(b) and a == b)):
+                found = _gravest(found, difference(a, b, name))
     return found and replace(found, step=step)
 
 
@@ -124,15 +148,49 @@ def _turn_difference(first: Turn, second: Turn) -> Difference | None:
         )
     columns = ("observations", "rewards", "terminations", "truncations")
     found = (difference(getattr(first, name), getattr(second, name), name) for name in columns)
-    return next(filter(None, found), None)
+    return _gravest(*found)
 
 
 def episode_difference(first: Episode, second: Episode) -> Difference | None:
-    """Compare what a learner sees of two plays of one script: everything but `info`."""
+    """Compare what a learner sees of two plays: everything but `info`."""
+    return next(_differences(first, second), None)
+
+
+def divergence(first: Episode, second: Episode) -> Difference | None:
+    """Return where two plays that should be the same first differ by more than rounding.
+
+    It is marked as slight if they differed by rounding before, since that may have grown.
+    """
+    allowance, has_rounded = None, False
+    for change in _differences(first, second):
+        if change.slight and allowance is None:
+            allowance = _allowance(first)
+        if not change.slight or change.gap > (allowance or 0.0):
+            return replace(change, slight=change.slight or has_rounded)
+        has_rounded = True
+    return None
+
+
+def _allowance(episode: Episode) -> float:
+    """Go by the coarsest floats and the largest number, as everything is computed from those."""
+    arrays = list(_floats([episode.observations, episode.rewards]))
+    largest = max((np.abs(a[np.isfinite(a)]).max(initial=0) for a in arrays), default=0)
+    return float(largest) * accumulated(min((array.itemsize for array in arrays), default=8))
+
+
+def _floats(value: Any) -> Iterator[np.ndarray]:
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _floats(item)
+    elif isinstance(value, Digest):
+        yield from _floats(value.sums)
+    elif isinstance(value, _NUMBERS) and (array := np.atleast_1d(value)).dtype.kind == "f":
+        yield array
+
+
+def _differences(first: Episode, second: Episode) -> Iterator[Difference]:
     shared = min(len(first.observations), len(second.observations))
-    for step in range(shared):
-        if found := step_difference(first, second, step):
-            return found
+    yield from filter(None, (step_difference(first, second, step) for step in range(shared)))
     outcomes = [
         f"a failure ({episode.fault.message})"
         if episode.fault and episode.fault.step == shared
@@ -140,5 +198,4 @@ def episode_difference(first: Episode, second: Episode) -> Difference | None:
         for episode in (first, second)
     ]
     if outcomes.count("a normal return") == 1:
-        return Difference("the outcome", outcomes[0], outcomes[1], step=shared)
-    return None
+        yield Difference("the outcome", outcomes[0], outcomes[1], step=shared)

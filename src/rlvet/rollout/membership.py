@@ -1,7 +1,7 @@
 """Finds where values leave their space, a whole column of steps at a time."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from operator import attrgetter, countOf
 from typing import Any
@@ -10,8 +10,9 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from rlvet.core.trial import Severity
-from rlvet.core.wording import listing, show, type_name
+from rlvet.core.wording import figure, listing, show, type_name
 from rlvet.rollout.actions import ARRAY_SPACES
+from rlvet.rollout.rounding import is_last_digit
 
 _dtype, _shape = attrgetter("dtype"), attrgetter("shape")
 
@@ -31,6 +32,7 @@ class Flaw:
     index: int
     text: str
     severity: Severity = Severity.ERROR
+    worst: tuple[float, str] | None = None  # The column's largest excess, and a sentence on it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +43,8 @@ class Digest:
     dtype: str
     checksum: int
     flaws: tuple[Flaw, ...] = ()
+    # Weighted sums of an array of floats, which rounding moves only a little.
+    sums: np.ndarray | None = field(default=None, compare=False)
 
     def __repr__(self) -> str:
         return f"<{self.dtype} array of shape {self.shape}, checksum {self.checksum:08x}>"
@@ -142,12 +146,13 @@ def _array_flaws(space: Space, values: Sequence[Any], name: str) -> Iterator[Fla
     if (stack := _stack_if_regular(space, values)) is not None:
         yield from _value_flaws(space, stack, name)
         return
-    arrays, sound, seen = [], [], set()
+    arrays, sound, seen = [], [], dict[tuple[Problem, Severity], float]()
     for index, value in enumerate(values):
         array, flaws = _as_array(space, value, name)
         for flaw in flaws:
-            if (flaw.problem, flaw.severity) not in seen:
-                seen.add((flaw.problem, flaw.severity))
+            excess = flaw.worst[0] if flaw.worst else 0.0
+            if excess > seen.get((flaw.problem, flaw.severity), -1.0):
+                seen[flaw.problem, flaw.severity] = excess
                 yield replace(flaw, index=index)
         if array is not None:
             arrays.append(array)
@@ -213,20 +218,38 @@ def _value_flaws(space: Any, stack: np.ndarray, name: str) -> Iterator[Flaw]:
         index, *position = np.unravel_index(np.argmin(finite), stack.shape)
         text = f"{entry_name(name, position)} is {show(stack[index][tuple(position)])}"
         yield Flaw(Problem.NON_FINITE, int(index), text)
-    if stack.dtype.kind == low.dtype.kind == "f":
+    if stack.dtype.kind == low.dtype.kind == "f" and stack.itemsize > low.itemsize:
         with np.errstate(over="ignore"):  # A wrong dtype must not also look like a wrong value.
-            stack = stack.astype(low.dtype, copy=False)
+            stack = stack.astype(low.dtype)
     outside = ((stack < low) | (stack > high)) & finite
     if outside.any():
-        index, *position = np.unravel_index(np.argmax(outside), stack.shape)
-        value, least, most = (array[tuple(position)] for array in (stack[index], low, high))
+        yield _bounds_flaw(stack, outside, low, high, name)
+
+
+def _bounds_flaw(
+    stack: np.ndarray, outside: np.ndarray, low: np.ndarray, high: np.ndarray, name: str
+) -> Flaw:
+    places = np.argwhere(outside)
+    values, least, most = (np.broadcast_to(a, stack.shape)[outside] for a in (stack, low, high))
+    below = values < least
+    bound = np.where(below, least, most)
+
+    def text(which: Any) -> str:
+        side = "below its lower" if below[which] else "above its upper"
+        entry = entry_name(name, places[which][1:])
         # str() gives the shortest digits that tell a value from its bound.
-        side = (
-            f"below its lower bound {least!s}"
-            if value < least
-            else f"above its upper bound {most!s}"
-        )
-        yield Flaw(Problem.BOUNDS, int(index), f"{entry_name(name, position)} is {value!s}, {side}")
+        return f"{entry} is {values[which]!s}, {side} bound {bound[which]!s}"
+
+    real = ~is_last_digit(values, bound, np.where(below, most, least))
+    if not real.any():
+        rounding = f"{text(0)}, by no more than rounding"
+        return Flaw(Problem.BOUNDS, int(places[0][0]), rounding, Severity.NOTE)
+    excess = np.where(real, np.abs(values.astype(float) - bound), 0.0)
+    first, worst = np.argmax(real), np.argmax(excess)
+    remark = f"The largest excess seen was {figure(excess[worst])}, where {text(worst)}."
+    return Flaw(
+        Problem.BOUNDS, int(places[first][0]), text(first), worst=(float(excess[worst]), remark)
+    )
 
 
 def _sequence_flaws(space: spaces.Sequence, values: Sequence[Any], name: str) -> Iterator[Flaw]:

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from rlvet.rollout.membership import Digest, find_flaws
 
 LARGE_ARRAY = 16 * 1024  # Bytes. Larger observations are checked on arrival and kept as digests.
 _DEEPEST = 40
+_SUMS = 16
 
 
 def snapshot(value: Any, within: tuple[int, ...] = ()) -> Any:
@@ -38,17 +40,19 @@ def bytes_in(copied: Any) -> int:
     return 32 + (copied.nbytes if isinstance(copied, np.ndarray) else 0)
 
 
-def keeper(space: Space, name: str = "observation") -> Callable[[Any], Any]:
-    """Return a function that makes the record of one observation."""
+def keeper(
+    space: Space, name: str = "observation", largest: int = LARGE_ARRAY
+) -> Callable[[Any], Any]:
+    """Return a function that records one observation, with digests of arrays over `largest`."""
     if isinstance(space, spaces.Dict):
-        by_key = {key: keeper(part, f"{name}[{key!r}]") for key, part in space.items()}
+        by_key = {key: keeper(part, f"{name}[{key!r}]", largest) for key, part in space.items()}
         return lambda value: (
             {key: by_key.get(key, snapshot)(item) for key, item in value.items()}
             if isinstance(value, dict)
             else snapshot(value)
         )
     if isinstance(space, spaces.Tuple):
-        by_place = [keeper(part, f"{name}[{place}]") for place, part in enumerate(space)]
+        by_place = [keeper(part, f"{name}[{place}]", largest) for place, part in enumerate(space)]
         return lambda value: (
             tuple([keep(item) for keep, item in zip(by_place, value, strict=True)])
             if type(value) is tuple and len(value) == len(by_place)
@@ -63,12 +67,25 @@ def keeper(space: Space, name: str = "observation") -> Callable[[Any], Any]:
     def keep_array(value: Any) -> Any:
         if type(value) is not np.ndarray:
             return snapshot(value)
-        if value.nbytes <= LARGE_ARRAY or value.dtype.hasobject:
+        if value.nbytes <= largest or value.dtype.hasobject:
             return value.copy()
         cannot_be_wrong = holds_any_byte and (value.dtype, value.shape) == (np.uint8, space.shape)
         flaws = () if cannot_be_wrong else tuple(find_flaws(space, [value], name))
-        return Digest(
-            value.shape, str(value.dtype), zlib.crc32(np.ascontiguousarray(value).data), flaws
-        )
+        checksum = zlib.crc32(np.ascontiguousarray(value).data)
+        return Digest(value.shape, str(value.dtype), checksum, flaws, _sums(value))
 
     return keep_array
+
+
+def _sums(array: np.ndarray) -> np.ndarray | None:
+    if array.dtype.kind != "f":
+        return None
+    starts = np.arange(_SUMS) * array.size // _SUMS
+    with np.errstate(all="ignore"):
+        return np.add.reduceat(array.ravel() * _weights(array.size), starts).astype(array.dtype)
+
+
+@lru_cache(maxsize=16)
+def _weights(size: int) -> np.ndarray:
+    """Random, so that a moved pixel shows, and scaled so that a sum is as large as an entry."""
+    return np.random.default_rng(0).standard_normal(size) * (_SUMS / size) ** 0.5

@@ -22,6 +22,7 @@ class Spot:
     message: str
     severity: Severity | None = None
     cause: str = ""
+    worst: tuple[float, str] | None = None  # The batch's largest excess, and a sentence on it.
 
 
 class Batch:
@@ -68,9 +69,8 @@ class Batch:
         for flaw in self._observation_flaws:
             if flaw.problem is problem:
                 episode, step = self.locate("observations", flaw.index)
-                yield Spot(
-                    episode, step, f"{moment(step).capitalize()}, {flaw.text}.", flaw.severity
-                )
+                message = f"{moment(step).capitalize()}, {flaw.text}."
+                yield Spot(episode, step, message, flaw.severity, worst=flaw.worst)
 
     def fault_spots(self, kind: FaultKind) -> Iterator[Spot]:
         for episode in self.episodes:

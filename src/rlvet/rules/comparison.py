@@ -6,7 +6,7 @@ from itertools import cycle
 
 from rlvet.core.episode import Episode
 from rlvet.core.trial import Script, Severity, Sighting, Trial
-from rlvet.rollout.difference import episode_difference
+from rlvet.rollout.difference import divergence
 from rlvet.rollout.lab import Lab
 from rlvet.rollout.trace import last_steps
 from rlvet.rules.rule import Recheck
@@ -40,13 +40,13 @@ def hunt(
 def contrast(
     lab: Lab, first: Episode, second: Episode, situation: str, earlier: Sequence[Script] = ()
 ) -> Sighting | None:
-    """Report how two plays differ, if they do."""
-    change = episode_difference(first, second)
+    """Report how two plays differ, if they do by more than rounding."""
+    change = divergence(first, second)
     if change is None:
         return None
     message = f"{situation}: {change}."
     if change.slight:
-        message += " That is the size of a rounding error, though it may grow."
+        message += " It may have grown from a rounding error."
     longer = max(first, second, key=lambda episode: len(episode.actions))
     return Sighting(
         message,

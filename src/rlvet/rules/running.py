@@ -64,10 +64,11 @@ def recheck(lab: Lab, rule: Rule, trial: Trial) -> list[Sighting]:
         return [sighting] if sighting else []
     else:
         run_study(lab, rule.study, [rule], events.append)
-    for event in events:
+    sightings = [event.sighting for event in events if isinstance(event, Seen)]
+    for event in () if sightings else events:
         if isinstance(event, Concluded) and event.status is Status.INCONCLUSIVE:
             raise Undecided(event.reason)
-    return [event.sighting for event in events if isinstance(event, Seen)]
+    return sightings
 
 
 def _gather(lab: Lab, study: Study) -> Any:

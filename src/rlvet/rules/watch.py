@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
-from rlvet.core.episode import Episode
-from rlvet.core.events import Checked, Event, Refuted, Seen
+from rlvet.core.episode import Ending, Episode
+from rlvet.core.events import Checked, Concluded, Event, Exceeded, Refuted, Seen
 from rlvet.core.kinds import Kind
+from rlvet.core.report import Status
 from rlvet.core.trial import Sighting, Trial
 from rlvet.rollout.session import Session
 from rlvet.rollout.team_session import TeamSession
@@ -13,7 +14,7 @@ from rlvet.rollout.trace import last_steps
 from rlvet.rules.agent_batch import TeamBatch
 from rlvet.rules.batch import Batch, Spot
 from rlvet.rules.lengths import Lengths
-from rlvet.rules.rule import Rule
+from rlvet.rules.rule import Rule, Undecided
 
 _LARGEST_BATCH = 1024
 _MOST_CAUSES = 3
@@ -33,6 +34,7 @@ class Watch:
         self._batch_rows = 1  # Small at first, so that a worker that soon dies has told something.
         # For each rule and severity, whether each cause has been seen in a seeded episode.
         self._causes: defaultdict[tuple[object, ...], dict[str, bool]] = defaultdict(dict)
+        self._excesses: dict[str, float] = {}
 
     def __call__(self, session: Session, episode: Episode) -> None:
         if session is not self._session:
@@ -60,18 +62,27 @@ class Watch:
         )
         self._episodes, self._rows = [], 0
         for rule in self._scanning:
-            for spot in _scan(rule, batch):
-                kind = (rule.name, spot.severity)
-                causes, seeded = self._causes[kind], spot.episode.seed is not None
-                is_new = spot.cause not in causes and len(causes) < _MOST_CAUSES
-                if is_new or (seeded and causes.get(spot.cause) is False):
-                    causes[spot.cause] = seeded
-                    self._emit(Seen(rule.name, _sighting(self._session, spot)))
+            try:
+                for spot in _scan(rule, batch):
+                    self._tell(rule, session, spot)
+            except Undecided as stop:
+                self._emit(Concluded(rule.name, Status.INCONCLUSIVE, str(stop)))
         for rule in list(self._refutable):
             if rule.refuted_by and rule.refuted_by(batch):
                 self._refutable.remove(rule)
                 self._emit(Refuted(rule.name))
-        self._emit(Checked(len(batch.column("rewards")), len(batch.episodes)))
+        ended = sum(episode.ending is not Ending.CONTINUES for episode in episodes)
+        self._emit(Checked(len(batch.column("rewards")), len(batch.episodes), ended))
+
+    def _tell(self, rule: Rule, session: Session, spot: Spot) -> None:
+        causes, seeded = self._causes[rule.name, spot.severity], spot.episode.seed is not None
+        is_new = spot.cause not in causes and len(causes) < _MOST_CAUSES
+        if is_new or (seeded and causes.get(spot.cause) is False):
+            causes[spot.cause] = seeded
+            self._emit(Seen(rule.name, _sighting(session, spot)))
+        if spot.worst and spot.worst[0] > self._excesses.get(rule.name, 0.0):
+            self._excesses[rule.name] = spot.worst[0]
+            self._emit(Exceeded(rule.name, *spot.worst))
 
 
 def _scan(rule: Rule, batch: Batch) -> Iterable[Spot]:

@@ -1,6 +1,7 @@
 """Runs an audit: meet the environment, run each study, prove what was seen, and report."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from time import monotonic
 
 from rlvet.commands.check.course import Course
@@ -171,10 +172,15 @@ class Audit:
             self._doing = doing or self._doing
             self._progress(self._doing, min(1.0, max(share, self._share)), steps)
 
+    def _as_reported(self, rule: Rule, seen: Sighting) -> Proof:
+        proof = self._proof(rule.name, seen) or Proof(seen)
+        sighting = self._known.ledger.with_worst_excess(rule.name, proof.sighting)
+        return replace(proof, sighting=sighting)
+
     def _report(self, *, interrupted: bool) -> Report:
         ledger, traits = self._known.ledger, self._known.traits
         findings = [
-            finding_from(rule, self._proof(rule.name, seen) or Proof(seen), self._settings, traits)
+            finding_from(rule, self._as_reported(rule, seen), self._settings, traits)
             for rule, seen in ledger.worst_first()
         ]
         unfinished = "The audit was interrupted." if interrupted else "--time ran out first."

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from rlvet.core.events import Checked, Concluded, Event, Published, Refuted, Seen
+from rlvet.core.events import Checked, Concluded, Event, Exceeded, Published, Refuted, Seen
 from rlvet.core.report import RuleResult, Status
 from rlvet.core.trial import Severity, Sighting
 from rlvet.core.wording import count
@@ -34,6 +34,7 @@ class Ledger:
         self._sightings: defaultdict[str, dict[str, Sighting]] = defaultdict(dict)
         self._conclusions: dict[str, Concluded] = {}
         self._refuted: set[str] = set()
+        self._worst: dict[str, Exceeded] = {}
         self._steps = self._episodes = 0
         self.published: dict[str, Any] = {}
 
@@ -50,6 +51,9 @@ class Ledger:
         elif isinstance(event, Checked):
             self._steps += event.steps
             self._episodes += event.episodes
+        elif isinstance(event, Exceeded):
+            worst = self._worst.get(event.rule, event)
+            self._worst[event.rule] = max(worst, event, key=lambda each: each.excess)
         elif isinstance(event, Published):
             self.published |= event.fields
 
@@ -58,6 +62,12 @@ class Ledger:
         if rule in self._refuted or self._is_explained(all_rules()[rule]):
             return []
         return list(self._sightings[rule].values())
+
+    def with_worst_excess(self, rule: str, sighting: Sighting) -> Sighting:
+        """Shrinking finds the smallest excess over a bound, which understates the fault."""
+        if worst := self._worst.get(rule):
+            return replace(sighting, message=f"{sighting.message} {worst.remark}")
+        return sighting
 
     def worst_first(self) -> list[tuple[Rule, Sighting]]:
         found = [(rule, seen) for rule in self.reportable for seen in self.sightings(rule.name)]
@@ -95,7 +105,7 @@ class Ledger:
             return Status.SKIPPED, f"It would only show what {rule.explained_by} found."
         if self.has_failed(rule.name):
             return Status.FAILED, "See its finding."
-        if rule.scan:
+        if rule.scan and rule.name not in self._conclusions:
             checked = f"{count(self._steps, 'step')} of {count(self._episodes, 'episode')}"
             if self._steps >= rule.study.enough:
                 return Status.PASSED, f"No error or warning in {checked}."

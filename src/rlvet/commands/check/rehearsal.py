@@ -13,7 +13,7 @@ import cloudpickle
 
 from rlvet.core.episode import Episode
 from rlvet.core.trial import Script
-from rlvet.rollout.difference import episode_difference
+from rlvet.rollout.difference import divergence
 from rlvet.rollout.lab import Lab
 from rlvet.rollout.traits import Traits
 from rlvet.rules.registry import all_rules
@@ -66,7 +66,7 @@ class PlayAlone:
         scripts = tuple(lab.draft(length) for _ in range(_SCRIPTS))
         episodes = [_bare(lab.play(script)) for script in scripts]
         again = [lab.play(script) for script in scripts]
-        repeats = self.traits.repeatable and not any(map(episode_difference, episodes, again))
+        repeats = self.traits.repeatable and not any(map(divergence, episodes, again))
         return Part(scripts, cloudpickle.dumps(episodes), repeats)
 
 
@@ -94,7 +94,7 @@ class PlayAlong:
 
     def _agrees(self, alone: Episode, now: Episode) -> bool:
         if self.part.repeats:
-            return episode_difference(alone, now) is None
+            return divergence(alone, now) is None
         return bool(alone.fault or not now.fault)
 
 

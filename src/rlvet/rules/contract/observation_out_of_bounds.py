@@ -1,5 +1,7 @@
 """Finds observations outside the bounds of the observation space.
 
+An excess in the last digit of a float is a note.
+
 Why it hurts training: wrappers and trainers scale, clip and one-hot encode by the declared
 bounds, so such a value is distorted or fails an index.
 

@@ -17,7 +17,7 @@ import gymnasium
 from rlvet.adapters.tools.trl_env import TrlAdapter
 from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.trial import Severity, Sighting, Trial
-from rlvet.rollout.difference import episode_difference
+from rlvet.rollout.difference import divergence
 from rlvet.rollout.lab import Lab
 from rlvet.rules.comparison import drafts
 from rlvet.rules.rule import Passed, experiment
@@ -27,17 +27,18 @@ from rlvet.rules.rule import Passed, experiment
     "seed-has-no-effect", Severity.NOTE, kinds=EVERY_KIND, steps=600, enough=100, compares=True
 )
 def check(lab: Lab) -> Sighting | Passed | None:
-    inner, scripts, own_seeds = lab.adapter.inner, [], set()
+    scripts, own_seeds = [], set()
     for script in drafts(lab, lengths=(5, 30)):
         scripts = [script, replace(script, seed=lab.behaviours.seed())]
-        if episode_difference(*map(lab.play, scripts)):
+        if divergence(*map(lab.play, scripts)):
             return Passed("Different seeds gave different episodes.")
+        inner = lab.adapter.inner
         own_seeds.add(inner.np_random_seed if isinstance(inner, gymnasium.Env) else None)
     if lab.budget < check.study.enough:
         return None
     message = f"Changing the seed changed nothing in {lab.steps_taken:,} steps."
     if isinstance(lab.adapter, TrlAdapter):
-        if "seed" not in lab.adapter.reset_parameters:
+        if not (lab.adapter.takes_seed and "seed" in lab.adapter.reset_parameters):
             return Sighting("Every episode played was the same task.")
         return Sighting(
             f"reset() takes a seed. {message}", Trial(tuple(scripts)), None, Severity.WARNING

@@ -18,7 +18,7 @@ from itertools import islice
 
 from rlvet.core.kinds import EVERY_KIND, Kind
 from rlvet.core.trial import Script, Severity, Sighting, Trial
-from rlvet.rollout.difference import episode_difference
+from rlvet.rollout.difference import divergence
 from rlvet.rollout.lab import Lab
 from rlvet.rules.comparison import as_ignored_seed, contrast, drafts
 from rlvet.rules.rule import Passed, Stage, experiment
@@ -36,7 +36,7 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
     sighting = contrast(lab, first, second, "The same seed and actions gave two different episodes")
     if sighting and script.seed == 0:
         reference, *others = (lab.play(replace(script, seed=1)) for _ in range(_CONTROLS))
-        if not any(episode_difference(reference, other) for other in others):
+        if not any(divergence(reference, other) for other in others):
             return replace(sighting, fix=f"Seed 1 does repeat: {_LOST_ZERO}")
     return sighting
 
@@ -50,7 +50,7 @@ def _ignored_seed(lab: Lab, script: Script) -> Sighting | None:
     given = (
         "The same seed"
         if lab.tool_adapter.takes_seed
-        else "reset() takes no seed, and the same row"
+        else "reset() is given no seed, and the same row"
     )
     sighting = contrast(
         lab, first, lab.play(script), f"{given} and calls gave two different episodes"
@@ -86,7 +86,7 @@ def _may_be_earlier_state(lab: Lab, script: Script) -> bool:
     """New processes are dear, so first see whether resets differ with no call between them."""
     if lab.traits.kind is Kind.TOOLS:
         _, *idle = (lab.play(Script(script.seed)) for _ in range(4))
-        if any(map(episode_difference, idle, idle[1:])):
+        if any(map(divergence, idle, idle[1:])):
             return False
     return lab.traits.rebuilds
 
@@ -99,4 +99,4 @@ def _new_processes_agree(lab: Lab, trial: Trial) -> bool:
     first, second = lab.elsewhere(scripts, 0), lab.elsewhere(idle + scripts, 0)
     if first is None or second is None:
         return False
-    return not any(map(episode_difference, first, second[len(idle) :]))
+    return not any(map(divergence, first, second[len(idle) :]))

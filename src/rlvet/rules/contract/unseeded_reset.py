@@ -14,7 +14,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from rlvet.core.trial import Script, Severity, Sighting, Trial
-from rlvet.rollout.difference import episode_difference
+from rlvet.rollout.difference import divergence
 from rlvet.rollout.lab import Lab
 from rlvet.rules.comparison import contrast, hunt
 from rlvet.rules.rule import experiment
@@ -29,10 +29,10 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
     situation = f"After reset(seed={seeded.seed}), a reset with no seed gave two different episodes"
     if sighting := contrast(lab, first, second, situation, earlier=[seeded]):
         return sighting
-    if any(episode_difference(first, lab.play(unseeded)) for _ in range(2 * _SAMPLE)):
+    if any(divergence(first, lab.play(unseeded)) for _ in range(2 * _SAMPLE)):
         return None
     others = [lab.play(replace(unseeded, seed=seed)) for seed in range(_SAMPLE)]
-    varied = sum(bool(episode_difference(a, b)) for a, b in pairwise(others))
+    varied = sum(bool(divergence(a, b)) for a, b in pairwise(others))
     if varied < _SAMPLE // 2:  # Too little randomness to tell a repeat from luck.
         return None
     message = (

@@ -2,8 +2,8 @@
 
 It applies where the reward is noise under any held action: it takes both signs and does not
 persist from step to step. A linear policy is fitted to random play, and then tried on fresh seeds.
-The rule warns if that policy almost never loses. A contextual bandit is built this way on purpose,
-so one that pays in a few fixed sizes is only a note.
+The rule warns if that policy almost never loses, and its actions earn far less on other seeds. A
+contextual bandit is built this way on purpose, so one that pays in a few fixed sizes is a note.
 
 Why it hurts training: the policy learns to read the answer, scores wonderfully, and has no skill
 once the future is really unknown.
@@ -14,7 +14,7 @@ too far.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -68,7 +68,7 @@ def check(lab: Lab) -> Sighting | Passed | None:
         fresh = _sample(lab, lab.budget // 5, _Reader(lab, features, choices, weights).plan)
         if sighting := _verdict(lab, fresh, training):
             return sighting
-    return Passed("The reward is noise, and a policy fitted to it still lost often.")
+    return Passed("The reward is noise, and a policy fitted to it showed no foresight.")
 
 
 def _sample(lab: Lab, steps: int, plan: Any) -> list[Episode]:
@@ -122,6 +122,13 @@ def _verdict(lab: Lab, fresh: list[Episode], blind: list[Episode]) -> Sighting |
     if wins.size < _FEWEST_BETS or -losses.sum() > _NEVER_LOSES * wins.sum():
         return None
     if abs(noise.mean()) > 0.5 * rewards.mean():  # Blind play is not at chance.
+        return None
+    # Selling a stock that every episode starts with also never loses, but on any seed.
+    moved = [
+        lab.play(replace(lab.session.script(episode), seed=lab.behaviours.seed()))
+        for episode in fresh
+    ]
+    if _rewards(moved).sum() > 0.5 * rewards.sum():
         return None
     samples = {
         "seeds": [e.seed for e in fresh[:50]],
