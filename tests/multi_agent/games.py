@@ -228,7 +228,7 @@ class Pile(AECEnv):
         return self.done
 
     def observe(self, agent):
-        return self.piles[agent]
+        return np.int64(self.piles[agent])
 
     def reset(self, seed=None, options=None):
         self.agents, self.agent_selection = list(self.possible_agents), "a"
@@ -255,7 +255,7 @@ class Pile(AECEnv):
         self.terminations[agent] = self.piles[agent] >= 5
         self.settle(agent)
         self.agent_selection = self.after(agent)
-        return self._deads_step_first()
+        self._deads_step_first()
 
 
 class NeverClears(Pile):

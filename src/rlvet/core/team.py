@@ -137,7 +137,9 @@ def is_set(flag: Any) -> bool:
 
 
 def as_number(reward: Any) -> float:
-    """Return NaN for anything that is not one number."""
+    """Return 0 for None, as RLlib does, and NaN for anything else that is not one number."""
+    if reward is None:
+        return 0.0
     try:
         return float(reward.item() if hasattr(reward, "item") else reward)
     except (TypeError, ValueError, OverflowError, RuntimeError):

@@ -22,8 +22,8 @@ _KEPT_AS_GIVEN = ("rewards", "terminations", "truncations", "infos")
 class AgentBatch(Batch):
     """Holds only what was given to one agent. Episodes and step numbers remain the team's."""
 
-    def __init__(self, batch: Batch, own_spaces: tuple[Space, Space]) -> None:
-        self.episodes = batch.episodes
+    def __init__(self, batch: "TeamBatch", own_spaces: tuple[Space, Space]) -> None:
+        self.episodes, self.protocol = batch.episodes, batch.protocol
         self.adapter: Any = SimpleNamespace(
             env=batch.adapter.env,
             kind=batch.adapter.kind,
@@ -85,7 +85,9 @@ class TeamBatch(Batch):
             place = episode, step
             for name in _KEPT_AS_GIVEN:
                 for agent, value in getattr(turn, name).items():
-                    if agent in views:
+                    # RLlib reads None as nothing given, which is for the bookkeeping rules.
+                    is_given = value is not None or self.protocol is not Protocol.RLLIB
+                    if is_given and agent in views:
                         views[agent].add(name, value, place)
             for agent, seen in turn.observations.items():
                 # What a finished agent lacks, or still gets, is for the bookkeeping rules.

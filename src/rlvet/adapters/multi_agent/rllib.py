@@ -43,7 +43,7 @@ class RllibAdapter(TeamAdapter):
         return turn
 
     def _is_over(self, turn: Turn) -> bool:
-        """A step on which nobody acts is allowed, while someone is still live."""
+        """A step on which nobody acts is allowed, while someone is live or yet to start."""
         cannot_act = None in self.guest_spaces.values()
-        all_done = self._finished.issuperset(self._seen)
+        all_done = bool(self._seen) and self._finished.issuperset(self._seen)
         return turn.flag_of(ALL) is not Ending.CONTINUES or all_done or cannot_act

@@ -1,7 +1,7 @@
 """Finds an RLlib `"__all__"` flag that is missing, or that disagrees with the agents' own.
 
-It is an error if `terminateds` lacks it, or if it stays false once every agent has finished. It is
-a warning if it ends the episode as soon as one agent finishes, or if it says terminated where the
+It is an error if `terminateds` lacks it. It is a warning if it is false when the last agent
+finishes, if it ends the episode as soon as one agent finishes, or if it says terminated where the
 agents were only truncated.
 
 Why it hurts training: RLlib resets by this flag alone, and applies it to every agent. A wrong one
@@ -22,22 +22,20 @@ from rlvet.rules.bookkeeping import Slip, bookkeeping_rule
 
 @bookkeeping_rule("all-flag-mismatch", Severity.ERROR)
 def check(batch: TeamBatch, episode: TeamEpisode) -> Iterator[Slip]:
-    if batch.protocol is not Protocol.RLLIB or not episode.length or not episode.turns[0].to_act:
+    if batch.protocol is not Protocol.RLLIB or not episode.length:
         return
+    if None in episode.guest_spaces.values():
+        return  # It was rlvet that had to stop.
     for step, turn in enumerate(episode.turns[1:], 1):
         if ALL not in turn.terminations:
             yield step, f'terminateds has no "{ALL}" key.', None
             return
     step, turn = episode.length, episode.turns[-1]
-    if None in episode.guest_spaces.values():
-        return  # It was rlvet that had to stop.
     if turn.flag_of(ALL) is not Ending.CONTINUES:
         yield from ((step, text, Severity.WARNING) for text in _disagreements(turn))
     elif episode.ending is not Ending.CONTINUES and turn.endings:
-        seen = {agent for each in episode.turns for agent in each.to_act}
-        more_may_come = not seen.issuperset(batch.team.roster)
         text = f'every agent so far has finished, but "{ALL}" is false in both dicts.'
-        yield step, text, Severity.WARNING if more_may_come else None
+        yield step, text, Severity.WARNING
 
 
 def _disagreements(turn: Turn) -> Iterator[str]:

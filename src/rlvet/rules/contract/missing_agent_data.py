@@ -2,7 +2,7 @@
 
 PettingZoo gives every live agent a reward and both flags, and in Parallel form an observation and
 an info too; a missing info is a warning. RLlib needs a reward for an agent that acts and is
-observed on the same step.
+observed on the same step. It counts a reward of None as 0, which is a warning.
 
 Why it hurts training: trainers and converters look each live agent up, and stop at the gap.
 
@@ -35,6 +35,9 @@ def check(batch: TeamBatch, episode: TeamEpisode) -> Iterator[Slip]:
                 if agent not in given and agent not in finished:
                     severity = Severity.WARNING if column == "infos" else None
                     yield step, f"{named(agent)} is live, but gets no {_NAMES[column]}.", severity
+        if batch.protocol is Protocol.RLLIB:
+            for agent in (agent for agent in turn.actions if turn.rewards.get(agent, 0) is None):
+                yield step, f"{named(agent)} acts, but its reward is None.", Severity.WARNING
 
 
 def _due(protocol: Protocol, turn: Turn, before: Turn | None) -> Iterator[tuple[str, list[object]]]:

@@ -1,7 +1,8 @@
 """Finds an agent whose episode ends without a last observation.
 
 It is an error when the agent is truncated, or when an AEC environment removes it before its last
-turn. After termination it is a warning in PettingZoo, and allowed in RLlib.
+turn. After termination it is a warning in PettingZoo. RLlib allows that, unless a truncation
+applies as well.
 
 Why it hurts training: a truncated agent's future is valued from that observation. RLlib stops with
 an error. In an AEC environment, the last turn is also how the final reward reaches the agent.
@@ -32,8 +33,7 @@ def check(batch: TeamBatch, episode: TeamEpisode) -> Iterator[Slip]:
             )
             how = "truncated" if is_cut else "terminated"
             text = f"{named(agent)} is {how}, but gets no last observation."
-            by_itself = turn.flag_of(agent) is Ending.TERMINATED
-            if is_cut and not by_itself and batch.protocol is not Protocol.AEC:
+            if is_cut and batch.protocol is not Protocol.AEC:
                 yield step, text, None
             elif is_cut or batch.protocol is not Protocol.RLLIB:
                 yield step, text, Severity.WARNING

@@ -1,8 +1,9 @@
 """Finds a turn that goes to the wrong agent, or to none.
 
-It is an error if `reset` leaves nobody to act, or if an AEC environment selects an agent that is
-not live. It is a warning if a regular cycle skips a live agent just as another leaves, or if an
-environment marked `is_parallelizable` does not go round its agents in order.
+It is an error if PettingZoo's `reset` leaves nobody to act, or if an AEC environment selects an
+agent that is not live. It is a warning if RLlib's `reset` observes nobody, if a regular cycle skips
+a live agent just as another leaves, or if an environment marked `is_parallelizable` does not go
+round its agents in order.
 
 Why it hurts training: the loop fails or ends early, or an agent's action is applied to another.
 
@@ -26,12 +27,13 @@ def check(batch: TeamBatch, episode: TeamEpisode) -> Iterator[Slip]:
     if not episode.turns:
         return
     first, last = episode.turns[0], episode.turns[-1]
-    if first.endings:
+    if batch.protocol is Protocol.RLLIB:
+        if not first.observations:
+            yield 0, "there is no observation, so no agent is to act.", Severity.WARNING
+    elif first.endings:
         yield 0, f"the flags of {named(*first.endings)} are already set.", None
     elif not first.to_act and not first.observations and not first.listed:
         yield 0, "there is no agent to act, and env.agents is empty.", None
-    elif batch.protocol is Protocol.RLLIB and not first.observations:
-        yield 0, "there is no observation, so no agent is to act.", None
     elif batch.protocol is Protocol.AEC:
         if last.listed and last.selected not in last.listed:
             live = show([*last.listed])

@@ -1,8 +1,8 @@
 """Finds agent ids that a multi-agent environment uses without declaring them.
 
-An agent that takes part must be in `possible_agents`, which only PettingZoo lets you leave out
-altogether, and must have spaces. A stray key that the framework ignores is a warning, and so is
-an RLlib environment that lists its agents in `agents` alone.
+An agent that takes part must have spaces. In PettingZoo it must be in `possible_agents`, unless
+there is no such list. RLlib needs it in `agents` at the first reset, and gets by without the rest,
+which are warnings there. So is a stray key in any of the dicts.
 
 Why it hurts training: trainers build their policies and buffers from the declared ids, so they
 stop at another one, or silently drop its rewards.
@@ -34,10 +34,9 @@ def check(batch: TeamBatch, episode: TeamEpisode) -> Iterator[Slip]:
             a for a in dict.fromkeys((*turn.listed, *turn.to_act)) if a not in known
         ]:
             verb = "takes part but is" if len(strangers) == 1 else "take part but are"
-            gets_by = is_rllib and not possible and set(turn.listed).issuperset(strangers)
-            severity = Severity.WARNING if gets_by else None
+            severity = Severity.WARNING if is_rllib else None
             yield step, f"{named(*strangers)} {verb} not in {roster}.", severity
-            return
+            known.update(strangers)
         for agent in episode.guest_spaces:
             if episode.guest_spaces[agent] is None and agent in (*turn.listed, *turn.observations):
                 yield step, f"{named(agent)} takes part but has no spaces.", None
@@ -46,8 +45,8 @@ def check(batch: TeamBatch, episode: TeamEpisode) -> Iterator[Slip]:
             if not known.issuperset(keys := getattr(turn, column)):
                 key = show(next(key for key in keys if key not in known))
                 where = "agents" if possible is None else roster
-                severity = None if is_rllib and column != "infos" else Severity.WARNING
-                yield step, f"the {column} have the key {key}, which is not in {where}.", severity
+                text = f"the {column} have the key {key}, which is not in {where}."
+                yield step, text, Severity.WARNING
     if is_rllib and episode.turns:
         yield from _unlisted_at_reset(episode)
 
