@@ -248,7 +248,8 @@ class Pile(AECEnv):
     def step(self, action):
         agent = self.agent_selection
         if self.terminations[agent]:
-            return self._was_dead_step(action)
+            self._was_dead_step(action)
+            return
         self._clear_rewards()
         self.piles[agent] += 1 + int(action)
         self.rewards[agent] = 1 + int(action)
