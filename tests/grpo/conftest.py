@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from rlvet.commands.grpo.environment import Environment
-from rlvet.commands.grpo.inputs import check_inputs, with_prompt
+from rlvet.commands.grpo.inputs import check_inputs
 from rlvet.commands.tool_options import tool_options
 from rlvet.core.settings import Reference, Subject
 from rlvet.rollout.journal import Journal
@@ -19,14 +19,19 @@ def offline_and_quiet(monkeypatch):
 
 
 @pytest.fixture
-def open_environment(monkeypatch):
-    """Does the worker's part in this process, so that TRL is imported once for many tests."""
-    monkeypatch.setattr("rlvet.adapters.target.enter_scratch", lambda: False)
+def in_this_process(monkeypatch):
+    """Only a worker has anything to guard its files with."""
+    monkeypatch.setattr("rlvet.adapters.target.expect_tools", lambda subject: None)
 
-    def open_it(name, options, prompt=None, **tools):
+
+@pytest.fixture
+def open_environment(in_this_process):
+    """Does the worker's part in this process, so that TRL is imported once for many tests."""
+
+    def open_it(name, options, weights=(), **tools):
         target = Reference(name if "-" in name else f"grpo.shops:{name}")
-        given = with_prompt(tool_options(**tools), prompt)
-        subject = Subject(target, directory=str(Path.cwd()), tools=given)
+        given = tool_options(**tools)
+        subject = Subject(target, directory=str(Path.cwd()), tools=given, reward_weights=weights)
         check_inputs(subject, options)
         return Environment(Lab(subject, Journal(), lambda *_: None), options)
 

@@ -77,6 +77,16 @@ class NeedsStock(Shop):
         return f"{10 // stock} customers for each item."
 
 
+class NeedsSeed(Shop):
+    def reset(self, seed, **columns):
+        return super().reset(seed)
+
+
+class Ruinous(Shop):
+    def get_reward(self):
+        return self.coins or -float("inf")
+
+
 class Crashes(Shop):
     def reset(self, **columns):
         os._exit(7)

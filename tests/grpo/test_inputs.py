@@ -1,5 +1,6 @@
 """What is refused or decided before TRL is imported."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,8 @@ OPTIONS = GrpoOptions("some/model", prompts=5)
         ("CartPole-v1", {}, "no class for TRL's environment_factory"),
         ("SHOP", {}, "is an instance"),
         ("Picky", {}, r"does not take 'prompt'.*\*\*kwargs"),
+        ("NeedsStock", {"dataset": [{"level": 1}]}, "needs 'stock'"),
+        ("NeedsSeed", {"dataset": [{"level": 1}]}, "needs 'seed'"),
         ("Silent", {}, "told nothing"),
         ("Unscored", {}, "neither get_reward"),
         ("Shop", {"skip_tools": "pay,complain"}, "Every tool is left out"),
@@ -44,22 +47,27 @@ def test_rollouts_may_not_share_an_instance(open_environment):
     ],
 )
 def test_a_bad_row_is_named(open_environment, second_row, message):
-    Path("rows.jsonl").write_text(f'{{"stock": 1}}\n{second_row}\n')
+    prompt = '"prompt": "Pay."' if "prompt" in second_row else '"level": 1'
+    Path("rows.jsonl").write_text(f'{{"stock": 1, {prompt}}}\n{second_row}\n')
     with pytest.raises(UsageError, match=message):
         open_environment("NeedsStock", OPTIONS, dataset="rows.jsonl")
 
 
-def test_every_row_is_used_before_any_twice_and_only_a_missing_seed_is_filled(open_environment):
-    Path("rows.csv").write_text("prompt,seed\nOne,11\nTwo,\nThree,33\n")
+def test_every_row_is_used_before_any_twice_and_reset_gets_only_its_columns(open_environment):
+    Path("rows.csv").write_text("level\n11\n22\n33\n")
     prompts = open_environment("Shop", OPTIONS, dataset="rows.csv").prompts
     assert sorted(prompt.row for prompt in prompts[:3]) == [1, 2, 3]
-    for prompt in prompts:
-        assert prompt.columns["seed"] == {1: 11, 2: prompt.seed, 3: 33}[prompt.row] is not None
+    assert all(prompt.columns == {"level": 11 * prompt.row} for prompt in prompts)
+
+
+def test_with_no_dataset_each_group_gets_a_seed(open_environment):
+    prompts = open_environment("Shop", OPTIONS).prompts
+    assert len({prompt.columns["seed"] for prompt in prompts}) == len(prompts)
 
 
 def test_a_prompt_gives_a_silent_environment_its_task(open_environment):
-    (message,) = open_environment("Silent", OPTIONS, "Pay.").prompts[0].columns["prompt"]
-    assert message == {"role": "user", "content": "Pay.\n\n"}
+    prompt = open_environment("Silent", replace(OPTIONS, prompt="Pay.")).prompts[0]
+    assert prompt.columns["prompt"] == [{"role": "user", "content": "Pay.\n\n"}]
 
 
 def test_a_tool_that_runs_commands_is_offered_only_when_allowed(open_environment):

@@ -2,7 +2,8 @@
 
 import io
 import json
-from dataclasses import replace
+import math
+from dataclasses import fields, replace
 
 import pytest
 from hypothesis import given
@@ -12,6 +13,8 @@ from rich.console import Console
 from rlvet.commands.grpo.advice import recommend
 from rlvet.commands.grpo.attempts import attempts_in
 from rlvet.commands.grpo.diagnosis import diagnose
+from rlvet.commands.grpo.manuals import MANUALS
+from rlvet.commands.rules import print_rules
 from rlvet.core.files import to_text
 from rlvet.core.grpo import (
     Attempt,
@@ -56,7 +59,9 @@ def printed(report):
     [
         ([SPREAD, FLAT], STEPPED, "passed", []),
         ([SPREAD, FLAT, FLAT], STEPPED, "passed", ["little-spread"]),
-        ([[0, 0, 0, 0.04]], STEPPED, "passed", ["little-spread"]),
+        ([[0, 0, 0, 0.04]], STEPPED, "passed", []),
+        ([[0, 0, 0, 0.04], [9, 9, 9, 9.04]], STEPPED, "passed", ["little-spread"]),
+        ([[0.3, 0.1 + 0.2, 0.3, 0.3]], Update(1e-5, 1.0, 1.0), "failed", ["no-gradient"]),
         ([[0, 0, None, 1]], STEPPED, "passed", ["unscored-rollouts"]),
         # Rewards that differ between prompts are no signal, and nor is rounding error.
         ([[0.3] * 4, [0.9] * 4], Update(1e-5, 1.0, 1.0), "failed", ["no-gradient"]),
@@ -81,6 +86,38 @@ def test_verdict(rewards, update, verdict, rules):
 )
 def test_generations_are_enough_for_three_groups_in_four_to_have_spread(rewards, expected):
     assert advice(report_of(rewards))["num_generations"] == expected
+
+
+@given(
+    st.lists(st.lists(st.integers(-50, 50), min_size=2, max_size=4), min_size=1, max_size=4),
+    st.integers(-30, 30),
+)
+def test_scaling_the_rewards_changes_no_finding_of_spread(rewards, power):
+    scaled = [[reward * 2.0**power for reward in group] for group in rewards]
+    first, second = ([one.rule for one in report_of(some).findings] for some in (rewards, scaled))
+    assert first == second
+
+
+@pytest.mark.parametrize("used", [2, 3, 6, 8, 12, 256])
+@pytest.mark.parametrize("flat", [0, 1, 3, 99])
+def test_trl_accepts_the_recommended_configuration(used, flat):
+    from trl import GRPOConfig
+
+    report = report_of([SPREAD] + [FLAT] * flat)
+    report = replace(report, options=GrpoOptions("model", generations=used))
+    names = {field.name for field in fields(GRPOConfig)}
+    settings = {one.setting: one.value for one in recommend(report) if one.setting in names}
+    config = GRPOConfig("unused", use_cpu=True, bf16=False, report_to="none", **settings)
+    assert config.num_generations >= used
+    assert config.generation_batch_size == math.lcm(config.num_generations, 8)
+
+
+@pytest.mark.parametrize("name", MANUALS)
+def test_rlvet_rules_explains_each_finding(name):
+    console = Console(file=io.StringIO(), soft_wrap=True)
+    print_rules(console, name)
+    assert "(grpo, " in console.file.getvalue()
+    assert "How to fix" in console.file.getvalue()
 
 
 @pytest.mark.parametrize(

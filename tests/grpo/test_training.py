@@ -9,6 +9,7 @@ import pytest
 
 from rlvet.commands.grpo.diagnosis import diagnose
 from rlvet.core.errors import UsageError
+from rlvet.core.files import FORMAT
 from rlvet.core.grpo import GrpoOptions, GrpoReport, Validity
 
 MALFORMED = '<tool_call>\n{"name": "pay", "arguments": {"coins": }\n</tool_call>'
@@ -31,6 +32,7 @@ def models(tmp_path_factory):
         "talkative": save([call("pay", coins=1), "Bye."]),
         "chatty": save(["Hello."]),
         "no tool template": save([call("pay", coins=1)], template=chat_only),
+        "composite": save([call("pay", coins=1)], composite=True),
         "no template": save([call("pay", coins=1)], template=None),
     }
 
@@ -61,14 +63,15 @@ def rules(report):
 
 def test_the_command_calls_tools_and_moves_the_weights_and_writes_nothing(cli, models):
     Path("shops.py").write_text(Path(__file__).with_name("shops.py").read_text())
-    Path("rows.csv").write_bytes(b"\xef\xbb\xbfprompt\r\nPay.\r\nPay up.\r\n")
+    rows = [{"prompt": [{"role": "user", "content": text}]} for text in ("Pay.", "Pay up.")]
+    Path("rows.py").write_text(f"ROWS = {rows}")
     finished = cli(
-        *("grpo", "shops.py:ShopWithShell", "--model", models["able"], "--dataset", "rows.csv"),
+        *("grpo", "shops.py:ShopWithShell", "--model", models["able"], "--dataset", "rows.py:ROWS"),
         *("--generations", 6, "--prompts", 2, "--max-completion-length", 600, "--json", "-"),
     )
     assert finished.returncode == 0, finished.stderr
     report = json.loads(finished.stdout)
-    assert (report["format"], report["verdict"]) == (1, "passed")
+    assert (report["format"], report["verdict"]) == (FORMAT, "passed")
     assert report["update"]["gradient_norm"] > 0
     assert report["update"]["weights_moved"] > 0.5
     assert report["setup"]["tools"] == ["complain", "pay"]
@@ -84,7 +87,7 @@ def test_the_command_calls_tools_and_moves_the_weights_and_writes_nothing(cli, m
     assert report["figures"]["attempts"]["unknown tool"] > 0
     assert "left out: run_command" in finished.stderr
     assert "Recommended configuration" in finished.stderr
-    assert sorted(path.name for path in Path().iterdir()) == ["rows.csv", "shops.py"]
+    assert sorted(path.name for path in Path().iterdir()) == ["rows.py", "shops.py"]
 
 
 def test_the_seed_decides_the_rollouts(train):
@@ -130,11 +133,41 @@ def test_the_cost_of_a_call_leaves_out_the_closing_words(train):
         assert one.tokens_per_call * len(one.attempts) == pytest.approx(one.tokens - closing)
 
 
-def test_a_reward_in_trls_form_gets_the_completions_and_the_columns(train):
-    tools = {"reward": "grpo.shops:by_length", "dataset": [{"bonus": 100}]}
-    report = train("Shop", tools=tools)
-    assert min(report.groups[0].rewards) > 100
-    assert report.groups[0].spread > 0
+def test_a_reward_in_trls_form_is_weighted_and_added_to_get_reward(train):
+    tools = {"reward": "grpo.shops:by_length", "dataset": [{"bonus": 100}], "weights": (2.0,)}
+    rollouts = train("Flat", tools=tools, max_completion_length=2000).groups[0].rollouts
+    idle = [one.reward for one in rollouts if not one.attempts]
+    assert idle and idle == pytest.approx([2 * (1 + 100) + 0.3] * len(idle))
+    assert max(one.reward for one in rollouts) > idle[0]
+
+
+def test_an_infinite_reward_reaches_trl_and_costs_the_whole_group(train):
+    report = train("Ruinous", generations=16)
+    assert len(set(report.groups[0].rewards)) > 1  # The others would have given a gradient.
+    assert rules(report)["infinite-reward"] == "error"
+    assert report.update.gradient_norm == 0
+
+
+def test_small_rewards_teach_as_large_ones_do(train):
+    small, large = (
+        train("Shop", tools={"reward": lambda env, pay=pay: pay * bool(env.coins)})
+        for pay in (0.02, 1)
+    )
+    assert small.update.gradient_norm == pytest.approx(large.update.gradient_norm, rel=0.03)
+    assert rules(small) == rules(large)
+    assert "little-spread" not in rules(small)
+
+
+def test_a_text_prompt_is_an_error_though_the_rest_is_measured(train):
+    report = train("Shop", tools={"dataset": [{"prompt": "Pay."}]})
+    assert rules(report)["text-prompt"] == "error"
+    assert report.update.gradient_norm > 0
+
+
+def test_a_model_may_keep_its_limits_in_text_config(train):
+    report = train("Shop", "composite")
+    assert report.setup.context == 5000
+    assert max(report.groups[0].rewards) > 0
 
 
 def test_a_borrowed_template_lets_a_model_call_tools(train):

@@ -8,7 +8,7 @@ import json
 
 import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
-from transformers import PreTrainedTokenizerFast, Qwen3Config, Qwen3ForCausalLM
+from transformers import AutoModelForCausalLM, Gemma3Config, PreTrainedTokenizerFast, Qwen3Config
 from trl.chat_template_utils import qwen2_5_chat_template
 
 END = "<|im_end|>"
@@ -18,7 +18,8 @@ def call(name, **arguments):
     return f"<tool_call>\n{json.dumps({'name': name, 'arguments': arguments})}\n</tool_call>"
 
 
-def save_tiny_model(folder, sayings, template=qwen2_5_chat_template):
+def save_tiny_model(folder, sayings, template=qwen2_5_chat_template, composite=False):
+    """A `composite` model has a vision tower too, and its limits in `text_config`."""
     alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
     by_byte = Tokenizer(models.BPE({letter: index for index, letter in enumerate(alphabet)}, []))
     by_byte.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
@@ -28,20 +29,28 @@ def save_tiny_model(folder, sayings, template=qwen2_5_chat_template):
     )
     tokenizer.add_tokens(list(sayings))
     torch.manual_seed(0)
-    model = Qwen3ForCausalLM(
-        Qwen3Config(
-            vocab_size=len(tokenizer),
-            hidden_size=16,
-            intermediate_size=16,
-            num_hidden_layers=1,
-            num_attention_heads=1,
-            num_key_value_heads=1,
-            head_dim=16,
-            eos_token_id=tokenizer.eos_token_id,
+    sizes = {
+        "hidden_size": 16,
+        "intermediate_size": 16,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 1,
+    }
+    text = sizes | {
+        "vocab_size": len(tokenizer),
+        "num_key_value_heads": 1,
+        "head_dim": 16,
+        "eos_token_id": tokenizer.eos_token_id,
+    }
+    config = Qwen3Config(**text)
+    if composite:
+        config = Gemma3Config(
+            text_config=text | {"max_position_embeddings": 5000, "tie_word_embeddings": False},
+            vision_config=sizes,
+            tie_word_embeddings=False,
         )
-    )
+    model = AutoModelForCausalLM.from_config(config)
     with torch.no_grad():
-        model.model.embed_tokens.weight[:, 0] = 1
+        model.get_input_embeddings().weight[:, 0] = 100 if composite else 1
         model.lm_head.weight[tokenizer.convert_tokens_to_ids([*sayings, END]), 0] = 5
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)

@@ -195,8 +195,29 @@ class TakesNoColumns(Orchard):
         return super().reset(seed)
 
 
-@expect("reset-columns", "warning")
+@expect("reset-columns")
 class TakesNoPrompt(TakesNoColumns):
+    pass
+
+
+@expect("reset-columns", "warning", reset_kwargs={"seed": 3})
+class MayHaveADatasetWithNoPrompt(TakesNoColumns):
+    pass
+
+
+@expect("seed-column", "note")
+class FindsItsSeedAmongTheKeywords(Orchard):
+    def reset(self, **columns):
+        return super().reset(columns.get("seed"))
+
+
+@expect("prompt-format", dataset=[{"prompt": "Pick. "}])
+class IsPromptedInText(Orchard):
+    pass
+
+
+@expect("dataset-row", dataset=[{"seed": seed} for seed in (*range(700), [1], *range(300))])
+class HasOneBadRow(Orchard):
     pass
 
 
@@ -218,7 +239,7 @@ class ScoreAsText(Orchard):
         return str(super().get_reward())
 
 
-@expect("non-finite-reward")
+@expect("non-finite-reward", "warning")
 class NanWhenIdle(Orchard):
     def get_reward(self):
         return super().get_reward() if self.basket else float("nan")
@@ -300,7 +321,53 @@ class KeepsItsBestScore(IgnoresTheSeed):
         return self._best
 
 
-@expect("calls-after-end")
+@expect("reward-carried-over")
+class KeepsAShareOfItsScore(Orchard):
+    _earlier = 0.0
+
+    def get_reward(self):
+        self._earlier = super().get_reward() + self._earlier / 2
+        return self._earlier
+
+
+@expect("reward-carried-over", "warning")
+class SubtractsItsMeanScore(Orchard):
+    _mean = 0.0
+
+    def get_reward(self):
+        score, mean = super().get_reward(), self._mean
+        self._mean += (score - mean) / 10
+        return score - mean
+
+
+@expect("reward-carried-over", "warning")
+class PaysMoreAtEachLevel(Orchard):
+    _level = 0
+
+    def reset(self, seed=None, **columns):
+        self._level += getattr(self, "_passed", False)
+        return f"Level {self._level}. {super().reset(seed)}"
+
+    def get_reward(self):
+        self._passed = super().get_reward() == 1
+        return super().get_reward() + self._level / 100
+
+
+class NowAndThenSolvedAtOnce(Orchard):
+    """Sound: one task in fifty needs no call."""
+
+    def __init__(self):
+        self._luck = random.Random(5)
+
+    def reset(self, seed=None, **columns):
+        self._is_free = self._luck.random() < 0.02 and hasattr(self, "basket")
+        return super().reset(seed)
+
+    def get_reward(self):
+        return max(float(self._is_free), super().get_reward())
+
+
+@expect("calls-after-end", "warning")
 class RaisesAndCarriesOn(Orchard):
     def pick(self, fruit: str) -> str:
         self.basket.append(fruit)

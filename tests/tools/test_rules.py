@@ -10,6 +10,9 @@ from rlvet.commands.replay import replay
 from rlvet.core.kinds import ONLY_TOOLS
 from rlvet.rules.registry import all_rules
 
+REPLAYED = ("calls-after-end", "reward-carried-over", "reset-columns", "reward-out-of-range")
+REPLAYED += ("dataset-row", "prompt-format")
+
 
 def audit(name, **options):
     return rlvet.check(f"specimens.tool_envs:{name}", **{"time": 300, **options})
@@ -23,7 +26,7 @@ def test_a_fault_is_found_by_its_rule_and_replays(name):
 
     (finding,) = report.findings
     assert (finding.rule, finding.severity) == (rule, severity)
-    if rule in ("calls-after-end", "reward-carried-over", "reset-columns", "reward-out-of-range"):
+    if rule in REPLAYED:
         path = Path(finding.evidence_file)
         assert replay(path, rlvet.Evidence.load(path), lambda line: None).sighting
 
@@ -51,7 +54,51 @@ def test_ever_new_text_is_not_taken_for_a_memory_leak():
 
 def test_an_ignored_seed_is_not_taken_for_dirty_state():
     report = audit("DealsTasksInItsOwnOrder", only="contract,semantics", steps=8000)
-    assert [(f.rule, f.severity) for f in report.findings] == [("unseeded-randomness", "warning")]
+    assert [f.rule for f in report.errors + report.warnings] == ["unseeded-randomness"]
+
+
+def test_a_range_allows_for_rounding_and_gives_the_worst_excess():
+    options = {"only": "reward-out-of-range", "steps": 1200, "reward_range": (0, 0.3)}
+    assert not audit("Orchard", reward=lambda env: 0.1 * 3 * env.get_reward(), **options).findings
+    assert not audit("Orchard", reward=lambda env: 0.3 - 0.1 * 3, **options).findings
+    (finding,) = audit("Orchard", reward=lambda env: len(env.basket), **options).errors
+    assert "The worst seen was 6" in finding.message
+
+
+def test_luck_is_not_taken_for_a_score_that_carries_over():
+    (result,) = audit("NowAndThenSolvedAtOnce", only="reward-carried-over").rules
+    assert (result.status, "no one score" in result.reason) == ("skipped", True)
+
+
+def test_a_missing_column_is_an_error_that_names_the_nearest():
+    (finding,) = audit("Quiz", dataset=[{"Answer": 1}], only="reset-columns").errors
+    assert "Did you mean Answer" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("Quiz", {"reset_kwargs": {"answer": 1}}), ("Orchard", {"dataset": [{"seed": 1}]})],
+)
+def test_there_is_no_note_on_a_seed_that_rlvet_did_not_supply_to_any_effect(name, options):
+    assert not audit(name, only="seed-column", **options).findings
+
+
+@pytest.mark.parametrize(("column", "warns"), [("seed", False), ("level", True)])
+def test_with_a_dataset_reset_gets_a_seed_only_from_a_column(column, warns):
+    rows = [{column: number} for number in range(5)]
+    assert bool(audit("Orchard", dataset=rows, only="unseeded-randomness").warnings) == warns
+
+
+@pytest.mark.parametrize("scale", [1e-3, 1e3])
+def test_spread_is_judged_against_the_rewards_own_scale(scale):
+    def by_play(env):
+        return scale * env.get_reward()
+
+    def mostly_by_task(env):
+        return scale * (env.get_reward() + 100 * env.FRUITS.index(env._wanted))
+
+    assert not audit("Orchard", reward=by_play, only="no-group-spread").warnings
+    assert audit("Orchard", reward=mostly_by_task, only="no-group-spread").warnings
 
 
 def test_commands_are_left_out_and_paths_are_never_made_up(tmp_path, monkeypatch):
@@ -98,7 +145,10 @@ def test_rows_reach_reset_and_a_reward_function_in_trls_form():
     ("name", "options", "message"),
     [
         ("Quiz", {}, "needs the column 'answer'. Give --dataset"),
-        ("Quiz", {"dataset": [{"Answer": 1}]}, "Did you mean Answer"),
+        ("Orchard", {"reward": [3]}, "holds an int, not a function"),
+        ("Orchard", {"reward": []}, "empty list"),
+        ("Orchard", {"reward": tool_envs.quiz_reward}, "needs the column 'points'"),
+        ("Orchard", {"reward_weights": [1]}, "1 number, and --reward gives 0 functions"),
         ("Orchard", {"skip_tools": "pik"}, "no such tool. Did you mean pick"),
         ("Orchard", {"goal": "baskets"}, "no such attribute.*Did you mean basket"),
         ("Orchard", {"policy": lambda text: ("fly", {})}, "called 'fly'"),

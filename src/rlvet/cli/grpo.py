@@ -29,13 +29,17 @@ def grpo(
     kwarg: Kwargs = None,
     reset_kwarg: Annotated[Many, option("KEY=VALUE", "The same, as a column for reset().")] = None,
     dataset: Annotated[
-        str | None, option("PATH", "JSON Lines or CSV rows: the prompt, and columns for reset().")
+        str | None, option("PATH", "The prompts, and columns for reset(): a file, or FILE.py:NAME.")
     ] = None,
     prompt: Annotated[
         str | None,
         option("TEXT", "Comes before reset()'s text, in place of a row's prompt.", "--prompt"),
     ] = None,
-    reward: Annotated[str | None, option("FILE.py:FN", "The score, given the instance.")] = None,
+    reward: Annotated[
+        str | None,
+        option("FILE.py:FN", "TRL reward functions, one or a list; or a function of the instance."),
+    ] = None,
+    reward_weights: Annotated[str | None, option("W1,W2", "One for each reward function.")] = None,
     skip_tool: Annotated[Many, option("NAMES", "Tools not to offer. Tools run for real.")] = None,
     allow_tool: Annotated[
         Many, option("NAMES", "Tools to offer though they seem to run commands or code.")
@@ -67,7 +71,6 @@ def grpo(
     """Measure a tool environment's learning signal under a real language model."""
     from rlvet.commands import options
     from rlvet.commands.grpo import grpo as run
-    from rlvet.commands.grpo.inputs import with_prompt
     from rlvet.commands.tool_options import tool_options
     from rlvet.core.errors import UsageError
     from rlvet.core.grpo import GrpoOptions
@@ -90,7 +93,8 @@ def grpo(
         options.keywords(kwarg or (), "--kwarg"),
         options.keywords(reset_kwarg or (), "--reset-kwarg"),
         directory=str(Path.cwd()),
-        tools=with_prompt(tools, prompt),
+        tools=tools,
+        reward_weights=() if reward_weights is None else options.weights(reward_weights),
     )
     chosen = GrpoOptions(
         model=model.strip(),
@@ -101,6 +105,7 @@ def grpo(
         chat_template=chat_template and chat_template.strip(),
         cpu=cpu,
         seed=options.seed(seed),
+        prompt=prompt,
     )
     timeout = options.seconds(step_timeout, "--step-timeout")
     limits = Limits.of(timeout, time=0, memory=None if memory is None else options.memory(memory))

@@ -5,6 +5,7 @@ import sys
 from rich.console import Console
 from rich.text import Text
 
+from rlvet.commands.grpo import manuals as grpo
 from rlvet.commands.probe import collector
 from rlvet.core.errors import UsageError, suggest
 from rlvet.core.manual import Manual
@@ -20,12 +21,13 @@ _PACKAGES = {
     **{family: f"rlvet.rules.{family}" for family in FAMILIES},
     probe.FAMILY: "rlvet.probes",
     collector.FAMILY: "rlvet.probes.collectors",
+    grpo.FAMILY: "rlvet.commands.grpo",
 }
 
 
 def _everything() -> list[Rule | Manual]:
     checks = (Manual(name, collector.FAMILY, text) for name, text in CHECKS.items())
-    return [*all_rules().values(), *MANUALS.values(), *checks]
+    return [*all_rules().values(), *MANUALS.values(), *checks, *grpo.MANUALS.values()]
 
 
 def _named(word: str) -> list[Rule | Manual]:

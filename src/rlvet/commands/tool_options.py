@@ -1,19 +1,26 @@
 """Reads the options that only a tool environment takes."""
 
+import gzip
 import json
 import os
 import re
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from rlvet.commands import options
-from rlvet.commands.dataset import Row, read_rows, rows_of
+from rlvet.commands.dataset.files import read_rows
+from rlvet.commands.dataset.objects import names_an_object, rows_of
 from rlvet.core.errors import UsageError
 from rlvet.core.evidence import Evidence
+from rlvet.core.files import write_atomically
+from rlvet.core.rows import Rows
 from rlvet.core.settings import ToolOptions
+
+_MOST_ROWS_IN_EVIDENCE = 10_000
 
 
 def tool_options(
@@ -25,20 +32,19 @@ def tool_options(
     max_completion_length: int | str | None = None,
     action_class: Any = None,
 ) -> ToolOptions:
-    path, rows, lines = None, tuple[Row, ...](), tuple[int, ...]()
+    """A dataset named as `file.py:attr` is left for `with_named_rows`."""
+    path, rows = None, Rows()
     if isinstance(dataset, str | os.PathLike):
         path = str(dataset).strip()
-        by_line = read_rows(Path(path).expanduser())
-        rows, lines = tuple(by_line.values()), tuple(by_line)
+        rows = rows if names_an_object(path) else read_rows(Path(path).expanduser())
     elif dataset is not None:
-        rows = options.arguments({"rows": rows_of(dataset)}, "dataset")["rows"]
+        rows = rows_of(dataset)
     length = max_completion_length
     return ToolOptions(
         reward=None if reward is None else options.reference(reward, "reward"),
         reward_range=None if reward_range is None else _range(reward_range),
         dataset=path,
         rows=rows,
-        lines=lines,
         skipped=options.names(skip_tools),
         allowed=options.names(allow_tools),
         max_completion_length=None
@@ -48,14 +54,18 @@ def tool_options(
     )
 
 
-def saved_form(given: ToolOptions) -> dict[str, Any]:
+def saved_form(given: ToolOptions, evidence_dir: str = ".rlvet") -> dict[str, Any]:
     """Return the fields of Evidence that bring these options back."""
-    rows = () if given.dataset else given.rows
+    dataset, rows = given.dataset, Rows() if given.dataset else given.rows
+    if len(rows) > _MOST_ROWS_IN_EVIDENCE:
+        dataset, rows = _saved_apart(rows, Path(evidence_dir)), Rows()
     return {
         "reward": given.reward and given.reward.text,
         "reward_range": tuple(map(_for_json, given.reward_range or ())),
-        "dataset": given.dataset,
-        "rows": tuple(json.loads(json.dumps(rows, default=str), parse_constant=lambda _: None)),
+        "dataset": dataset,
+        "rows": tuple(
+            json.loads(json.dumps(row, default=str), parse_constant=lambda _: None) for row in rows
+        ),
         "skip_tools": given.skipped,
         "allow_tools": given.allowed,
         "max_completion_length": given.max_completion_length,
@@ -63,17 +73,34 @@ def saved_form(given: ToolOptions) -> dict[str, Any]:
     }
 
 
+def _saved_apart(rows: Rows, evidence_dir: Path) -> str:
+    """Write many rows once, and not into each finding."""
+    path = evidence_dir / f"rows-{rows.digest[:16]}.jsonl.gz"
+    if not path.exists():
+        lines = "\n".join(json.dumps(row, default=str) for row in rows)
+        with suppress(UsageError):  # Nor can the evidence be saved there, which the report says.
+            write_atomically(path, gzip.compress(lines.encode(), 1))
+    return str(path)
+
+
 def from_evidence(saved: Evidence, directory: Path) -> ToolOptions:
     given = tool_options(
         saved.reward,
         saved.reward_range or None,
-        directory / Path(saved.dataset).expanduser() if saved.dataset else saved.rows or None,
+        saved.rows or None,
         saved.skip_tools,
         saved.allow_tools,
         saved.max_completion_length,
         saved.action_class,
     )
-    return replace(given, always_seeds=saved.always_seeds, most_rows=saved.most_rows)
+    given = replace(given, always_seeds=saved.always_seeds, most_rows=saved.most_rows)
+    if not saved.dataset:
+        return given
+    path = directory / Path(saved.dataset).expanduser()
+    if names_an_object(str(path)):
+        return replace(given, dataset=saved.dataset)
+    most = None if given.most_rows is None else max(1, given.most_rows)
+    return replace(given, dataset=str(path), rows=read_rows(path, most))
 
 
 def _for_json(bound: float) -> float:

@@ -8,6 +8,7 @@ from typing import Any
 
 from rlvet.core.files import FORMAT
 from rlvet.core.report import Status
+from rlvet.core.spread import deviation
 from rlvet.core.trial import Severity
 
 
@@ -21,6 +22,7 @@ class GrpoOptions:
     chat_template: str | None = None  # The name of one of TRL's, or a file.
     cpu: bool = False
     seed: int = 0
+    prompt: str | None = None  # In place of each row's.
 
 
 class Validity(StrEnum):
@@ -40,13 +42,14 @@ class Attempt:
 
 @dataclass(frozen=True, slots=True)
 class Rollout:
-    reward: float | None  # None if it was no finite number, which TRL leaves out.
+    reward: float | None  # None if it was no finite number.
     attempts: tuple[Attempt, ...]
     raised: int  # Calls in which the tool raised an exception.
     tokens: int  # Replies included, as they count against the limit.
     truncated: bool
     completion: str
     tokens_per_call: float | None = None  # With its reply. None if no reply reached the model.
+    infinite: bool = False  # TRL leaves out None and NaN, but this spoils the whole group.
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,16 +67,25 @@ class Group:
         return [rollout.reward for rollout in self.rollouts if rollout.reward is not None]
 
     @property
+    def is_spoiled(self) -> bool:
+        return any(rollout.infinite for rollout in self.rollouts)
+
+    @property
     def spread(self) -> float:
-        """The sample standard deviation, by which TRL divides."""
-        return statistics.stdev(self.rewards) if len(self.rewards) > 1 else 0.0
+        return 0.0 if self.is_spoiled else deviation(self.rewards)
 
 
 class RewardSource(StrEnum):
     METHOD = "get_reward()"
     ATTRIBUTE = "the reward attribute"
     FUNCTION = "--reward"
-    TRL_FUNCTION = "--reward in TRL's form"  # Only this one sees what the model wrote.
+    TRL_FUNCTION = "--reward in TRL's form"
+    SUM = "--reward plus get_reward()"
+
+    @property
+    def reads_text(self) -> bool:
+        """Whether it sees what the model wrote."""
+        return self in (RewardSource.TRL_FUNCTION, RewardSource.SUM)
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +99,8 @@ class Setup:
     tools: tuple[str, ...]
     left_out: dict[str, str]  # The reason, by the tool's name.
     reward_source: RewardSource
+    has_get_reward: bool = False
+    text_prompt: str | None = None  # Where the first prompt that is plain text was found.
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,6 +172,7 @@ class GrpoReport:
     recommendations: tuple[Recommendation, ...] = ()
     interrupted: bool = False
     failure: str | None = None  # What stopped the run after it had measured something.
+    cautions: tuple[str, ...] = ()
 
     @property
     def figures(self) -> Figures:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from rlvet.core.rows import Rows
+
 
 @dataclass(frozen=True, slots=True)
 class Reference:
@@ -19,9 +21,8 @@ class ToolOptions:
 
     reward: Reference | None = None
     reward_range: tuple[float, float] | None = None
-    dataset: str | None = None  # The file that the rows came from, if any.
-    rows: tuple[dict[str, Any], ...] = field(default=(), repr=False)
-    lines: tuple[int, ...] = field(default=(), repr=False)  # Where each row starts in the file.
+    dataset: str | None = None  # The file or the `file.py:attr` that the rows come from, if any.
+    rows: Rows = field(default_factory=Rows, repr=False)
     skipped: tuple[str, ...] = ()
     allowed: tuple[str, ...] = ()
     max_completion_length: int | None = None
@@ -37,9 +38,7 @@ class ToolOptions:
         return f" (With {self.place_of(seed % len(self.rows))}.)"
 
     def place_of(self, index: int) -> str:
-        if self.lines:
-            return f"line {self.lines[index]} of {self.dataset}"
-        return f"row {index + 1} of the dataset"
+        return f"{self.rows.place_of(index)} of {self.dataset or 'the dataset'}"
 
 
 @dataclass(frozen=True, slots=True)

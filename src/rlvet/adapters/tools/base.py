@@ -12,12 +12,13 @@ from typing import Any
 from gymnasium import Space
 
 from rlvet.adapters.base import Adapter, StepResult
-from rlvet.adapters.references import load_function
+from rlvet.adapters.tools.conversation import Exchange, reward_arguments
+from rlvet.adapters.tools.conversation import text_of as text_of
+from rlvet.adapters.tools.rewards import Rewards
 from rlvet.adapters.tools.risk import left_out
-from rlvet.core.errors import UsageError, blame, user_frames
+from rlvet.core.errors import user_frames
 from rlvet.core.kinds import Kind
 from rlvet.core.settings import Subject
-from rlvet.core.signatures import signature
 from rlvet.core.tools import Refusal, Tool, ToolCall
 from rlvet.core.wording import listing
 
@@ -50,6 +51,7 @@ class ToolAdapter(Adapter):
     takes_seed = True
     declares_done = False
     pays_by_step = False  # Otherwise stopping pays the whole score.
+    scores_itself = False  # By get_reward() or a `reward` attribute.
 
     def __init__(self, env: Any, subject: Subject, tools: Sequence[Tool]) -> None:
         self.env, self.options, self.tools = env, subject.tools, tuple(tools)
@@ -60,45 +62,43 @@ class ToolAdapter(Adapter):
         self.action_space = Calls([tool for tool in tools if tool.name not in self.left_out])
         self.columns: dict[str, Any] = {}  # The dataset's part in this episode.
         self._fixed_columns, self._row = subject.reset_kwargs, -1
-        reward = subject.tools.reward
-        self._reward_function = reward and load_function(reward, "--reward")
+        self.rewards = Rewards(subject, env, reads_instance=self.scores_itself)
+        self.opening: Any = None  # What reset() returned, as it was.
+        self._exchanges: list[Exchange] = []
+        self._blocks: list[Any] | None = None  # The last reply, if it was more than text.
 
     def reset(self, seed: int | None) -> tuple[str, dict[str, Any]]:
         """The seed also picks the dataset's row. Without one, the next row follows."""
-        rows = self.options.rows or ({},)
-        self._row = (self._row + 1 if seed is None else seed) % len(rows)
-        self.columns = copy.deepcopy(rows[self._row] | self._fixed_columns)
-        prompt = text_of(self.columns.get("prompt"))
-        return "\n".join(filter(None, (prompt, self._start(seed)))), {}
+        rows = self.options.rows
+        self._row = (self._row + 1 if seed is None else seed) % (len(rows) or 1)
+        self.columns = (rows[self._row] if rows else {}) | copy.deepcopy(self._fixed_columns)
+        prompt, self._exchanges = text_of(self.columns.get("prompt")), []
+        self.opening = self._start(seed)
+        return "\n".join(filter(None, (prompt, text_of(self.opening)))), {}
 
     def step(self, action: ToolCall | None) -> StepResult:
         if action is None:
             return "", 0.0 if self.pays_by_step else self.score(), True, False, {}
+        self._blocks = None
         reply, reward, done = self._call(action["tool"], action["arguments"])
+        if self.rewards.reads_text:
+            content = str({"error": str(reply)} if isinstance(reply, Refusal) else reply)
+            self._exchanges.append((action, self._blocks or content))
         if done and not self.pays_by_step:
             reward = self.score()
         return reply, reward, done, False, {}
 
     def score(self) -> Any:
         """Return the untidied score as the episode stands, unless it is paid by the step."""
-        function, reference = self._reward_function, self.options.reward
-        assert function and reference
-        try:
-            if "environments" not in signature(function).parameters:
-                return resolved(function(self.env))
-            batch = {"prompts": self.columns.get("prompt"), "completions": [], **self.columns}
-            (score,) = resolved(  # A reward function as TRL takes it, on a batch of one.
-                function(environments=[self.env], **{key: [v] for key, v in batch.items()})
-            )
-            return score
-        except TypeError as error:
-            if user_frames(error):
-                raise
-            raise UsageError(str(blame(f"--reward {reference.text}", error))) from None
+        arguments = self.reward_arguments() if self.rewards.reads_text else {}
+        return self.rewards.scores([self.env], arguments)[0]
+
+    def reward_arguments(self) -> dict[str, Any]:
+        return reward_arguments(self.columns, self.opening, self._exchanges)
 
     @property
     def has_score(self) -> bool:
-        return True
+        return self.pays_by_step or self.rewards.source is not None
 
     def attribute(self, name: str) -> Any:
         """Return what `--goal NAME` refers to, or MISSING."""
@@ -111,21 +111,12 @@ class ToolAdapter(Adapter):
         return sorted(name for name in names - methods if not name.startswith("_"))
 
     @abstractmethod
-    def _start(self, seed: int | None) -> str:
-        """Reset with `columns`, and return the text."""
+    def _start(self, seed: int | None) -> Any:
+        """Reset with `columns`, and return what the model is told."""
 
     @abstractmethod
     def _call(self, tool: str, arguments: dict[str, Any]) -> tuple[str, Any, bool]:
         """Return the reply, the step's reward, and whether the episode is declared done."""
-
-
-def text_of(content: Any) -> str:
-    """Return the words in a prompt or reply: text, or a list of messages or content blocks."""
-    if isinstance(content, list):
-        return "\n".join(filter(None, map(text_of, content)))
-    if isinstance(content, dict):
-        return text_of(content.get("content", content.get("text")))
-    return content if isinstance(content, str) else ""
 
 
 def refusal(error: Exception) -> Refusal:

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from enum import Enum
-from types import NoneType, UnionType
+from types import NoneType, SimpleNamespace, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from rlvet.core.errors import describe_error
@@ -54,13 +54,15 @@ def schema_gaps(env: Any) -> Iterator[str]:
 def _read(name: str, method: Callable[..., Any]) -> tuple[Tool, list[str]]:
     text = inspect.getdoc(method) or ""
     gaps, entries = [] if text else ["has no docstring"], _argument_entries(text)
-    try:
-        hints = get_type_hints(method)
-    except Exception as error:
-        gaps.append(f"has a type hint that cannot be resolved ({describe_error(error)})")
-        hints = {}
+    declaration, hints = signature(method), dict[str, Any]()
+    annotations = {key: one.annotation for key, one in declaration.parameters.items()}
+    for key, annotation in (annotations | {"return": declaration.return_annotation}).items():
+        try:
+            hints[key] = _resolved(annotation, method)
+        except Exception as error:  # TRL resolves them too, even one for a type checker alone.
+            gaps.append(f"has a type hint for `{key}` that fails ({describe_error(error)})")
     parameters = []
-    for key, declared in signature(method).parameters.items():
+    for key, declared in declaration.parameters.items():
         schema, description = {}, entries.get(key, "")
         if declared.annotation is declared.empty:
             gaps.append(f"has no type hint for `{key}`")
@@ -76,6 +78,14 @@ def _read(name: str, method: Callable[..., Any]) -> tuple[Tool, list[str]]:
             )
     summary = " ".join(re.split(r"Args:|Returns:|Raises:", text)[0].split())
     return Tool(name, summary, tuple(parameters)), gaps
+
+
+def _resolved(annotation: Any, method: Callable[..., Any]) -> Any:
+    """Resolve one hint, so that another that fails does not cost this argument its type."""
+    if annotation is inspect.Parameter.empty:
+        return Any
+    holder = SimpleNamespace(__annotations__={"hint": annotation})
+    return get_type_hints(holder, getattr(inspect.unwrap(method), "__globals__", {}))["hint"]
 
 
 def _argument_entries(docstring: str) -> dict[str, str]:
@@ -108,7 +118,7 @@ def _schema(hint: Any) -> Schema:
         return {"anyOf": [_schema(part) for part in parts if part is not NoneType]}
     if origin is Literal or (isinstance(hint, type) and issubclass(hint, Enum)):
         values = list(parts) if origin else [member.value for member in hint]
-        if values and all(isinstance(v, str | int | float | None) for v in values):
+        if values and all(type(value) in (str, int, float, bool, NoneType) for value in values):
             return {"enum": values}
     elif origin is list and parts:
         return {"type": "array", "items": _schema(parts[0])}

@@ -4,70 +4,64 @@ import inspect
 from typing import Any
 
 from rlvet.adapters.gymnasium_env import accepts
-from rlvet.adapters.tools.base import ToolAdapter, refusal, resolved, text_of
+from rlvet.adapters.tools.awaiting import awaited, waiting
+from rlvet.adapters.tools.base import ToolAdapter, refusal
+from rlvet.adapters.tools.conversation import from_user, is_content, text_of
 from rlvet.adapters.tools.signatures import methods_of, tools_of
 from rlvet.core.errors import UsageError, suggest
 from rlvet.core.settings import Subject
 from rlvet.core.signatures import signature
 from rlvet.core.tools import Stringified
-from rlvet.core.wording import listing
 
 
 class TrlAdapter(ToolAdapter):
-    """Holds back the columns that reset() refuses, which one rule reports, so the rest can run."""
+    """Gives reset() a row's columns, as TRL does, and a seed too where there is no dataset.
+
+    So that the rest can run, it holds back the columns that reset() refuses and supplies a seed
+    that it cannot do without. One rule reports both.
+    """
+
+    scores_itself = True
 
     def __init__(self, env: Any, subject: Subject) -> None:
         super().__init__(env, subject, tools_of(env))
-        self._methods = methods_of(env)
+        self.methods = {name: waiting(method) for name, method in methods_of(env).items()}
         self.reset_parameters = signature(env.reset).parameters
-        self.takes_seed = accepts(env.reset, "seed")
-        self.opening: Any = None  # What reset() returned, as it was.
-        given = [*next(iter(subject.tools.rows), ()), *subject.reset_kwargs]
-        self.refused_columns = [name for name in given if not accepts(env.reset, name)]
-        self._require_columns(given, subject)
+        self.was_async = False  # The last reset returned a coroutine.
+        has_rows = bool(subject.tools.rows)
+        self.given_columns = [*dict.fromkeys((*subject.tools.rows.columns, *subject.reset_kwargs))]
+        # With no dataset, TRL makes one whose only column is an empty prompt.
+        self._makes_prompt = not has_rows and "prompt" not in self.given_columns
+        passed = [*self.given_columns, "prompt"] if self._makes_prompt else self.given_columns
+        self.refused_columns = [name for name in passed if not accepts(env.reset, name)]
+        self.missing_columns = [name for name in self._required() if name not in passed]
+        is_wanted = not has_rows or subject.tools.always_seeds or "seed" in self.missing_columns
+        self.takes_seed = is_wanted and "seed" not in passed and accepts(env.reset, "seed")
+        self._require_columns(subject)
 
-    @property
-    def has_get_reward(self) -> bool:
-        return inspect.isfunction(getattr(type(self.env), "get_reward", None))
-
-    @property
-    def has_reward_attribute(self) -> bool:
-        declared = getattr(type(self.env), "reward", None)
-        if declared is None:
-            return hasattr(self.env, "reward")
-        return not inspect.isfunction(declared)
-
-    @property
-    def has_score(self) -> bool:
-        return bool(self.options.reward) or self.has_get_reward or self.has_reward_attribute
-
-    def score(self) -> Any:
-        if self.options.reward:
-            return super().score()
-        if self.has_get_reward:
-            return resolved(self.env.get_reward())
-        return self.env.reward if self.has_reward_attribute else 0.0
-
-    def _start(self, seed: int | None) -> str:
-        arguments = {k: v for k, v in self.columns.items() if k not in self.refused_columns}
-        adds_seed = self.takes_seed and "seed" not in arguments
-        if adds_seed and (seed is not None or self._is_required("seed")):
-            arguments["seed"] = seed or 0
+    def _start(self, seed: int | None) -> Any:
+        added: dict[str, Any] = {"prompt": from_user("")} if self._makes_prompt else {}
+        if self.takes_seed and (seed is not None or "seed" in self.missing_columns):
+            added["seed"] = seed or 0
+        added = {name: one for name, one in added.items() if name not in self.refused_columns}
+        columns = {k: v for k, v in self.columns.items() if k not in self.refused_columns}
         try:
-            self.opening = self.env.reset(**arguments)
+            opening = self.env.reset(**columns, **added)
         except TypeError as error:
-            # Its **kwargs may go on to something that has no use for a seed, which TRL never adds.
-            if not adds_seed or "seed" in self.reset_parameters or "'seed'" not in str(error):
+            # Its **kwargs may go on to something that has no use for what was added.
+            unnamed = added.keys() - self.reset_parameters.keys()
+            refused = {name for name in unnamed if f"argument '{name}'" in str(error)}
+            if not refused:
                 raise
-            self.takes_seed = False
+            self.takes_seed &= "seed" not in refused
+            self.refused_columns += refused - {"seed"}
             return self._start(seed)
-        if inspect.iscoroutine(self.opening):  # TRL would not wait for it; a rule says so.
-            return text_of(resolved(self.opening))
-        return text_of(self.opening)
+        self.was_async = inspect.iscoroutine(opening)  # TRL would not wait for it; a rule says so.
+        return awaited(opening) if self.was_async else opening
 
     def _call(self, tool: str, arguments: dict[str, Any]) -> tuple[str, float, bool]:
         try:
-            result = resolved(self._methods[tool](**arguments))
+            result = self.methods[tool](**arguments)
         except MemoryError:
             raise
         except Exception as error:
@@ -75,33 +69,28 @@ class TrlAdapter(ToolAdapter):
         if isinstance(result, str):
             return result if type(result) is str else str(result), 0.0, False
         if is_content(result):
+            self._blocks = result
             return text_of(result), 0.0, False
         reply = Stringified(result)
         reply.kind = type(result).__name__
         return reply, 0.0, False
 
-    def _is_required(self, name: str) -> bool:
-        declared = self.reset_parameters.get(name)
-        return bool(declared and declared.default is declared.empty)
+    def _required(self) -> list[str]:
+        return [
+            name
+            for name, declared in self.reset_parameters.items()
+            if declared.default is declared.empty
+            and declared.kind not in (declared.VAR_POSITIONAL, declared.VAR_KEYWORD)
+        ]
 
-    def _require_columns(self, given: list[str], subject: Subject) -> None:
-        for name in set(self.refused_columns) & set(subject.reset_kwargs):
-            hint = suggest(name, self.reset_parameters)
-            raise UsageError(f"--reset-kwarg {name}: reset() takes no such argument.{hint}")
-        for name, declared in self.reset_parameters.items():
-            is_single = declared.kind not in (declared.VAR_POSITIONAL, declared.VAR_KEYWORD)
-            if is_single and self._is_required(name) and name not in (*given, "seed"):
-                has = f"The dataset has {listing(map(repr, given), 20)}.{suggest(name, given)}"
-                add = f"Give --dataset FILE, or --reset-kwarg {name}=VALUE."
+    def _require_columns(self, subject: Subject) -> None:
+        for name in self.refused_columns:
+            if name in subject.reset_kwargs and name != "prompt":
+                hint = suggest(name, self.reset_parameters)
+                raise UsageError(f"--reset-kwarg {name}: reset() takes no such argument.{hint}")
+        for name in self.missing_columns:
+            if name != "seed" and not subject.tools.rows:
                 raise UsageError(
-                    f"reset() needs the column {name!r}. {has if subject.tools.rows else add}"
+                    f"reset() needs the column {name!r}. Give --dataset FILE, or "
+                    f"--reset-kwarg {name}=VALUE."
                 )
-
-
-def is_content(value: Any) -> bool:
-    """Whether it is a list of content blocks, such as text and images."""
-    return (
-        isinstance(value, list)
-        and bool(value)
-        and all(isinstance(block, dict) and "type" in block for block in value)
-    )

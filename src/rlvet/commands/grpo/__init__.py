@@ -1,10 +1,14 @@
-"""`rlvet grpo`: one step of TRL's GRPOTrainer on a tool environment, and what it showed."""
+"""Does a language model get a learning signal from a tool environment?
+
+`rlvet grpo` takes one step of TRL's GRPOTrainer, and says what it showed.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 import psutil
 
+from rlvet.commands.dataset.objects import with_named_rows
 from rlvet.commands.grpo.advice import recommend
 from rlvet.commands.grpo.diagnosis import diagnose
 from rlvet.commands.grpo.inputs import check_inputs
@@ -26,6 +30,7 @@ def grpo(
 ) -> GrpoReport:
     """Raises UsageError only if it comes before the first group. After that, the report has it."""
     check_inputs(subject, options)
+    subject = with_named_rows(subject, limits)
     # The usual cap on growth suits an environment, and would not hold a model.
     limits = replace(limits, memory=limits.memory or psutil.virtual_memory().available)
     report = GrpoReport(subject.target.text, options)

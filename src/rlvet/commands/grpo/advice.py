@@ -9,6 +9,7 @@ from rlvet.core.grpo import GrpoReport, Recommendation, RewardSource, Setup
 from rlvet.core.wording import count, size
 
 _TOLERATED_WITHOUT_SPREAD, _MOST_GENERATIONS, _USUAL_GENERATIONS = 0.25, 64, 8
+_USUAL_BATCH = 8
 _FULL_BYTES, _LORA_BYTES = 16, 2  # For a parameter: weight, gradient and Adam's two; or bf16 alone.
 _USABLE_MEMORY = 0.6  # The rest is for activations and the generation cache.
 
@@ -16,8 +17,10 @@ _USABLE_MEMORY = 0.6  # The rest is for activations and the generation cache.
 def recommend(report: GrpoReport) -> tuple[Recommendation, ...]:
     if not report.setup or not report.groups:
         return ()
+    generations = _generations(report)
     return (
-        _generations(report),
+        generations,
+        *_batch(int(generations.value)),
         _completion_length(report, report.setup),
         _model_size(report.setup),
         *_device(report, report.setup),
@@ -40,6 +43,16 @@ def _generations(report: GrpoReport) -> Recommendation:
     expected = 1 - (flat / groups) ** (value / used)
     reason = f"{seen} If the prompts are alike, {expected:.0%} of groups of {value} will."
     return Recommendation("num_generations", value, True, reason)
+
+
+def _batch(generations: int) -> Iterator[Recommendation]:
+    if _USUAL_BATCH % generations:
+        batch = math.lcm(generations, _USUAL_BATCH)
+        reason = (
+            f"TRL refuses a batch that is no multiple of num_generations, and its default holds "
+            f"{_USUAL_BATCH} rollouts. This makes it {batch} on one device."
+        )
+        yield Recommendation("gradient_accumulation_steps", batch // _USUAL_BATCH, False, reason)
 
 
 def _completion_length(report: GrpoReport, setup: Setup) -> Recommendation:
@@ -102,7 +115,10 @@ def _device(report: GrpoReport, setup: Setup) -> Iterator[Recommendation]:
 
 def _what_rlvet_supplied(report: GrpoReport, setup: Setup) -> Iterator[Recommendation]:
     """A training script must supply these too, or it will not see what this run saw."""
-    if setup.reward_source in (RewardSource.ATTRIBUTE, RewardSource.FUNCTION):
+    if setup.reward_source is RewardSource.FUNCTION and setup.has_get_reward:
+        reason = "This run was scored by --reward alone, and TRL always counts get_reward()."
+        yield Recommendation("get_reward()", "the score that --reward gives", True, reason)
+    elif setup.reward_source in (RewardSource.ATTRIBUTE, RewardSource.FUNCTION):
         score = (
             "env.reward" if setup.reward_source is RewardSource.ATTRIBUTE else "your_reward(env)"
         )
@@ -112,6 +128,9 @@ def _what_rlvet_supplied(report: GrpoReport, setup: Setup) -> Iterator[Recommend
     if any(group.seed is not None for group in report.groups):
         reason = "This run gave each group's rollouts one seed. TRL passes only the row's columns."
         yield Recommendation("dataset", "a seed column", True, reason)
+    if report.options.prompt:
+        reason = "This run made a message of --prompt. With an environment, TRL stops on text."
+        yield Recommendation("prompt", '[{"role": "user", "content": TEXT}]', True, reason)
     if template := report.options.chat_template:
         reason = "This run put it in place of the tokenizer's own."
         yield Recommendation("chat template", template, True, reason)

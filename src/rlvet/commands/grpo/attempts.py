@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from rlvet.commands.grpo.inputs import Messages
+from rlvet.adapters.tools.conversation import Messages
 from rlvet.core.grpo import Attempt, Validity
 
 Schema = Mapping[str, Any]

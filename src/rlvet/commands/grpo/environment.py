@@ -2,22 +2,20 @@
 
 import copy
 import functools
-import math
 from collections.abc import Callable, Sequence
 from time import monotonic
 from typing import Any
 
 from rlvet.adapters.base import Dialect
 from rlvet.adapters.gymnasium_env import accepts
-from rlvet.adapters.references import load_function
-from rlvet.adapters.tools.base import resolved
-from rlvet.adapters.tools.signatures import methods_of
+from rlvet.adapters.tools.conversation import column_arguments
+from rlvet.adapters.tools.rewards import as_number
 from rlvet.adapters.tools.trl_env import TrlAdapter
 from rlvet.commands.grpo.inputs import Prompt, choose_prompts
 from rlvet.core.errors import UsageError, blame
-from rlvet.core.grpo import GrpoOptions, RewardSource
+from rlvet.core.grpo import GrpoOptions
 from rlvet.core.signatures import signature
-from rlvet.core.wording import show
+from rlvet.core.wording import listing, show
 from rlvet.rollout.journal import Call
 from rlvet.rollout.lab import Lab
 
@@ -30,7 +28,7 @@ class Instance:
         self.started, self.raised = 0.0, 0
         self.tools = {
             name: self._watched(method)
-            for name, method in methods_of(adapter.env).items()
+            for name, method in adapter.methods.items()
             if name not in adapter.left_out
         }
 
@@ -61,7 +59,7 @@ class Instance:
             signature(method).bind(**arguments)  # This failure is not the tool's.
             try:
                 with self._lab.journal.calling(Call.STEP):
-                    return resolved(method(**arguments))
+                    return method(**arguments)
             except Exception:
                 self.raised += 1
                 raise
@@ -82,11 +80,16 @@ class Environment:
         first = self._build()
         self._unused = [first]
         self.tools, self.left_out = first.tools, first.adapter.left_out
-        reward = self.subject.tools.reward
-        self._reward = reward and load_function(reward, "--reward")
-        self.prompts = choose_prompts(self.subject, options, seeded=_names_seed(first.adapter))
+        # TRL never adds a seed, so one that went unasked into **kwargs might break what works.
+        seeded = first.adapter.takes_seed and "seed" in first.adapter.reset_parameters
+        self.prompts = choose_prompts(self.subject, options, seeded=seeded)
         self._require_usable(first)
-        self.reward_source = self._find_reward(first.adapter)
+        self.rewards = first.adapter.rewards
+        if self.rewards.source is None:
+            raise UsageError(
+                f"{self.subject.target.text} has neither get_reward() nor a reward attribute. Add "
+                "one, or give --reward FILE.py:FN."
+            )
 
     def stand_in(self) -> Any:
         """The trainer's `environment_factory`."""
@@ -94,34 +97,25 @@ class Environment:
 
     def scores(
         self, instances: Sequence[Instance], prompt: Prompt, batch: dict[str, Any]
-    ) -> list[float | None]:
+    ) -> list[float]:
         """`batch` holds what TRL gives a reward function, the dataset's columns apart."""
+        arguments = column_arguments(copy.deepcopy(prompt.columns), len(instances)) | batch
+        doing = f"Getting a number from {self.rewards.source}"
         try:
-            if self.reward_source is not RewardSource.TRL_FUNCTION:
-                values = [self._call_reward(one.adapter.score) for one in instances]
-            else:
-                given = {
-                    key: [cell] * len(instances) for key, cell in prompt.columns.items()
-                } | batch
-                del given["prompt"]
-                envs = [one.adapter.env for one in instances]
-                values = list(self._call_reward(self._reward, environments=envs, **given))
-            numbers = [math.nan if value is None else float(value) for value in values]
-        except UsageError:
-            raise
+            with self._lab.journal.calling(Call.USER_FUNCTION):
+                values = self.rewards.scores([one.adapter.env for one in instances], arguments)
         except (Exception, SystemExit) as error:
-            raise blame(f"Getting a number from {self.reward_source}", error) from None
-        if len(numbers) != len(instances):
-            raise UsageError(f"--reward gave {len(numbers)} scores for {len(instances)} rollouts.")
-        return [number if math.isfinite(number) else None for number in numbers]
+            raise blame(doing, error) from None
+        numbers = []
+        for value in values:
+            if (number := as_number(value)) is None:
+                raise UsageError(f"{doing} failed: it gave {show(value)}.")
+            numbers.append(number)
+        return numbers
 
     def close(self) -> None:
         while self._built:
             self._lab.close_quietly(self._built.pop().adapter)
-
-    def _call_reward(self, function: Any, /, **arguments: Any) -> Any:
-        with self._lab.journal.calling(Call.USER_FUNCTION):
-            return resolved(function(**arguments))
 
     def _build(self) -> Instance:
         # Lab.build would reseed PyTorch, in the middle of the trainer's own sampling.
@@ -146,6 +140,13 @@ class Environment:
                 f"Every tool is left out ({reasons}). --allow-tool NAME lets the model call one, "
                 "for real and with whatever it writes."
             )
+        passed = {*self.prompts[0].columns} - {"seed"}
+        missing = [name for name in first.adapter.missing_columns if name not in passed]
+        if missing and self.subject.tools.rows:
+            raise UsageError(
+                f"reset() needs {listing(map(repr, missing))}, and TRL passes it only the "
+                "dataset's columns."
+            )
         for column in self.prompts[0].columns:
             if not accepts(first.adapter.env.reset, column):
                 raise UsageError(
@@ -154,27 +155,9 @@ class Environment:
                 )
         for prompt in self.prompts:
             if not first.reset(prompt) and not any(
-                message.get("content") for message in prompt.columns["prompt"]
+                message.get("content") for message in prompt.messages
             ):
                 raise UsageError(
                     "The model would be told nothing: reset() returns no text, and there is no "
                     "prompt. Give --prompt TEXT, or a --dataset with a prompt column."
                 )
-
-    def _find_reward(self, adapter: TrlAdapter) -> RewardSource:
-        if self._reward:
-            is_for_trl = {"environments", "completions"} & {*signature(self._reward).parameters}
-            return RewardSource.TRL_FUNCTION if is_for_trl else RewardSource.FUNCTION
-        if adapter.has_get_reward:
-            return RewardSource.METHOD
-        if adapter.has_reward_attribute:
-            return RewardSource.ATTRIBUTE
-        raise UsageError(
-            f"{self.subject.target.text} has neither get_reward() nor a reward attribute. Add one, "
-            "or give --reward FILE.py:FN."
-        )
-
-
-def _names_seed(adapter: TrlAdapter) -> bool:
-    # TRL never adds a seed, so one that went unasked into **kwargs might break what works there.
-    return "seed" in adapter.reset_parameters

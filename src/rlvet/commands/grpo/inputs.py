@@ -2,32 +2,26 @@
 
 import importlib.util
 import random
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from rlvet.adapters.tools.conversation import Messages, from_user, prompt_problem
 from rlvet.core.errors import UsageError
 from rlvet.core.grpo import GrpoOptions
-from rlvet.core.settings import Subject, ToolOptions
-from rlvet.core.wording import show
-
-Messages = list[dict[str, Any]]
+from rlvet.core.rows import Row
+from rlvet.core.settings import Subject
 
 
 @dataclass(frozen=True, slots=True)
 class Prompt:
     """What one group of rollouts starts from."""
 
-    columns: dict[str, Any]  # For reset(). The "prompt" column holds the messages.
-    row: int | None
+    columns: dict[str, Any]  # For reset().
+    messages: Messages
+    row: int | None  # From 1.
     seed: int | None  # If it is rlvet's choice.
-
-
-def with_prompt(tools: ToolOptions, prompt: str | None) -> ToolOptions:
-    """Put `--prompt` in every row."""
-    if not prompt:
-        return tools
-    return replace(tools, rows=tuple(row | {"prompt": prompt} for row in tools.rows or ({},)))
+    text_in: str | None = None  # Where the prompt was plain text, which TRL would stop on.
 
 
 def check_inputs(subject: Subject, options: GrpoOptions) -> None:
@@ -40,8 +34,6 @@ def check_inputs(subject: Subject, options: GrpoOptions) -> None:
         raise UsageError(f"--model {options.model}: there is no such folder.")
     if not 0 < options.temperature <= 100:
         raise UsageError(f"--temperature must be above 0, up to 100, not {options.temperature:g}.")
-    for number in _row_numbers(subject):
-        _messages(subject, number)
 
 
 def choose_prompts(subject: Subject, options: GrpoOptions, *, seeded: bool) -> list[Prompt]:
@@ -49,40 +41,27 @@ def choose_prompts(subject: Subject, options: GrpoOptions, *, seeded: bool) -> l
 
     If reset() is `seeded`, a group shares a seed, so that its rollouts differ by the model alone.
     """
-    generator, numbers, prompts = random.Random(options.seed), _row_numbers(subject), []
-    generator.shuffle(numbers)
+    generator, rows, prompts = random.Random(options.seed), subject.tools.rows, []
+    drawn = generator.sample(range(len(rows)), min(len(rows), options.prompts))
     for place in range(options.prompts):
-        number, seed = numbers[place % len(numbers)], None
-        columns = _columns(subject, number) | {"prompt": _messages(subject, number)}
-        if seeded and columns.get("seed") is None:
+        index = drawn[place % len(drawn)] if rows else None
+        row: Row = rows[index] if index is not None else {"prompt": from_user("")}
+        columns, seed = row | subject.reset_kwargs, None
+        if seeded:
             columns["seed"] = seed = generator.randrange(10**6)
-        prompts.append(Prompt(columns, number if subject.tools.dataset else None, seed))
+        text_in = None
+        if options.prompt:
+            columns["prompt"] = _as_message(options.prompt)
+        elif "prompt" in columns and (problem := prompt_problem(columns["prompt"])):
+            is_fixed = index is None or "prompt" in subject.reset_kwargs
+            text_in = "--reset-kwarg" if is_fixed else subject.tools.place_of(index or 0)
+            if not isinstance(columns["prompt"], str):
+                raise UsageError(f"The prompt in {text_in} {problem}.")
+            columns["prompt"] = _as_message(columns["prompt"])
+        number = None if index is None else index + 1
+        prompts.append(Prompt(columns, columns.get("prompt", from_user("")), number, seed, text_in))
     return prompts
 
 
-def _row_numbers(subject: Subject) -> list[int | None]:
-    return [*range(1, len(subject.tools.rows) + 1)] or [None]
-
-
-def _columns(subject: Subject, number: int | None) -> dict[str, Any]:
-    return (subject.tools.rows[number - 1] if number else {}) | subject.reset_kwargs
-
-
-def _messages(subject: Subject, number: int | None) -> Messages:
-    prompt = _columns(subject, number).get("prompt") or ""
-    if isinstance(prompt, str | int | float):
-        # TRL adds reset()'s text to this with nothing in between.
-        return [{"role": "user", "content": f"{prompt}\n\n" if prompt else ""}]
-    if isinstance(prompt, list) and all(map(_is_message, prompt)) and "content" in prompt[-1]:
-        return prompt
-    place = subject.tools.place_of(number - 1) if number else "--reset-kwarg"
-    raise UsageError(
-        f"The prompt in {place} must be text, "
-        f'or a list of messages with a "role" and a "content", not {show(prompt)}.'
-    )
-
-
-def _is_message(message: Any) -> bool:
-    if not isinstance(message, dict) or not isinstance(message.get("role"), str):
-        return False
-    return isinstance(message.get("content"), str | list) or "tool_calls" in message
+def _as_message(text: str) -> Messages:
+    return from_user(f"{text}\n\n" if text else "")  # TRL adds reset()'s text with nothing between.

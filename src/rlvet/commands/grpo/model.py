@@ -63,7 +63,9 @@ def _load(kind: Any, model: str, directory: str, **settings: Any) -> Any:
         return kind.from_pretrained(source, trust_remote_code=False, **settings)
     except Exception as error:
         unknown = kind is AutoConfig and not folder.is_dir()
-        hint = " It is no folder here, so check its name on the Hugging Face Hub." * unknown
+        hint = (
+            " It is no folder here, so check its name on the Hugging Face Hub." if unknown else ""
+        )
         raise UsageError(f"Cannot load the model {model}.{hint}\n{describe_error(error)}") from None
 
 

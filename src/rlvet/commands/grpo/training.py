@@ -12,9 +12,9 @@ from datasets import Dataset
 from transformers.utils import get_json_schema
 from trl import GRPOConfig, GRPOTrainer
 
+from rlvet.adapters.tools.conversation import Messages
 from rlvet.commands.grpo.attempts import attempts_in
 from rlvet.commands.grpo.environment import Environment, Instance
-from rlvet.commands.grpo.inputs import Messages
 from rlvet.commands.grpo.model import choose_device, load_model, load_tokenizer
 from rlvet.core.errors import UsageError, blame
 from rlvet.core.grpo import Group, GrpoOptions, Rollout, Setup, Update
@@ -29,12 +29,17 @@ class Training:
         self._schemas = {name: _schema(name, tool) for name, tool in environment.tools.items()}
         self._tokenizer = load_tokenizer(options, environment.subject.directory)
         self._model = load_model(options, environment.subject.directory)
-        context = getattr(self._model.config, "max_position_embeddings", None)
+        config = self._model.config
+        context = getattr(config.get_text_config(), "max_position_embeddings", None)
         if context is None:
             raise UsageError(
                 f"TRL cannot call tools with {options.model}: its configuration has no "
                 "max_position_embeddings."
             )
+        # TRL looks in `text_config` only when it has a processor, and here it has a tokenizer.
+        if config.get_text_config() is not config:
+            config.max_position_embeddings = context
+        assert environment.rewards.source
         device, memory = choose_device(options)
         self.setup = Setup(
             device=device,
@@ -43,15 +48,24 @@ class Training:
             context=context,
             tools=tuple(environment.tools),
             left_out=environment.left_out,
-            reward_source=environment.reward_source,
+            reward_source=environment.rewards.source,
+            has_get_reward=environment.rewards.has_get_reward,
+            text_prompt=next((one.text_in for one in self._prompts if one.text_in), None),
         )
 
     def step(self, on_group: Callable[[Group], None]) -> Update:
-        def reward(environments: list[Any], **batch: Any) -> list[float | None]:
+        def reward(environments: list[Any], **batch: Any) -> list[float]:
             instances = [stand_in._instance for stand_in in environments]
-            group = self._group(instances, trainer.eos_token_ids, batch)
-            on_group(group)
-            return [rollout.reward for rollout in group.rollouts]
+            seconds = monotonic() - instances[0].started
+            prompt = self._prompts[batch.pop("place")[0]]
+            rewards = self._environment.scores(instances, prompt, batch)
+            played = zip(
+                instances, rewards, batch["completions"], batch["completion_ids"], strict=True
+            )
+            rollouts = tuple(self._rollout(*one, trainer.eos_token_ids) for one in played)
+            tokens = self._prompt_tokens(batch["prompts"][0])
+            on_group(Group(prompt.row, prompt.seed, tokens, seconds, rollouts))
+            return rewards
 
         with tempfile.TemporaryDirectory(dir=".") as output:
             try:
@@ -100,28 +114,24 @@ class Training:
         """Rows hold an index, since the datasets library would change the user's values."""
 
         def add_messages(batch: dict[str, Any]) -> dict[str, Any]:
-            messages = [self._prompts[place].columns["prompt"] for place in batch["place"]]
+            messages = [self._prompts[place].messages for place in batch["place"]]
             return {**batch, "prompt": [copy.deepcopy(some) for some in messages]}
 
         return Dataset.from_dict({"place": range(len(self._prompts))}).with_transform(add_messages)
 
-    def _group(self, instances: list[Instance], endings: list[int], batch: dict[str, Any]) -> Group:
-        seconds, prompt = monotonic() - instances[0].started, self._prompts[batch.pop("place")[0]]
-        rewards = self._environment.scores(instances, prompt, batch)
-        played = zip(instances, rewards, batch["completions"], batch["completion_ids"], strict=True)
-        rollouts = tuple(self._rollout(*one, endings) for one in played)
+    def _prompt_tokens(self, messages: Messages) -> int:
         tokens = self._tokenizer.apply_chat_template(
-            batch["prompts"][0],
+            messages,
             tools=list(self._schemas.values()),
             add_generation_prompt=True,
             return_dict=False,
         )
-        return Group(prompt.row, prompt.seed, len(tokens), seconds, rollouts)
+        return len(tokens)
 
     def _rollout(
         self,
         instance: Instance,
-        reward: float | None,
+        reward: float,
         messages: Messages,
         tokens: list[int],
         endings: list[int],
@@ -134,13 +144,14 @@ class Training:
         closing = messages[-1]["content"] if messages[-1]["role"] == "assistant" else ""
         exchanged = len(tokens) - len(self._tokenizer.encode(closing, add_special_tokens=False))
         return Rollout(
-            reward=reward,
+            reward=reward if math.isfinite(reward) else None,
             attempts=tuple(attempts_in(messages, parameters, cut_off=cut_off)),
             raised=instance.raised,
             tokens=len(tokens),
             truncated=cut_off or unanswered,
             completion=self._tokenizer.decode(tokens),
             tokens_per_call=exchanged / replies if replies else None,
+            infinite=math.isinf(reward),
         )
 
     def _some_weights(self) -> torch.Tensor:

@@ -10,19 +10,16 @@ How to fix: return a string that states the task and the starting state. After a
 with a line break.
 """
 
-import inspect
-
-from rlvet.adapters.tools.base import text_of
-from rlvet.adapters.tools.trl_env import is_content
+from rlvet.adapters.tools.conversation import is_content, text_of
 from rlvet.core.kinds import ONLY_TOOLS
 from rlvet.core.trial import Script, Severity, Sighting, Trial
-from rlvet.core.wording import show, type_name
+from rlvet.core.wording import show
 from rlvet.rollout.lab import Lab
 from rlvet.rules.rule import (
     Stage,
     experiment,
 )
-from rlvet.rules.trl_only import trl_adapter
+from rlvet.rules.trl_only import opening_problem, trl_adapter
 
 _EPISODES = 12
 _FEWEST_WORDS = 2
@@ -43,10 +40,8 @@ def check(lab: Lab) -> Sighting | None:
 def _problem(lab: Lab) -> tuple[Severity, str] | None:
     adapter = trl_adapter(lab)
     opening, prompt = adapter.opening, text_of(adapter.columns.get("prompt"))
-    if inspect.iscoroutine(opening):
-        return Severity.ERROR, "reset() is async, and TRL does not wait for it."
-    if not isinstance(opening, str | None) and not is_content(opening):
-        return Severity.ERROR, f"reset() returned {type_name(opening)}, {show(opening)}, not text."
+    if problem := opening_problem(adapter):
+        return Severity.ERROR, problem
     if prompt:
         if isinstance(opening, str) and opening[:1].strip() and prompt[-1].strip():
             joint = f"{prompt[-20:]}{opening[:20]}"

@@ -1,7 +1,7 @@
 """Finds a score that does not reach TRL's trainer by itself.
 
-The trainer calls get_reward() and the reward functions that it is given. It never reads a `reward`
-attribute.
+The trainer adds get_reward() to the reward functions that it is given. It never reads a `reward`
+attribute. A reward function that does not give one score for each rollout of a group is an error.
 
 Why it hurts training: the model is trained on the other reward functions alone, or the trainer
 refuses to start for want of one.
@@ -10,8 +10,10 @@ How to fix: add a method get_reward(self) that returns the score. If a reward fu
 already, give it with --reward.
 """
 
+from rlvet.core.grpo import RewardSource
 from rlvet.core.kinds import ONLY_TOOLS
 from rlvet.core.trial import Severity, Sighting
+from rlvet.rollout.journal import Call
 from rlvet.rollout.lab import Lab
 from rlvet.rules.rule import (
     Passed,
@@ -24,6 +26,11 @@ _FUNCTION = """Give this to GRPOTrainer in reward_funcs, and to rlvet as --rewar
     def environment_reward(environments, **kwargs):
         return [env.reward for env in environments]
 Or add a method get_reward(self) that returns self.reward."""
+_REPLACED = (
+    "To train on this score, return it from get_reward(). To audit the sum of the two, write the "
+    "function as TRL takes it, with the parameters (environments, **kwargs)."
+)
+_ONE_EACH = "Return a list with one score for each of `completions`, or TRL raises ValueError."
 
 
 @experiment(
@@ -31,14 +38,20 @@ Or add a method get_reward(self) that returns self.reward."""
 )
 def check(lab: Lab) -> Sighting | Passed:
     adapter = trl_adapter(lab)
-    if adapter.options.reward or adapter.has_get_reward:
-        return Passed(
-            f"The score comes from {'--reward' if adapter.options.reward else 'get_reward()'}."
+    episode = lab.improvise(lab.budget, lab.behaviours.uniform())
+    rewards = adapter.rewards
+    if rewards.source is None:
+        return Sighting(
+            "It has no get_reward() and no `reward` attribute, so rlvet has no score to audit."
         )
-    lab.improvise(lab.budget, lab.behaviours.uniform())
-    if adapter.has_reward_attribute:
+    if rewards.source is RewardSource.ATTRIBUTE:
         message = "The score is in a `reward` attribute, which TRL never reads."
         return Sighting(message, fix=_FUNCTION)
-    return Sighting(
-        "It has no get_reward() and no `reward` attribute, so rlvet has no score to audit."
-    )
+    if rewards.source is RewardSource.FUNCTION and rewards.has_get_reward:
+        message = "rlvet scored by --reward alone, and TRL always counts get_reward()."
+        return Sighting(message, severity=Severity.NOTE, fix=_REPLACED)
+    if rewards.reads_text and not episode.fault:
+        arguments = adapter.env, adapter.reward_arguments()
+        if problem := lab.call(Call.STEP, rewards.miscount, *arguments):
+            return Sighting(f"{problem}.", severity=Severity.ERROR, fix=_ONE_EACH)
+    return Passed(f"The score comes from {rewards.source}.")

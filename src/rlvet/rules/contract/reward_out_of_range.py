@@ -17,17 +17,20 @@ from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.trial import Severity
 from rlvet.core.wording import show
 from rlvet.rollout.features import reward_column
+from rlvet.rollout.rounding import is_last_digit
 from rlvet.rollout.tool_session import score_of
 from rlvet.rules.batch import Batch, Spot
 from rlvet.rules.rule import episode_rule
 
-_ROUNDING = 1e-6
+_ROUNDING = 1e-6  # Relative. A sum of many terms is out by more than its last digit.
+_Worst = tuple[float, str] | None
 
 
 @episode_rule("reward-out-of-range", Severity.WARNING, kinds=EVERY_KIND)
 def check(batch: Batch) -> Iterator[Spot]:
     if isinstance(batch.adapter, ToolAdapter):
-        yield from _scores_outside(batch, batch.adapter.options.reward_range)
+        if limits := batch.adapter.options.reward_range:
+            yield from _scores_outside(batch, *limits)
         return
     # A wrapper may rescale the reward, so only the outermost layer's word counts.
     declared = getattr(batch.adapter.env, "reward_range", None)
@@ -38,23 +41,28 @@ def check(batch: Batch) -> Iterator[Spot]:
     rewards = reward_column(batch.column("rewards"))
     if rewards is None:
         return
-    slack = _ROUNDING * (1 + np.abs(rewards))
-    for index in np.flatnonzero((rewards + slack < declared[0]) | (rewards - slack > declared[1]))[
-        :1
-    ]:
-        episode, step = batch.locate("rewards", int(index))
+    first, worst = _outside(rewards, *declared)
+    for index in first:
+        episode, step = batch.locate("rewards", index)
         message = f"the reward is {show(rewards[index])}, outside reward_range {show(declared)}"
-        yield Spot(episode, step, f"At step {step}, {message}.")
+        yield Spot(episode, step, f"At step {step}, {message}.", worst=worst)
 
 
-def _scores_outside(batch: Batch, limits: tuple[float, float] | None) -> Iterator[Spot]:
-    for episode in batch.episodes if limits else ():
-        assert limits
-        score = score_of(episode)
-        slack = _ROUNDING * (1 + abs(score))
-        is_outside = score + slack < limits[0] or score - slack > limits[1]
-        if is_outside and episode.ending is not Ending.CONTINUES:
-            allowed = f"--reward-range {limits[0]:g},{limits[1]:g}"
-            message = f"The score is {show(score)}, outside {allowed}."
-            yield Spot(episode, episode.length, message, Severity.ERROR)
-            return
+def _scores_outside(batch: Batch, low: float, high: float) -> Iterator[Spot]:
+    ended = [episode for episode in batch.episodes if episode.ending is not Ending.CONTINUES]
+    scores = np.array(list(map(score_of, ended)), float)
+    first, worst = _outside(scores, low, high)
+    for index in first:
+        message = f"The score is {show(scores[index])}, outside --reward-range {low:g},{high:g}."
+        yield Spot(ended[index], ended[index].length, message, Severity.ERROR, worst=worst)
+
+
+def _outside(values: np.ndarray, low: float, high: float) -> tuple[list[int], _Worst]:
+    """Return the index of the first that is out by more than rounding, if any, and the worst."""
+    excess = np.maximum(low - values, values - high)
+    is_rounding = is_last_digit(values, low, high) | is_last_digit(values, high, low)
+    (indices,) = np.nonzero((excess > _ROUNDING * np.abs(values)) & ~is_rounding)
+    if not indices.size:
+        return [], None
+    worst = indices[np.argmax(excess[indices])]
+    return [int(indices[0])], (float(excess[worst]), f"The worst seen was {show(values[worst])}.")

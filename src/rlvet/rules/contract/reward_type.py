@@ -1,6 +1,7 @@
 """Finds rewards that are not a single number.
 
-A value that converts to one float, such as a bool or an array with no axes, is a warning.
+A value that converts to one float, such as a bool or an array with no axes, is a warning. In a tool
+environment it goes by TRL, which takes None or a tensor of one entry, and stops on any array.
 
 Why it hurts training: a reward with an axis adds one to every batch, which then broadcasts
 against the values without an error. Anything else fails when it is summed.
@@ -13,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from rlvet.adapters.tools.rewards import as_number
 from rlvet.core.kinds import EVERY_KIND, Kind
 from rlvet.core.trial import Severity
 from rlvet.core.wording import show, type_name
@@ -31,12 +33,12 @@ def _converts(reward: Any) -> bool:
 
 @episode_rule("reward-type", Severity.ERROR, kinds=EVERY_KIND)
 def check(batch: Batch) -> Iterator[Spot]:
+    for_tools = batch.adapter.kind is Kind.TOOLS
     for episode, step, reward in batch.of_odd_type("rewards", _is_number):
         shape = f" of shape {tuple(reward.shape)}" if hasattr(reward, "shape") else ""
         what = "None" if reward is None else f"{type_name(reward)}{shape}, {show(reward)},"
-        # TRL leaves a score of None out of the sum.
-        is_abstention = reward is None and batch.adapter.kind is Kind.TOOLS
-        severity = Severity.WARNING if _converts(reward) or is_abstention else Severity.ERROR
+        is_usable = as_number(reward) is not None if for_tools else _converts(reward)
+        severity = Severity.WARNING if is_usable else Severity.ERROR
         yield Spot(
             episode, step, f"At step {step}, the reward is {what} and not a float.", severity
         )

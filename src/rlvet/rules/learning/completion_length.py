@@ -11,13 +11,11 @@ scored where it stopped, so a reward that comes at the end is never seen.
 How to fix: raise max_completion_length, or shorten the replies.
 """
 
-import json
-import re
 from itertools import accumulate
 
+from rlvet.adapters.tools.conversation import token_ids
 from rlvet.core.episode import Episode
 from rlvet.core.kinds import ONLY_TOOLS
-from rlvet.core.tools import ToolCall
 from rlvet.core.trial import Script, Severity, Sighting, Trial
 from rlvet.core.wording import count
 from rlvet.rollout.lab import Lab
@@ -30,15 +28,13 @@ from rlvet.rules.rule import (
 from rlvet.rules.tool_endings import ENDINGS, LongPlay, announces_the_end
 
 _TRL_DEFAULT = 512
-_TOKEN = re.compile(r"[A-Za-z]{1,9}|[^\w\s]{1,2}|\S|\n")  # Tokenizers split numbers into digits.
-_TEMPLATE_TOKENS = 20  # The markers round one call and its reply.
 
 
 @analysis("completion-length", Severity.WARNING, of=ENDINGS, kinds=ONLY_TOOLS)
 def check(lab: Lab, plays: list[LongPlay]) -> Sighting | Passed:
     episode, whose = _whole_episode(lab, plays)
     costs = [
-        tokens(*pair)
+        len(token_ids(*pair))
         for pair in zip(episode.actions, episode.observations[1:], strict=False)
         if pair[0]
     ]
@@ -54,11 +50,6 @@ def check(lab: Lab, plays: list[LongPlay]) -> Sighting | Passed:
         Trial((lab.session.script(episode),)),
         severity=None if given else Severity.NOTE,
     )
-
-
-def tokens(action: ToolCall, reply: str) -> int:
-    call = json.dumps({"name": action["tool"], "arguments": action["arguments"]})
-    return _TEMPLATE_TOKENS + len(_TOKEN.findall(call)) + len(_TOKEN.findall(reply))
 
 
 def _whole_episode(lab: Lab, plays: list[LongPlay]) -> tuple[Episode, str]:

@@ -1,7 +1,8 @@
 """Finds prompts whose rollouts all score about the same.
 
 It plays 8 rollouts for each of 16 seeds, blind or as variations on your --policy, and warns if the
-mean deviation within a group is under 0.03. Spread across seeds does not count. A language model
+mean deviation within a group is under 3% of the range of all the scores. Their size does not
+matter, as TRL divides by that deviation, and spread across seeds does not count. A language model
 may do better or worse than this play: `rlvet grpo` measures a real one.
 
 Why it hurts training: GRPO learns from the differences between rollouts of one prompt. Equal
@@ -18,6 +19,7 @@ from itertools import islice
 from rlvet.core.events import Published
 from rlvet.core.kinds import ONLY_TOOLS
 from rlvet.core.report import Group
+from rlvet.core.spread import LEAST_SHARE, deviation, share_of_range
 from rlvet.core.trial import Severity, Sighting, Trial
 from rlvet.core.wording import figure
 from rlvet.rollout.behaviours import Plan
@@ -32,7 +34,6 @@ from rlvet.rules.rule import (
     analysis,
 )
 
-LEAST_DEVIATION = 0.03
 _GROUPS, _ROLLOUTS, _LENGTH = 16, 8, 60
 
 
@@ -78,17 +79,19 @@ GROUPS = Study(
 def check(lab: Lab, groups: list[Group]) -> Sighting | Passed:
     if not groups or lab.budget < GROUPS.enough:
         raise Undecided(GROUPS.shortfall(lab.budget) if groups else "No group could be scored.")
-    within = statistics.fmean(group.deviation for group in groups)
-    flat = sum(not group.deviation for group in groups)
+    scores = [group.rewards for group in groups]
+    within, share = statistics.fmean(map(deviation, scores)), share_of_range(scores)
+    flat = sum(not deviation(some) for some in scores)
     play = "variations on the policy" if lab.subject.policy else "blind play"
     account = (
         f"Under {play}, the mean deviation within a group of {_ROLLOUTS} rollouts is "
         f"{figure(within)}, and {flat} of {len(groups)} groups ({flat / len(groups):.0%}) have no "
         "spread at all."
     )
-    if within >= LEAST_DEVIATION:
+    if share >= LEAST_SHARE:
         return Passed(account)
-    across = statistics.pstdev(group.mean for group in groups)
-    if across >= LEAST_DEVIATION:
+    if within:
+        account += f" That deviation is {share:.1%} of the range of the scores."
+    if (across := deviation([group.mean for group in groups])) > within:
         account += f" The deviation of {figure(across)} across seeds is no learning signal."
     return Sighting(account, Trial((), {"samples": {str(g.seed): list(g.rewards) for g in groups}}))

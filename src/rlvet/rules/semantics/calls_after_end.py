@@ -1,7 +1,7 @@
 """Finds a score that still changes after the environment has said that the episode is over.
 
 It says so with a reply or exception such as "Game over", a true `done` attribute, or OpenEnv's
-done flag. It is an error if a tool raised to say so, and the score then rose.
+done flag. It is only a warning, as those words may not mean that the rollout is over.
 
 Why it hurts training: TRL does not end a rollout when a tool raises. The model carries on, and can
 earn or lose reward after the end.
@@ -82,7 +82,6 @@ def _judge(lab: Lab, episode: Episode, end: int) -> Sighting | None:
         f"After {count(episode.length - end - 1, 'more call')} it was {figure(after)}.",
         Trial((script,)),
         episode.length,
-        Severity.ERROR if raised and after > before else Severity.WARNING,
         trace=last_steps(episode, episode.length),
     )
 
@@ -99,17 +98,15 @@ def _judge(lab: Lab, episode: Episode, end: int) -> Sighting | None:
 def check(lab: Lab) -> Sighting | Passed:
     if not lab.traits.repeatable and not lab.tool_adapter.pays_by_step:
         raise NotApplicable("The environment does not repeat itself, so plays cannot be compared.")
-    ended, found = 0, None
+    ended = 0
     for number in range(lab.budget):
         if lab.steps_left <= 0:
             break
         style = lab.behaviours.biased if number % 2 else lab.behaviours.uniform
         episode, end = _play(lab, lab.behaviours.seed(), islice(style(), lab.horizon(_LENGTH)))
         ended += bool(end)
-        sighting = _judge(lab, episode, end) if end else None
-        if sighting and sighting.severity is Severity.ERROR:
+        if end and (sighting := _judge(lab, episode, end)):
             return sighting
-        found = found or sighting
     if not ended:
         raise NotApplicable("It never said that an episode was over.")
-    return found or Passed(f"In {count(ended, 'episode')}, calls after the end gained nothing.")
+    return Passed(f"In {count(ended, 'episode')}, calls after the end gained nothing.")

@@ -1,7 +1,9 @@
 """Finds a score that is left over from the last episode.
 
 It compares an episode with no call in it, on a new instance and after a paid episode. That works
-even where the environment does not repeat itself.
+even where the environment does not repeat itself. The difference must show every time, over several
+tries. It is only a warning if the score moves away from what was earned, as under a normaliser, or
+if the task has changed too, as in a curriculum.
 
 Why it hurts training: TRL reuses its instances. Once one rollout has succeeded, later ones on that
 instance are paid for doing nothing.
@@ -10,6 +12,8 @@ How to fix: clear the score, and all that it is worked out from, in reset().
 """
 
 import math
+from dataclasses import dataclass
+from typing import Self
 
 from rlvet.core.episode import Episode
 from rlvet.core.kinds import ONLY_TOOLS
@@ -27,33 +31,68 @@ from rlvet.rules.rule import (
 
 _CONTROLS = 12  # Idle episodes that must agree first, so that luck cannot explain a difference.
 _LENGTH = 60
+_ROUNDING = 1e-9
+_CONFIRMATIONS, _MOST_TRIES = 8, 200
 
 
-def _idle_score(lab: Lab, seed: int | None) -> float:
-    """Return NaN unless it is the same every time."""
-    scores = {score_of(lab.play(Script(seed))) for _ in range(_CONTROLS)}
-    return scores.pop() if len(scores) == 1 else math.nan
+@dataclass(frozen=True)
+class _Idle:
+    """What doing nothing gives on a new instance."""
+
+    seed: int | None
+    score: float  # NaN unless it is the same every time.
+    openings: frozenset[str]
+
+    @classmethod
+    def measure(cls, lab: Lab, seed: int | None) -> Self:
+        episodes = [lab.play(Script(seed)) for _ in range(_CONTROLS)]
+        scores = set(map(score_of, episodes))
+        openings = frozenset(text for episode in episodes for text in episode.observations[:1])
+        return cls(seed, scores.pop() if len(scores) == 1 else math.nan, openings)
+
+    def differs(self, episode: Episode) -> bool:
+        score = score_of(episode)
+        return abs(score - self.score) > _ROUNDING * max(abs(score), abs(self.score), 1e-3)
 
 
-def _compare(lab: Lab, idle: float, paid: Episode, seed: int | None) -> Sighting | None:
-    script, earned = lab.session.script(paid), score_of(paid)
-    after = lab.play(Script(seed))
-    if not abs(score_of(after) - idle) > 1e-9 or not abs(earned - idle) > 1e-9:
+def _compare(lab: Lab, idle: _Idle, paid: Episode) -> Sighting | None:
+    """Raises NotApplicable if a difference turns out to be luck."""
+    script = lab.session.script(paid)
+    after = lab.play(Script(idle.seed))
+    if not idle.differs(paid) or not idle.differs(after):
         return None
+    if not _recurs(lab, idle, script):
+        raise NotApplicable("Doing nothing has no one score to compare with.")
+    earned, left = score_of(paid), score_of(after)
+    is_new_task = len(idle.openings) == 1 and after.observations[0] not in idle.openings
+    follows = (left > idle.score) == (earned > idle.score) and not is_new_task
     return Sighting(
-        f"Doing nothing scores {figure(idle)} on a new instance, but {figure(score_of(after))} "
+        f"Doing nothing scores {figure(idle.score)} on a new instance, but {figure(left)} "
         f"after an episode that scored {figure(earned)}.",
-        Trial((script, Script(seed))),
+        Trial((script, Script(idle.seed))),
         1,
+        Severity.ERROR if follows or math.isclose(left, earned) else Severity.WARNING,
         trace=last_steps(after, 1),
     )
 
 
+def _recurs(lab: Lab, idle: _Idle, script: Script) -> bool:
+    """Where the task is drawn at random, the same calls are paid only now and then."""
+    seen = 0
+    for _ in range(_MOST_TRIES):
+        if idle.differs(lab.play(script)):
+            if not idle.differs(lab.play(Script(idle.seed))):
+                return False
+            seen += 1
+            if seen == _CONFIRMATIONS:
+                return True
+    return False
+
+
 def observe(lab: Lab, trial: Trial) -> Sighting | None:
     lab.renew()
-    seed = trial.episodes[-1].seed
-    idle = _idle_score(lab, seed)
-    return _compare(lab, idle, lab.play(trial.episodes[0]), seed)
+    idle = _Idle.measure(lab, trial.episodes[-1].seed)
+    return _compare(lab, idle, lab.play(trial.episodes[0]))
 
 
 @experiment(
@@ -64,21 +103,19 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
     flaky=True,
     steps=6000,
     enough=200,
-    after=("state-survives-reset",),
 )
 def check(lab: Lab) -> Sighting | Passed:
-    seed, paid = lab.behaviours.seed(), 0
-    idle = _idle_score(lab, seed)
-    if math.isnan(idle) or not lab.tool_adapter.has_score:
+    idle, paid = _Idle.measure(lab, lab.behaviours.seed()), 0
+    if math.isnan(idle.score) or not lab.tool_adapter.has_score:
         raise NotApplicable("Doing nothing has no one score to compare with.")
     policy = lab.subject.policy and UserPolicy(lab, lab.subject.policy)
     for number in range(lab.budget):
         if lab.steps_left <= 0:
             break
         episode = lab.improvise(_LENGTH, policy.plan() if policy and number % 4 == 0 else None)
-        if abs(score_of(episode) - idle) > 1e-9:
+        if idle.differs(episode):
             paid += 1
-            if sighting := _compare(lab, idle, episode, seed):
+            if sighting := _compare(lab, idle, episode):
                 return sighting
     if not paid:
         raise NotApplicable("No episode earned a score to carry over. A --policy could.")
