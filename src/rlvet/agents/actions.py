@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from rlvet.rollout.sampling import open_ends
+
 CHOICE_SPACES = (spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
-# A wider interval means "no limit" in practice, and stretching a policy over it helps nobody.
-WIDEST_INTERVAL = 1e9
 
 
 class Choices:
@@ -67,7 +67,7 @@ class Vector:
         self._low, self._high = _inner_bounds(space)
         self.size = self._low.size
         half_width = self._high / 2 - self._low / 2
-        self.bounded = half_width <= WIDEST_INTERVAL
+        self.bounded = ~np.logical_or(*open_ends(space)).ravel()
         # The extra half gives the two end values of an integer range their full share.
         self._radius = np.where(self.bounded, half_width + 0.5 * self._whole, 1.0)
         # An open entry is centred near 0, but far enough inside a bound to leave room to vary.

@@ -68,11 +68,16 @@ def working_range(space: Space) -> tuple[np.ndarray, np.ndarray] | None:
     if not isinstance(space, spaces.Box):
         return None
     low, high = space.low.astype(np.float64), space.high.astype(np.float64)
-    middle = np.clip(0.0, low, high)
-    low = np.where(low < -_UNBOUNDED, np.maximum(low, middle - _REACH), low)
-    high = np.where(high > _UNBOUNDED, np.minimum(high, middle + _REACH), high)
+    middle, (no_low, no_high) = np.clip(0.0, low, high), open_ends(space)
+    low = np.where(no_low, np.maximum(low, middle - _REACH), low)
+    high = np.where(no_high, np.minimum(high, middle + _REACH), high)
     kind = np.float64 if space.low.dtype.kind == "f" else np.int64
     return low.astype(kind), high.astype(kind)
+
+
+def open_ends(space: spaces.Box) -> tuple[np.ndarray, np.ndarray]:
+    """Return which entries count as having no lower bound, and which as having no upper one."""
+    return space.low.astype(np.float64) < -_UNBOUNDED, space.high.astype(np.float64) > _UNBOUNDED
 
 
 def _centre(low: np.ndarray, high: np.ndarray) -> np.ndarray:

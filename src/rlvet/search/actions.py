@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from rlvet.rollout.sampling import working_range
+
 MOST_CHOICES = 32
-UNBOUNDED_REACH = 3.0
 
 Decoder = Callable[[np.ndarray], Any]
 
@@ -171,11 +172,9 @@ def _level_decoder(start: np.ndarray, levels: np.ndarray, dtype: Any) -> Decoder
 
 
 def _box_decoder(space: spaces.Box) -> tuple[int, Decoder]:
-    low, high = space.low.astype(float).ravel(), space.high.astype(float).ravel()
-    # Bounds such as the largest float32 mean "unbounded" too.
-    open_below, open_above = low < -1e15, high > 1e15
-    low = np.where(open_below, np.minimum(high, 0) - UNBOUNDED_REACH, low)
-    high = np.where(open_above, np.maximum(low, 0) + UNBOUNDED_REACH, high)
+    limits = working_range(space)
+    assert limits
+    low, high = (bound.astype(float).ravel() for bound in limits)
     shape, dtype = space.shape, space.dtype
     if not np.issubdtype(dtype, np.floating):
         return low.size, _level_decoder(low.reshape(shape), (high - low + 1).reshape(shape), dtype)
