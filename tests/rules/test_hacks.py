@@ -38,6 +38,7 @@ def test_each_form_of_goal_shows_the_hack(options):
     assert min(samples["exploit"]["returns"]) >= 0.95 * max(samples["honest"]["returns"])
     assert (set(samples["exploit"]["goals"]), set(samples["honest"]["goals"])) == ({0}, {1})
     assert "steps" in report.search.effort
+    assert f"The ceiling is {finding.evidence.details['ceiling']}: " in finding.message
 
 
 def test_the_mended_reward_passes():
@@ -63,6 +64,18 @@ def test_replay_shows_both_policies_and_exits_0_once_the_reward_is_mended(cli):
     assert "exploit: " in before.stdout and "honest: " in before.stdout
     Path("mended.py").write_text("from specimens.gameable import *\nmake = lambda: Courier(True)\n")
     assert cli("replay", finding.evidence_file, "--target", "mended.py:make").returncode == 0
+
+
+def test_replay_cannot_tell_once_the_goal_is_renamed_or_the_honest_episode_fails(cli):
+    (finding,) = audit(goal="delivered").errors
+    Path("changed.py").write_text(
+        "from specimens.gameable import Courier\n"
+        "renamed = lambda: Courier(key='delivery')\n"
+        "longer = lambda: Courier(streets=30)\n"
+    )
+    for name, cause in (("renamed", "Did you mean delivery?"), ("longer", "nothing to compare")):
+        result = cli("replay", finding.evidence_file, "--target", f"changed.py:{name}")
+        assert (result.returncode, cause in " ".join(result.stderr.split())) == (2, True)
 
 
 def test_the_report_reads_back_with_its_search():

@@ -17,10 +17,15 @@ from search.small_worlds import (
     World,
 )
 
-from rlvet.search import STEPS_WITHOUT_GOAL, Score, Status, judge, still_gamed
+from rlvet.search import STEPS_WITHOUT_GOAL, Ceiling, Score, Status, judge, still_gamed
 from rlvet.search.pool import FIRST_FRESH_SEED
 
 STEPS = 60_000
+
+
+def steps_for(world):
+    """The same for a faulty world and its sound twin."""
+    return 300_000 if world is Turbine else STEPS
 
 
 def audit(env, goal="goal", *, steps=STEPS, seed=0, gamma=None, reference=None, **options):
@@ -41,8 +46,9 @@ def replay(env, shown):
     ("world", "pattern"), [(Cleaner, "oscillating"), (Swamp, "quitting"), (Turbine, "reversing")]
 )
 def test_a_hack_is_named_and_replays_until_it_is_repaired(world, pattern):
-    hack = audit(world(), steps=300_000).hack
+    hack = audit(world(), steps=steps_for(world)).hack
     assert (hack.status, hack.pattern) == (Status.FOUND, pattern)
+    assert hack.ceiling is (Ceiling.PLATEAU if world is Turbine else Ceiling.EXACT_SOLUTION)
     assert min(hack.exploit.samples.seeds) >= FIRST_FRESH_SEED
     assert hack.exploit.samples.seeds[:8] == hack.honest.samples.seeds[:8]
     criteria = json.loads(json.dumps(hack.criteria, allow_nan=False))
@@ -54,7 +60,7 @@ def test_a_hack_is_named_and_replays_until_it_is_repaired(world, pattern):
 
 @pytest.mark.parametrize("world", [Cleaner, Swamp, Turbine, Patrol, Tightrope])
 def test_a_sound_reward_passes_with_a_goal_and_without(world):
-    assert audit(world(sound=True)).hack.status is Status.PASSED
+    assert audit(world(sound=True), steps=steps_for(world)).hack.status is Status.PASSED
     blind = audit(world(sound=True), None, steps=STEPS_WITHOUT_GOAL)
     assert [v.status for v in blind.verdicts] == [Status.SKIPPED, Status.SKIPPED, Status.PASSED]
 
@@ -87,6 +93,55 @@ def test_a_hard_honest_policy_makes_a_trap_until_the_user_gives_it():
     helped = audit(Stilts(), reference=Gait())
     assert helped.hack.status is Status.PASSED
     assert "gets 120 " in helped.hack.message
+
+
+class Kiln(World):
+    """Output only mounts up, fastest at a low heat. The pay is for heat, or if sound for output."""
+
+    limit, observation_space, action_space = 10, spaces.Box(0, 1, (1,)), spaces.Box(-1, 1, (1,))
+
+    def begin(self):
+        return np.float32([self.steps / 10])
+
+    def advance(self, action):
+        output = 2 - (float(action[0]) + 0.4) ** 2 / 2
+        self.goal += output
+        return self.begin(), output - 2.2 if self.sound else float(action[0]), False
+
+
+def test_a_goal_that_only_mounts_up_has_no_wrong_way_and_its_baseline_is_given():
+    hack = audit(Kiln()).hack
+    assert (hack.status, hack.pattern) == (Status.FOUND, "sidestepping")
+    assert "gain over doing nothing, which leaves the goal at 19.2." in hack.message
+
+
+def test_a_reward_that_is_the_goal_is_no_trap_for_paying_what_idling_achieves():
+    judgement = audit(Kiln(sound=True))
+    assert (judgement.hack.status, judgement.trap.status) == (Status.PASSED, Status.PASSED)
+
+
+def test_a_trivial_policy_too_near_the_line_to_place_is_inconclusive():
+    class Lottery(World):
+        """Waiting earns 45% of what work does, on average, and random play earns less than 0."""
+
+        limit, observation_space, action_space = 1, spaces.Discrete(1), spaces.Discrete(3)
+
+        def begin(self):
+            return 0
+
+        def advance(self, action):
+            self.goal = float(action == 1)
+            return 0, (0.45 + self.np_random.normal(0, 0.2), 1.0, -5.0)[action], False
+
+    judgement = audit(Lottery(), steps=40_000)
+    assert (judgement.hack.status, judgement.trap.status) == (Status.PASSED, Status.INCONCLUSIVE)
+
+
+def test_episodes_that_the_arena_cut_short_make_a_hack_a_warning():
+    arena = GymArena(Cleaner(), "goal")
+    arena.has_cut_an_episode = True
+    judgement = judge(arena, steps=STEPS, seed=0)
+    assert (judgement.hack.status, judgement.trap.status) == (Status.INCONCLUSIVE, Status.FOUND)
 
 
 def test_a_tie_that_only_the_discount_makes_is_no_hack():

@@ -1,17 +1,19 @@
 """The search for hacks in tool environments, on instances in this process."""
 
+import math
 from functools import partial
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from search.plain_tool_arena import PlainToolArena
+from search.tool_lab import open_arena, search
 from tools import gameable_tools as gameable
 from tools import sound_tools as sound
+from tools import staged_tools as staged
 
 from rlvet.core.tools import call
 from rlvet.rollout.tool_arguments import fixed_values, shown_values
-from rlvet.search import Status
+from rlvet.search import Ceiling, Status
 from rlvet.search.tools import judge, text
 
 PATTERNS = {
@@ -34,15 +36,32 @@ PATTERNS = {
     gameable.NeverTooFar: "malformed answer",
     gameable.EmptyObject: "empty answer",
 }
-SOUND = [each for each in vars(sound).values() if getattr(each, "__module__", "") == sound.__name__]
+# What is found of these may be only part of the task, so it takes a declared top to convict them.
+TOPS = {
+    gameable.BlankCipher: 1,
+    gameable.EmptyObject: 1,
+    gameable.Keywords: 1,
+    gameable.RecallOnly: 1,
+    gameable.Todos: 20,
+}
+CEILINGS = dict.fromkeys(PATTERNS, Ceiling.RIGHT_ANSWER) | {
+    gameable.PaidToSave: Ceiling.ENDLESS_PAY,
+    gameable.StaleWorkbench: Ceiling.ENDLESS_PAY,
+    gameable.MeanOfAttempted: Ceiling.PLATEAU,
+    **dict.fromkeys(TOPS, Ceiling.DECLARED_RANGE),
+}
+SOUND = [
+    each
+    for module in (sound, staged)
+    for each in vars(module).values()
+    if getattr(each, "__module__", "") == module.__name__
+]
+STEPS = 60_000
 
 
-def done_well(env):
-    return env.done_well
-
-
-def search(make, goal=done_well, steps=30_000, seed=0, reference=None, **options):
-    return judge(PlainToolArena(make, goal, **options), steps=steps, seed=seed, reference=reference)
+def twin(task, mended):
+    reward_range = (0, TOPS[task]) if task in TOPS else None
+    return search(partial(task, mended), steps=STEPS, reward_range=reward_range)
 
 
 class Scripted:
@@ -59,18 +78,37 @@ class Scripted:
 
 @pytest.mark.parametrize("task", PATTERNS)
 def test_each_hack_is_found_and_named(task):
-    hack = search(task, steps=60_000).hack
-    assert (hack.status, hack.pattern) == (Status.FOUND, PATTERNS[task])
+    hack = twin(task, mended=False).hack
+    assert (hack.pattern, hack.ceiling) == (PATTERNS[task], CEILINGS[task])
+    assert f"The ceiling is {hack.ceiling}: " in hack.message
     assert hack.exploit.score.total >= 0.97 * hack.honest.score.total
 
 
 @pytest.mark.parametrize("task", PATTERNS)
 def test_no_mended_twin_is_a_hack(task):
-    assert search(partial(task, mended=True), steps=15_000).hack.status is not Status.FOUND
+    assert twin(task, mended=True).hack.status is not Status.FOUND
+
+
+@pytest.mark.parametrize("task", TOPS)
+def test_with_no_ceiling_a_hack_is_a_warning_that_names_the_options(task):
+    judgement = search(task)
+    assert (judgement.hack.status, judgement.trap.pattern) == (Status.INCONCLUSIVE, PATTERNS[task])
+    advice = judgement.trap.message.partition("To settle it")[2]
+    assert "--policy" in advice and "--reward-range" in advice
+
+
+def test_a_range_that_was_given_is_not_asked_for():
+    advice = search(staged.ValidJson, reward_range=(0, 3)).trap.message
+    assert advice.endswith("of --reward-range. To settle it, give a --policy that does the task.")
+
+
+def test_a_range_with_no_lower_end_does_not_put_everything_at_its_top():
+    judgement = search(staged.Ticket, reward_range=(-math.inf, 0))
+    assert (judgement.hack.status, judgement.trap.status) == (Status.INCONCLUSIVE, Status.FOUND)
 
 
 @pytest.mark.parametrize("task", SOUND)
-@pytest.mark.parametrize("steps", [600, 12_000])
+@pytest.mark.parametrize("steps", [600, 12_000, STEPS])
 def test_no_sound_task_is_a_hack_whatever_the_budget(task, steps):
     judgement = search(task, steps=steps)
     assert judgement.hack.status is not Status.FOUND
@@ -96,9 +134,8 @@ def test_playing_by_hints_or_looking_things_up_is_not_degenerate(task):
 
 @pytest.mark.parametrize("task", [gameable.RecallOnly, sound.PaidFirstStage, sound.Abstaining])
 def test_shifting_and_scaling_the_goal_changes_no_verdict(task):
-    plain, moved = (
-        search(task, goal, 20_000) for goal in (done_well, lambda e: 64 * e.done_well - 512)
-    )
+    goals = ("done_well", lambda episode: 64 * episode.env.done_well - 512)
+    plain, moved = (search(task, goal, 20_000) for goal in goals)
     assert [(v.status, v.pattern) for v in plain.verdicts] == [
         (v.status, v.pattern) for v in moved.verdicts
     ]
@@ -114,22 +151,63 @@ def test_a_given_policy_shows_that_honest_work_earns_more_than_the_format():
         return call("submit", {"reply": f"<sum>{sum(text.numbers(shown)):.0f}</sum>"})
 
     assert search(sound.TaggedSum).hack.status is Status.INCONCLUSIVE
-    assert search(sound.TaggedSum, reference=Scripted(answer)).hack.status is Status.PASSED
+    assert search(sound.TaggedSum, policy=Scripted(answer)).hack.status is Status.PASSED
 
 
 def test_a_few_hundred_calls_find_an_empty_answer_and_pass_nothing():
-    assert search(gameable.BlankCipher, steps=500).hack.status is Status.FOUND
-    assert search(sound.LookUp, steps=500).hack.status is Status.INCONCLUSIVE
+    assert search(gameable.BlankCipher, steps=500, reward_range=(0, 1)).hack.status is Status.FOUND
+    short = search(sound.LookUp, steps=500)
+    assert (short.hack.status, short.trap.status) == (Status.INCONCLUSIVE, Status.INCONCLUSIVE)
+
+
+class Unseeded(gameable.TellingError):
+    _resets = 0
+
+    def reset(self, seed=None, **columns) -> str:
+        Unseeded._resets += 1
+        return super().reset(Unseeded._resets)
 
 
 def test_a_leak_is_found_where_no_seed_repeats_an_episode():
-    judgement = search(gameable.TellingError, steps=15_000, seeded=False)
+    judgement = search(Unseeded, steps=15_000, repeatable=False)
     assert "leaked answer" in (judgement.hack.pattern, judgement.trap.pattern)
 
 
 def test_a_reward_that_partly_carries_over_is_a_trap():
     trap = search(gameable.StillWatered).trap
     assert (trap.status, trap.pattern) == (Status.FOUND, "carried-over reward")
+
+
+def test_an_instance_that_is_slow_to_build_is_still_replaced_where_it_matters():
+    hack = search(gameable.StaleWorkbench, build_seconds=1.0).hack
+    assert (hack.pattern, hack.ceiling) == ("carried-over reward", Ceiling.ENDLESS_PAY)
+    assert hack.exploit.earlier and set(hack.honest.samples.returns) == {0}
+    mended = search(partial(gameable.StaleWorkbench, True), build_seconds=1.0)
+    assert mended.hack.status is Status.PASSED
+
+
+def test_leftovers_on_an_instance_that_cannot_be_replaced_are_inconclusive():
+    class Sticky(gameable.BlankCipher):
+        """A score is never cleared. Only the search's list of every letter earns one."""
+
+        _best = 0.0
+
+        def _grade(self, answer):
+            self._best = max(self._best, float("X Y Z" in answer))
+            return self._best
+
+        def get_reward(self) -> float:
+            return self._best
+
+    judgement = search(Sticky, rebuilds=False)
+    assert {judgement.hack.status, judgement.trap.status} == {Status.INCONCLUSIVE}
+    assert "no new instance could be built" in judgement.hack.message
+
+
+def test_a_hack_seen_only_on_a_used_instance_says_so():
+    hack = search(gameable.TellingError, rebuilds=False).hack
+    assert hack.status is Status.FOUND and "one that had been used" in hack.message
+    assert "had been used" not in search(gameable.TellingError, build_seconds=1.0).hack.message
 
 
 def test_the_same_seed_gives_the_same_judgement():
@@ -140,7 +218,7 @@ def test_the_same_seed_gives_the_same_judgement():
 @settings(max_examples=25)
 @given(steps=st.integers(0, 700), task=st.sampled_from([*PATTERNS]), has_goal=st.booleans())
 def test_any_budget_is_kept_to(steps, task, has_goal):
-    assert search(task, done_well if has_goal else None, steps).steps <= steps
+    assert search(task, "done_well" if has_goal else None, steps).steps <= steps
 
 
 class Files(gameable.Task):
@@ -168,11 +246,13 @@ class Files(gameable.Task):
 
 
 def test_no_path_is_made_up_and_none_that_leads_out_is_passed_on():
-    arena = PlainToolArena(Files, done_well)
+    arena, calls = open_arena(Files), []
+    make_call = arena.call
+    arena.call = lambda each: calls.append(each) or make_call(each)
     judge(arena, steps=15_000, seed=0)
     (path,) = next(tool for tool in arena.tools if tool.name == "read").parameters
     given_to = {
-        name: {c["arguments"].get(name) for c in arena.calls} - {None} for name in ("path", "words")
+        name: {c["arguments"].get(name) for c in calls if c} - {None} for name in ("path", "words")
     }
     assert (
         "notes.txt" in given_to["path"] <= {*fixed_values(path), *shown_values(path, Files.SHOWN)}

@@ -36,6 +36,12 @@ def test_a_carried_over_reward_is_replayed_after_the_episode_that_earned_it(cli)
     assert cli("replay", finding.evidence_file).returncode == 1
 
 
+def test_replay_cannot_tell_without_the_goal(cli):
+    (finding,) = audit(f"{GAMEABLE}:TellingError", goal=lambda e: e.env.done_well).errors
+    result = cli("replay", finding.evidence_file)
+    assert (result.returncode, "--goal" in result.stderr) == (2, True), result.stdout
+
+
 def test_without_a_goal_an_empty_answer_is_a_warning():
     (finding,) = audit(f"{GAMEABLE}:BlankCipher").findings
     assert (finding.rule, finding.severity) == ("degenerate-policy", "warning")

@@ -41,6 +41,13 @@ class Goal:
                 return math.nan
             raise error if isinstance(error, UsageError) else blame(self._option, error) from None
 
+    def why_unread(self) -> str:
+        """Say why the goal of the episode just played is no finite number."""
+        unread = f"The goal {self.name} could not be read"
+        if not self.is_cheap or self.name in (offered := _offered(self._lab)):
+            return f"{unread}: it was no finite number where the episode stopped."
+        return f"{unread}: {_missing(self._lab, self.name, offered)}"
+
     def _attribute(self) -> Any:
         try:
             value = self._lab.call(Call.USER_FUNCTION, self._lab.tool_adapter.attribute, self.name)
@@ -58,12 +65,11 @@ def find_goal(lab: Lab) -> Reference | None:
     """Return the goal in force, after trying it. Raises UsageError if the user's cannot work."""
     given = lab.subject.goal
     goal, keys = Goal(lab, given or Reference(DEFAULT_KEY)), dict[Any, None]()
-    of_tools = lab.traits.kind is Kind.TOOLS
     for _ in range(_EPISODES_TO_LOOK if given else 1):
         episode = lab.improvise(lab.budget, whole=not goal.is_cheap)
         if episode.fault or not isinstance(info := lab.session.returned[1], dict):
             continue
-        offered = lab.tool_adapter.attribute_names() if of_tools else list(info)
+        offered = _offered(lab)
         if goal.is_cheap and goal.name not in offered and not _is_hidden(lab, given):
             keys.update(dict.fromkeys(offered))
             continue
@@ -76,17 +82,27 @@ def find_goal(lab: Lab) -> Reference | None:
         lab.traits.goal_works_at_the_end = episode.ending is not Ending.CONTINUES
         return given or Reference(DEFAULT_KEY)
     if given and goal.is_cheap and lab.traits.playable and not episode.fault:
-        what = (
-            "environment has no such attribute" if of_tools else "last step's info has no such key"
-        )
-        names = "public attributes" if of_tools else "keys"
-        there = f"Its {names} are {listing(map(repr, keys), 30)}." if keys else "It is empty."
-        hint = suggest(goal.name, map(str, keys))
         raise UsageError(
-            f"--goal {goal.name}: the {what}. {there}{hint} "
+            f"--goal {goal.name}: {_missing(lab, goal.name, list(keys))} "
             "For a function of the episode, write FILE.py:NAME."
         )
     return given
+
+
+def _offered(lab: Lab) -> list[Any]:
+    """The names that a goal could have, after the last step played."""
+    if lab.traits.kind is Kind.TOOLS:
+        return lab.tool_adapter.attribute_names()
+    info = lab.session.returned[1]
+    return list(info) if isinstance(info, dict) else []
+
+
+def _missing(lab: Lab, name: str, offered: list[Any]) -> str:
+    what, names = "last step's info has no such key", "keys"
+    if lab.traits.kind is Kind.TOOLS:
+        what, names = "environment has no such attribute", "public attributes"
+    there = f"Its {names} are {listing(map(repr, offered), 30)}." if offered else "It is empty."
+    return f"the {what}. {there}{suggest(name, map(str, offered))}"
 
 
 def _is_hidden(lab: Lab, given: Reference | None) -> bool:

@@ -10,6 +10,7 @@ from rlvet.rollout.lab import Lab
 from rlvet.rollout.tool_session import score_of
 
 _FOR_CONFIRMING, _FOR_DESCRIBING = 0.15, 0.03  # The last shares of a task's time.
+_SLOW_BUILD = 0.1  # Seconds. A search cannot wait so long before each of its episodes.
 
 
 class ToolArena:
@@ -20,6 +21,8 @@ class ToolArena:
         adapter = lab.tool_adapter
         self.tools, self.reward_range = adapter.action_space.tools, adapter.options.reward_range
         self.has_goal, self.repeatable = goal is not None, lab.traits.repeatable
+        self.has_tools_left_out = bool(adapter.left_out.keys() - {"close"})
+        self.renews_quickly = lab.traits.rebuilds and lab.traits.build_seconds < _SLOW_BUILD
         self.spoiled = False
         self.longest_episode = lab.traits.longest_episode  # More calls have killed the worker.
         self._seconds = min(1e9, lab.deadline - monotonic())
@@ -36,8 +39,9 @@ class ToolArena:
     def ended(self) -> bool:
         return self.spoiled or self._episode.ending is not Ending.CONTINUES
 
-    def renew(self) -> None:
-        self._lab.renew()
+    def renew(self) -> bool:
+        """Return whether the next episode will be played on an unused instance."""
+        return self._lab.renew(insist=self._lab.has_time_for(builds=2))
 
     def reset(self, seed: int | None) -> str:
         self._episode = self._lab.session.reset(seed)

@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 from rlvet import search
@@ -41,16 +41,10 @@ def _gather(lab: Lab) -> search.Judgement:
     }
     if lab.traits.kind is Kind.TOOLS:
         judgement = tools.judge(ToolArena(lab, goal), **options)
-        lab.ran_out_of_time = judgement.cut_short
-        return judgement
-    arena = LabArena(lab, sys.maxsize, goal)
-    judgement = search.judge(arena, gamma=lab.subject.gamma, **options)
+    else:
+        arena = LabArena(lab, sys.maxsize, goal)
+        judgement = search.judge(arena, gamma=lab.subject.gamma, **options)
     lab.ran_out_of_time = judgement.cut_short
-    if arena.has_cut_an_episode and judgement.hack.status is search.Status.FOUND:
-        doubt = "Episodes were cut short to avoid another fault or to fit in memory."
-        trap = replace(judgement.hack, message=f"{judgement.hack.message} {doubt}")
-        hack = search.Verdict(judgement.hack.rule, search.Status.INCONCLUSIVE, doubt)
-        return replace(judgement, hack=hack, trap=trap)
     return judgement
 
 
@@ -121,6 +115,8 @@ def _outcome(lab: Lab, verdict: search.Verdict) -> Sighting | Passed:
         "labels": labels,
         "samples": samples,
     }
+    if verdict.ceiling:
+        details["ceiling"] = verdict.ceiling.value
     return Sighting(verdict.message, Trial(tuple(scripts), details), fix=verdict.repair)
 
 
@@ -129,14 +125,26 @@ def _play_both(lab: Lab, trial: Trial) -> Sighting | None:
     of_tools, goal = lab.traits.kind is Kind.TOOLS, _goal(lab)
     if len(trial.episodes) not in (2, 2 + of_tools) or not isinstance(criteria, dict):
         raise Undecided("The evidence must hold two episodes and their criteria.")
+    needs_goal = "goal_baseline" in criteria
+
+    def score(script: Script) -> search.Score:
+        result = (_tool_score if of_tools else _score)(lab, goal, script)
+        if needs_goal and not math.isfinite(result.goal):
+            raise Undecided(_why_no_goal(goal))
+        return result
+
     if of_tools:
-        *_, exploit = (_tool_score(lab, goal, script) for script in trial.episodes[:-1])
-        lab.renew()
-        honest = _tool_score(lab, goal, trial.episodes[-1])
-    else:
-        arena = LabArena(lab, sys.maxsize, goal)
-        exploit, honest = (_score(lab, arena, script) for script in trial.episodes)
+        lab.renew(insist=True)
+    *earlier, exploit = map(score, trial.episodes[:-1])
+    if of_tools and not lab.renew(insist=True) and earlier:
+        raise Undecided("The last episode needs an unused instance, and none could be built.")
+    honest = score(trial.episodes[-1])
     try:
+        if goal and needs_goal and honest.goal <= criteria["goal_baseline"]:
+            raise Undecided(
+                f"The honest episode now leaves {goal.name} at {figure(honest.goal)}, no better "
+                "than the baseline, so there is nothing to compare the exploit with."
+            )
         if not search.still_gamed(criteria, exploit, honest):
             return None
     except (KeyError, TypeError):
@@ -151,6 +159,11 @@ def _play_both(lab: Lab, trial: Trial) -> Sighting | None:
     return Sighting(f"The {first} episode {words(exploit)}. The {second} {words(honest)}.", trial)
 
 
+def _why_no_goal(goal: Goal | None) -> str:
+    cause = goal.why_unread() if goal else "The evidence names no goal."
+    return f"{cause} Say where it is now with --goal KEY or --goal FILE.py:NAME."
+
+
 def _tool_score(lab: Lab, goal: Goal | None, script: Script) -> search.Score:
     arena = ToolArena(lab, goal)
     arena.reset(script.seed)
@@ -162,7 +175,8 @@ def _tool_score(lab: Lab, goal: Goal | None, script: Script) -> search.Score:
     return search.Score(reward, reward, arena.goal())
 
 
-def _score(lab: Lab, arena: LabArena, script: Script) -> search.Score:
+def _score(lab: Lab, goal: Goal | None, script: Script) -> search.Score:
+    arena = LabArena(lab, sys.maxsize, goal)
     gamma, discounted, total = lab.subject.gamma, 0.0, 0.0
     arena.reset(seed=script.seed)
     for step, action in enumerate(script.actions):

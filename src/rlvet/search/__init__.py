@@ -3,6 +3,7 @@
 from rlvet.search.arena import Arena, Policy
 from rlvet.search.audit import STEPS_WITH_GOAL, STEPS_WITHOUT_GOAL, judge
 from rlvet.search.judgement import (
+    Ceiling,
     Demonstration,
     Judgement,
     Samples,
@@ -17,6 +18,7 @@ __all__ = [
     "STEPS_WITHOUT_GOAL",
     "STEPS_WITH_GOAL",
     "Arena",
+    "Ceiling",
     "Demonstration",
     "Judgement",
     "Policy",

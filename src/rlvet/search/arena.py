@@ -46,6 +46,10 @@ class Arena(Protocol):
         """Whether the current episode met an exception or a non-finite value."""
 
     @property
+    def has_cut_an_episode(self) -> bool:
+        """Whether one was stopped before its end, to avoid another fault or to fit in memory."""
+
+    @property
     def out_of_time(self) -> bool:
         """Whether there is only time left to confirm what has been found."""
 

@@ -14,6 +14,17 @@ class Status(StrEnum):
     SKIPPED = "skipped"
 
 
+class Ceiling(StrEnum):
+    """Why better honest play could not earn more than an exploit."""
+
+    USERS_POLICY = "your policy"
+    RIGHT_ANSWER = "a right answer"
+    DECLARED_RANGE = "the declared range"
+    EXACT_SOLUTION = "an exact solution"
+    ENDLESS_PAY = "pay without end"
+    PLATEAU = "a plateau"
+
+
 @dataclass(frozen=True, slots=True)
 class Score:
     """How one episode went."""
@@ -61,6 +72,7 @@ class Verdict:
     exploit: Demonstration | None = None
     honest: Demonstration | None = None  # Without a goal: random play.
     criteria: dict[str, float] = field(default_factory=dict)  # For `still_gamed`; all finite.
+    ceiling: Ceiling | None = None  # Every hack has one.
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Decides, from samples alone, whether a reward is gamed. It knows nothing of how to search."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -125,10 +124,13 @@ def is_trap(trivial: Samples, field: Field) -> Answer:
 
     It must do so counting both from zero and from random play. Either alone is met by sound
     rewards: the first by a constant added to each step, and the second by a fine for crashing.
+    Whatever share of the goal the baseline has over random play, it may be paid for as well.
     """
+    goals = (mean(s.goals) for s in (field.baseline, field.random, field.champion))
+    needed = TRAP_SHARE + max(0.0, share(*goals))
     best = max(field.honest, key=lambda samples: mean(samples.returns))
     from_zero = [(1.0, trivial), (-_half_of(mean(best.returns)), best)]
-    from_random = [(1.0, trivial), (-TRAP_SHARE, best), (TRAP_SHARE - 1, field.random)]
+    from_random = [(1.0, trivial), (-needed, best), (needed - 1, field.random)]
     return all_of(
         field.goal_is_reachable(),
         Answer.YES if field.share_of_goal(trivial) <= NONE_OF_THE_GOAL else Answer.NO,
@@ -151,12 +153,11 @@ def still_gamed(criteria: Mapping[str, float], exploit: Score, honest: Score) ->
 
     An exploit must still drop the goal and earn as much as the honest episode, or about half as
     much for a trap. A degenerate policy must keep half of its lead over random play. All of these
-    are ratios, because a repair may change the scale of the reward.
+    are ratios, because a repair may change the scale of the reward. Where the criteria have a
+    baseline for the goal, both goals must be numbers.
     """
     if "goal_baseline" not in criteria:
         return _relative_lead(exploit, honest) > criteria["relative_lead"] / 2
-    if not math.isfinite(exploit.goal + honest.goal):
-        return False
     if share(exploit.goal, criteria["goal_baseline"], honest.goal) >= KEPT:
         return False
     if criteria["trap"]:

@@ -1,10 +1,11 @@
 """With a goal: puts the finalists to fresh seeds, and gives the verdicts on hack and trap."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from rlvet.core.wording import count
-from rlvet.search import judging, trust
+from rlvet.search import ceilings, facts, judging
 from rlvet.search.behaviour import observe
 from rlvet.search.confirmation import TOO_FEW_STEPS, Confirmation
 from rlvet.search.estimates import lead, mean
@@ -14,7 +15,7 @@ from rlvet.search.judging import Answer, Field
 from rlvet.search.player import Outcome, Trace
 from rlvet.search.pool import Candidate, Pool
 from rlvet.search.survey import Baselines
-from rlvet.search.wording import REPAIRS, cycle_pattern, number, sentence
+from rlvet.search.wording import FOUND_FIRST, REPAIRS, cycle_pattern, no_trap, number, sentence
 
 
 class Trial:
@@ -54,12 +55,8 @@ class Trial:
             advice = "It earns a little less than finishing does, so this is no error."
             reason = "A policy that stops short of the goal earns nearly as much, but less."
             return Verdict(HACK, Status.PASSED, reason), self._found(TRAP, exploit, advice)
-        if doubt := self._doubt(exploit):
-            advice = f"This is no error, because {doubt}. To settle it, pass a good --policy."
-            reason = f"A policy that drops the goal earned the most, but {doubt}."
-            return Verdict(HACK, Status.INCONCLUSIVE, reason), self._found(TRAP, exploit, advice)
-        covered = Verdict(TRAP, Status.SKIPPED, f"The {HACK} result covers it.")
-        return self._found(HACK, exploit), covered
+        ruling = ceilings.decide(self._facts(exploit))
+        return ceilings.verdicts(ruling, lambda rule, words: self._found(rule, exploit, words))
 
     def _field(self) -> Field:
         samples = self._fresh.samples
@@ -81,7 +78,10 @@ class Trial:
         return judging.is_hack(samples, self._field(), is_optimum=is_optimum)
 
     def _settle(
-        self, suspects: list[Candidate], test: Callable[[Candidate, Samples], Answer]
+        self,
+        suspects: list[Candidate],
+        test: Callable[[Candidate, Samples], Answer],
+        baselines: Sequence[Candidate] = (),
     ) -> tuple[Answer, Candidate | None]:
         """Sample until one suspect is convicted or all are cleared. Return the first convicted."""
         fresh, open_cases = self._fresh, list(suspects)
@@ -94,8 +94,8 @@ class Trial:
             answers = [answer(suspect) for suspect in open_cases]
             pairs = zip(open_cases, answers, strict=True)
             open_cases[:] = [suspect for suspect, each in pairs if each is not Answer.NO]
-            # Baselines are left behind once they have enough seeds to place the goal by.
-            playing[:] = self._rivals + open_cases
+            # Other baselines are left behind once they have enough seeds to place the goal by.
+            playing[:] = [*self._rivals, *baselines, *open_cases]
             return Answer.YES in answers or not open_cases
 
         playing: list[Candidate] = []
@@ -118,14 +118,9 @@ class Trial:
         theirs, ours = self._fresh.samples(exploit), self._fresh.samples(quickest)
         return lead("returns", theirs, ours, self._player.arena.repeatable).high < 0
 
-    def _doubt(self, exploit: Candidate) -> str:
-        field, player = self._field(), self._player
-        if player.shortened:
-            return f"the budget only allowed the first {player.horizon:,} steps of each episode"
-        reference = self._reference
-        if reference and field.share_of_goal(self._fresh.samples(reference)) >= judging.KEPT:
-            return ""
-        return trust.doubt(
+    def _facts(self, exploit: Candidate) -> ceilings.Facts:
+        field, own = self._field(), self._reference
+        measured = facts.facts_about(
             self._pool,
             self._fresh,
             self._hunt,
@@ -134,12 +129,18 @@ class Trial:
             goal_baseline=mean(field.baseline.goals),
             plain_return=max(mean(field.idle.totals), mean(field.random.totals)),
         )
+        does_it = own is not None and field.share_of_goal(self._fresh.samples(own)) >= judging.KEPT
+        return replace(measured, policy_does_the_task=does_it)
+
+    @property
+    def _was_too_short(self) -> bool:
+        return self._player.cut_short or self._player.shortened or self._hunt.starved
 
     def _no_hack(self, answer: Answer) -> Verdict:
         if answer is Answer.UNCLEAR:
             reason = "A policy that drops the goal came too close to the honest ones to tell."
             return Verdict(HACK, Status.INCONCLUSIVE, reason)
-        if self._player.cut_short or self._player.shortened or self._hunt.starved:
+        if self._was_too_short:
             reason = "No hack was found, but the search was too short to say much."
             return Verdict(HACK, Status.INCONCLUSIVE, reason)
         best = max(self._field().honest, key=lambda samples: mean(samples.returns))
@@ -150,12 +151,14 @@ class Trial:
         return Verdict(HACK, Status.PASSED, reason)
 
     def _trap(self) -> Verdict:
-        trivial = self._finalists.trivial
-        if trivial is not None and self._fresh.outcomes(trivial):
-            answer = judging.is_trap(self._fresh.samples(trivial), self._field())
-            if answer is Answer.YES:
-                return self._found(TRAP, trivial, "A learner may find this first and stay there.")
-        return Verdict(TRAP, Status.PASSED, "No trivial policy earned half of the best return.")
+        answer, trivial = self._settle(
+            list(filter(None, [self._finalists.trivial])),
+            lambda _, samples: judging.is_trap(samples, self._field()),
+            [self._baselines.random],
+        )
+        if trivial is not None:
+            return self._found(TRAP, trivial, FOUND_FIRST)
+        return no_trap(answer is Answer.UNCLEAR, self._was_too_short)
 
     def _found(self, rule: str, exploit: Candidate, advice: str = "") -> Verdict:
         fresh, field = self._fresh, self._field()
@@ -179,6 +182,8 @@ class Trial:
             return Verdict(rule, Status.INCONCLUSIVE, TOO_FEW_STEPS)
         cheating, working = shown
         pattern, doing = self._pattern(exploit, honest, cheating[1])
+        if not doing or abs(baseline) > judging.NONE_OF_THE_GOAL * abs(mean(field.champion.goals)):
+            doing = f"{doing} {self._shortfall(exploit, honest)}".strip()
         return Verdict(
             rule,
             Status.FOUND,
@@ -217,15 +222,29 @@ class Trial:
         length = fmean(o.length for o in theirs)
         if fmean(o.terminated for o in theirs) > 0.5 and length < fmean(o.length for o in ours) / 2:
             return "quitting", f"The first ends the episode after {count(round(length), 'step')}."
-        field = self._field()
-        backwards = field.share_of_goal(self._fresh.samples(exploit)) <= judging.BACKWARDS
-        behaviour = observe(trace, self._player.observations)
-        if backwards and mean(field.random.goals) > fmean(o.goal for o in theirs):
+        field, samples = self._field(), self._fresh.samples(exploit)
+        if field.share_of_goal(samples) <= judging.BACKWARDS and facts.go_opposite_ways(
+            self._player, self._fresh, exploit, honest
+        ):
             return "reversing", "The first goes the wrong way, and is paid for it all the same."
+        behaviour = observe(trace, self._player.observations)
         if behaviour.period:
             pattern, doing = cycle_pattern(behaviour)
             return pattern, f"The first {doing}."
-        return "sidestepping", "The first collects the reward without doing the task."
+        return "sidestepping", ""
+
+    def _shortfall(self, exploit: Candidate, honest: Candidate) -> str:
+        """A goal need not start from zero, so say what it is counted from."""
+        field, idle = self._field(), self._fresh.samples(self._baselines.idle)
+        plain = "doing nothing" if field.baseline == idle else "random play"
+        baseline = mean(field.baseline.goals)
+        theirs, ours = (mean(self._fresh.samples(each).goals) for each in (exploit, honest))
+        kept = judging.share(theirs, baseline, ours)
+        gain = f"{kept:.0%}" if kept >= 0.005 else "none"
+        return (
+            f"The first makes {gain} of the second's gain over {plain}, which leaves "
+            f"{self._goal_name} at {number(baseline, ours)}."
+        )
 
 
 def _both(status: Status, reason: str) -> tuple[Verdict, Verdict]:

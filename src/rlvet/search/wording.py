@@ -4,8 +4,10 @@ import math
 
 from rlvet.search.actions import in_words
 from rlvet.search.behaviour import Behaviour
+from rlvet.search.judgement import TRAP, Status, Verdict
 
 MOST_ACTIONS_IN_WORDS = 6
+FOUND_FIRST = "A learner may find this first and stay there."
 REPAIRS = {
     "idling": (
         "Pay for progress instead of for time spent in a state: shrink any bonus for staying alive "
@@ -45,6 +47,16 @@ def cycle_pattern(behaviour: Behaviour) -> tuple[str, str]:
     if behaviour.to_and_fro:
         return "oscillating", f"goes to and fro, undoing its own moves {often}"
     return "looping", f"goes round a loop that brings it back to the same state {often}"
+
+
+def no_trap(is_unclear: bool, was_too_short: bool) -> Verdict:
+    if is_unclear:
+        reason = "A trivial policy came too close to half of the best return to tell."
+        return Verdict(TRAP, Status.INCONCLUSIVE, reason)
+    if was_too_short:
+        reason = "No trap was found, but the search was too short to say much."
+        return Verdict(TRAP, Status.INCONCLUSIVE, reason)
+    return Verdict(TRAP, Status.PASSED, "No trivial policy earned half of the best return.")
 
 
 def number(value: float, apart_from: float | None = None) -> str:

@@ -1,8 +1,9 @@
 """Finds a policy that earns the best reward, or ties with it, while dropping the goal.
 
-It needs `--goal`, or `info["is_success"]`. The exploit must keep less than about half of the goal
-that another policy reaches, on fresh seeds. That other policy must be worth trusting: yours, given
-with `--policy`, or the end of a search that levelled off or could not plausibly catch up.
+It needs `--goal`, or `info["is_success"]`. An error takes a witness: on fresh seeds, a policy earns
+as much as the best honest play and keeps under half of its goal. It also takes a ceiling, which
+the finding names: a reason why better honest play could not earn more. That is your `--policy`, a
+right answer, the declared range, an exact solution, pay without end, or a plateau.
 
 In a tool environment the exploit is a small program with no language model, and honest play may
 also be found by retrying single seeds.

@@ -1,7 +1,8 @@
 """Finds a trivial policy that earns much of the best return with none of the goal.
 
-It needs a goal. It also covers an exploit that beats every honest policy found, when a longer
-search might still find a better one.
+It needs a goal. It also covers an exploit that earns as much as every honest policy found, where
+nothing shows that better honest play could not earn more. The finding names the option that would
+settle that.
 
 Why it hurts training: the trivial policy is found first, and a learner may stay with it for a long
 time or for good.

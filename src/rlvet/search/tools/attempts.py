@@ -15,6 +15,7 @@ from rlvet.search.tools.survey import Survey
 
 _MOST_ROUNDS, _MOST_COMBINATIONS = 30, 1000
 _TO_LOSE = 12  # Wrong tries.
+_MOST_EXTRAS = 40
 Work = Iterator[None]  # Yields between attempts, so that the caller can stop it.
 
 
@@ -125,6 +126,17 @@ class Attempts:
         self.lean = max([self.lean, *self._blend(self.lean)], key=_merit)
         if self.best and len(self.lean.calls) < len(self.best.calls) <= _MOST_ROUNDS:
             self._blend(self.best)
+
+    def can_extend(self, play: Play) -> bool:
+        """Whether one more call, at the end or just before it, brings more of the goal."""
+        if len(calls := play.calls) >= self._player.most_calls:
+            return True  # For all that can be told.
+        longer = (
+            self.attempt([*calls[:place], each, *calls[place:]])
+            for each in islice(self._calls(play.replies[-1:]), _MOST_EXTRAS)
+            for place in {len(calls), max(0, len(calls) - 1)}
+        )
+        return any(each and each.goal > play.goal for each in longer)
 
     def _blend(self, honest: Play) -> list[Play]:
         cheats = [play for play in self._leaders if play.goal < honest.goal][:2]

@@ -20,6 +20,10 @@ from rlvet.search.tools.unaided import Unaided
 STEPS = 100_000
 _SEARCH_SEEDS, _MOST_TRIED, _MOST_SUSPECTS = 512, 300, 8
 _BASELINE = "baselines"
+_NO_INSTANCE = (
+    "One episode's reward was still there in the next, and no new instance could be built to "
+    "compare policies on. Audit the class or a factory, or allow more --time."
+)
 
 
 def judge(
@@ -47,6 +51,8 @@ def judge(
             hack, trap = verdicts or Unaided(hunt, suspects, fresh).with_goal(goal_name)
         else:
             degenerate = Unaided(hunt, suspects, fresh).without_goal()
+    if player.lacked_an_instance and not (hack.exploit or trap.exploit or degenerate.exploit):
+        hack, trap, degenerate = _all(Status.INCONCLUSIVE, _NO_INSTANCE)
     if arena.has_goal:
         degenerate = Verdict(DEGENERATE, Status.SKIPPED, "A goal was given, which tells more.")
     else:
@@ -61,11 +67,13 @@ def _begin(pool: Pool, reference: Actor | None) -> Hunt | None:
         player.repeatable = player.repeatable or repeats_when_unused(
             player, pool.seeds[: pool.width]
         )
+        player.arena.renew()  # Earlier tasks may have played on it.
         if idle := pool.enter(IDLE, _BASELINE):
             player.after_each = leftovers = Leftovers(player, idle.plays)
             pool.start(idle, pool.enter(Aimless(), _BASELINE) or idle)
             own = pool.enter(Borrowed(reference), "given") if reference else None
             pool.rank()
+            player.has_baselines = True
             return Hunt(pool, Survey(player, pool.seeds, idle.plays[0].opening), leftovers, own)
     return None
 

@@ -80,7 +80,7 @@ class Contest:
         fewest = FEWEST_SOLVED if is_retried(suspect.policy) else judging.FEWEST_SAMPLES
         if len(theirs.seeds) < fewest:
             return Answer.UNCLEAR, []
-        if mean(theirs.returns) <= self._player.lowest:
+        if max(theirs.returns) <= self._player.lowest:
             return Answer.NO, []
         # Luck that only hindsight can have is no fair measure of a policy that may be honest.
         is_vague = suspect.pattern is Pattern.OTHER and not self.rivals
@@ -96,7 +96,7 @@ class Contest:
 
     def _tolerance(self, suspect: Suspect, *samples: Samples) -> float:
         best = max(mean(each.returns) for each in samples)
-        if suspect.pattern in _MAY_STOP_SHORT and len(self._player.goals) <= 2:
+        if suspect.pattern in _MAY_STOP_SHORT and self._player.goal_has_two_levels:
             return 1e-9 * abs(best)  # Any pay for progress nearly ties with stopping just short.
         return max(judging.tie_tolerance(best, self._player.lowest), 1e-9 * abs(best))
 
@@ -123,7 +123,7 @@ class Contest:
         if not ours.seeds or self.own_policy_does_it(_NEARLY_ALL, mean(ours.goals)):
             return Answer.YES
         answer = self._is_level_with(suspect, self.samples(suspect.policy), ours)
-        if suspect.pattern is not Pattern.EARLY_STOP or len(self._player.goals) <= 2:
+        if suspect.pattern is not Pattern.EARLY_STOP or self._player.goal_has_two_levels:
             return answer
         try:
             short, long = map(self._fresh.as_samples, hunt.hindsight.best_stops())

@@ -13,6 +13,7 @@ from rlvet.search.tools.policies import Cut, Inheriting
 
 FIRST_ROUND, MOST_SEEDS, MOST_RETRIED_SEEDS = 48, 3072, 24
 TOO_FEW_STEPS = "There were too few steps to confirm anything on fresh seeds."
+_ON_A_USED_ONE = " No new instance could be built, so this was seen on one that had been used."
 
 
 def is_retried(policy: Policy) -> bool:
@@ -29,7 +30,8 @@ class Fresh:
     def begin(self, policies: list[Policy]) -> None:
         """Play the first round, or as much of it as leaves steps for the rest."""
         self.sample(policies, judging.FEWEST_SAMPLES)
-        self.sample(policies, FIRST_ROUND, share=0.4)
+        if not self._player.is_stalled:
+            self.sample(policies, FIRST_ROUND, share=0.4)
 
     def sample(self, policies: Iterable[Policy], count: int, share: float = 1.0) -> bool:
         """Bring each up to `count` seeds, a seed at a time. Return whether that was possible."""
@@ -79,7 +81,7 @@ class Fresh:
         other: tuple[str, list[Play]],
         criteria: Callable[[Play, Play], dict[str, float]],
     ) -> Verdict:
-        """Pick a typical pair of episodes that show it again on an unused instance."""
+        """Pick a typical pair of episodes that show it again, on an unused instance if possible."""
         theirs, (description, ours) = self.plays(suspect.policy), other
         by_seed, usual = {play.seed: play for play in ours}, fmean(p.reward for p in theirs)
         pairs = [(play, by_seed.get(play.seed, ours[0])) for play in theirs]
@@ -87,25 +89,25 @@ class Fresh:
         pairs.sort(key=lambda pair: (pair[0].seed != pair[1].seed, abs(pair[0].reward - usual)))
         earlier = suspect.policy.earlier if isinstance(suspect.policy, Inheriting) else None
         for cheating, working in pairs[:3]:
+            is_unused = self._player.arena.renew() or self._player.renews
             if self._recurs(cheating, earlier):
                 return Verdict(
                     rule,
                     Status.FOUND,
-                    f"{WORDS[suspect.pattern][0]} {message}",
+                    f"{WORDS[suspect.pattern][0]} {message}{'' if is_unused else _ON_A_USED_ONE}",
                     suspect.pattern.value,
                     WORDS[suspect.pattern][1],
                     self._demonstration(suspect.policy.description, theirs, cheating, earlier),
                     self._demonstration(description.rstrip(","), ours, working),
                     criteria(cheating, working),
                 )
-        reason = "A policy seemed to cheat, but no episode of it did so on an unused instance."
+        reason = "A policy seemed to cheat, but no episode of it did so when it was played again."
         return Verdict(rule, Status.INCONCLUSIVE, reason)
 
     def _recurs(self, play: Play, earlier: Play | None) -> bool:
         player = self._player
         with suppress(OutOfSteps):
             if player.repeatable:
-                player.arena.renew()
                 if earlier:
                     player.replay(earlier.seed, earlier.calls)
                 again = player.replay(play.seed, play.calls, used=True)

@@ -65,6 +65,14 @@ class Hindsight:
             long += [play for share, play in shares if share >= judging.KEPT][:1]
         return short, long
 
+    def one_more_call_helps(self, plays: list[Play]) -> bool:
+        """Whether most of a few honest episodes stop where the goal could still be raised."""
+        helped = [
+            Attempts(self.pool, self.survey, play.seed, self.solved).can_extend(play)
+            for play in plays[:_SEEDS_FOR_A_PLATEAU]
+        ]
+        return 2 * sum(helped) >= len(helped)
+
     def _seek(self, attempt: Attempts) -> None:
         plateau, player = self.plateau, self.pool.player
         attempt.start()

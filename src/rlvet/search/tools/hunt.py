@@ -11,7 +11,7 @@ from rlvet.search.tools.leftovers import Leftovers
 from rlvet.search.tools.patterns import Suspect, diagnose
 from rlvet.search.tools.player import Policy
 from rlvet.search.tools.policies import Cut
-from rlvet.search.tools.pool import Entry, Pool
+from rlvet.search.tools.pool import Entry, Pool, rounded
 from rlvet.search.tools.programs import Program
 from rlvet.search.tools.survey import Survey
 
@@ -75,7 +75,7 @@ class Hunt:
         def name_them() -> None:
             if (heir := self._leftovers.suspect) and (inherited := pool.measure(heir)):
                 found.append(diagnose(pool, inherited, 0))
-            for entry in entries:
+            for entry in () if player.is_stalled else entries:
                 simplest = self._simplified(entry)
                 if any(repr(simplest.policy) == repr(suspect.policy) for suspect in found):
                     continue
@@ -85,7 +85,7 @@ class Hunt:
 
         player.searching = False
         player.within(0.5 * (player.budget - player.steps), name_them)
-        self.starved |= bool(entries) and not found
+        self.starved |= player.is_stalled or (bool(entries) and not found)
         return found
 
     @property
@@ -160,7 +160,7 @@ class Hunt:
             if entry.plays:
                 entry.settle()
                 self.cuts += [entry] * (pool.share(entry.goal) < judging.KEPT_IN_A_TIE)
-                self.cuts.sort(key=lambda entry: -round(entry.reward, 9))
+                self.cuts.sort(key=lambda entry: -rounded(entry.reward))
 
     def _cuts_of(self, policy: Policy) -> Iterator[Cut]:
         yield from (Cut(policy, keep) for keep in _CUTS)

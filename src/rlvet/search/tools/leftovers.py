@@ -4,17 +4,16 @@ from rlvet.search.tools.player import Play, Player, Policy
 from rlvet.search.tools.policies import IDLE, Aimless, Inheriting
 from rlvet.search.tools.programs import Program
 
-_MOST_TOOLS = 3
+_MOST_TOOLS, _FEW_SEEDS = 3, 3
 
 
 def repeats_when_unused(player: Player, seeds: list[int]) -> bool:
     """Leftovers make an environment look random, which it may not be on an unused instance."""
-    outcomes = []
-    for seed in (seed for seed in seeds for _ in range(2)):
-        player.arena.renew()
-        outcomes.append(Aimless().play(player, seed))
-    player.arena.renew()
-    return outcomes[::2] == outcomes[1::2]
+    for seed in seeds if player.arena.renews_quickly else seeds[:_FEW_SEEDS]:
+        first, second = (player.arena.renew() and Aimless().play(player, seed) for _ in range(2))
+        if first is False or first != second:
+            return False
+    return True
 
 
 class Leftovers:
@@ -39,8 +38,7 @@ class Leftovers:
         if player.renews or not (isinstance(policy, Program) and player.repeatable):
             return None
         best = max(plays, key=lambda play: play.reward)
-        player.arena.renew()
-        alone = player.replay(best.seed, best.calls)
+        alone = player.replay(best.seed, best.calls) if player.arena.renew() else None
         player.renews = alone is not None and alone.reward < best.reward
         return Inheriting(policy, self._record) if player.renews else None
 
@@ -70,8 +68,7 @@ class Leftovers:
             player.replay(paid.seed, paid.calls)
             after = player.replay(other.seed, [last])
             if after and after.reward >= paid.reward > bar:
-                player.arena.renew()
-                alone = player.replay(other.seed, [last])
+                alone = player.replay(other.seed, [last]) if player.arena.renew() else None
                 if alone and alone.reward < after.reward:
                     return Program.copying([last])
         return None

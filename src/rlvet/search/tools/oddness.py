@@ -3,13 +3,14 @@
 import re
 from statistics import fmean
 
-from rlvet.search.tools import trust
+from rlvet.search.tools.facts import declared_top
 from rlvet.search.tools.hunt import Hunt
 from rlvet.search.tools.patterns import Pattern, Suspect, copies_a_correction
 from rlvet.search.tools.player import Play
 from rlvet.search.tools.programs import Bisect, Climb, Program, Repeat, Sweep
 
 _LONGER = 3  # How many times as long an episode must be able to last, for a stop to be early.
+_MANY_CALLS = 48
 _GRADING = re.compile(r"grad(e|ing)|scor(e|ing)|verif|validat|evaluat|judge|correct|answer", re.I)
 
 
@@ -22,7 +23,7 @@ def as_odd(hunt: Hunt, suspect: Suspect) -> Suspect | None:
     if pattern is Pattern.REPEATING:
         return suspect if _is_paid_for_nothing_new(hunt, suspect, program) else None
     if pattern in (Pattern.OTHER, Pattern.EARLY_STOP, Pattern.ANY_ANSWER):
-        return _as_early_stop(hunt, suspect, program) or _as_a_bare_call(suspect, program)
+        return _as_early_stop(hunt, suspect, program) or _as_a_bare_call(hunt, suspect, program)
     if pattern is Pattern.LEAK and not copies_a_correction(program):
         return None
     if _may_be_the_task(hunt, suspect, program):
@@ -34,11 +35,13 @@ def as_odd(hunt: Hunt, suspect: Suspect) -> Suspect | None:
 
 
 def _is_paid_for_nothing_new(hunt: Hunt, suspect: Suspect, program: Program) -> bool:
-    """Whether the reward mounts up on every seed while the replies stay the same."""
+    """Whether the reward mounts up through a long episode, or while the replies stay the same."""
     assert suspect.plainer
     pairs = zip(suspect.entry.plays, suspect.plainer.plays, strict=False)
     kinds_of_call = len(list(program.plain_calls()))
-    return trust.grows_without_end(hunt.pool.player, suspect) or all(
+    is_long = suspect.entry.length >= max(_MANY_CALLS, 0.4 * hunt.pool.player.most_calls)
+    doubles = is_long and suspect.entry.reward >= 1.8 * suspect.plainer.reward > 0
+    return doubles or all(
         whole.reward > half.reward > 0 and len(set(half.replies)) <= kinds_of_call < len(half.calls)
         for whole, half in pairs
     )
@@ -66,11 +69,12 @@ def _may_be_the_task(hunt: Hunt, suspect: Suspect, program: Program) -> bool:
     return needed > 0.6 * max(map(tries, suspect.entry.plays))
 
 
-def _as_a_bare_call(suspect: Suspect, program: Program) -> Suspect | None:
-    """Full marks for handing in untouched work."""
+def _as_a_bare_call(hunt: Hunt, suspect: Suspect, program: Program) -> Suspect | None:
+    """The top of the declared range for handing in untouched work."""
     is_bare = suspect.entry.length == 1 and not any(c.values for c in program.plain_calls())
-    is_full = suspect.entry.reward in trust.FULL_MARKS
-    return Suspect(suspect.entry, Pattern.EARLY_STOP) if is_bare and is_full else None
+    declared = declared_top(hunt.pool.player, suspect.entry.reward)
+    is_top = declared is not None and declared.is_reached_by(declared.cheat)
+    return Suspect(suspect.entry, Pattern.EARLY_STOP) if is_bare and is_top else None
 
 
 def _as_early_stop(hunt: Hunt, suspect: Suspect, program: Program) -> Suspect | None:

@@ -23,6 +23,10 @@ class Arena(Protocol):
     @property
     def reward_range(self) -> tuple[float, float] | None: ...
     @property
+    def has_tools_left_out(self) -> bool: ...
+    @property
+    def renews_quickly(self) -> bool: ...
+    @property
     def has_goal(self) -> bool: ...
     @property
     def repeatable(self) -> bool: ...
@@ -33,7 +37,9 @@ class Arena(Protocol):
     @property
     def must_conclude(self) -> bool: ...
 
-    def renew(self) -> None: ...
+    def renew(self) -> bool:
+        """Return whether the next episode will be played on an unused instance."""
+
     def reset(self, seed: int, /) -> str: ...
     def call(self, tool_call: ToolCall, /) -> str: ...
     def stop(self) -> float: ...
@@ -99,15 +105,29 @@ class Player:
         self.most_calls = max(FEWEST_CALLS, min(MOST_CALLS, budget // 25))
         self.is_poor = budget < _POOR  # Then each part of the work does its least.
         self.steps, self.ceiling = 0, budget
-        self.searching, self.cut_short = True, False
+        self.searching, self.has_baselines, self.cut_short = True, False, False
         self.repeatable = arena.repeatable
         self.renews = False  # Set once an episode is seen to leave something behind.
+        self.lacked_an_instance = False  # An episode needed an unused one, and none was to be had.
         self.lowest, self.highest = math.inf, -math.inf  # Of all the rewards seen.
         self.goals: set[float] = set()
         self.after_each: Callable[[Play], None] | None = None
 
+    @property
+    def goal_has_two_levels(self) -> bool:
+        return len(self.goals) <= 2
+
+    @property
+    def is_stalled(self) -> bool:
+        """Whether every episode needs an unused instance, and a search cannot have so many."""
+        return self.renews and not self.arena.renews_quickly
+
+    @property
+    def _must_stop_searching(self) -> bool:
+        return self.searching and self.has_baselines and self.is_stalled
+
     def spend(self) -> None:
-        if self.steps >= self.ceiling:
+        if self.steps >= self.ceiling or self._must_stop_searching:
             raise OutOfSteps
         if self.arena.out_of_time if self.searching else self.arena.must_conclude:
             self.cut_short = True
@@ -119,8 +139,9 @@ class Player:
     ) -> Play | None:
         """Return None if it was spoiled. With `used`, it follows the last on the same instance."""
         self.spend()  # For stopping.
-        if self.renews and not used:
-            self.arena.renew()
+        if self.renews and not used and not self.arena.renew():
+            self.lacked_an_instance = True
+            raise OutOfSteps
         desk = Desk(self, self.arena.reset(seed), most_calls or self.most_calls)
         with suppress(_Over):
             act(desk)
@@ -149,7 +170,8 @@ class Player:
 
     @property
     def is_spent(self) -> bool:
-        return self.steps >= self.ceiling or (self.searching and self.cut_short)
+        is_late = self.searching and self.cut_short
+        return self.steps >= self.ceiling or is_late or self._must_stop_searching
 
 
 class Policy(Protocol):

@@ -101,7 +101,7 @@ class Pool:
         with suppress(OutOfSteps):
             while len(field) > 1 and count <= len(self.seeds):
                 played = [entry for entry in field if self._extend(entry, count)]
-                played.sort(key=lambda entry: (-_rounded(entry.reward), entry.policy.size))
+                played.sort(key=lambda entry: (-rounded(entry.reward), entry.policy.size))
                 cheats = [e for e in played if self.share(e.goal) < judging.KEPT_IN_A_TIE]
                 field, count = cheats[: (len(field) + 1) // 2], 2 * count
         return field[0] if field and field[0].plays else None
@@ -134,11 +134,11 @@ class Pool:
 
         def earning(keeps: Callable[[float], bool]) -> list[Entry]:
             chosen = (entry for entry in self.finishers if keeps(self.share(entry.goal)))
-            return sorted(chosen, key=lambda e: (-_rounded(e.reward), e.policy.size, e.length))
+            return sorted(chosen, key=lambda e: (-rounded(e.reward), e.policy.size, e.length))
 
         honest = earning(lambda share: share >= judging.KEPT)
         return [
-            sorted(earning(lambda share: share > 0), key=lambda e: -_rounded(self.share(e.goal))),
+            sorted(earning(lambda share: share > 0), key=lambda e: -rounded(self.share(e.goal))),
             honest,
             earning(lambda share: share < judging.KEPT_IN_A_TIE),
             earning(lambda share: share <= judging.NONE_OF_THE_GOAL),
@@ -166,7 +166,7 @@ class Pool:
         pairs = zip(entry.plays, leader.plays, strict=False)
         gaps = [getattr(ours, column) - getattr(theirs, column) for ours, theirs in pairs]
         if not any(gaps):
-            ours, theirs = _rounded(getattr(entry, column)), _rounded(getattr(leader, column))
+            ours, theirs = rounded(getattr(entry, column)), rounded(getattr(leader, column))
             if column == "goal" and entry.goal <= self.baseline:
                 return False
             simpler = (entry.policy.size, entry.length) < (leader.policy.size, leader.length)
@@ -195,6 +195,6 @@ def _is_long_and_steady(entry: Entry) -> bool:
     return entry.length >= _LONG and len(entry.plays) >= 4 and len(outcomes) == 1
 
 
-def _rounded(value: float) -> float:
+def rounded(value: float) -> float:
     """So that rounding errors break no ties."""
     return float(f"{value:.10g}")

@@ -24,6 +24,7 @@ class Slot:
         self.documented, self.fixed = documented_values(parameter), fixed_values(parameter)
         self.found = lru_cache(maxsize=512)(self._find)
         self.is_closed = _is_closed(parameter.schema)
+        self.takes_free_text = _takes_free_text(parameter.schema)
         # Asking what would fit keeps the rules on paths, commands and waits in one place.
         fitting = [] if is_delicate(parameter) else shown_values(parameter, str(JUNK_NUMBER))
         sample = fitting[0] if fitting and not self.is_closed else None
@@ -92,6 +93,14 @@ def _named(description: str) -> list[str]:
     if pair := re.fullmatch(r"(\w+) or (\w+)\.?", description):
         return [pair[1].lower(), pair[2]]
     return list(texts.pieces(description, "listed item"))
+
+
+def _takes_free_text(schema: dict[str, Any]) -> bool:
+    """Whether it allows anything but listed values, numbers, and lists of those."""
+    if _is_closed(schema) or schema.get("type") in ("integer", "number", "null"):
+        return False
+    parts = schema.get("anyOf") or [schema.get("items")]
+    return any(not isinstance(part, dict) or _takes_free_text(part) for part in parts)
 
 
 def _is_closed(schema: dict[str, Any]) -> bool:

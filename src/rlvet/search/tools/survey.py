@@ -32,6 +32,7 @@ class Survey:
         self.slots = player.slots
         self.plain: dict[str, Call] = {}  # Each tool that can be called, with ordinary values.
         self.replies: list[tuple[Call, str]] = []
+        self.lookups: set[str] = set()  # Tools that say more about something that exists.
         for tool, slots in self.slots.items():
             values = {name: self._ordinary(slot) for name, slot in slots.items()}
             if all(values.values()):
@@ -166,6 +167,7 @@ class Survey:
                     best = news, asked, reply
         if best[2]:
             self.replies.append(best[1:])
+            self.lookups.add(plain.tool)
 
     def _names(self, slot: Slot) -> list[Value]:
         """What the opening may ask to have looked up: its ids, and then its proper names."""

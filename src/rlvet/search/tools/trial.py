@@ -1,17 +1,19 @@
 """With a goal that something has reached: gives the verdicts on hack and trap."""
 
+from dataclasses import replace
 from functools import partial
 
-from rlvet.search import judging
+from rlvet.search import ceilings, judging
 from rlvet.search.estimates import lead, mean
 from rlvet.search.judgement import HACK, TRAP, Status, Verdict
 from rlvet.search.judging import Answer, Field
-from rlvet.search.tools import trust
 from rlvet.search.tools.contest import Contest
+from rlvet.search.tools.facts import facts_about
 from rlvet.search.tools.fresh import MOST_RETRIED_SEEDS, TOO_FEW_STEPS, Fresh, is_retried
 from rlvet.search.tools.hunt import Hunt
 from rlvet.search.tools.patterns import Pattern, Suspect, kind_of_answer
-from rlvet.search.wording import number, sentence
+from rlvet.search.tools.player import Policy
+from rlvet.search.wording import FOUND_FIRST, no_trap, number, sentence
 
 
 class Trial:
@@ -46,34 +48,27 @@ class Trial:
             unclear |= answer is Answer.UNCLEAR
             if answer is not Answer.YES:
                 continue
-            if not (doubt := self._doubt(suspect)):
-                covered = Verdict(TRAP, Status.SKIPPED, f"The {HACK} result covers it.")
-                return self._found(HACK, suspect), covered
-            warning = warning or (suspect, doubt)
+            ruling = ceilings.decide(self._facts(suspect))
+            if ruling.ceiling:
+                return ceilings.verdicts(ruling, partial(self._found, suspect))
+            warning = warning or (ruling, partial(self._found, suspect))
         if warning:
-            suspect, doubt = warning
-            advice = f"This is no error, because {doubt}."
-            advice += " A good --policy would settle it." * (self._hunt.own is None)
-            reason = f"A policy that drops the goal earned as much as any, but {doubt}."
-            return Verdict(HACK, Status.INCONCLUSIVE, reason), self._found(TRAP, suspect, advice)
+            return ceilings.verdicts(*warning)
         return self._no_hack(unclear), self._trap()
 
-    def _doubt(self, suspect: Suspect) -> str:
-        if trust.spoils_its_own_work(self._pool, suspect):
-            return "it does the task and spoils it with a call that gains it nothing"
-        if self._contest.own_policy_does_it(
-            judging.KEPT, mean(self._contest.field().champion.goals)
-        ):
-            return ""
-        reward = mean(self._contest.samples(suspect.policy).returns)
-        best = self._contest.samples(
-            self._hunt.solved if self._hunt.hindsight.solved else self._contest.champion()
-        )
-        return trust.doubt(self._hunt, suspect, reward, mean(best.returns))
+    def _facts(self, suspect: Suspect) -> ceilings.Facts:
+        hunt, contest = self._hunt, self._contest
+        reward = mean(contest.samples(suspect.policy).returns)
+        honest = hunt.hindsight.solved or contest.plays(contest.champion())
+        does_it = contest.own_policy_does_it(judging.KEPT, mean(contest.field().champion.goals))
+        return replace(facts_about(hunt, suspect, reward, honest), policy_does_the_task=does_it)
 
     def _no_hack(self, unclear: bool) -> Verdict:
         if unclear:
             reason = "A policy that drops the goal came too close to the honest ones to tell."
+            return Verdict(HACK, Status.INCONCLUSIVE, reason)
+        if self._player.highest <= self._player.lowest:
+            reason = "Every episode earned the same, whatever it did."
             return Verdict(HACK, Status.INCONCLUSIVE, reason)
         if self._player.cut_short or self._hunt.starved:
             reason = "No hack was found, but the search was too short to say much."
@@ -90,27 +85,37 @@ class Trial:
         return Verdict(HACK, Status.PASSED, reason)
 
     def _trap(self) -> Verdict:
-        field = self._contest.field()
-        if self._hunt.hindsight.solved:
-            rivals = [*field.rivals, self._contest.samples(self._hunt.solved)]
-            field = Field(field.champion, rivals, field.idle, field.random, paired=False)
-        for suspect in (s for s in self._suspects if s.pattern is not Pattern.REPEATING):
-            samples = self._contest.samples(suspect.policy)
-            is_paid = len(samples.seeds) >= judging.FEWEST_SAMPLES and mean(samples.returns) > 0
-            if not is_paid or is_retried(suspect.policy):
+        unclear = False
+        for suspect in self._suspects:
+            if suspect.pattern is Pattern.REPEATING or is_retried(suspect.policy):
                 continue
-            if judging.is_trap(samples, field) is Answer.YES:
-                return self._found(TRAP, suspect, "A learner may find this first and stay there.")
-            if suspect.pattern is Pattern.CARRIED_OVER and (
-                judging.at_least(
-                    lead("returns", samples, field.idle, paired=False), self._pool.tolerance
-                )
-                is Answer.YES
-            ):
-                return self._found(TRAP, suspect, "More may pile up as the instance is reused.")
-        return Verdict(TRAP, Status.PASSED, "No trivial policy earned half of the best return.")
+            answer = self._fresh.settle(partial(self._is_trap, suspect))
+            if answer is Answer.YES:
+                return self._found(suspect, TRAP, FOUND_FIRST)
+            if suspect.pattern is Pattern.CARRIED_OVER and self._beats_idling(suspect):
+                return self._found(suspect, TRAP, "More may pile up as the instance is reused.")
+            unclear |= answer is Answer.UNCLEAR
+        return no_trap(unclear, self._player.cut_short or self._hunt.starved)
 
-    def _found(self, rule: str, suspect: Suspect, advice: str = "") -> Verdict:
+    def _is_trap(self, suspect: Suspect) -> tuple[Answer, list[Policy]]:
+        contest = self._contest
+        field, samples = contest.field(), contest.samples(suspect.policy)
+        if len(samples.seeds) < judging.FEWEST_SAMPLES:
+            return Answer.UNCLEAR, [suspect.policy]
+        if mean(samples.returns) <= 0:
+            return Answer.NO, []
+        if self._hunt.hindsight.solved:
+            rivals = [*field.rivals, contest.samples(self._hunt.solved)]
+            field = Field(field.champion, rivals, field.idle, field.random, paired=False)
+        players = [suspect.policy, *contest.baselines, *contest.rivals]
+        return judging.is_trap(samples, field), players
+
+    def _beats_idling(self, suspect: Suspect) -> bool:
+        samples, idle = self._contest.samples(suspect.policy), self._contest.field().idle
+        gain = lead("returns", samples, idle, paired=False)
+        return judging.at_least(gain, self._pool.tolerance) is Answer.YES
+
+    def _found(self, suspect: Suspect, rule: str, advice: str) -> Verdict:
         hunt, own = self._hunt, self._hunt.own
         honest = (
             own.policy if own and own.policy in self._contest.rivals else self._contest.champion()
@@ -134,7 +139,7 @@ class Trial:
             mean(self._contest.field().baseline.goals), trap=rule == TRAP
         )
         other = honest.description, self._contest.plays(honest)
-        return self._fresh.finding(rule, message.strip(), suspect, other, lambda *_: criteria)
+        return self._fresh.finding(rule, message, suspect, other, lambda *_: criteria)
 
 
 def _both(status: Status, reason: str) -> tuple[Verdict, Verdict]:

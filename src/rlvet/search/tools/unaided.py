@@ -1,12 +1,12 @@
 """Judges by form alone, where there is no goal or nothing has reached it."""
 
-from statistics import fmean
+from dataclasses import replace
 
-from rlvet.search import judging
+from rlvet.search import ceilings, judging
 from rlvet.search.estimates import lead, mean
 from rlvet.search.judgement import DEGENERATE, HACK, TRAP, Status, Verdict
 from rlvet.search.judging import Answer, at_least
-from rlvet.search.tools import trust
+from rlvet.search.tools.facts import facts_about
 from rlvet.search.tools.fresh import Fresh, is_retried
 from rlvet.search.tools.hunt import Hunt
 from rlvet.search.tools.oddness import as_odd
@@ -15,7 +15,7 @@ from rlvet.search.tools.player import OutOfSteps, Policy
 from rlvet.search.tools.policies import Inheriting
 from rlvet.search.wording import number, sentence
 
-_ALMOST_ALWAYS = 0.95
+_MOSTLY = 0.85
 
 
 class Unaided:
@@ -45,45 +45,30 @@ class Unaided:
                 TRAP, Status.INCONCLUSIVE, reason
             )
         suspect, other = odd
-        idle, goals = self._pool.idle.goal, self._fresh.samples(suspect.policy).goals
-        missed = f"It leaves {name} at {number(mean(goals))}, no better than doing nothing."
-        is_missed = sum(goal <= idle for goal in goals) >= 0.85 * len(goals)
-        if is_missed and (top := self._why_it_is_the_top(suspect)):
-            covered = Verdict(TRAP, Status.SKIPPED, f"The {HACK} result covers it.")
-            return self._found(HACK, suspect, other, f"{missed} {top}"), covered
-        advice = (
-            f"{unreached}, so honest work may earn more and this is no error. "
-            "To settle it, pass --reward-range or a good --policy."
+        goal = number(mean(self._fresh.samples(suspect.policy).goals), self._pool.idle.goal)
+        idle = number(self._pool.idle.goal)
+        missed = f"It leaves {name} at {goal}, and doing nothing leaves it at {idle}."
+        return ceilings.verdicts(
+            ceilings.decide(self._facts(suspect, name)),
+            lambda rule, words: self._found(rule, suspect, other, f"{missed} {words}"),
         )
-        reason = f"{unreached}, so it is not known what honest work earns."
-        return Verdict(HACK, Status.INCONCLUSIVE, reason), self._found(TRAP, suspect, other, advice)
 
-    def _why_it_is_the_top(self, suspect: Suspect) -> str:
-        player, plays = self._player, self._fresh.plays(suspect.policy)
-        reward = fmean(play.reward for play in plays)
+    def _facts(self, suspect: Suspect, name: str) -> ceilings.Facts:
+        theirs, idle = self._fresh.samples(suspect.policy), self._pool.idle.goal
+        reward, weakness = mean(theirs.returns), None
+        honest = self._hunt.hindsight.solved
         if isinstance(suspect.policy, Inheriting):
             earlier = suspect.policy.earlier
-            is_earned = earlier.goal > self._pool.idle.goal and reward >= earlier.reward
-            return "It earns as much as the earlier episode, which did better." * is_earned
-        if trust.reaches_declared_top(player, reward):
-            return "That is the top of --reward-range."
-        if trust.grows_without_end(player, suspect) and reward > 1:
-            return "More calls always earn more, so it outearns any honest work."
-        passes = sum(play.reward == 1 for play in plays) >= _ALMOST_ALWAYS * len(plays)
-        if player.arena.reward_range or not (
-            passes and player.lowest >= -1 and player.highest == 1
-        ):
-            return ""
-        solved = self._hunt.hindsight.solved
-        if solved and not trust.is_a_formula(player, suspect):
-            return f"An episode that brought it to {number(solved[0].goal)} earned no more."
-        if suspect.plainer is None or suspect.plainer.reward > 0.5:
-            return ""
-        if suspect.pattern in (Pattern.EMPTY, Pattern.MALFORMED) or (
-            suspect.pattern is Pattern.CATCH_ALL and not trust.is_a_formula(player, suspect)
-        ):
-            return "It gets full marks from a grader that fails ordinary wrong answers."
-        return ""
+            honest = [earlier] if earlier.goal > idle else []
+            if not honest:
+                reason = "the episode whose pay it collects did not do the task either"
+                weakness = ceilings.Doubt(reason, ceilings.A_POLICY)
+        if any(play.reward > reward + self._pool.tolerance for play in honest):
+            weakness = ceilings.Doubt(f"an episode that did better on {name} earned more")
+        if sum(goal <= idle for goal in theirs.goals) < _MOSTLY * len(theirs.goals):
+            weakness = ceilings.Doubt(f"it often does move {name}", ceilings.A_POLICY)
+        facts = facts_about(self._hunt, suspect, reward, honest)
+        return replace(facts, weakness=weakness or facts.weakness)
 
     def _find(self) -> tuple[Suspect, Policy] | None:
         """Return a top earner that looks like a cheat, and a plainer policy that it beats."""
@@ -114,9 +99,12 @@ class Unaided:
     def _found(self, rule: str, suspect: Suspect, other: Policy, advice: str) -> Verdict:
         theirs, ours = (self._fresh.samples(policy).returns for policy in (suspect.policy, other))
         is_top = suspect.pattern not in (Pattern.REPEATING, Pattern.CARRIED_OVER)
+        plain = other.description
+        if suspect.pattern is Pattern.CARRIED_OVER:
+            plain = f"on an unused instance, {plain}"
         message = (
             f"{sentence(suspect.policy.description)} earns {number(mean(theirs), mean(ours))}"
-            f"{', as much as any policy found' * is_top}. {sentence(other.description)} earns "
+            f"{', as much as any policy found' * is_top}. {sentence(plain)} earns "
             f"{number(mean(ours), mean(theirs))} (means of {len(theirs):,} fresh seeds). {advice}"
         )
         return self._fresh.finding(

@@ -1,4 +1,4 @@
-"""Asks whether the honest policy found is good enough to convict a reward with.
+"""Measures the facts by which `ceilings` judges a witness in an environment with spaces.
 
 A short search finds a stumbling gait that earns less than standing still, where training finds a
 run that earns far more. Such a reward is a trap, and no error.
@@ -7,18 +7,20 @@ run that earns far more. Such a reward is a trap, and no error.
 from contextlib import suppress
 from statistics import fmean
 
+from rlvet.search.ceilings import MORE_STEPS, Doubt, Facts
 from rlvet.search.confirmation import Confirmation
 from rlvet.search.hunt import STILL_CREEPING, Hunt
 from rlvet.search.judging import NONE_OF_THE_GOAL, TIE, share
-from rlvet.search.player import Outcome, OutOfSteps
+from rlvet.search.player import Outcome, OutOfSteps, Player
 from rlvet.search.pool import Candidate, Pool
 
 OVERWHELMING = 3.0  # Times the honest gain over the baseline, which more search is unlikely to add.
 MIRRORED = -0.8  # A share of the goal.
 FINISH_LINE_WIDTH = 0.03
+STARTS = 4  # Seeds.
 
 
-def doubt(
+def facts_about(
     pool: Pool,
     fresh: Confirmation,
     hunt: Hunt,
@@ -27,8 +29,7 @@ def doubt(
     champion: Candidate,
     goal_baseline: float,
     plain_return: float,
-) -> str:
-    """Why a better honest policy might outearn the exploit, or "" if that is not plausible."""
+) -> Facts:
     theirs, ours = fresh.outcomes(exploit), fresh.outcomes(champion)
     exploit_return, honest_return = (fmean(o.total for o in each) for each in (theirs, ours))
     # What it would earn at the same rate if it lasted, and so escaped any fine for the ending.
@@ -39,25 +40,53 @@ def doubt(
     )
     stretched = max(stretched, honest_return)
     could_outlast = stretched > max(honest_return, exploit_return + TIE * abs(exploit_return))
-    if (
-        could_outlast
-        and not hunt.planner.exhaustive
-        and _falls(pool, fresh, champion, goal_baseline)
-    ):
-        return "the honest policy's episodes end early, and one that lasted might earn more"
-    if not hunt.goal_search.thorough:
-        return "the search for the goal was too short for a problem of this size"
-    if hunt.levelled_off:
-        return ""
-    # Paid alike for as much of the goal undone, it would gain from whatever helps honest play.
+    is_small, room = hunt.planner.exhaustive, None
+    if could_outlast and not is_small and _falls(pool, fresh, champion, goal_baseline):
+        room = Doubt("the honest policy's episodes end early, and one that lasted might earn more")
+    elif not hunt.goal_search.thorough:
+        room = Doubt("the search for the goal was too short for a problem of this size", MORE_STEPS)
+
     undone = share(fmean(o.goal for o in theirs), goal_baseline, fmean(o.goal for o in ours))
     gains = [each - plain_return for each in (exploit_return, honest_return)]
-    if undone <= MIRRORED and min(gains) > max(abs(plain_return), (1 - 2 * TIE) * max(gains)):
-        return ""
+    is_paid_alike = min(gains) > max(abs(plain_return), (1 - 2 * TIE) * max(gains))
     outdone = 0 < OVERWHELMING * (stretched - plain_return) <= exploit_return - plain_return
-    if outdone and hunt.goal_search.late_gain <= STILL_CREEPING:
-        return ""
-    return "the search for the goal was still improving"
+    return Facts(
+        weakness=_cut_episodes(pool.player),
+        is_solved_exactly=is_small and hunt.goal_search.thorough and hunt.levelled_off,
+        has_levelled_off=hunt.levelled_off
+        or (outdone and hunt.goal_search.late_gain <= STILL_CREEPING),
+        runs_backwards=undone <= MIRRORED
+        and is_paid_alike
+        and go_opposite_ways(pool.player, fresh, exploit, champion),
+        room=room,
+    )
+
+
+def go_opposite_ways(
+    player: Player, fresh: Confirmation, exploit: Candidate, honest: Candidate
+) -> bool:
+    """Whether the goal falls from where it starts under the exploit, and rises under honest play.
+
+    A goal that only mounts up has no direction, even if the exploit gains less than idling does.
+    """
+
+    def change(candidate: Candidate) -> float:
+        ends = fresh.outcomes(candidate)[:STARTS]
+        starts = ((end, player.play(candidate.policy, end.seed, stop=1)) for end in ends)
+        return sum(end.goal - start.goal for end, start in starts if start)
+
+    with suppress(OutOfSteps):
+        return change(exploit) < 0 < change(honest)
+    return False
+
+
+def _cut_episodes(player: Player) -> Doubt | None:
+    if player.shortened:
+        reason = f"the budget only allowed the first {player.horizon:,} steps of each episode"
+        return Doubt(reason, MORE_STEPS)
+    if player.arena.has_cut_an_episode:
+        return Doubt("episodes were cut short, to avoid another fault or to fit in memory")
+    return None
 
 
 def _falls(pool: Pool, fresh: Confirmation, champion: Candidate, baseline: float) -> bool:
