@@ -21,7 +21,11 @@ def adapter_for(env: Any, subject: Subject) -> ToolAdapter | None:
             f"{subject.target.text} is an OpenEnv client. Name the server's URL, or its "
             "Environment class."
         )
-    return TrlAdapter(env, subject) if _is_for_trl(env, subject) else None
+    if not _is_for_trl(env, subject):
+        return None
+    if subject.tools.action_class:
+        raise UsageError(f"{subject.target.text} is no OpenEnv class, so it has no --action-class.")
+    return TrlAdapter(env, subject)
 
 
 def _descends_from(env: Any, package: str) -> bool:

@@ -1,22 +1,40 @@
 """Drives an OpenEnv `Environment` in this process, as its server would."""
 
-import inspect
-import sys
-from typing import Any, get_args, get_type_hints
+import json
+from typing import Any
 
+from fastmcp.server.middleware import Middleware
 from openenv.core.env_server.interfaces import Environment
-from openenv.core.env_server.mcp_environment import MCPEnvironment
 from openenv.core.env_server.serialization import deserialize_action, serialize_observation
-from openenv.core.env_server.types import Action, Observation
+from openenv.core.env_server.types import Observation, WSErrorResponse, WSObservationResponse
+from pydantic import ValidationError
+from pydantic_core import PydanticSerializationError
 
 from rlvet.adapters.base import MalformedReturn
 from rlvet.adapters.gymnasium_env import accepts
 from rlvet.adapters.tools.base import refusal, resolved
+from rlvet.adapters.tools.openenv_actions import action_class
 from rlvet.adapters.tools.openenv_env import Message, OpenEnvAdapter
-from rlvet.core.errors import UsageError
+from rlvet.adapters.tools.openenv_errors import session_ended, unsendable
 from rlvet.core.settings import Subject
 from rlvet.core.tools import Refusal
 from rlvet.core.wording import type_name
+
+
+class _ExceptionKeeper(Middleware):
+    """Keeps what an MCP tool raised, of which FastMCP passes on only the text."""
+
+    raised: Exception | None = None
+
+    async def on_call_tool(self, context: Any, call_next: Any) -> Any:
+        self.raised = None
+        try:
+            return await call_next(context)
+        except Exception as error:
+            is_wrapped = str(error).startswith("Error calling tool")
+            if is_wrapped and isinstance(error.__cause__, Exception):
+                self.raised = error.__cause__
+            raise
 
 
 class OpenEnvClassAdapter(OpenEnvAdapter):
@@ -25,9 +43,8 @@ class OpenEnvClassAdapter(OpenEnvAdapter):
     def __init__(self, env: Any, subject: Subject) -> None:
         self._reset, self._step = _preferred(env, "reset"), _preferred(env, "step")
         self.takes_seed = accepts(self._reset, "seed")
-        is_mcp = isinstance(env, MCPEnvironment)
-        self._action = Action if is_mcp else _action_class(env, subject.target.text)
-        super().__init__(env, subject, None if is_mcp else self._action.model_json_schema())
+        self._action, self._keeper = action_class(env, subject), _keeper_for(env)
+        super().__init__(env, subject, self._action.model_json_schema())
 
     def _send_reset(self, arguments: dict[str, Any]) -> Message:
         accepted = {key: value for key, value in arguments.items() if accepts(self._reset, key)}
@@ -36,17 +53,25 @@ class OpenEnvClassAdapter(OpenEnvAdapter):
     def _send_step(self, action: dict[str, Any]) -> Message | Refusal:
         try:
             parsed = deserialize_action(action, self._action)
-        except ValueError as error:
-            reply = Refusal(error)
-            reply.kind = "ValidationError"
+        except Exception as error:
+            reply = _reply_to(action, error)
+            if isinstance(error, ValueError):  # The action's fault, however Pydantic raised it.
+                reply.kind, reply.deliberate, reply.frames = "ValidationError", True, ()
             return reply
         try:
             observation = resolved(self._step(parsed))
         except MemoryError:
             raise
         except Exception as error:
-            return refusal(error)
+            return _reply_to(action, error)
         return _message("step()", observation)
+
+    def _tool_failure(self, error: dict[str, Any]) -> Refusal:
+        reply = super()._tool_failure(error)
+        if self._keeper.raised:
+            vars(reply).update(vars(refusal(self._keeper.raised)))
+            self._keeper.raised = None
+        return reply
 
     def _state(self) -> dict[str, Any]:
         state = self.env.state
@@ -58,33 +83,30 @@ def _preferred(env: Any, name: str) -> Any:
     return getattr(env, f"{name}_async" if is_overridden else name)
 
 
+def _keeper_for(env: Any) -> _ExceptionKeeper:
+    """Instances may share a FastMCP server, which then needs only one."""
+    layers = getattr(getattr(env, "mcp_server", None), "middleware", [])
+    if not any(isinstance(layer, _ExceptionKeeper) for layer in layers):
+        layers.append(_ExceptionKeeper())
+    return next(layer for layer in layers if isinstance(layer, _ExceptionKeeper))
+
+
+def _reply_to(action: dict[str, Any], error: Exception) -> Refusal:
+    """The server sends a ValidationError's details, and ends the session if it cannot."""
+    if isinstance(error, ValidationError):
+        try:
+            WSErrorResponse(data={"errors": error.errors()}).model_dump_json()
+        except PydanticSerializationError as failure:
+            raise session_ended(action, str(failure)) from None
+    return refusal(error)
+
+
 def _message(call: str, observation: Any) -> Message:
     if not isinstance(observation, Observation):
         raise MalformedReturn(f"{call} returned {type_name(observation)}, not an Observation.")
-    return serialize_observation(observation)
-
-
-def _action_class(env: Any, name: str) -> Any:
-    """A server is told the class. Here it comes from the type hints, or from the module."""
-    declared = [
-        argument
-        for base in type(env).__mro__
-        for generic in getattr(base, "__orig_bases__", ())
-        for argument in get_args(generic)
-    ]
-    for method in (env.step, env.step_async):
-        try:
-            declared += get_type_hints(method).values()
-        except NameError:  # A name that is imported only for type checking.
-            continue
-    in_module = set(filter(_is_action, vars(sys.modules[type(env).__module__]).values()))
-    for candidate in filter(_is_action, (*declared, *(in_module if len(in_module) == 1 else ()))):
-        return candidate
-    raise UsageError(
-        f"{name} does not say which Action it takes. Give step() a type hint for `action`, or "
-        "start its server and name the URL."
-    )
-
-
-def _is_action(thing: Any) -> bool:
-    return inspect.isclass(thing) and issubclass(thing, Action) and thing is not Action
+    try:
+        sent = WSObservationResponse(data=serialize_observation(observation)).model_dump_json()
+    except PydanticSerializationError as error:
+        raise MalformedReturn(unsendable(call, str(error))) from None
+    # JSON turns NaN into null, which would hide it from the rules.
+    return json.loads(sent)["data"] | {"reward": observation.reward}

@@ -1,4 +1,4 @@
-"""Adapts OpenEnv: an MCP environment's own tools, or else one tool, `step`, for its action."""
+"""Adapts OpenEnv: an MCP environment's own tools, or else a tool for each form of its action."""
 
 import json
 from abc import abstractmethod
@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from rlvet.adapters.tools.base import MISSING, ToolAdapter, text_of
-from rlvet.adapters.tools.json_schema import tool_from_schema
+from rlvet.adapters.tools.json_schema import tool_from_schema, tools_for_action
+from rlvet.adapters.tools.openenv_errors import refusal_in
 from rlvet.core.settings import Subject
 from rlvet.core.tools import Refusal, Tool
 
@@ -16,20 +17,23 @@ LIST_TOOLS = {"type": "list_tools"}
 _BOOKKEEPING = ("episode_id", "session_id", "timestamp")
 
 
+class NullReward(float):
+    """The 0 that stands for a server's null, which is also how it sends NaN and infinity."""
+
+
 class OpenEnvAdapter(ToolAdapter):
     """The score is the sum of the steps' rewards, unless --reward gives another."""
 
     declares_done = True
 
-    def __init__(self, env: Any, subject: Subject, action_schema: dict[str, Any] | None) -> None:
-        """Without a schema, it asks for the environment's MCP tools."""
-        self.env, self._is_mcp, self._last = env, action_schema is None, dict[str, Any]()
+    def __init__(self, env: Any, subject: Subject, action_schema: dict[str, Any]) -> None:
+        self.env, self._last = env, dict[str, Any]()
         self.pays_by_step = not subject.tools.reward
-        if action_schema is None:
-            tools = self._listed_tools()
-        else:
-            tools = [tool_from_schema("step", action_schema.get("description", ""), action_schema)]
-        super().__init__(env, subject, tools)
+        forms = tools_for_action(action_schema)
+        listed = self._listed_tools() if _may_be_mcp(forms) else None
+        self._is_mcp = listed is not None
+        self._fixed_fields = {tool.name: fixed for tool, fixed in forms}
+        super().__init__(env, subject, [tool for tool, _ in forms] if listed is None else listed)
 
     def attribute(self, name: str) -> Any:
         for fields in self._public_fields():
@@ -57,16 +61,21 @@ class OpenEnvAdapter(ToolAdapter):
     def _public_fields(self) -> tuple[Callable[[], dict[str, Any]], ...]:
         return lambda: self._last, lambda: self._last.get("metadata") or {}, self._state
 
-    def _listed_tools(self) -> list[Tool]:
+    def _listed_tools(self) -> list[Tool] | None:
+        """Return None if it turns out to be no MCP environment."""
         listed = self._send_step(LIST_TOOLS)
+        if isinstance(listed, Refusal) and listed.kind == "ValidationError":
+            return None
         if isinstance(listed, Refusal):  # Some list their tools only within an episode.
             self._send_reset({})
             listed = self._send_step(LIST_TOOLS)
         if isinstance(listed, Refusal):
             raise RuntimeError(f"it would not list its tools: {listed}")
+        if "tools" not in listed["observation"]:
+            return None
         return [
             tool_from_schema(tool["name"], tool["description"], tool["input_schema"])
-            for tool in listed["observation"].get("tools", ())
+            for tool in listed["observation"]["tools"]
         ]
 
     def _start(self, seed: int | None) -> str:
@@ -76,24 +85,38 @@ class OpenEnvAdapter(ToolAdapter):
 
     def _call(self, tool: str, arguments: dict[str, Any]) -> tuple[str, Any, bool]:
         call = {"type": "call_tool", "tool_name": tool, "arguments": arguments}
-        message = self._send_step(call if self._is_mcp else arguments)
+        message = self._send_step(call if self._is_mcp else arguments | self._fixed_fields[tool])
         if isinstance(message, Refusal):
             return message, 0.0, False
         self._last, reward = message["observation"], message["reward"]
-        if not self.pays_by_step or isinstance(reward, bool | None):
+        if self.pays_by_step and reward is None and not self.is_local:
+            reward = NullReward()
+        elif not self.pays_by_step or isinstance(reward, bool | None):
             reward = float(self.pays_by_step and bool(reward))
-        reply = _tool_reply(self._last) if self._is_mcp else _as_text(self._last)
+        reply = self._tool_reply(self._last) if self._is_mcp else _as_text(self._last)
         return reply, reward, bool(message["done"])
 
+    def _tool_reply(self, observation: dict[str, Any]) -> str:
+        if isinstance(error := observation.get("error"), dict):
+            return self._tool_failure(error)
+        result = observation.get("result")
+        return text_of(result) or _as_text(observation if result is None else result)
 
-def _tool_reply(observation: dict[str, Any]) -> str:
-    if isinstance(error := observation.get("error"), dict):
-        reply = Refusal(error.get("message", ""))
+    def _tool_failure(self, error: dict[str, Any]) -> Refusal:
         # The exception's own class does not cross MCP, so it may be an ordinary refusal.
-        reply.kind = "ValueError" if error.get("error_type") != "timeout" else "TimeoutError"
-        return reply
-    result = observation.get("result")
-    return text_of(result) or _as_text(observation if result is None else result)
+        kind = "TimeoutError" if error.get("error_type") == "timeout" else "ValueError"
+        return refusal_in(error.get("message", ""), kind)
+
+
+def _may_be_mcp(forms: list[tuple[Tool, dict[str, Any]]]) -> bool:
+    """An MCP server declares the base Action, which has no fields, or one of MCP's two."""
+    types = {fixed.get("type") for _, fixed in forms}
+    for parameter in (each for tool, _ in forms for each in tool.parameters):
+        if parameter.name == "type":
+            own = parameter.schema
+            types.update(map(str, own.get("enum", [own.get("const", own.get("default"))])))
+    is_bare = len(forms) == 1 and not forms[0][0].parameters
+    return is_bare or not types.isdisjoint({"call_tool", "list_tools"})
 
 
 def _as_text(value: Any) -> str:

@@ -1,16 +1,19 @@
 """Drives a running OpenEnv server over its WebSocket, which alone keeps an episode going."""
 
+import base64
 import json
 import re
-from collections.abc import Callable
+from contextlib import suppress
 from http.client import HTTPException
 from time import monotonic, sleep
 from typing import Any
 from urllib.error import HTTPError
-from urllib.parse import urlsplit
-from urllib.request import urlopen
+from urllib.parse import unquote, urlsplit
+from urllib.request import Request, urlopen
 
+from rlvet.adapters.base import MalformedReturn, Occupied
 from rlvet.adapters.tools.openenv_env import Message, OpenEnvAdapter
+from rlvet.adapters.tools.openenv_errors import refusal_in, session_ended, unsendable
 from rlvet.core.errors import UsageError, describe_error
 from rlvet.core.settings import Subject
 from rlvet.core.tools import Refusal
@@ -25,7 +28,7 @@ class Server:
     """What is done once for a URL, so that it is not timed as building an instance."""
 
     def __init__(self, text: str) -> None:
-        self.url = _base_url(text)
+        self.url, self._query, self._headers = _split(text)  # `url` holds no credentials.
         self.action_schema = self._read_schema()  # First, as the import takes seconds.
         try:
             from openenv.core.generic_client import GenericEnvClient
@@ -35,14 +38,42 @@ class Server:
             ) from None
         self._client_class = GenericEnvClient
 
-    def new_client(self) -> Any:
-        return self._client_class(
-            self.url, message_timeout_s=1e6
-        ).sync()  # rlvet times calls itself.
+    def open_session(self) -> Any:
+        """A server frees the last connection's place a moment after it has closed."""
+        give_up_at = monotonic() + _SECONDS_TO_FREE_A_SESSION
+        while True:
+            client = self._new_client()
+            try:
+                client.state()
+                return client
+            except Exception as error:
+                code, reason = _reply_in(error)
+            if code == "EXECUTION_ERROR":  # Some have no state before a reset.
+                return client
+            client.close()
+            if code is None:
+                raise UsageError(
+                    f"The server at {self.url} dropped the connection ({reason}). "
+                    "Its own log should say why."
+                )
+            if code != "CAPACITY_REACHED":
+                raise UsageError(f"{self.url} refused a session. {reason}")
+            if monotonic() > give_up_at:
+                raise Occupied(f"{self.url} has no free session. {reason}")
+            sleep(0.05)
+
+    def _new_client(self) -> Any:
+        # rlvet times calls itself.
+        client = self._client_class(self.url, message_timeout_s=1e6, headers=self._headers or None)
+        client._ws_url += self._query  # It has no option for one.
+        return client.sync()
 
     def _read_schema(self) -> dict[str, Any]:
+        request = Request(f"{self.url}/schema{self._query}")
+        for name, value in self._headers.items():
+            request.add_unredirected_header(name, value)
         try:
-            with urlopen(f"{self.url}/schema", timeout=_PATIENCE) as response:
+            with urlopen(request, timeout=_PATIENCE) as response:
                 return dict(json.loads(response.read(_LARGEST_SCHEMA))["action"])
         except HTTPError as error:
             cause = f"/schema gave {error}"
@@ -57,68 +88,64 @@ class OpenEnvServerAdapter(OpenEnvAdapter):
     is_local = False
 
     def __init__(self, server: Server, subject: Subject) -> None:
-        self._url, schema = server.url, server.action_schema
-        self._connect(server)
-        is_mcp = "tool_name" in schema.get("properties", ()) or schema.get("title") == "Action"
-        super().__init__(self.env, subject, None if is_mcp else schema)
+        if subject.tools.action_class:
+            raise UsageError("A server publishes its own action, so it has no --action-class.")
+        self._server = server
+        super().__init__(server.open_session(), subject, server.action_schema)
 
-    def _connect(self, server: Server) -> None:
-        """A server frees the last connection's place a moment after it has closed."""
-        give_up_at = monotonic() + _SECONDS_TO_FREE_A_SESSION
-        while True:
-            self.env = server.new_client()
-            try:
-                self._ask(self.env.state)
-                return
-            except RuntimeError as error:
-                if _code(error) == "EXECUTION_ERROR":  # Some have no state before a reset.
-                    return
-                self.env.close()
-                if _code(error) != "CAPACITY_REACHED" or monotonic() > give_up_at:
-                    raise UsageError(f"{self._url} refused a session. {error}") from None
-            sleep(0.05)
-
-    def _ask(self, function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+    def _ask(self, method: str, *arguments: Any, **keywords: Any) -> Any:
+        """Raises the client's RuntimeError for an error that leaves the session open."""
         try:
-            return function(*arguments, **keywords)
+            return getattr(self.env, method)(*arguments, **keywords)
+        except TypeError as error:  # Such as a dataset's value that JSON has no form for.
+            raise UsageError(f"Cannot send {method}() its arguments: {error}.") from None
         except Exception as error:
-            if _code(error):
+            code, reason = _reply_in(error)
+            if code == "EXECUTION_ERROR" and "Unable to serialize" in reason and method != "state":
+                raise MalformedReturn(unsendable(f"{method}()", reason)) from None
+            if code not in (None, "SESSION_ERROR"):
                 raise
-            raise UsageError(
-                f"The server at {self._url} dropped the connection ({describe_error(error)}). "
-                "Its own log should say why."
-            ) from None
+        with suppress(Exception):
+            self.env.close()
+        self.env = self._server.open_session()  # For the next episode, if the server is still up.
+        raise session_ended(arguments[0] if arguments else keywords, reason)
 
     def _send_reset(self, arguments: dict[str, Any]) -> Message:
-        return vars(self._ask(self.env.reset, **arguments))
+        return vars(self._ask("reset", **arguments))
 
     def _send_step(self, action: dict[str, Any]) -> Message | Refusal:
         try:
-            return vars(self._ask(self.env.step, action))
+            return vars(self._ask("step", action))
         except RuntimeError as error:
-            match = _SERVER_ERROR.fullmatch(str(error))
-            assert match
-            reply = Refusal(match[1])
-            reply.kind = "ValidationError" if match[2] == "VALIDATION_ERROR" else match[2]
-            return reply
+            code, reason = _reply_in(error)
+            return refusal_in(
+                reason, "ValidationError" if code == "VALIDATION_ERROR" else f"{code}"
+            )
 
     def _state(self) -> dict[str, Any]:
-        return self._ask(self.env.state)
+        return self._ask("state")
 
 
 def is_url(text: str) -> bool:
     return bool(re.match(r"(https?|wss?)://", text, re.IGNORECASE))
 
 
-def _base_url(text: str) -> str:
+def _split(text: str) -> tuple[str, str, dict[str, str]]:
+    """Return the server's root, the query to put after each path, and the headers to send."""
     try:
         parts = urlsplit(text)
     except ValueError as error:
         raise UsageError(f"{text} is no URL: {error}.") from None
     path = re.sub(r"/(ws|web|docs|health|schema)?/?$", "", parts.path)
-    return f"{parts.scheme.replace('ws', 'http')}://{parts.netloc}{path}"
+    root = f"{parts.scheme.replace('ws', 'http')}://{parts.netloc.rpartition('@')[2]}{path}"
+    headers = {}
+    if parts.username is not None:
+        pair = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
+        headers["Authorization"] = f"Basic {base64.b64encode(pair.encode()).decode()}"
+    return root, f"?{parts.query}" if parts.query else "", headers
 
 
-def _code(error: Exception) -> str | None:
+def _reply_in(error: Exception) -> tuple[str | None, str]:
+    """Return the code and text of the server's error. There is no code if it sent none."""
     match = _SERVER_ERROR.fullmatch(str(error)) if isinstance(error, RuntimeError) else None
-    return match[2] if match else None
+    return (match[2], match[1]) if match else (None, describe_error(error))

@@ -1,6 +1,7 @@
 """Finds rewards that are NaN or infinite.
 
-TRL leaves a score of NaN out of its sum, as it does None, so there NaN is a warning.
+TRL leaves a score of NaN out of its sum, as it does None, so there NaN is a warning. An OpenEnv
+server sends NaN, infinity and no reward alike as null, so after a null the rule is inconclusive.
 
 Why it hurts training: one such reward spreads to the returns computed from it, then to the
 gradient and the weights. The run fails later, far from the step that caused it.
@@ -15,12 +16,13 @@ from typing import Any
 import numpy as np
 
 from rlvet.adapters.tools.base import ToolAdapter
+from rlvet.adapters.tools.openenv_env import NullReward
 from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.trial import Severity
 from rlvet.core.wording import show
 from rlvet.rollout.features import reward_column
 from rlvet.rules.batch import Batch, Spot
-from rlvet.rules.rule import episode_rule
+from rlvet.rules.rule import Undecided, episode_rule
 
 _LEFT_OUT = " TRL leaves it out of the sum, as it does None."
 
@@ -28,8 +30,16 @@ _LEFT_OUT = " TRL leaves it out of the sum, as it does None."
 @episode_rule("non-finite-reward", Severity.ERROR, kinds=EVERY_KIND)
 def check(batch: Batch) -> Iterator[Spot]:
     rewards = batch.column("rewards")
-    if reward_column(rewards) is not None:
-        return
+    if reward_column(rewards) is None:
+        yield from _first_of_each_severity(batch, rewards)
+    if NullReward in set(map(type, rewards)):
+        raise Undecided(
+            "The server sent a reward of null, which may be no reward, NaN or infinity. To tell, "
+            "audit its Environment class, or have every step give a number."
+        )
+
+
+def _first_of_each_severity(batch: Batch, rewards: list[Any]) -> Iterator[Spot]:
     is_trl_score = isinstance(batch.adapter, ToolAdapter) and not batch.adapter.pays_by_step
     reported = set()
     for index, reward in enumerate(rewards):
