@@ -134,7 +134,8 @@ def q_learning(make_env, *, gamma, steps, seed, quirk="", lookahead=1, sync=1, r
         reached, reward, terminated, truncated, _ = env.step(action)
         recent.append((state, action, reward))
         state = key(reached)
-        future = 0 if terminated else max(table[state]) if sync == 1 else target.get(state, 0)
+        is_end = terminated or (truncated and quirk == "cut is end")
+        future = 0 if is_end else max(table[state]) if sync == 1 else target.get(state, 0)
         while recent and (terminated or truncated or len(recent) == lookahead):
             total = sum(gamma**k * entry[2] for k, entry in enumerate(recent))
             total += gamma ** (1 if quirk == "one gamma" else len(recent)) * future

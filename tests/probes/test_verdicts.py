@@ -91,6 +91,29 @@ def test_a_slow_trainer_is_inconclusive_and_told_what_to_change(train, settings,
     assert any("Raise --steps" in result.reason for result in report.rules)
 
 
+@pytest.mark.parametrize(("lookahead", "sync"), [(8, 20_000), (20, 100_000)])
+def test_long_returns_with_a_slow_target_are_not_taken_for_a_lost_bootstrap(lookahead, sync):
+    settings = {"lookahead": lookahead, "sync": sync}
+    report = probe_inline(q_learning, settings, only="time-limit")
+    assert (report.verdict, report.findings) == ("passed", ())
+    (early,) = probe_inline(q_learning, settings, only="time-limit", steps=16_384).findings
+    assert (early.severity, "has yet to move" in early.message) == ("warning", True)
+
+
+@pytest.mark.parametrize(
+    ("train", "settings", "steps"),
+    [
+        (actor_critic, {"trace": 0.95}, "16,384"),
+        (q_learning, {"lookahead": 8, "sync": 100}, "16,384"),
+        (q_learning, {"lookahead": 20, "sync": 20_000}, "131,072"),
+    ],
+)
+def test_a_lost_bootstrap_waits_only_if_no_other_can_be_seen(train, settings, steps):
+    report = probe_inline(train, {"quirk": "cut is end", **settings}, only="time-limit")
+    (error,) = report.errors
+    assert f"and {steps} steps. Truncation is treated as termination" in error.message
+
+
 def test_a_target_that_never_moves_is_an_error_only_after_a_long_wait():
     report = probe_inline(q_learning, {"sync": 10**9}, only="delayed-reward")
     assert "131,072 steps. No value flows back even one step" in report.errors[0].message

@@ -86,6 +86,8 @@ class Probe:
     box_actions: bool = False
     control: str | None = None  # A probe that must have passed before this one starts.
     consults: tuple[str, ...] = ()  # Probes whose runs its verdict reads.
+    # Likewise, but trained only once this one holds a wrong answer that they may explain.
+    consults_in_doubt: tuple[str, ...] = ()
     after: tuple[str, ...] = ()  # Probes whose faults would only show again here.
     one_seed: bool = False  # Every training starts from the same weights.
     uniform: bool = False  # All its samples are alike, which a sound trainer need not survive.

@@ -8,6 +8,7 @@ from rlvet.probes import (
     constant_value,
     delayed_reward,
     episode_boundary,
+    live_bootstrap,
     observed_action,
     observed_reward,
     parallel_environments,
@@ -30,8 +31,8 @@ _IN_ORDER = (
     box_action,
     recurrent_reset,
 )
-PROBES: dict[str, Probe] = {module.probe.name: module.probe for module in _IN_ORDER}
-MANUALS = {name: probe.manual for name, probe in PROBES.items()}
+PROBES: dict[str, Probe] = {each.probe.name: each.probe for each in (*_IN_ORDER, live_bootstrap)}
+MANUALS = {module.probe.name: module.probe.manual for module in _IN_ORDER}
 MANUALS[trainer_failure.MANUAL.name] = trainer_failure.MANUAL
 
 

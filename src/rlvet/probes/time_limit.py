@@ -5,6 +5,10 @@ starts in a state worth -1. So the step is worth gamma; it is 0 if truncation is
 termination, and minus gamma if the bootstrap uses the observation from the reset. A trainer that
 leaves truncated steps out of its loss passes too.
 
+A value of 0 is also what a target network gives until it first moves. So it is an error once
+learned values are seen to reach the trainer's other targets, or else at 131,072 steps. Until then
+it is a warning.
+
 Why it hurts training: states near the time limit look worse, or just different, for a reason that
 the agent cannot see. Values are biased in any task that a time limit ends.
 
@@ -15,8 +19,9 @@ observation. A vector environment that resets within the step keeps that observa
 import random
 from functools import partial
 
-from rlvet.probes.judging import UNIT, Claim, contrasts, judge_claims
-from rlvet.probes.probe import Case, Probe, Verdict, passed
+from rlvet.probes import live_bootstrap
+from rlvet.probes.judging import PATIENT_STEPS, UNIT, Claim, contrasts, judge_claims
+from rlvet.probes.probe import Case, Probe, Verdict, passed, suspect
 from rlvet.probes.world import SIGNS, Problem, Route, Setup, Visit, pairs, signed
 
 _MEASURED = ("cut", "paid and cut", "both flags")
@@ -60,7 +65,19 @@ def judge(case: Case) -> Verdict:
     untouched = [abs(value) < 0.3 for claim in claims[:2] for value in claim.values(case)[-2:]]
     if len(untouched) == 4 and all(untouched) and min(case.series(UNIT)[-2:]) > 0.5:
         return passed("Truncated steps are left out of the critic's loss, which biases nothing.")
+    if (runs := claims[0].held_for(case)) and _may_be_a_still_target(case, claims[0]):
+        return suspect(
+            f"{claims[0].statement(case, runs)} Either truncation is treated as termination, or "
+            "the value of the final observation comes from a target network that has yet to move."
+        )
     return judge_claims(case, claims, "A truncated step was bootstrapped from where it led")
+
+
+def _may_be_a_still_target(case: Case, cut: Claim) -> bool:
+    """The control cannot rule this out, as returns of over five steps pass it with no bootstrap."""
+    is_unvalued = abs(cut.values(case)[-1]) < 0.4 * case.gamma
+    is_live = live_bootstrap.is_shown_by(case.others[live_bootstrap.probe.name])
+    return is_unvalued and not is_live and case.steps < PATIENT_STEPS
 
 
 def _bootstrap_fault(gamma: float, value: float) -> str:
@@ -97,5 +114,6 @@ probe = Probe(
     judge,
     critic=True,
     control="delayed-reward",
+    consults_in_doubt=(live_bootstrap.probe.name,),
     after=("episode-boundary", "parallel-environments"),
 )

@@ -45,7 +45,8 @@ class Ladder:
         standing.runs.append(run)
         for one in self.standings.values():
             if one.runs and not one.closed:
-                others = {name: self.standings[name].runs for name in one.probe.consults}
+                consulted = (*one.probe.consults, *one.probe.consults_in_doubt)
+                others = {name: self.standings[name].runs for name in consulted}
                 one.verdict = one.probe.judge(Case(one.runs, others, self._gamma))
                 one.closed = not one.has(Status.INCONCLUSIVE)
 
@@ -85,7 +86,8 @@ class Ladder:
         if standing in self._wanted and self._cause(standing):
             return
         needed[probe.name] = standing
-        for name in filter(None, (*probe.consults, probe.control)):
+        in_doubt = probe.consults_in_doubt if standing.verdict and standing.verdict.severity else ()
+        for name in filter(None, (*probe.consults, *in_doubt, probe.control)):
             self._gather(self.standings[name], needed)
 
     def _may_start(self, standing: Standing) -> bool:
