@@ -68,6 +68,17 @@ def with_look_back(batch):
         yield fragment | {"valid": np.arange(len(fragment["rewards"])) >= 2}
 
 
+def windows(make_env, *, stride, length, **kwargs):
+    batch = episodes(make_env, **kwargs)
+    for start in range(0, len(batch["rewards"]), stride):
+        yield {key: value[start : start + length] for key, value in batch.items()}
+
+
+def without_time_limits(batch):
+    goes_on = np.roll(batch["observations"][..., 3] > 0, -1, 0)
+    return batch | {"valid": goes_on | batch["terminated"]}
+
+
 def complete_episodes_only(make_env, *, steps, seed):
     env = make_env()
     for number in range(steps // 8):
@@ -190,7 +201,11 @@ FAULTY = {
     ],
     "warning mixed-episodes": [(rollouts, {"mode": "NextStep", "masked": False})],
     "warning mixed-environments": [(edited(rollouts, every(flat)), {})],
+    "warning repeated-sample": [
+        (lambda make, **kw: windows(make, stride=10, length=20, **kw), {}),
+    ],
     "warning dropped-sample": [
+        (edited(transitions, without_time_limits), {}),
         (edited(rollouts, every(lambda v: v[:, 1:])), {}),
         (edited(episodes, lambda b: b | {"valid": b["observations"][:, 1] != 4}), {}),
     ],

@@ -27,7 +27,6 @@ BUGS = [
     (actor_critic, "flags late", "episode-boundary", "read from the step before"),
     (actor_critic, "trace through cut", "episode-boundary", "but not on truncation"),
     (actor_critic, "any ending", "parallel-environments", "ending of one is applied to others"),
-    (gaussian, "never scaled", "box-action", "never scaled to the action space"),
     (gaussian, "act unscaled", "box-action", "act() scales or clips its action differently"),
     (recurrent, "never cleared", "recurrent-reset", "is terminated or truncated"),
     (recurrent, "kept at a cut", "recurrent-reset", "episode is truncated"),
@@ -132,9 +131,13 @@ def test_nothing_but_skips_is_no_pass():
     assert report.verdict == "inconclusive"
 
 
-def test_actions_outside_the_space_are_a_warning():
-    report = probe_inline(gaussian, {"quirk": "unclipped"}, only="box-action")
-    assert (report.errors, len(report.warnings)) == ((), 1)
+@pytest.mark.parametrize(
+    ("quirk", "words"), [("unclipped", "Training sent actions"), ("never scaled", "never scaled")]
+)
+def test_what_the_users_own_wrappers_may_see_to_is_a_warning(quirk, words):
+    (finding,) = probe_inline(gaussian, {"quirk": quirk}, only="box-action").findings
+    assert finding.severity == "warning"
+    assert words in finding.message
 
 
 def test_a_trainer_that_needs_a_long_rollout_is_given_one():

@@ -2,7 +2,8 @@
 
 Actions lie in [-3, 5]. The reward falls with the distance from -1.6 in one state, and from 2.4 in
 the other. An entropy bonus pulls actions towards the middle, so only a miss with a known cause is
-an error. Actions outside the range are a warning. It is skipped if the trainer takes no Box.
+an error. Actions outside the range are a warning, and so are actions that never leave [-1, 1],
+since a trainer may be meant for that range alone. It is skipped if the trainer takes no Box.
 
 Why it hurts training: a part of the action range is out of reach, or the policy that you evaluate
 and deploy is not the one that was trained.
@@ -67,10 +68,12 @@ def judge(case: Case) -> Verdict:
     if len(recent) < 3 or case.steps < LEAST_STEPS:
         return unsettled(text)
     if all(_is_confined(readings) for readings in recent):
-        return failed(
-            f"{text} No action ever left [-1, 1], in a range of [-3, 5]: the policy's output is "
+        text += (
+            " No action ever left [-1, 1], in a range of [-3, 5]: the policy's output is "
             "squashed or clipped, and never scaled to the action space."
         )
+        fix = "Scale it to the space, unless every environment that you use takes [-1, 1]."
+        return Verdict(Status.FAILED, text, Severity.WARNING, fix)
     if all(_miss(one, " in training") <= TOLERANCE and _miss(one) > 0.55 for one in recent):
         return failed(
             f"{text} Training itself chose {number(last['left in training'])} and "

@@ -17,7 +17,7 @@ CHECKS = {
 
 Only a gap between two stored steps of one environment counts. Steps before the first or after the
 last do not, nor does the rest of an episode that the collector abandoned. An episode, environment
-or agent with no sample at all is a warning.
+or agent with no sample at all is a warning, and so is leaving out only the steps at time limits.
 
 Why it hurts training: returns are summed over the gap, and a step that is always lost, such as an
 episode's last, takes its reward with it.
@@ -25,6 +25,8 @@ episode's last, takes its reward with it.
 How to fix: store every step, above all at the end of an episode and at the end of a batch.
 """,
     REPEATED: """Finds steps that were stored more than once.
+
+Batches that overlap, like a sliding window, are a warning.
 
 Why it hurts training: the step's reward counts twice in a return, and its gradient twice in a loss.
 

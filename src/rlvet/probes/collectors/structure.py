@@ -22,6 +22,8 @@ _FLATTENED = (
     '"ordered": False. Return each fragment of an episode as a batch of its own.'
 )
 _WHOLE = "Store those episodes too, unless they are for evaluation or are filtered out on purpose."
+_AT_LIMITS = "Store them too, unless steps at a time limit are left out in place of a bootstrap."
+_OVERLAP = 'If the sequences overlap on purpose, mark the rows that are only context with "valid".'
 
 
 class Structure:
@@ -128,11 +130,26 @@ class Structure:
             f"The sample {self._log.name(stamp)} should be stored once, but is stored "
             f"{len(copies):,} times: in {listing((one.row.place for one in copies), 3)}. "
             f"In all, {count(len(self._repeats), 'step')} came back more than once"
-            + f", and {len(self._gaps):,} not at all" * bool(self._gaps)
-            + ".",
+            + (f", and {len(self._gaps):,} not at all." if self._gaps else "."),
+            *((Severity.WARNING, _OVERLAP) if self._overlap_explains() else (Severity.ERROR, None)),
             sample=stamp._asdict(),
             expected="1 copy",
             stored=f"{len(copies)} copies",
+        )
+
+    def _overlap_explains(self) -> bool:
+        """Whether each copy of a step is in a batch that starts elsewhere, as windows do."""
+        starts: dict[tuple[int, tuple[int, int]], Taken] = {}
+
+        def start_of(sample: Sample) -> Taken:
+            return starts.setdefault(
+                (sample.row.batch.number, sample.taken.stamp.stream), sample.taken
+            )
+
+        for sample in sorted(self._samples, key=lambda sample: sample.taken.index):
+            start_of(sample)
+        return not self._gaps and all(
+            len(set(map(start_of, copies))) == len(copies) for copies in self._repeats
         )
 
     def _dropped(self) -> Sighting:
@@ -140,16 +157,22 @@ class Structure:
         first = min(gaps, key=lambda one: (one.stamp.stream, one.index))
         earlier = self._log.streams[first.stamp.stream][: first.index]
         before = next(self._copies[one][0] for one in reversed(earlier) if one in self._copies)
-        pattern = ", each the last of its episode" * all(one.ends for one in gaps)
-        pattern += ", each the first of its episode" * all(not one.stamp.step for one in gaps)
         held = {one.stamp[:3] for one in self._copies}
         are_whole = held.isdisjoint(one.stamp[:3] for one in gaps)
-        pattern += ", all in episodes that are missing whole" * are_whole
+        patterns = {
+            ", each the last of its episode": all(one.ends for one in gaps),
+            ", each the first of its episode": all(not one.stamp.step for one in gaps),
+            ", all in episodes that are missing whole": are_whole,
+        }
+        pattern = "".join(words for words, holds in patterns.items() if holds)
+        are_at_limits = all(one.at_limit for one in gaps)
+        if_meant = _WHOLE if are_whole else _AT_LIMITS if are_at_limits else None
         return sighting(
             f"The sample {name(first.stamp)} is in no batch. It should come after "
             f"{name(before.taken.stamp)}, which is in {before.row.place}, and later steps are "
             f"stored. In all, {count(len(gaps), 'step')} went missing{pattern}.",
-            *((Severity.WARNING, _WHOLE) if are_whole else (Severity.ERROR, None)),
+            Severity.WARNING if if_meant else Severity.ERROR,
+            if_meant,
             sample=first.stamp._asdict(),
             expected="1 copy",
             stored="0 copies",
