@@ -10,7 +10,7 @@ from typing import Any
 import gymnasium
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 
-from rlvet.adapters import multi_agent, references, tools
+from rlvet.adapters import multi_agent, references, tools, unsupported
 from rlvet.adapters.base import Adapter, Dialect
 from rlvet.adapters.gymnasium_env import GymnasiumAdapter
 from rlvet.adapters.tools.openenv_server import OpenEnvServerAdapter, Server, is_url
@@ -39,6 +39,7 @@ class Target:
         self._subject = subject
         self._source = _resolve(subject.target)
         self.is_instance = not inspect.isclass(self._source) and hasattr(self._source, "reset")
+        unsupported.refuse_reward_functions(self._source, subject.target.text)
         if isinstance(self._source, Server) and subject.kwargs:
             raise UsageError("A server builds its own environment, so --kwarg has nowhere to go.")
         if self.is_instance and subject.kwargs:
@@ -72,6 +73,7 @@ class Target:
 
     def _adapter_for(self, env: Any, dialect: Dialect) -> Adapter:
         name, reset_kwargs = self._subject.target.text, self._subject.reset_kwargs
+        unsupported.refuse_other_interfaces(env, self._subject)
         if with_tools := tools.adapter_for(env, self._subject):
             return with_tools
         if self._subject.tools != ToolOptions():
@@ -130,6 +132,7 @@ def _resolve(target: Reference) -> Any:
         return references.load(target)
     if is_url(target.text):
         return Server(target.text)
+    unsupported.refuse_text_game_id(target.text)
     source, _, name = target.text.rpartition(":")
     if not source and name.lower().endswith(".py"):
         defined = references.definitions(references.import_source(name))

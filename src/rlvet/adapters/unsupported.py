@@ -1,0 +1,95 @@
+"""Recognises targets that rlvet cannot audit as they are, and says what to name instead."""
+
+import inspect
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from rlvet.core.errors import UsageError
+from rlvet.core.settings import Subject
+from rlvet.core.signatures import signature
+
+# What TRL, verl and verifiers call the parameter that takes the text to be scored.
+_SCORED = {"completions", "completion", "solution_str", "environments"}
+_AS_TOOL = (
+    "To audit it, wrap it in a class for TRL's environment_factory, whose reset() returns the "
+    "first text, whose one tool passes a move to step(), and whose get_reward() gives the total."
+)
+_TEXT_GAMES = {"gem": "a GEM environment", "textarena": "a TextArena game"}
+
+
+def refuse_reward_functions(source: Any, name: str) -> None:
+    """Call this before `source` is called as a factory."""
+    is_list = isinstance(source, list | tuple)
+    if not any(map(_is_reward_function, source if is_list else [source])):
+        return
+    what = "a list of reward functions" if is_list else "a reward function"
+    raise UsageError(
+        f"{name} is {what}, and rlvet audits environments. If it scores a tool environment, name "
+        f"that and pass it along: rlvet check FILE.py:MyEnv --reward {name}. Rewards for text "
+        "alone, with no environment, cannot be audited."
+    )
+
+
+def refuse_text_game_id(text: str) -> None:
+    package, _, name = text.partition(":")
+    if package in _TEXT_GAMES and not all(part.isidentifier() for part in name.split(".")):
+        raise UsageError(f"{text} is {_TEXT_GAMES[package]}, which takes plain text. {_AS_TOOL}")
+
+
+def refuse_other_interfaces(env: Any, subject: Subject) -> None:
+    has_spaces = _declares(env, "action_space") or _declares(env, "action_spaces")
+    if has_spaces or not (_has(env, "reset") and _has(env, "step")):
+        return
+    name = subject.target.text
+    if _has(env, "observation_spec") and _has(env, "action_spec"):
+        raise UsageError(
+            f"{name} has the dm_env interface. Name a factory that gives it Gymnasium's. Shimmy "
+            "has wrappers for that, such as DmControlCompatibilityV0 and BSuiteCompatibilityV0."
+        )
+    if _declares(env, "get_reward"):
+        return
+    packages = [base.__module__.partition(".")[0] for base in type(env).__mro__]
+    what = next((_TEXT_GAMES[package] for package in packages if package in _TEXT_GAMES), None)
+    if not (what or subject.tools.reward or "openenv" in packages) and _starts_like_a_text_game(
+        env
+    ):
+        what = "a text game, written as in GEM"
+    if what:
+        raise UsageError(f"{name} is {what}, whose step() takes plain text. {_AS_TOOL}")
+
+
+def _is_reward_function(thing: Any) -> bool:
+    if inspect.isclass(thing) or not callable(thing):
+        return False
+    parameters = _parameters(thing)
+    return any(name in _SCORED and each.default is each.empty for name, each in parameters.items())
+
+
+def _starts_like_a_text_game(env: Any) -> bool:
+    """A TRL class may have a tool called `step` too, but its reset() gives text alone."""
+    if inspect.iscoroutinefunction(env.reset) or len(_parameters(env.step)) != 1:
+        return False
+    if _declares(env, "reward") or signature(env.step).return_annotation in (str, "str"):
+        return False  # Without a reset that its trainer would not make.
+    with suppress(Exception):  # It may need columns, which makes it no such game.
+        match env.reset():
+            case (str(), dict()):
+                return not _declares(env, "reward")
+    return False
+
+
+def _parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    try:
+        return dict(signature(function).parameters)
+    except ValueError:  # Compiled functions may have no signature.
+        return {}
+
+
+def _has(env: Any, method: str) -> bool:
+    return _declares(env, method) and callable(getattr(env, method))
+
+
+def _declares(env: Any, name: str) -> bool:
+    """A property is not run, as it may fail before a reset."""
+    return hasattr(type(env), name) or hasattr(env, name)
