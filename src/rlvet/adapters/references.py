@@ -14,7 +14,8 @@ from typing import Any
 from rlvet.core.errors import UsageError, blame, suggest
 from rlvet.core.settings import Reference
 from rlvet.core.wording import listing, type_name
-from rlvet.protection.scratch import users_folder
+from rlvet.protection.places import is_file
+from rlvet.protection.worker import safe_path
 
 
 def load(reference: Reference) -> Any:
@@ -36,13 +37,9 @@ def load_function(reference: Reference, option: str) -> Callable[..., Any]:
     return function
 
 
-def is_file(source: str) -> bool:
-    return source.lower().endswith(".py") or "/" in source
-
-
 @cache
 def import_source(source: str) -> ModuleType:
-    path = users_folder() / Path(source).expanduser()
+    path = safe_path(Path(source).expanduser())
     if is_file(source) and not path.is_file():
         neighbours = (str(Path(source).with_name(file.name)) for file in path.parent.glob("*.py"))
         raise UsageError(f"There is no file {source}.{suggest(source, neighbours)}")

@@ -1,58 +1,62 @@
-"""Moves a worker into a throwaway copy of the user's folder, since tools run for real."""
+"""A worker's private folder. Its supervisor makes and removes it."""
 
+import json
 import os
 import shutil
+import tempfile
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
-SCRATCH = "RLVET_SCRATCH"  # An environment variable. The supervisor makes and removes the folder.
-_MOST_BYTES, _MOST_FILES = 20 * 10**6, 1000
-_home: Path | None = None
-
-
-def users_folder() -> Path:
-    """Where the paths that the user typed start from."""
-    return _home or Path.cwd()
+SCRATCH, LEFTOVERS = "RLVET_SCRATCH", "RLVET_LEFTOVERS"  # Environment variables.
+_LONGEST_PATH = 35  # Ray puts a socket 68 characters below it, and macOS allows 103 in all.
 
 
-def enter_scratch() -> bool:
-    """Return False if this was done before.
+@dataclass(frozen=True)
+class Scratch:
+    path: Path
 
-    Relative paths still lead to the user's data. What is too large to copy is linked.
-    """
-    global _home
-    if _home:
-        return False
-    _home = Path.cwd()
-    scratch, bytes_left, files_left = Path(os.environ[SCRATCH]), _MOST_BYTES, _MOST_FILES
-    # Files first: they are the likeliest to be both small and overwritten.
-    for entry in sorted(Path.cwd().iterdir(), key=lambda entry: (entry.is_dir(), entry.name)):
-        sizes = _sizes(entry, bytes_left, files_left)
-        copy = scratch / entry.name
-        if copy.exists():  # Ray keeps its own files here.
-            continue
-        if sizes is None or entry in scratch.parents or entry == scratch:
-            copy.symlink_to(entry)
-            continue
-        bytes_left, files_left = bytes_left - sum(sizes), files_left - len(sizes)
-        (shutil.copytree if entry.is_dir() else shutil.copy2)(entry, copy)
-    os.chdir(scratch)
-    return True
+    @classmethod
+    def make(cls, resources: ExitStack) -> Self:
+        folder = tempfile.TemporaryDirectory(prefix="rlvet-", ignore_cleanup_errors=True)
+        path = Path(resources.enter_context(folder))
+        if len(str(path)) > _LONGEST_PATH:
+            with suppress(OSError):
+                (short := Path("/tmp", path.name)).symlink_to(path)
+                resources.callback(short.unlink, missing_ok=True)
+                path = short
+        (scratch := cls(path)).temporary.mkdir()
+        return scratch
+
+    @classmethod
+    def of_this_worker(cls) -> Self:
+        return cls(Path(os.environ[SCRATCH]))
+
+    @property
+    def temporary(self) -> Path:
+        """The worker's TMPDIR."""
+        return self.path / "t"
+
+    @property
+    def mirror(self) -> Path:
+        """/a/b is mirrored at this path followed by /a/b. Short, as a socket's path must be."""
+        return self.path.resolve() / "m"
+
+    @property
+    def tools_flag(self) -> Path:
+        """It exists once the target is known to have tools."""
+        return self.path / "tools"
+
+    def variables(self, *other_folders: str) -> dict[str, str]:
+        """Return what a worker is told. Its guardian removes the others too, if it has to."""
+        leftovers = json.dumps([str(self.path), *other_folders])
+        return {SCRATCH: str(self.path), LEFTOVERS: leftovers, "TMPDIR": str(self.temporary)}
 
 
-def _sizes(entry: Path, most_bytes: int, most_files: int) -> list[int] | None:
-    """Return the size of each thing in the entry, or None if it is not to be copied."""
-    if entry.name.startswith(".") and entry.is_dir():
-        return None
-    sizes, waiting = list[int](), [entry]
-    while waiting:
-        path = waiting.pop()
-        if path.is_symlink() or not os.access(path, os.R_OK):
-            return None
-        if not (path.is_dir() or path.is_file()):
-            return None
-        sizes.append(path.stat().st_size)
-        most_bytes -= sizes[-1]
-        if most_bytes < 0 or len(sizes) > most_files:
-            return None
-        waiting += path.iterdir() if path.is_dir() else ()
-    return sizes
+def remove_leftovers() -> None:
+    """Clean up for a supervisor that was killed."""
+    for path in map(Path, json.loads(os.environ[LEFTOVERS])):
+        shutil.rmtree(path.resolve(), ignore_errors=True)
+        with suppress(OSError):
+            path.unlink()

@@ -48,10 +48,13 @@ class Family:
 
     def kill(self) -> None:
         """End them all, the caller last if it is one of them."""
+        self.kill_others()
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._pid, signal.SIGKILL)
+
+    def kill_others(self) -> None:
         for process in psutil.process_iter():
             with suppress(psutil.Error):
                 is_kin = process in self._members or self._mark in process.environ().get(MARK, "")
                 if is_kin and process.pid != os.getpid():
                     process.kill()
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._pid, signal.SIGKILL)

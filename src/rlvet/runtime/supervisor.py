@@ -8,7 +8,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import Connection, Pipe, wait
 from time import monotonic, sleep
 from typing import NoReturn, Self
 
@@ -16,19 +16,23 @@ import cloudpickle
 import psutil
 
 from rlvet.core.episode import FaultKind
-from rlvet.core.errors import InternalError
+from rlvet.core.errors import InternalError, UsageError
 from rlvet.core.events import Event
 from rlvet.core.settings import Limits, Subject
 from rlvet.core.wording import size
-from rlvet.protection.scratch import SCRATCH
+from rlvet.protection.notices import Copying, HoldsFiles, KeptInMirror, Refused, Unguarded
+from rlvet.protection.places import places_for
+from rlvet.protection.scratch import Scratch
 from rlvet.rollout.journal import SIZE, Call, Journal
+from rlvet.runtime.cautions import note_caution
+from rlvet.runtime.cluster import post
 from rlvet.runtime.death import Died, Overran, describe_exit, fault_of
 from rlvet.runtime.family import MARK, Family, new_mark
 from rlvet.runtime.task import Emit, Finished, Result, Task
 
 _BOOT = (
-    "import sys; sys.path[:] = sys.argv[5:]; "
-    "from rlvet.runtime.worker import main; main(*map(int, sys.argv[1:5]))"
+    "import sys; sys.path[:] = sys.argv[6:]; "
+    "from rlvet.runtime.worker import main; main(*map(int, sys.argv[1:6]))"
 )
 _TICK = 0.02
 _OUTPUT_KEPT = 4000  # Bytes.
@@ -40,23 +44,45 @@ class Worker:
     """A context manager. Nothing that the worker started outlives it."""
 
     def __init__(
-        self, subject: Subject, limits: Limits, *, hash_seed: int = 0, path: Sequence[str] = ()
+        self,
+        subject: Subject,
+        limits: Limits,
+        *,
+        hash_seed: int = 0,
+        path: Sequence[str] = (),
+        shared: Sequence[str] = (),
     ) -> None:
-        self.limits = limits
+        """`shared` are temporary folders in which the worker leaves files for its supervisor."""
+        self._subject, self.limits, self._hash_seed, self._shared = (
+            subject,
+            limits,
+            hash_seed,
+            shared,
+        )
+        self._path = path or [entry for entry in sys.path if entry]
         self.on_tick: Callable[[], None] = lambda: None
         self._resources = ExitStack()
-        self._output, self._mark = b"", new_mark()
+        self._output, self._is_copying = b"", False
         self._settled_memory: int | None = None
         self._steps_when_small = 0
         self.memory = 0  # Bytes, with all that it started, when last looked at.
         self._idle = self.alive = True
-        with ExitStack() as handed_over:
-            self._start(handed_over, hash_seed, path or [entry for entry in sys.path if entry])
-        self._family = Family(self._process.pid, self._mark)
-        with suppress(OSError):  # Its death is found and explained by the first task.
-            self._connection.send_bytes(cloudpickle.dumps((subject, limits)))
+        self._start(has_tools=False)
 
-    def _start(self, handed_over: ExitStack, hash_seed: int, path: Sequence[str]) -> None:
+    def _start(self, *, has_tools: bool) -> None:
+        subject, mark = self._subject, new_mark()
+        self._scratch = scratch = Scratch.make(self._resources)
+        if has_tools:
+            scratch.tools_flag.touch()
+        with ExitStack() as handed_over:
+            self._launch(handed_over, {MARK: mark, **scratch.variables(*self._shared)})
+        self._family = Family(self._process.pid, mark)
+        places = places_for(subject, (str(scratch.path), *self._shared))
+        with suppress(OSError):  # Its death is found and explained by the first task.
+            self._connection.send((subject.directory, subject.target.text, places))
+            self._connection.send_bytes(cloudpickle.dumps((subject, self.limits)))
+
+    def _launch(self, handed_over: ExitStack, told: dict[str, str]) -> None:
         ours, theirs = socket.socketpair()
         self._connection = self._resources.enter_context(Connection(ours.detach()))
         lifeline, held = os.pipe()
@@ -67,17 +93,18 @@ class Worker:
         self._stacks = self._resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         shared.truncate(SIZE)
         self.journal = Journal(shared.fileno())
-        descriptors = (theirs.fileno(), lifeline, shared.fileno(), self._stacks.fileno())
-        scratch = tempfile.TemporaryDirectory(prefix="rlvet-", ignore_cleanup_errors=True)
-        told = {MARK: self._mark, SCRATCH: self._resources.enter_context(scratch)}
+        self._notices, to_us = Pipe(duplex=False)
+        self._resources.enter_context(self._notices)
+        files = (shared, self._stacks, handed_over.enter_context(to_us))
+        descriptors = (theirs.fileno(), lifeline, *(file.fileno() for file in files))
         self._process = subprocess.Popen(
-            [sys.executable, "-u", "-c", _BOOT, *map(str, descriptors), *path],
+            [sys.executable, "-u", "-c", _BOOT, *map(str, descriptors), *self._path],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             pass_fds=descriptors,
             start_new_session=True,
-            env={**os.environ, **told, "PYTHONHASHSEED": str(hash_seed)},
+            env={**os.environ, **told, "PYTHONHASHSEED": str(self._hash_seed)},
         )
         assert self._process.stdout
         self._printed = self._resources.enter_context(self._process.stdout).fileno()
@@ -109,15 +136,21 @@ class Worker:
         """Return the task's result. Raises Died or Overran if the worker is no more."""
         limits, self._idle = limits or self.limits, False
         last_beat, quiet_since, checked_at = -1, monotonic(), 0.0
-        sources: list[Connection | int] = [self._connection, self._printed]
+        sources: list[Connection | int] = [self._connection, self._printed, self._notices]
         with suppress(OSError):
             self._connection.send(task)
         while True:
             ready = wait(sources, _TICK)
             if self._printed in ready and not self._read_output():
                 sources.remove(self._printed)
+            if self._notices in ready and not self._read_notices():
+                sources.remove(self._notices)
             if self._connection in ready:
                 message = self._receive()
+                if isinstance(message, HoldsFiles):  # Those files must be opened in the mirror.
+                    self._end_processes()
+                    self._start(has_tools=True)
+                    return self.run(task, on_event, limits=limits, give_up_at=give_up_at)
                 if isinstance(message, Event):
                     on_event(message)
                 elif isinstance(message, Finished | Exception):
@@ -130,7 +163,7 @@ class Worker:
             if (now := monotonic()) - checked_at >= _TICK:
                 checked_at = now
                 call, slow, beat = self.journal.pulse()
-                if beat != last_beat or call is Call.NONE:
+                if beat != last_beat or call is Call.NONE or self._is_copying:
                     last_beat, quiet_since = beat, now
                 self._enforce(limits, call, slow, now - quiet_since)
                 if now > give_up_at and now - quiet_since < limits.step_timeout / 10:
@@ -182,11 +215,28 @@ class Worker:
 
     def _receive(self) -> object:
         try:
-            return self._connection.recv()
+            return post.at_home(self._connection.recv_bytes())
         except (EOFError, OSError):
             self._found_dead()
 
+    def _read_notices(self) -> bool:
+        """Return False once nothing more can come."""
+        while self._notices.poll():
+            try:
+                notice = self._notices.recv()
+            except EOFError:
+                return False
+            if isinstance(notice, Copying):
+                self._is_copying = not notice.is_done
+            elif isinstance(notice, Unguarded | KeptInMirror):
+                note_caution(self._subject.target.text, notice)
+            else:
+                self._kill()
+                raise UsageError(str(notice)) if isinstance(notice, Refused) else notice
+        return True
+
     def _found_dead(self) -> NoReturn:
+        self._read_notices()  # If the guard failed, the worker was ended with it.
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(_SECONDS_TO_CLOSE)
         status, call = self._process.poll(), self.journal.pulse()[0]
@@ -201,7 +251,7 @@ class Worker:
             self._process.send_signal(signal.SIGUSR1)  # Makes it write its stack.
             sleep(0.1)
         self._stacks.seek(0)
-        stacks = self._stacks.read().decode(errors="replace")
+        stacks = self._stacks.read().decode(errors="replace").replace(str(self._scratch.mirror), "")
         self._kill()
         history = self.journal.scripts()
         fault = fault_of(kind, what, call, history, stacks)
@@ -220,6 +270,9 @@ class Worker:
 
     def _kill(self) -> None:
         self.alive = False
+        self._end_processes()
+
+    def _end_processes(self) -> None:
         self._family.kill()
         self._process.wait()
         self._read_output()

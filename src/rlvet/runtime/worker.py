@@ -16,6 +16,9 @@ from typing import TYPE_CHECKING, NoReturn
 from rlvet.core.episode import Episode
 from rlvet.core.errors import InternalError, UsageError
 from rlvet.core.trial import Script
+from rlvet.protection.guarding import is_guarded
+from rlvet.protection.notices import HoldsFiles, Unguarded
+from rlvet.protection.scratch import Scratch
 from rlvet.runtime.guardian import start_guardian
 
 if TYPE_CHECKING:
@@ -30,9 +33,10 @@ def _dismiss(*_: object) -> NoReturn:
     raise _Dismissed
 
 
-def main(channel: int, lifeline: int, journal: int, stacks: int) -> None:
+def main(channel: int, lifeline: int, journal: int, stacks: int, notices: int) -> None:
     """The arguments are file descriptors."""
-    start_guardian(lifeline, channel)
+    to_supervisor = Connection(notices)
+    guardian, to_guardian = start_guardian(lifeline, to_supervisor, channel)
     sys.argv = ["rlvet-worker"]  # Some environments parse the command line when imported.
     os.set_inheritable(channel, False)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
@@ -41,26 +45,41 @@ def main(channel: int, lifeline: int, journal: int, stacks: int) -> None:
     faulthandler.register(signal.SIGUSR1, stacks, all_threads=False)
     connection = Connection(channel)
     gc.disable()
-    lab = _open_lab(connection, journal)
+    lab, copy_root = _open_lab(connection, journal, guardian, to_guardian, to_supervisor)
     gc.freeze()  # Our own modules hold no garbage, and searching them slows the start and the end.
     gc.enable()
     try:
         with suppress(_Dismissed, EOFError):
-            _serve(connection, lab)
+            _serve(connection, lab, copy_root)
     finally:
         lab.observe(None)
         lab.close()
 
 
-def _open_lab(connection: Connection, journal: int) -> "Lab":
+def _open_lab(
+    connection: Connection,
+    journal: int,
+    guardian: int,
+    to_guardian: Connection,
+    notices: Connection,
+) -> tuple["Lab", str | None]:
+    """Also return the root of the project's copy, if the worker has to work in one."""
     # Imported after the fork, so that the guardian stays small.
+    from rlvet.protection.worker import protect
     from rlvet.rollout.journal import Journal
     from rlvet.rollout.lab import Lab
     from rlvet.runtime.supervisor import Worker
     from rlvet.runtime.task import PlayScripts
 
-    subject, limits = connection.recv()
-    own_path = list(sys.path)
+    directory, target, places = connection.recv()
+    own_path, copy_root = list(sys.path), None
+    os.chdir(directory)
+    sys.path.insert(0, directory)  # As `python -m` would, for `module:attr` in this folder.
+    if not is_guarded() and (obstacle := protect(target, places, guardian, to_guardian)):
+        notices.send(Unguarded(obstacle))
+        copy_root = str(Scratch.of_this_worker().mirror)
+    notices.close()
+    subject, limits = connection.recv()  # Only now, as unpickling may import the user's code.
 
     def elsewhere(scripts: Sequence[Script], hash_seed: int) -> list[Episode] | None:
         other = Worker(subject, limits, hash_seed=hash_seed, path=own_path)
@@ -68,20 +87,26 @@ def _open_lab(connection: Connection, journal: int) -> "Lab":
             return other.run(PlayScripts(tuple(scripts), lab.traits))
         return None
 
-    os.chdir(subject.directory)
-    sys.path.insert(0, subject.directory)  # As `python -m` would, for `module:attr` in this folder.
     lab = Lab(subject, Journal(journal), elsewhere)
-    return lab
+    return lab, copy_root
 
 
-def _serve(connection: Connection, lab: "Lab") -> None:
+def _serve(connection: Connection, lab: "Lab", copy_root: str | None) -> None:
+    from rlvet.runtime.cluster import post
     from rlvet.runtime.task import Finished
+
+    def send(message: object) -> None:
+        # Plain pickle, as PyTorch makes the connection's own share tensors by file handle.
+        connection.send_bytes(
+            post.from_node(message, copy_root) if copy_root else pickle.dumps(message)
+        )
 
     while (task := connection.recv()) is not None:
         try:
-            # Plain pickle, as PyTorch makes the connection's own share tensors by file handle.
-            connection.send_bytes(pickle.dumps(Finished(task.run(lab, connection.send))))
+            send(Finished(task.run(lab, send)))
         except UsageError as error:
-            connection.send(UsageError(str(error)))
+            send(UsageError(str(error)))
+        except HoldsFiles as news:
+            send(news)
         except Exception:
-            connection.send(InternalError(traceback.format_exc()))
+            send(InternalError(traceback.format_exc()))

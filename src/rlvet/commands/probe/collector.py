@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from time import monotonic
 from time import time as now
@@ -32,6 +33,7 @@ from rlvet.rollout.journal import Call
 from rlvet.rollout.lab import Lab
 from rlvet.runtime.crew import Crew
 from rlvet.runtime.death import Died
+from rlvet.runtime.supervisor import Worker
 from rlvet.runtime.task import Emit
 
 FAMILY = "collector"
@@ -172,7 +174,10 @@ def _run(subject: Subject, seed: int, steps: int, time: float) -> _Run:
             f"rlvet passes {taken} to the collector itself. Use --{taken}, not --kwarg."
         )
     limits, loaded_at = Limits(time=time, start_timeout=time), list[float]()
-    with tempfile.TemporaryDirectory(prefix="rlvet-") as folder, Crew(subject, limits) as crew:
+    with (
+        tempfile.TemporaryDirectory(prefix="rlvet-") as folder,
+        Crew(subject, limits, hire=partial(Worker, shared=[folder])) as crew,
+    ):
         try:
             task = _Collect(folder, seed, steps)
             judgement = crew.worker.run(task, lambda _: loaded_at.append(now()))

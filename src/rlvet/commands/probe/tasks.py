@@ -16,9 +16,9 @@ from rlvet.probes.local_ray import confine_ray_if_imported
 from rlvet.probes.probe import Readings
 from rlvet.probes.registry import PROBES
 from rlvet.probes.tally import Tally
-from rlvet.probes.trainers import BUILT_IN, Train, load_trainer
+from rlvet.probes.trainers import Train, load_trainer
 from rlvet.probes.world import BadAction, NotFinite, ProbeEnv, Setup
-from rlvet.protection.scratch import SCRATCH, enter_scratch
+from rlvet.protection.scratch import SCRATCH
 from rlvet.rollout import global_random, journal
 from rlvet.rollout.journal import Call, Journal
 from rlvet.rollout.lab import Lab
@@ -98,8 +98,6 @@ def _trainer(lab: Lab) -> Train:
             raise
         except Exception as error:
             raise blame(f"Loading {target.text}", error) from None
-    if target.text not in BUILT_IN:
-        enter_scratch()  # Or dozens of toy runs would overwrite the user's checkpoints and logs.
     return train
 
 

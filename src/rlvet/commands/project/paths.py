@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rlvet.adapters.references import is_file
 from rlvet.commands.project.keys import Options
 from rlvet.core.report import Finding
+from rlvet.protection.places import is_file
 
 _REFERENCES = ("goal", "invariants", "policy", "reward", "action_class")
 _PATHS = ("dataset", "evidence_dir", "json", "html", "junit")
@@ -47,9 +47,9 @@ def locate(reference: str, origin: Path) -> tuple[str, str] | None:
     if not source or "://" in reference:
         return None
     if is_file(source):
-        return os.path.realpath(origin / os.path.expanduser(source)), name  # noqa: PTH111
+        return os.path.realpath(origin / os.path.expanduser(source)), name
     module = origin / f"{source.replace('.', '/')}.py"
-    return (os.path.realpath(module), name) if os.path.isfile(module) else None  # noqa: PTH113
+    return (os.path.realpath(module), name) if os.path.isfile(module) else None
 
 
 def _moved_path(path: str, origin: Path, destination: Path) -> str:

@@ -11,8 +11,8 @@ from importlib.machinery import PathFinder
 from itertools import islice
 from pathlib import Path
 
-from rlvet.adapters.references import is_file
 from rlvet.core.settings import Reference, Subject
+from rlvet.protection.places import is_file
 
 _MOST_BYTES, _MOST_ENTRIES = 100 * 10**6, 10_000
 _NEVER = ("__pycache__", "node_modules", "site-packages")

@@ -1,0 +1,189 @@
+"""Traces a worker and all that it starts, and points their system calls at the mirror.
+
+At first only writes stop a thread. Once the mirror holds something, reads must see it too, so each
+thread is made to add a second filter. This guards against accidents, and is no security boundary.
+"""
+
+import ctypes
+import os
+import signal
+import socket
+import struct
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from rlvet.protection import ptrace
+from rlvet.protection.mirror import Access, Mirror, refusal
+from rlvet.protection.notices import Refused
+from rlvet.protection.ptrace import Call, Thread
+from rlvet.protection.syscalls import AT_FDCWD, Machine, Operand, calls_of, filter_for_reads
+
+NO_GUARD = "RLVET_NO_GUARD"  # An environment variable.
+_AT_A_CALL = signal.SIGTRAP | 0x80
+_UNIX_SOCKET, _LONGEST_ADDRESS = struct.pack("H", socket.AF_UNIX), 110
+
+
+class Guard:
+    def __init__(self, machine: Machine, mirror: Mirror, first: int) -> None:
+        """Raises OSError if the thread `first` may not be traced."""
+        self._machine, self._mirror, self._calls = machine, mirror, calls_of(machine)
+        self._threads = {first}
+        self._watches_reads = False
+        self._unfiltered: set[int] = set()  # Those that have yet to add the filter for reads.
+        self._at_return: dict[int, Callable[[], None]] = {}  # What to do when a call has ended.
+        Thread(first, machine).seize()
+
+    def run(self) -> None:
+        """Return when the last thread has ended. Raises Refused, and leaves that one stopped."""
+        while True:
+            try:
+                number, status = os.waitpid(-1, ptrace.ALL_THREADS)
+            except ChildProcessError:
+                return
+            if os.WIFSTOPPED(status):
+                with suppress(ProcessLookupError):
+                    self._serve(Thread(number, self._machine), status >> 16, os.WSTOPSIG(status))
+            else:
+                self._forget(number)
+
+    def _serve(self, thread: Thread, event: int, signal_number: int) -> None:
+        number, passed_on = thread.number, 0
+        if event == ptrace.FILTER:
+            self._redirect(thread)
+        elif event in (ptrace.FORK, ptrace.VFORK, ptrace.CLONE):
+            self._threads.add(child := thread.other_thread())
+            if number in self._unfiltered:
+                self._filter_soon(child)
+        elif event == ptrace.EXEC:  # The thread takes its process's number.
+            was_unfiltered = (former := thread.other_thread()) in self._unfiltered
+            self._forget(former)
+            self._forget(number)
+            self._threads.add(number)
+            if was_unfiltered:
+                self._unfiltered.add(number)
+        elif event == ptrace.PAUSE:
+            if signal_number != signal.SIGTRAP:  # By SIGSTOP or the like.
+                thread.stay_paused()
+                return
+        elif signal_number != _AT_A_CALL:
+            passed_on = signal_number
+        elif number in self._at_return:
+            self._at_return.pop(number)()
+        elif number in self._unfiltered and (call := thread.call()):
+            again = thread.start_adding_filter(call, filter_for_reads(self._machine))
+            self._at_return[number] = partial(thread.set_registers, again)
+            self._unfiltered.discard(number)
+        thread.resume(
+            passed_on, to_next_call=number in self._at_return or number in self._unfiltered
+        )
+
+    def _forget(self, number: int) -> None:
+        self._threads.discard(number)
+        self._unfiltered.discard(number)
+        self._at_return.pop(number, None)
+
+    def _filter_soon(self, number: int) -> None:
+        self._unfiltered.add(number)
+        with suppress(ProcessLookupError):
+            Thread(number, self._machine).interrupt()
+
+    def _redirect(self, thread: Thread) -> None:
+        call = thread.call()
+        assert call
+        if call.architecture != self._machine.architecture:
+            raise _untraceable(thread, "is a 32-bit program")
+        if call.number == self._machine.getcwd:
+            self._at_return[thread.number] = partial(self._hide_mirror, thread, call)
+            return
+        operands = self._calls.get(call.number, ())  # Its own filter may stop it at others.
+        try:
+            paths = self._new_paths(thread, call, operands)
+        except PermissionError:
+            raise _untraceable(thread, "does not let its memory be read") from None
+        if paths:
+            self._swap(thread, call, paths)
+        if not (self._watches_reads or self._mirror.is_empty):
+            self._watches_reads = True
+            self._unfiltered.add(thread.number)
+            for number in self._threads - {thread.number}:
+                self._filter_soon(number)
+
+    def _new_paths(
+        self, thread: Thread, call: Call, operands: tuple[Operand, ...]
+    ) -> dict[Operand, str]:
+        paths: dict[Operand, str] = {}
+        for operand in reversed(operands):
+            access, follow = operand.use(call.arguments)
+            # A real file that was renamed into the mirror would be lost with it.
+            always = access is Access.MOVE and any(map(self._mirror.holds, paths.values()))
+            path = self._path_of(thread, call, operand, access)
+            if path and (
+                new := self._mirror.locate(
+                    path, access, thread.number, follow=follow, always=always
+                )
+            ):
+                paths[operand] = new
+        return paths
+
+    def _path_of(self, thread: Thread, call: Call, operand: Operand, access: Access) -> str | None:
+        """Return the absolute path that an operand names, if it names one."""
+        text = b""
+        if operand.is_socket:
+            address = thread.read(call.arguments[1], min(call.arguments[2], _LONGEST_ADDRESS))
+            text = address[2:] if address.startswith(_UNIX_SOCKET) else b""
+        elif operand.path is not None:
+            text = thread.read(call.arguments[operand.path])
+        path = os.fsdecode(text.partition(b"\0")[0])
+        if path.startswith("/"):
+            return path
+        folder = AT_FDCWD if operand.folder is None else call.arguments[operand.folder]
+        is_cwd = ctypes.c_int(folder).value == AT_FDCWD
+        link = f"/proc/{thread.number}/{'cwd' if is_cwd else f'fd/{ctypes.c_int(folder).value}'}"
+        try:
+            start = os.readlink(link)
+        except FileNotFoundError:  # The call will fail.
+            return None
+        if not path and access is Access.EDIT and not is_cwd:
+            self._mirror.check_open_file(start)
+        return f"{start}/{path}" if path and start.startswith("/") else None
+
+    def _swap(self, thread: Thread, call: Call, paths: dict[Operand, str]) -> None:
+        before, stack = thread.registers(), call.stack
+        swapped, places = list(before), self._machine.arguments
+        for operand, path in paths.items():
+            assert operand.path is not None
+            content = os.fsencode(path) + b"\0"
+            if operand.is_socket:
+                content = _UNIX_SOCKET + content
+                swapped[places[operand.path + 1]] = len(content)
+                if len(content) > _LONGEST_ADDRESS:
+                    seen = path.removeprefix(self._mirror.root)
+                    raise refusal(seen, "its path in the mirror is too long for a socket")
+            stack = swapped[places[operand.path]] = thread.push(stack, content)
+        thread.set_registers(swapped)
+        self._at_return[thread.number] = partial(self._restore, thread, before)
+
+    def _restore(self, thread: Thread, before: list[int]) -> None:
+        """Compilers count on a call's arguments being as they were, and so does its restart."""
+        registers = thread.registers()
+        for place in set(self._machine.arguments) - {self._machine.result}:
+            registers[place] = before[place]
+        thread.set_registers(registers)
+
+    def _hide_mirror(self, thread: Thread, call: Call) -> None:
+        """A working directory that exists only in the mirror keeps the name that it was given."""
+        registers, root = thread.registers(), os.fsencode(self._mirror.root)
+        length = ctypes.c_long(registers[self._machine.result]).value
+        if length > 0 and (path := thread.read(call.arguments[0], length)).startswith(root + b"/"):
+            thread.write(call.arguments[0], path.removeprefix(root))
+            registers[self._machine.result] -= len(root)
+            thread.set_registers(registers)
+
+
+def _untraceable(thread: Thread, reason: str) -> Refused:
+    with open(f"/proc/{thread.number}/comm") as name:
+        return Refused(
+            f"rlvet cannot guard your files from {name.read().strip()}, which {reason}. That is no "
+            f"fault of the code under test.\nTo work in a copy of the project, set {NO_GUARD}=1."
+        )

@@ -1,0 +1,55 @@
+"""Gathers what the user should know about the protection of their files, from every worker."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from rlvet.core.settings import Subject
+from rlvet.core.wording import listing, size
+from rlvet.protection.notices import KeptInMirror, Unguarded
+from rlvet.protection.unguarded import MOST_BYTES, MOST_ENTRIES
+
+Caution = Unguarded | KeptInMirror
+
+
+@dataclass(eq=False)
+class Cautions:
+    target: str
+    heard: set[Caution] = field(default_factory=set)
+
+    def sentences(self) -> tuple[str, ...]:
+        said = [
+            f"The kernel could not guard your files, as {one.reason}. The code ran in a copy of the "
+            f"project, up to {size(MOST_BYTES)} and {MOST_ENTRIES:,} files. A write to any other "
+            "file, or through an absolute path, was real."
+            for one in self.heard
+            if isinstance(one, Unguarded)
+        ]
+        paths = {one.path for one in self.heard if isinstance(one, KeptInMirror)}
+        if tops := sorted(p for p in paths if not any(p.startswith(f"{q}/") for q in paths)):
+            said.append(
+                f"Tools may not change files outside the project, so rlvet kept the writes to "
+                f"{listing(tops, 3)} in its mirror. If they must be real, add "
+                f"--allow-write {shlex.quote(tops[0])}"
+            )
+        return tuple(said)
+
+
+_gathering: list[Cautions] = []
+
+
+@contextmanager
+def gather_cautions(subject: Subject) -> Iterator[Cautions]:
+    """Workers come and go on several threads, and each reports to whoever audits its target."""
+    _gathering.append(cautions := Cautions(subject.target.text))
+    try:
+        yield cautions
+    finally:
+        _gathering.remove(cautions)
+
+
+def note_caution(target: str, caution: Caution) -> None:
+    for cautions in tuple(_gathering):
+        if cautions.target == target:
+            cautions.heard.add(caution)
