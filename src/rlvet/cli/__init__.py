@@ -6,9 +6,9 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from rlvet.cli import bench, check, grpo, probe, replay, report, rules, signals
+from rlvet.cli import bench, check, grpo, probe, replay, report, rules, signals, stale
 from rlvet.cli.shared import COULD_NOT_RUN, OWN_FAILURE
-from rlvet.core.errors import InternalError, UsageError
+from rlvet.core.errors import NEEDS_POSIX, InternalError, UsageError
 
 app = typer.Typer(
     help="Audits reinforcement-learning environments and rewards before you train on them.",
@@ -51,18 +51,26 @@ def _options(
 def _fail(status: int, message: str) -> NoReturn:
     from rlvet.report.text import open_console, visible
 
+    stale.replace_stale_reports(message)
     open_console(stderr=True).print(visible(f"rlvet: {message}"))
     sys.exit(status)
 
 
 def main() -> None:
+    if sys.platform == "win32":
+        _fail(COULD_NOT_RUN, NEEDS_POSIX)
     signals.install()
     words = sys.argv[1:]
     for place, (word, following) in enumerate(zip(words, [*words[1:], "--"], strict=False)):
-        if word in ("--json", "--html", "--junit") and following[:1] == "-" and following != "-":
+        if word in stale.FLAGS and following[:1] == "-" and following != "-":
             words[place] = f"{word}=-"  # With no path, it means standard output.
+    stale.expect_reports(words)
     try:
         app(words, prog_name="rlvet")
+    except SystemExit as ending:
+        if ending.code:  # Such as Typer's, for an option that it does not know.
+            stale.replace_stale_reports(f"The command ended with status {ending.code}.")
+        raise
     except UsageError as error:
         _fail(COULD_NOT_RUN, str(error))
     except Exception as error:

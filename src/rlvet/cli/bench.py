@@ -6,10 +6,12 @@ from typing import Annotated
 import typer
 
 from rlvet.cli.shared import (
+    AllowWrite,
     JsonPath,
     Kwargs,
     ResetKwargs,
     Seed,
+    Unprotected,
     require_output,
     write_json,
 )
@@ -24,22 +26,28 @@ def bench(
     ] = 15,
     seed: Seed = 0,
     json_path: JsonPath = None,
+    allow_write: AllowWrite = None,
+    unprotected: Unprotected = None,
 ) -> None:
     """Time the reference agents, and an environment's own step and reset."""
     from rlvet.commands import options
     from rlvet.commands.bench import bench as run
+    from rlvet.commands.finishing import finished
     from rlvet.core.settings import Subject
     from rlvet.report.tables import print_bench
+    from rlvet.report.terminal import print_cautions
     from rlvet.report.text import open_console
 
-    require_output(json_path)
+    require_output(json_path, target)
     subject = Subject(
         options.reference(target, "target"),
         options.keywords(kwarg or (), "--kwarg"),
         options.keywords(reset_kwarg or (), "--reset-kwarg"),
         directory=str(Path.cwd()),
+        permissions=options.permissions(allow_write or (), unprotected),
     )
-    result = run(subject, repeats, options.seed(seed))
+    result = finished(subject, lambda: run(subject, repeats, options.seed(seed)))
     write_json(json_path, result.to_dict())
+    print_cautions(open_console(stderr=json_path == "-"), result.cautions)
     if json_path != "-":
         print_bench(open_console(), result)

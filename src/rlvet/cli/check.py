@@ -7,15 +7,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rlvet.cli import signals
+from rlvet.cli import signals, stale
 from rlvet.cli.shared import (
     STRICT_HELP,
+    AllowWrite,
     HtmlPath,
     JsonPath,
     JunitPath,
     Kwargs,
     Many,
     ResetKwargs,
+    Unprotected,
     Verbose,
     option,
 )
@@ -105,6 +107,8 @@ def check(
     evidence_dir: Annotated[
         str | None, option("PATH", "Where evidence is saved. [default: .rlvet]")
     ] = None,
+    allow_write: AllowWrite = None,
+    unprotected: Unprotected = None,
     strict: Annotated[bool | None, typer.Option("--strict/--no-strict", help=STRICT_HELP)] = None,
     no_config: Annotated[
         bool, typer.Option("--no-config", help="Do not read pyproject.toml.")
@@ -147,16 +151,24 @@ def check(
         "html": html_path,
         "junit": junit_path,
         "evidence_dir": evidence_dir,
+        "allow_write": allow_write,
+        "unprotected": unprotected,
         "strict": strict,
         "verbose": verbose or None,
     }
     given = {keyword: value for keyword, value in typed.items() if value is not None}
     here = Path.cwd()
     project = None if no_config else find_project(here)
-    assignments = assign(targets or (), given, project, here)
     run = (moved_options(project.shared, project.root, here) if project else {}) | given
+    for keyword in run.keys() & {"json", "html", "junit"}:
+        stale.expect_report(f"--{keyword}", run[keyword])
+    assignments = assign(targets or (), given, project, here)
     outputs = Outputs(
-        run.get("json"), run.get("html"), run.get("junit"), verbose=run.get("verbose", False)
+        run.get("json"),
+        run.get("html"),
+        run.get("junit"),
+        verbose=run.get("verbose", False),
+        inputs=[path for one in assignments for path in one.inputs],
     )
     illustrate = "html" in run
     if len(assignments) > 1:

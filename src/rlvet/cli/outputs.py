@@ -8,10 +8,11 @@ from typing import NoReturn
 
 import typer
 
-from rlvet.cli import signals
+from rlvet.cli import signals, stale
+from rlvet.cli.destinations import require_report_path
 from rlvet.cli.shared import COULD_NOT_RUN, FOUND, OWN_FAILURE
 from rlvet.core.errors import UsageError
-from rlvet.core.files import require_writable, to_text, write_atomically
+from rlvet.core.files import to_text, write_atomically
 from rlvet.core.outcome import Outcome, to_document
 from rlvet.core.report import Report
 from rlvet.report.junit import render_junit
@@ -31,8 +32,9 @@ class Outputs:
         junit: str | None = None,
         *,
         verbose: bool = False,
+        inputs: Sequence[str | Path] = (),
     ) -> None:
-        self._verbose = verbose
+        self._verbose, self._inputs = verbose, inputs
         self._paths: dict[str, Path | None] = {}  # None for standard output.
         # The page is last, since it takes longest to make.
         for flag, text in (("--json", json), ("--junit", junit), ("--html", html)):
@@ -43,15 +45,13 @@ class Outputs:
     def _claim(self, flag: str, text: str) -> None:
         if not text.strip():
             raise UsageError(f"{flag} needs a path, or - for standard output.")
-        path = None if text in _STANDARD_OUTPUT else Path(text).expanduser()
-        if other := self.flag_for(path):
+        path = None if text in _STANDARD_OUTPUT else require_report_path(flag, text, self._inputs)
+        if other := self._flag_for(path):
             place = path or "standard output"
             raise UsageError(f"{other} and {flag} would both write to {place}. Give each its own.")
-        if path:
-            require_writable(path)
         self._paths[flag] = path
 
-    def flag_for(self, path: Path | None) -> str | None:
+    def _flag_for(self, path: Path | None) -> str | None:
         """Return the option that will write to this path, if any."""
         taken = {(other and other.resolve()): flag for flag, other in self._paths.items()}
         return taken.get(path and path.resolve())
@@ -78,9 +78,10 @@ class Outputs:
         raise typer.Exit(_exit_status(outcomes))
 
     def _write(self, outcomes: Sequence[Outcome]) -> None:
+        stale.delivered()
         failures = []
         for flag, path in self._paths.items():
-            content = _RENDERERS[flag](outcomes).encode(errors="backslashreplace")
+            content = rendered(flag, outcomes)
             try:
                 if path:
                     write_atomically(path, content)
@@ -90,6 +91,10 @@ class Outputs:
                 failures.append(str(error))
         if failures:
             raise UsageError("\n".join(failures))
+
+
+def rendered(flag: str, outcomes: Sequence[Outcome]) -> bytes:
+    return _RENDERERS[flag](outcomes).encode(errors="backslashreplace")
 
 
 def _exit_status(outcomes: Sequence[Outcome]) -> int:

@@ -4,7 +4,17 @@ from typing import Annotated
 
 import typer
 
-from rlvet.cli.shared import HtmlPath, JsonPath, JunitPath, Many, Seed, Strict, Verbose, option
+from rlvet.cli.shared import (
+    AllowWrite,
+    HtmlPath,
+    JsonPath,
+    JunitPath,
+    Many,
+    Seed,
+    Strict,
+    Verbose,
+    option,
+)
 
 
 def probe(
@@ -36,6 +46,7 @@ def probe(
     html_path: HtmlPath = None,
     junit_path: JunitPath = None,
     evidence_dir: Annotated[str, option("PATH", "Where evidence is saved.")] = ".rlvet",
+    allow_write: AllowWrite = None,
     strict: Strict = False,
     verbose: Verbose = False,
 ) -> None:
@@ -46,7 +57,7 @@ def probe(
     from rlvet.commands.probe import api
     from rlvet.report.progress import progress_bar
 
-    outputs = Outputs(json_path, html_path, junit_path, verbose=verbose)
+    outputs = Outputs(json_path, html_path, junit_path, verbose=verbose, inputs=[trainer])
     try:
         with progress_bar() as progress:
             report = api.probe(
@@ -61,6 +72,7 @@ def probe(
                 only=only or (),
                 ignore=ignore or (),
                 evidence_dir=evidence_dir,
+                allow_write=allow_write or (),
                 progress=progress,
             )
     except Interrupted as interruption:

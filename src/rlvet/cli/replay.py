@@ -5,11 +5,10 @@ from typing import Annotated
 
 import typer
 
-from rlvet.cli.shared import (
-    FOUND,
-    option,
-)
+from rlvet.cli.shared import FOUND, AllowWrite, Many, Unprotected, option
 from rlvet.core.errors import UsageError
+
+_Function = Annotated[str | None, option("FILE.py:NAME", "Use this in place of the saved one.")]
 
 
 def replay(
@@ -21,45 +20,55 @@ def replay(
     target: Annotated[
         str | None, option("TARGET", "Use this in place of the saved target.")
     ] = None,
+    kwarg: Annotated[
+        Many, option("KEY=VALUE", "A secret, or another value for an argument.")
+    ] = None,
+    reset_kwarg: Annotated[Many, option("KEY=VALUE", "The same, for reset().")] = None,
+    goal: _Function = None,
+    policy: _Function = None,
+    reward: _Function = None,
+    action_class: _Function = None,
+    invariant: Annotated[Many, option("FILE.py:NAME", "Use these in place of the saved.")] = None,
+    trust: Annotated[
+        bool, typer.Option("--trust", help="Run whatever the file names, wherever it is.")
+    ] = False,
+    allow_write: AllowWrite = None,
+    unprotected: Unprotected = None,
 ) -> None:
     """Run a finding's evidence again. Exits 1 while the fault is there, and 0 once it is fixed.
 
-    This imports and runs the code that the file names, so replay only files that you trust.
+    Without --trust, it runs only what was audited here, registered ids, and the current project.
     """
-    from rlvet.commands.probe.collector import replay_collector
-    from rlvet.commands.probe.replay import replay_probe
-    from rlvet.commands.replay import Replayed
+    from rlvet.cli.destinations import require_gif_path
+    from rlvet.commands import options
     from rlvet.commands.replay import replay as run
-    from rlvet.core.evidence import Evidence
-    from rlvet.core.files import require_writable
-    from rlvet.probes.collectors import CHECKS
-    from rlvet.probes.registry import MANUALS
+    from rlvet.commands.replay.request import Given
     from rlvet.report.terminal import print_field, print_headed
     from rlvet.report.text import open_console, visible
 
     if render and gif:
         raise UsageError("Choose either --render or --gif.")
-    evidence, console = Evidence.load(file), open_console()
-    if (render or gif) and evidence.rule in (*MANUALS, *CHECKS):
-        raise UsageError(f"{file} is from `rlvet probe`, which has no episode to show.")
     if gif:
-        require_writable(gif)
-    if evidence.rule in MANUALS:
-        result = replay_probe(file, evidence, target)
-    elif evidence.rule in CHECKS:
-        result = Replayed(replay_collector(evidence, target))
-    else:
-        result = run(
-            file,
-            evidence,
-            lambda line: console.print(visible(line)),
-            target=target,
-            render=render,
-            gif=gif,
-        )
-        if gif:
-            console.print(visible(f"Saved {gif}"))
-        console.print()
+        require_gif_path(gif)
+    given = Given(
+        target,
+        options.keywords(kwarg or (), "--kwarg"),
+        options.keywords(reset_kwarg or (), "--reset-kwarg"),
+        goal,
+        policy,
+        reward,
+        action_class,
+        tuple(invariant or ()),
+        options.permissions(allow_write or (), unprotected),
+        trust,
+    )
+    console = open_console()
+    evidence, result = run(
+        file, given, lambda line: console.print(visible(line)), render=render, gif=gif
+    )
+    if gif:
+        console.print(visible(f"Saved {gif}"))
+    console.print()
     if result.sighting:
         print_headed(
             console, f"still there [{evidence.rule}]:", "bold red", result.sighting.message

@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from rlvet.cli.shared import HtmlPath, JsonPath, JunitPath, Strict, Verbose
-from rlvet.core.errors import UsageError
 
 
 def report(
@@ -25,9 +24,7 @@ def report(
 
     file = file.expanduser()
     outcomes = [replace(outcome, strict=strict) for outcome in load_outcomes(file)]
-    outputs = Outputs(json_path, html_path, junit_path, verbose=verbose)
-    if flag := outputs.flag_for(file):
-        raise UsageError(f"{flag} would overwrite {file}, the report being read.")
+    outputs = Outputs(json_path, html_path, junit_path, verbose=verbose, inputs=[file])
     if len(outcomes) > 1:
         for place, outcome in enumerate(outcomes, 1):
             print_heading(outputs.console, outcome.name, place, len(outcomes))

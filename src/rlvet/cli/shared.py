@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
+from rlvet.cli import stale
+
 FOUND, COULD_NOT_RUN, OWN_FAILURE = 1, 2, 3
 
 
@@ -20,21 +22,27 @@ Seed = Annotated[int, option("N", "The root seed.")]
 JsonPath = Annotated[str | None, option("PATH", "Write the report here; - is stdout.", "--json")]
 HtmlPath = Annotated[str | None, option("PATH", "The same, as one web page.", "--html")]
 JunitPath = Annotated[str | None, option("PATH", "The same, as JUnit XML for CI.", "--junit")]
+AllowWrite = Annotated[Many, option("PATH", "Let the code under test really change this.")]
+Unprotected = Annotated[
+    bool | None,
+    typer.Option("--unprotected", help="Call tools even where your files cannot be guarded."),
+]
 STRICT_HELP = "Exit 1 on a warning or an inconclusive verdict too."
 Strict = Annotated[bool, typer.Option("--strict", help=STRICT_HELP)]
 Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Say what every rule tried.")]
 
 
-def require_output(json_path: str | None) -> None:
-    from rlvet.core.files import require_writable
+def require_output(json_path: str | None, *inputs: str | None) -> None:
+    from rlvet.cli.destinations import require_report_path
 
     if json_path not in (None, "-"):
-        require_writable(Path(json_path).expanduser())
+        require_report_path("--json", json_path, filter(None, inputs))
 
 
 def write_json(json_path: str | None, document: dict[str, Any]) -> None:
     from rlvet.core.files import to_text, write_atomically
 
+    stale.delivered()
     if json_path == "-":
         sys.stdout.write(to_text(document))
     elif json_path is not None:

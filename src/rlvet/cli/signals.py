@@ -1,5 +1,6 @@
-"""Turns SIGTERM into Ctrl-C, so that either one keeps the results so far."""
+"""Turns SIGTERM and SIGHUP into Ctrl-C, so that each keeps the results so far."""
 
+import os
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,8 @@ _holding = False
 def install() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # As under nohup.
+        signal.signal(signal.SIGHUP, _hang_up)
 
 
 def received() -> bool:
@@ -31,6 +34,17 @@ def held() -> Iterator[None]:
         yield
     finally:
         _holding = False
+
+
+def _hang_up(number: int, frame: object) -> None:
+    """A write to a terminal that has gone would fail, and take the report with it."""
+    for descriptor in (1, 2):
+        try:
+            os.write(descriptor, b"")
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+    if not received():  # The shell and the kernel may each send one.
+        _stop(number, frame)
 
 
 def _stop(number: int, _: object) -> None:

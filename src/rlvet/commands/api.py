@@ -8,6 +8,7 @@ from typing import Any
 from rlvet.commands import options
 from rlvet.commands.check.audit import Audit, Progress
 from rlvet.commands.check.illustrate import illustrated
+from rlvet.commands.finishing import finished
 from rlvet.commands.tool_options import tool_options
 from rlvet.core.errors import UsageError
 from rlvet.core.report import Report
@@ -41,6 +42,8 @@ def check(
     only: str | Iterable[str] = (),
     ignore: str | Iterable[str] = (),
     evidence_dir: str | Path = ".rlvet",
+    allow_write: str | Path | Iterable[str | Path] = (),
+    unprotected: bool = False,
     jobs: int | str | None = None,
     ray: str | None = None,
     illustrate: bool = False,
@@ -81,6 +84,7 @@ def check(
             action_class,
         ),
         reward_weights=() if reward_weights is None else options.weights(reward_weights),
+        permissions=options.permissions(allow_write, unprotected),
     )
     limits = Limits.of(
         options.seconds(step_timeout, "--step-timeout"),
@@ -98,4 +102,5 @@ def check(
         jobs=None if jobs is None else options.steps(jobs, "--jobs"),
         ray=ray,
     )
-    return illustrated(Audit(settings, progress).run(), settings, progress, fully=illustrate)
+    audit = Audit(settings, progress)
+    return finished(subject, lambda: illustrated(audit.run(), settings, progress, fully=illustrate))

@@ -12,10 +12,11 @@ from typing import Any
 import cloudpickle
 
 from rlvet.core.errors import UsageError, describe_error
-from rlvet.core.settings import Reference
+from rlvet.core.settings import Permissions, Reference
 
 _SECONDS = {"": 1, "ms": 1e-3, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600}
 _COUNTS = {"": 1, "k": 1e3, "m": 1e6}
+_COUNTED = {"--jobs": "workers, such as 4", "--max-completion-length": "tokens, such as 512"}
 _BYTES = {
     f"{prefix}{suffix}": base**power
     for power, prefix in enumerate("kmgt", 1)
@@ -32,7 +33,8 @@ def seconds(value: float | str, option: str) -> float:
 
 
 def steps(value: int | str, option: str = "--steps") -> int:
-    number = _quantity(value, option, _COUNTS, "steps, such as 50000 or 50k", MOST_STEPS)
+    wanted = _COUNTED.get(option, "steps, such as 50000 or 50k")
+    number = _quantity(value, option, _COUNTS, wanted, MOST_STEPS)
     if abs(number - round(number)) > 1e-6 or number < 1:
         raise UsageError(f"{option} must be a whole number, not {value}.")
     return round(number)
@@ -74,6 +76,13 @@ def weights(value: Any) -> tuple[float, ...]:
     return numbers
 
 
+def permissions(allow_write: Any, unprotected: bool | None) -> Permissions:
+    paths = [allow_write] if isinstance(allow_write, str | os.PathLike) else allow_write
+    if not all(str(path).strip() for path in paths):
+        raise UsageError("--allow-write needs a path.")
+    return Permissions(tuple(str(path).strip() for path in paths), bool(unprotected))
+
+
 def names(value: str | Iterable[str]) -> tuple[str, ...]:
     """Split rule and family names, whether repeated or in one list."""
     items = [value] if isinstance(value, str) else value
@@ -81,18 +90,21 @@ def names(value: str | Iterable[str]) -> tuple[str, ...]:
 
 
 def keywords(pairs: Iterable[str], option: str) -> dict[str, Any]:
-    """Read `key=value` pairs, each value a Python literal or else text."""
+    """Read `key=value` pairs, each value a Python literal or else text.
+
+    No message repeats a value, which may be a secret.
+    """
     result = {}
     for pair in pairs:
         key, equals, text = (part.strip() for part in pair.partition("="))
         if not key or not equals:
-            raise UsageError(f"{option} takes key=value, not {pair!r}.")
+            raise UsageError(f"{option} takes key=value, and one lacks its key or its `=`.")
         try:
             result[key] = literal(text)
         except ValueError:
             if text[:1] in ("[", "{", "(") and text[-1:] in "]})":
                 raise UsageError(
-                    f"{option} {key}: {text} is not a Python literal. Quote any text inside it, "
+                    f"{option} {key}: its value is not a Python literal. Quote any text inside it, "
                     "or the whole of it if it is text."
                 ) from None
             # Left as text, "false" would count as true.

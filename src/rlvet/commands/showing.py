@@ -4,13 +4,11 @@ import io
 import os
 import sys
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from rlvet.commands.reel import picture
 from rlvet.core.errors import UsageError, blame
 from rlvet.core.events import Event
-from rlvet.core.files import write_atomically
 from rlvet.core.trial import Script
 from rlvet.core.wording import count, show
 from rlvet.rollout.actions import is_member
@@ -32,6 +30,11 @@ class Said(Event):
 
 
 @dataclass(frozen=True)
+class Drawn(Event):
+    gif: bytes
+
+
+@dataclass(frozen=True)
 class FindStranger:
     """Returns the first saved action that is not in the action space, as text."""
 
@@ -48,7 +51,7 @@ class Show:
     labels: tuple[str, ...]  # One for each script, or none.
     traits: Traits
     render: bool
-    gif: Path | None
+    gif: bool
 
     def run(self, lab: Lab, emit: Emit) -> None:
         lab.begin(self.traits, seed=0, budget=0, seconds=float("inf"))
@@ -58,7 +61,10 @@ class Show:
             emit(Said(f"({count(hidden, 'earlier episode')} played first)"))
         for script in self.scripts[:hidden]:
             lab.play(script)
-        reel = _Reel(self.gif, sum(len(script.actions) + 1 for script in self.scripts[hidden:]))
+        reel = _Reel(
+            emit if self.gif else None,
+            sum(len(script.actions) + 1 for script in self.scripts[hidden:]),
+        )
         for place, script in enumerate(self.scripts[hidden:], hidden):
             for label in self.labels[place : place + 1]:
                 emit(Said(f"\n{label}" if place else label))
@@ -123,8 +129,8 @@ def frame_of(lab: Lab) -> Any:
 class _Reel:
     """Keeps a bounded number of small frames, always with the last."""
 
-    def __init__(self, path: Path | None, expected: int) -> None:
-        self._path, self._every = path, -(-expected // _MOST_FRAMES)
+    def __init__(self, emit: Emit | None, expected: int) -> None:
+        self._emit, self._every = emit, -(-expected // _MOST_FRAMES)
         self._frames: list[Any] = []
         self._seen = 0
 
@@ -136,7 +142,7 @@ class _Reel:
         self._seen += 1
 
     def save(self, fps: Any) -> None:
-        if self._path is None:
+        if self._emit is None:
             return
         if not self._frames:
             raise UsageError("There is no frame for the GIF: nothing was rendered.")
@@ -153,4 +159,4 @@ class _Reel:
             duration=durations if rest else 1500,
             loop=0,
         )
-        write_atomically(self._path, content.getvalue())
+        self._emit(Drawn(content.getvalue()))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 _PACKAGE = str(Path(__file__).parent.parent)
 _PLUMBING = ("<frozen", "<string>", "/importlib/", "/gymnasium/core.py", "/gymnasium/wrappers/")
+NEEDS_POSIX = "rlvet's workers do not run on Windows itself. Run it under WSL."
 _MOST_FRAMES = 8
 _LONGEST_MESSAGE = 2000
 

@@ -11,6 +11,7 @@ from rlvet.core.files import FORMAT, read_document, texts, to_text, typed
 from rlvet.core.illustrations import numbers
 from rlvet.core.trial import Script, Severity, Trial
 
+_NEED = re.compile(r"--(target|goal|policy|invariant|reward|action-class|(reset-)?kwarg .+)")
 _HOW_FORMAT_1_WAS_PLAYED = {"always_seeds": True, "most_rows": 10_000}
 
 
@@ -31,8 +32,10 @@ class Evidence:
     directory: str = "."
     kwargs: dict[str, str] = field(default_factory=dict)  # Values are Python literals.
     reset_kwargs: dict[str, str] = field(default_factory=dict)
+    needs: tuple[str, ...] = ()  # Options that could not be saved, such as "--kwarg api_key".
     invariants: tuple[str, ...] = ()
     goal: str | None = None
+    policy: str | None = None
     gamma: float | None = None
     reward: str | None = None
     reward_range: tuple[float, ...] = ()
@@ -55,6 +58,11 @@ class Evidence:
     @property
     def trial(self) -> Trial:
         return Trial(self.episodes, self.details)
+
+    @property
+    def missing(self) -> tuple[str, ...]:
+        """The options that a replay must be given."""
+        return self.needs if self.importable else ("--target", *self.needs)
 
     def path_under(self, directory: Path) -> Path:
         """Name the file by its content, so that one run never overwrites another's."""
@@ -89,6 +97,8 @@ class Evidence:
             reset_kwargs=_literals(saved, "reset_kwargs"),
             invariants=texts(saved, "invariants"),
             goal=typed(saved, "goal", str | None, None),
+            policy=typed(saved, "policy", str | None, None),
+            needs=_needs(saved),
             gamma=typed(saved, "gamma", int | float | None, None),
             reward=typed(saved, "reward", str | None, None),
             reward_range=tuple(typed(saved, "reward_range", list, ())),
@@ -111,7 +121,10 @@ class Evidence:
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        saved = read_document(Path(path))
+        return cls.from_document(Path(path), read_document(Path(path)))
+
+    @classmethod
+    def from_document(cls, path: Path, saved: dict[str, Any]) -> Self:
         if "findings" in saved:
             raise UsageError(
                 f'{path} is a whole report. Give the file named by a finding\'s "evidence_file".'
@@ -127,6 +140,13 @@ def _script(saved: Any) -> Script:
     if seed is not None and seed < 0:
         raise ValueError(f'"seed" is negative ({seed})')
     return Script(seed, tuple(typed(saved, "actions", list)))
+
+
+def _needs(saved: Any) -> tuple[str, ...]:
+    needs = texts(saved, "needs")
+    if not all(map(_NEED.fullmatch, needs)):
+        raise ValueError('"needs" holds something that is no option of `rlvet replay`')
+    return needs
 
 
 def _literals(saved: Any, key: str) -> dict[str, str]:

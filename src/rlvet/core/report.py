@@ -1,6 +1,7 @@
 """The result of an audit."""
 
 import statistics
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, fields
 from enum import StrEnum
@@ -9,7 +10,7 @@ from typing import Any, ClassVar, Self
 
 from rlvet.core.errors import UsageError
 from rlvet.core.evidence import Evidence
-from rlvet.core.files import FORMAT, read_document, to_text, typed, write_atomically
+from rlvet.core.files import FORMAT, read_document, texts, to_text, typed, write_atomically
 from rlvet.core.illustrations import Curve, Trace, number, numbers
 from rlvet.core.kinds import Kind
 from rlvet.core.trial import Script, Severity
@@ -181,6 +182,7 @@ class Report:
     example: Trace | None = None  # An episode to watch, where there is no exploit to show.
     not_illustrated: str | None = None  # Why traces or animations are missing.
 
+    cautions: tuple[str, ...] = ()  # About the protection of the user's files.
     # Set by rlvet.report.notebook, since how a report looks is a higher layer's business.
     _as_html: ClassVar[Callable[["Report"], str | None]] = staticmethod(lambda report: None)
 
@@ -209,6 +211,16 @@ class Report:
             return Status.INCONCLUSIVE
         return Status.PASSED
 
+    def word_for(self, result: RuleResult) -> str:
+        """Return a rule's status for a person, to whom "failed" means that it gave an error."""
+        has_error = any(found.rule == result.rule for found in self.errors)
+        return "warned" if result.status is Status.FAILED and not has_error else result.status
+
+    def tally(self) -> dict[str, int]:
+        words = Counter(map(self.word_for, self.rules))
+        order = (Status.PASSED, Status.FAILED, "warned", Status.INCONCLUSIVE, Status.SKIPPED)
+        return {word: words[word] for word in order if words[word]}
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "format": FORMAT,
@@ -228,6 +240,7 @@ class Report:
             "curves": [asdict(curve) for curve in self.curves],
             "example": self.example and asdict(self.example),
             "not_illustrated": self.not_illustrated,
+            "cautions": list(self.cautions),
             "output": self.output,
         }
 
@@ -264,4 +277,5 @@ class Report:
             curves=tuple(map(Curve.from_dict, typed(saved, "curves", list, ()))),
             example=Trace.from_dict(saved["example"]) if saved.get("example") else None,
             not_illustrated=typed(saved, "not_illustrated", str | None, None),
+            cautions=texts(saved, "cautions"),
         )

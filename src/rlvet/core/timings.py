@@ -20,7 +20,7 @@ class Timing:
 
 @dataclass(frozen=True, slots=True)
 class Bench:
-    """The last four fields are for a user's own target."""
+    """The four fields after `agents` are for a user's own target."""
 
     target: str
     repeats: int
@@ -29,6 +29,7 @@ class Bench:
     reset: Timing | None = None
     resets_per_step: float | None = None
     hours_per_million_steps: float | None = None
+    cautions: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         return {"format": FORMAT, **asdict(self)}

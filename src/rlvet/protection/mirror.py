@@ -151,7 +151,7 @@ class Mirror:
         return inode is None
 
     def _prepare(self, found: _Found, access: Access, always: bool) -> bool:
-        """Make the mirror ready for a call on an original path, or return False if it has no part."""
+        """Make the mirror ready for a call on an original path. Return whether it has a part."""
         path = found.path
         if access in READS:
             is_changed = access is not Access.ENTER and path in self._changed_folders
@@ -194,12 +194,16 @@ class Mirror:
             return False
         if place is Place.PROJECT or found.met_project_link:
             return True
-        return place is Place.OUTSIDE and self._scratch.tools_flag.exists()
+        return place is Place.OUTSIDE and self._has_tools
+
+    @property
+    def _has_tools(self) -> bool:
+        return self._scratch.tools_flag.exists()
 
     def _report_if_outside(self, found: _Found) -> None:
         is_outside = place_of(found.path, self._places) is Place.OUTSIDE
         is_news = found.path not in self._told and len(self._told) < _MOST_NOTICES
-        if is_outside and is_news and not found.met_project_link:
+        if is_outside and is_news and not found.met_project_link and self._has_tools:
             self._told.add(found.path)
             self._tell(KeptInMirror(found.path))
 

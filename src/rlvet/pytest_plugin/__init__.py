@@ -4,7 +4,7 @@ pytest imports this in every project that has rlvet installed, so all the work i
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import pytest
@@ -31,17 +31,27 @@ def rule_tests(target: Any, **options: Any) -> Callable[..., None]:
 
 
 def evidence_tests(
-    path: str | os.PathLike[str], *, target: str | None = None
+    path: str | os.PathLike[str],
+    *,
+    target: str | None = None,
+    kwargs: Mapping[str, Any] | None = None,
+    reset_kwargs: Mapping[str, Any] | None = None,
+    trust: bool = False,
 ) -> Callable[..., None]:
     """Return a test for each evidence file, which fails while its fault is there.
 
-    `path` is a file, a folder or a glob. `target` is used in place of the saved one.
+    `path` is a file, a folder or a glob. The other options are those of `rlvet replay`.
     """
 
     def collect(metafunc: pytest.Metafunc) -> list[Any]:
+        from rlvet.commands.replay.request import Given
         from rlvet.pytest_plugin.evidence import collect_evidence
 
-        return collect_evidence(metafunc, os.fspath(path), target)
+        return collect_evidence(
+            metafunc,
+            os.fspath(path),
+            Given(target, dict(kwargs or {}), dict(reset_kwargs or {}), trust=trust),
+        )
 
     return _test_of(collect)
 

@@ -38,8 +38,8 @@ def _suite(outcome: Outcome) -> Element:
     if problem := outcome.problem or interruption:
         headline = problem.partition("\n")[0]
         SubElement(_add_case(suite, "audit"), "error", message=headline).text = problem
-    if report and report.cut_short:
-        SubElement(suite, "system-out").text = report.cut_short
+    if report and (remarks := list(filter(None, (*report.cautions, report.cut_short)))):
+        SubElement(suite, "system-out").text = "\n".join(remarks)
     _tally(
         suite, [outcome], tests="testcase", failures="failure", errors="error", skipped="skipped"
     )

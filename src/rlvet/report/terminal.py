@@ -14,7 +14,8 @@ from rlvet.core.wording import count, listing
 from rlvet.report.tables import print_baselines, print_groups
 from rlvet.report.text import visible
 
-_COLOURS = {
+_COLOURS: dict[str, str] = {
+    "warned": "bold yellow",
     Severity.ERROR: "bold red",
     Severity.WARNING: "bold yellow",
     Severity.NOTE: "bold cyan",
@@ -41,14 +42,20 @@ def print_report(console: Console, report: Report, *, verbose: bool = False) -> 
         print_headed(console, "search:", "bold", report.search.effort)
         console.print()
     if verbose:
-        _print_every_rule(console, report.rules)
+        _print_every_rule(console, report)
     else:
         _print_undecided(console, report.rules)
     if verbose and report.output:
         print_field(console, "printed", report.output.splitlines()[-_OUTPUT_LINES:])
+    print_cautions(console, report.cautions)
     if report.cut_short:
         console.print(visible(report.cut_short))
     _print_summary(console, report, verbose)
+
+
+def print_cautions(console: Console, cautions: Iterable[str]) -> None:
+    for caution in cautions:  # Not wrapped, as it may end with an option to copy.
+        console.print(Text.assemble(("files: ", "bold yellow"), visible(caution), "\n"))
 
 
 def print_finding(console: Console, finding: Finding, *, verbose: bool = False) -> None:
@@ -124,10 +131,11 @@ def where(evidence: Evidence) -> str:
     return f"{text}; {outcome[evidence.recurred]}"
 
 
-def _print_every_rule(console: Console, results: tuple[RuleResult, ...]) -> None:
-    width = max(len(result.rule) for result in results)
-    for result in results:
-        status = (f"{result.status:12} ", _COLOURS[result.status])
+def _print_every_rule(console: Console, report: Report) -> None:
+    width = max(len(result.rule) for result in report.rules)
+    for result in report.rules:
+        word = report.word_for(result)
+        status = (f"{word:12} ", _COLOURS[word])
         console.print(Text.assemble(status, f"{result.rule:{width}}  {visible(result.reason)}"))
     console.print()
 
@@ -148,14 +156,13 @@ def _print_undecided(console: Console, results: tuple[RuleResult, ...]) -> None:
 
 def _print_summary(console: Console, report: Report, verbose: bool) -> None:
     severities = Counter(finding.severity for finding in report.findings)
-    statuses = Counter(result.status for result in report.rules)
     found = ", ".join(count(severities[severity], severity) for severity in Severity)
     effort = f"{count(report.steps, 'step')} and {report.seconds:.1f} s, seed {report.seed}"
     verdict = report.verdict
     print_headed(
         console, f"{verdict}:", _COLOURS[verdict], f"{report.target}: {found} in {effort}."
     )
-    tally = ", ".join(f"{statuses[status]} {status}" for status in Status if statuses[status])
+    tally = ", ".join(f"{number} {word}" for word, number in report.tally().items())
     console.print(
         Text(f"Rules: {tally}." + " --verbose says what each one tried." * (not verbose), "dim")
     )

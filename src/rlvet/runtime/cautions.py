@@ -20,9 +20,9 @@ class Cautions:
 
     def sentences(self) -> tuple[str, ...]:
         said = [
-            f"The kernel could not guard your files, as {one.reason}. The code ran in a copy of the "
-            f"project, up to {size(MOST_BYTES)} and {MOST_ENTRIES:,} files. A write to any other "
-            "file, or through an absolute path, was real."
+            f"The kernel could not guard your files, as {one.reason}. The code ran in a copy of "
+            f"the project, up to {size(MOST_BYTES)} and {MOST_ENTRIES:,} files. A write to any "
+            "other file, or through an absolute path, was real."
             for one in self.heard
             if isinstance(one, Unguarded)
         ]

@@ -16,7 +16,7 @@ import cloudpickle
 import psutil
 
 from rlvet.core.episode import FaultKind
-from rlvet.core.errors import InternalError, UsageError
+from rlvet.core.errors import NEEDS_POSIX, InternalError, UsageError
 from rlvet.core.events import Event
 from rlvet.core.settings import Limits, Subject
 from rlvet.core.wording import size
@@ -53,6 +53,8 @@ class Worker:
         shared: Sequence[str] = (),
     ) -> None:
         """`shared` are temporary folders in which the worker leaves files for its supervisor."""
+        if sys.platform == "win32":
+            raise UsageError(NEEDS_POSIX)
         self._subject, self.limits, self._hash_seed, self._shared = (
             subject,
             limits,

@@ -105,7 +105,7 @@ def _serve(connection: Connection, lab: "Lab", copy_root: str | None) -> None:
         try:
             send(Finished(task.run(lab, send)))
         except UsageError as error:
-            send(UsageError(str(error)))
+            send(type(error)(str(error)))
         except HoldsFiles as news:
             send(news)
         except Exception:

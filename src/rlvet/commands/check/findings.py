@@ -1,15 +1,12 @@
 """Turns a proof into a finding, and saves its evidence."""
 
-import shlex
 from dataclasses import replace
-from pathlib import Path
 
 from rlvet.commands.check.proof import Proof
+from rlvet.commands.saving import with_saved_evidence
 from rlvet.commands.tool_options import saved_form
 from rlvet.core.episode import FaultKind
-from rlvet.core.errors import UsageError
 from rlvet.core.evidence import Evidence
-from rlvet.core.files import to_text, write_atomically
 from rlvet.core.report import Finding
 from rlvet.core.settings import Settings
 from rlvet.core.trial import Severity, Trial
@@ -25,6 +22,7 @@ def finding_from(rule: Rule, proof: Proof, settings: Settings, traits: Traits) -
     if sighting.step is not None and trial.episodes:
         row = subject.tools.mention_row(trial.episodes[-1].seed)
         sighting = replace(sighting, message=sighting.message + row)
+    repeats_study = not (rule.scan or rule.recheck)  # Otherwise the saved actions are enough.
     evidence = Evidence(
         rule=rule.name,
         target=subject.target.text,
@@ -35,12 +33,9 @@ def finding_from(rule: Rule, proof: Proof, settings: Settings, traits: Traits) -
         step=sighting.step,
         shrunk_from=proof.shrunk_from,
         recurred=proof.recurred,
-        importable=subject.target.importable,
-        directory=subject.directory,
-        kwargs={name: repr(value) for name, value in subject.kwargs.items()},
-        reset_kwargs={name: repr(value) for name, value in subject.reset_kwargs.items()},
         invariants=tuple(invariant.text for invariant in subject.invariants),
         goal=traits.goal.text if traits.goal and rule.study.wants_goal else None,
+        policy=subject.policy.text if subject.policy and repeats_study else None,
         gamma=subject.gamma,
         reward_weights=subject.reward_weights,
         **saved_form(subject.tools),
@@ -53,20 +48,4 @@ def finding_from(rule: Rule, proof: Proof, settings: Settings, traits: Traits) -
     )
     fix = sighting.fix or rule.fix
     finding = Finding(rule.name, rule.family, severity, sighting.message, rule.why, fix, evidence)
-    return (
-        finding
-        if severity is Severity.NOTE
-        else with_saved_evidence(finding, Path(settings.evidence_dir))
-    )
-
-
-def with_saved_evidence(finding: Finding, directory: Path) -> Finding:
-    evidence = finding.evidence
-    path = evidence.path_under(directory)
-    try:
-        write_atomically(path, to_text(evidence.to_dict()).encode())
-    except UsageError:
-        return finding  # The report still holds the evidence, and says that no file does.
-    words = ["rlvet", "replay", f"./{path}" if str(path).startswith("-") else str(path)]
-    words += [] if evidence.importable else ["--target", "FILE.py:NAME"]
-    return replace(finding, evidence_file=str(path), replay=shlex.join(words))
+    return with_saved_evidence(finding, subject, settings.evidence_dir)

@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from rlvet.commands import options
 from rlvet.commands.check.audit import Progress
-from rlvet.commands.probe.collector import probe_collector
+from rlvet.commands.finishing import finished
+from rlvet.commands.probe.collector import as_collector, probe_collector
 from rlvet.commands.probe.examination import Examination
 from rlvet.commands.probe.request import Request, read_gamma
 from rlvet.core.errors import UsageError
@@ -35,6 +38,7 @@ def probe(
     only: str | Iterable[str] = (),
     ignore: str | Iterable[str] = (),
     evidence_dir: str | Path = ".rlvet",
+    allow_write: str | Path | Iterable[str | Path] = (),
     progress: Progress | None = None,
 ) -> Report:
     """Test a trainer, given as on the command line or as `train(make_env, *, gamma, steps, seed)`.
@@ -50,20 +54,23 @@ def probe(
         )
     seconds, root_seed = options.seconds(time, "--time"), options.seed(seed)
     most_steps = None if steps is None else options.steps(steps)
+    permissions = options.permissions(allow_write, False)
     if collector:
         unused = {"gamma": gamma, "step-timeout": step_timeout, "only": only, "ignore": ignore}
         if flag := next((flag for flag, value in unused.items() if value not in (None, ())), None):
             raise UsageError(f"--{flag} is for trainers. It does not go with --collector.")
-        return probe_collector(
-            trainer,
-            kwargs=kwargs,
-            seed=root_seed,
-            steps=most_steps,
-            time=seconds,
-            evidence_dir=str(evidence_dir),
-        )
+    subject = Subject(
+        options.reference(trainer, "collector" if collector else "trainer"),
+        options.arguments(kwargs, "kwargs"),
+        directory=str(Path.cwd()),
+        permissions=permissions,
+    )
+    if collector:
+        subject = as_collector(subject)
+        run = partial(probe_collector, subject, root_seed, most_steps, seconds, str(evidence_dir))
+        return finished(subject, run)
     request = Request(
-        trainer_subject(options.reference(trainer, "trainer"), kwargs, str(Path.cwd())),
+        as_trainer(subject),
         tuple(select(options.names(only), options.names(ignore))),
         read_gamma(_GAMMA if gamma is None else gamma),
         root_seed,
@@ -72,12 +79,13 @@ def probe(
         options.seconds(_STEP_TIMEOUT if step_timeout is None else step_timeout, "--step-timeout"),
         str(evidence_dir),
     )
-    return Examination(request, progress).run()
+    return finished(request.subject, Examination(request, progress).run)
 
 
-def trainer_subject(trainer: Reference, kwargs: Mapping[str, Any] | None, folder: str) -> Subject:
+def as_trainer(subject: Subject) -> Subject:
+    trainer = subject.target
     if trainer.pickled is None and (name := built_in_name(trainer.text)):
         trainer = Reference(name)
-    if taken := next((key for key in ("gamma", "steps", "seed") if key in (kwargs or ())), None):
+    if taken := next((key for key in ("gamma", "steps", "seed") if key in subject.kwargs), None):
         raise UsageError(f"rlvet passes {taken} to the trainer itself. Use --{taken}, not --kwarg.")
-    return Subject(trainer, options.arguments(kwargs, "kwargs"), directory=folder)
+    return replace(subject, target=trainer)

@@ -1,8 +1,7 @@
 """`rlvet probe --collector`: runs a collector on the debug counters, and checks what it stored."""
 
 import tempfile
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from time import monotonic
@@ -11,7 +10,7 @@ from typing import Any
 
 from rlvet.commands import options
 from rlvet.commands.check.audit import Interrupted
-from rlvet.commands.check.findings import with_saved_evidence
+from rlvet.commands.saving import with_saved_evidence
 from rlvet.core.episode import FaultKind
 from rlvet.core.errors import UsageError, blame
 from rlvet.core.events import Event
@@ -85,20 +84,9 @@ class _Run:
 
 
 def probe_collector(
-    collector: Any,
-    *,
-    kwargs: Mapping[str, Any] | None,
-    seed: int,
-    steps: int | None,
-    time: float,
-    evidence_dir: str,
+    subject: Subject, seed: int, steps: int | None, time: float, evidence_dir: str
 ) -> Report:
     started, steps = monotonic(), steps or _USUAL_STEPS
-    subject = Subject(
-        _reference(collector),
-        options.arguments(kwargs, "collector's arguments"),
-        directory=str(Path.cwd()),
-    )
     run = _run(subject, seed, steps, time)
     found = run.judgement.found
     findings = [
@@ -127,28 +115,12 @@ def probe_collector(
     return report
 
 
-def replay_collector(evidence: Evidence, target: str | None) -> Sighting | None:
+def replay_collector(evidence: Evidence, subject: Subject) -> Sighting | None:
     """Run the collector again with the same seed and steps. Return None if the fault is gone."""
-    if target is None and not evidence.importable:
-        raise UsageError(
-            f"{evidence.target} was given to rlvet.probe() as an object. "
-            "Say where to find it, with --target FILE.py:NAME."
-        )
     seed, steps = evidence.details.get("seed"), evidence.details.get("steps")
     if type(seed) is not int or type(steps) is not int or seed < 0 or steps < 1:
         raise UsageError('The evidence is not usable: its details need a "seed" and "steps".')
-    try:
-        kwargs = {name: options.literal(text) for name, text in evidence.kwargs.items()}
-    except ValueError as error:
-        raise UsageError(
-            f"The evidence holds an argument that is no Python literal: {error}"
-        ) from None
-    # A checkout that has moved is found from here; otherwise go to where the probe ran.
-    is_here = Path(evidence.target.rpartition(":")[0]).is_file()
-    stay = target or is_here or not Path(evidence.directory).is_dir()
-    directory = str(Path.cwd()) if stay else evidence.directory
-    subject = Subject(_reference(target or evidence.target), kwargs, directory=directory)
-    run = _run(subject, seed, steps, _SECONDS_TO_REPLAY)
+    run = _run(as_collector(subject), seed, steps, _SECONDS_TO_REPLAY)
     if run.interrupted:
         raise KeyboardInterrupt
     seen = run.judgement.found.get(evidence.rule)
@@ -160,10 +132,9 @@ def replay_collector(evidence: Evidence, target: str | None) -> Sighting | None:
     return None
 
 
-def _reference(collector: Any) -> Reference:
-    reference = options.reference(collector, "collector")
-    name = None if reference.pickled else built_in_name(reference.text)
-    return Reference(name) if name else reference
+def as_collector(subject: Subject) -> Subject:
+    name = None if subject.target.pickled else built_in_name(subject.target.text)
+    return replace(subject, target=Reference(name)) if name else subject
 
 
 def _run(subject: Subject, seed: int, steps: int, time: float) -> _Run:
@@ -223,17 +194,13 @@ def _finding(
         message=seen.message,
         severity=severity,
         details=run | (seen.trial.details if seen.trial else {}),
-        importable=subject.target.importable,
-        directory=subject.directory,
-        kwargs={name: _literal(value) for name, value in subject.kwargs.items()},
     )
     fix = seen.fix or manual.fix
     finding = Finding(check, FAMILY, severity, seen.message, manual.why, fix, evidence)
-    return (
-        finding if severity is Severity.NOTE else with_saved_evidence(finding, Path(evidence_dir))
-    )
+    named = {name: _by_name(value) for name, value in subject.kwargs.items()}
+    return with_saved_evidence(finding, replace(subject, kwargs=named), evidence_dir)
 
 
-def _literal(value: Any) -> str:
+def _by_name(value: Any) -> Any:
     """A buffer's or runner's class is saved by its name, which the built-ins also accept."""
-    return repr(options.reference(value, "class").text if isinstance(value, type) else value)
+    return options.reference(value, "class").text if isinstance(value, type) else value

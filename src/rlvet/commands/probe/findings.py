@@ -1,15 +1,14 @@
 """Turns a probe's verdict, or a trainer's failure, into a finding with evidence."""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
-from rlvet.commands.check.findings import with_saved_evidence
 from rlvet.commands.probe.ladder import Standing
 from rlvet.commands.probe.request import Request
+from rlvet.commands.saving import with_saved_evidence
 from rlvet.core.evidence import Evidence
 from rlvet.core.report import Finding
-from rlvet.core.trial import Severity, Sighting
+from rlvet.core.trial import Sighting
 from rlvet.probes.registry import MANUALS
 
 
@@ -29,9 +28,6 @@ def finding_from(rule: str, seen: Sighting, standing: Standing, request: Request
         message=seen.message,
         severity=severity,
         details=details,
-        importable=subject.target.importable,
-        directory=subject.directory,
-        kwargs={name: repr(value) for name, value in subject.kwargs.items()},
         gamma=request.gamma,
         step_timeout=request.step_timeout,
         frames=seen.frames,
@@ -39,8 +35,4 @@ def finding_from(rule: str, seen: Sighting, standing: Standing, request: Request
     )
     fix = seen.fix or manual.fix
     finding = Finding(rule, manual.family, severity, seen.message, manual.why, fix, evidence)
-    return (
-        finding
-        if severity is Severity.NOTE
-        else with_saved_evidence(finding, Path(request.evidence_dir))
-    )
+    return with_saved_evidence(finding, subject, request.evidence_dir)

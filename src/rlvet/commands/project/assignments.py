@@ -1,5 +1,6 @@
 """Decides what to audit and with which options: shared, then the target's own, then those given."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from rlvet.commands.project.paths import locate, moved_options
 from rlvet.core.errors import UsageError
 from rlvet.core.outcome import IGNORED
 from rlvet.core.report import RuleResult, Status
+from rlvet.core.secrets import Secrets, secrets_in
 from rlvet.rules.registry import named, select
 
 
@@ -25,6 +27,15 @@ class Assignment:
     directory: Path  # The working directory for it.
     ignored: tuple[RuleResult, ...]  # By the file, with its reasons.
     strict: bool
+
+    @property
+    def inputs(self) -> list[Path]:
+        """Whatever text among its options may name a file that the audit reads."""
+        values = [self.target, *self.options.values()]
+        values += [item for value in values if isinstance(value, dict) for item in value.values()]
+        values += [item for value in values if isinstance(value, list | tuple) for item in value]
+        texts = (str(value) for value in values if isinstance(value, str | Path))
+        return [self.directory / os.path.expanduser(text) for text in texts]
 
 
 def assign(
@@ -84,7 +95,8 @@ def _assignment(entry: Entry, directory: Path, from_file: Options, given: Option
     )
     strict = merged.pop("strict", False)
     keywords = {keyword: value for keyword, value in merged.items() if keyword not in WHOLE_RUN}
-    return Assignment(entry.name, entry.target, keywords, directory, ignored, strict)
+    name = Secrets(frozenset(secrets_in("", entry.name))).hide_in(entry.name)
+    return Assignment(name, entry.target, keywords, directory, ignored, strict)
 
 
 def _merged(weaker: Options, stronger: Options) -> Options:
@@ -92,6 +104,9 @@ def _merged(weaker: Options, stronger: Options) -> Options:
     for keyword in ("kwargs", "reset_kwargs", "ignore"):
         if weaker.get(keyword) and stronger.get(keyword):
             merged[keyword] = {**weaker[keyword], **stronger[keyword]}
+    if "allow_write" in weaker and "allow_write" in stronger:
+        both = (options.permissions(one["allow_write"], False) for one in (weaker, stronger))
+        merged["allow_write"] = [path for one in both for path in one.writable]
     if "skip_tools" in weaker:
         # Tools run for real, so leaving out one more must not bring the others back.
         allowed = options.names(stronger.get("allow_tools", ()))

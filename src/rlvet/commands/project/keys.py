@@ -7,7 +7,7 @@ from typing import Any
 from rlvet.commands import options
 from rlvet.commands.tool_options import tool_options
 from rlvet.core.errors import UsageError, suggest
-from rlvet.core.wording import listing, show
+from rlvet.core.wording import listing, show, type_name
 from rlvet.rules.registry import named
 
 Options = dict[str, Any]  # Keyed by the keywords of rlvet.check(), and by those of WHOLE_RUN.
@@ -78,6 +78,8 @@ PER_TARGET = {
     "jobs": Key("jobs", (int, str), "a whole number", lambda jobs: options.steps(jobs, "--jobs")),
     "ray": Key("ray", _TEXT, "an address"),
     "evidence-dir": Key("evidence_dir", _TEXT, "a path"),
+    "allow-write": Key("allow_write", _TEXTS, 'a list of paths, such as ["logs"]'),
+    "unprotected": Key("unprotected", _FLAG, _SWITCH),
     "strict": Key("strict", _FLAG, _SWITCH),
 }
 WHOLE_RUN = {
@@ -118,7 +120,8 @@ def _read_value(key: Key, value: Any, where: str, name: str) -> Any:
     items = value if isinstance(value, list) else ()
     # Exact types, as true would pass for the number 1.
     if type(value) not in key.types or any(type(item) not in key.items for item in items):
-        raise UsageError(f"{where} takes {key.wanted}, not {show(value)}.")
+        found = type_name(value) if key.wanted == _ARGUMENTS else show(value)  # It may be a secret.
+        raise UsageError(f"{where} takes {key.wanted}, not {found}.")
     if isinstance(value, str) and not value.strip():
         raise UsageError(f"{where} is empty. It takes {key.wanted}.")
     try:

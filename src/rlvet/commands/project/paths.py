@@ -11,7 +11,7 @@ from rlvet.core.report import Finding
 from rlvet.protection.places import is_file
 
 _REFERENCES = ("goal", "invariants", "policy", "reward", "action_class")
-_PATHS = ("dataset", "evidence_dir", "json", "html", "junit")
+_PATHS = ("dataset", "evidence_dir", "allow_write", "json", "html", "junit")
 
 
 def moved_options(options: Options, origin: Path, destination: Path) -> Options:
@@ -19,7 +19,7 @@ def moved_options(options: Options, origin: Path, destination: Path) -> Options:
         return dict(options)
 
     def moved(keyword: str, value: Any) -> Any:
-        if keyword == "invariants" and isinstance(value, list | tuple):
+        if keyword in ("invariants", "allow_write") and isinstance(value, list | tuple):
             return [moved(keyword, item) for item in value]
         if not isinstance(value, str | os.PathLike) or value == "-":
             return value

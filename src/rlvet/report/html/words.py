@@ -1,10 +1,11 @@
 """The sentences and groupings that the templates need."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 from rlvet.core.illustrations import Trace
 from rlvet.core.kinds import Kind
-from rlvet.core.report import Finding, Report, Status
+from rlvet.core.report import Finding, Report, RuleResult, Status
 from rlvet.core.trial import Severity
 from rlvet.core.wording import count, figure, listing, show
 from rlvet.report.terminal import where as where  # For the templates.
@@ -28,14 +29,13 @@ def meaning(report: Report) -> str:
     if report.verdict is Status.PASSED:
         opening += " Only an error fails an audit." * bool(report.warnings)
         return f"{opening} A pass covers only what was tried, which is listed below."
-    if undecided := tally(report).get(Status.INCONCLUSIVE):
+    if undecided := report.tally().get(Status.INCONCLUSIVE):
         return f"{opening} {count(undecided, 'rule')} could not conclude, so this is no pass."
     return f"{opening} {'It was interrupted' if report.interrupted else 'No rule could run'}."
 
 
-def tally(report: Report) -> dict[Status, int]:
-    statuses = Counter(result.status for result in report.rules)
-    return {status: statuses[status] for status in Status if statuses[status]}
+def statuses(report: Report, results: Iterable[RuleResult]) -> list[str]:
+    return [report.word_for(result) for result in results]
 
 
 def by_reason(report: Report, status: str) -> dict[str, list[str]]:

@@ -3,12 +3,14 @@
 import pickle
 import sys
 from concurrent.futures import wait
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from time import monotonic
 from typing import Any
 
 from rlvet.core.events import Event
 from rlvet.core.settings import Limits
+from rlvet.runtime.cautions import Caution, gather_cautions
 from rlvet.runtime.cluster import post
 from rlvet.runtime.lane import Errand, Lane
 from rlvet.runtime.supervisor import Worker
@@ -27,6 +29,7 @@ class News:
     memory: int
     alive: bool
     outcome: Finished | BaseException | None
+    cautions: set[Caution]
 
 
 class Host:
@@ -36,6 +39,8 @@ class Host:
         subject, self._limits = post.at_node(orders, root)
         self._subject = replace(subject, directory=root + subject.directory)
         self._lane = Lane(self._subject, self._limits, hire=self._hire)
+        self._for_life = ExitStack()
+        self._cautions = self._for_life.enter_context(gather_cautions(self._subject))
         self._errand: Errand | None = None
         self._worker: Worker | None = None
 
@@ -55,7 +60,7 @@ class Host:
         events = [errand.events.popleft() for _ in range(len(errand.events))]
         worker = self._worker
         state = (worker.output, worker.memory, worker.alive) if worker else ("", 0, False)
-        return News(events, errand.steps, *state, outcome)
+        return News(events, errand.steps, *state, outcome, set(self._cautions.heard))
 
     def dismiss(self) -> None:
         self._lane.stop().result()

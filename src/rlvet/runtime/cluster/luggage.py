@@ -3,7 +3,9 @@
 Ray's `working_dir` takes one folder, drops what git ignores, and must be set before joining.
 """
 
+import json
 import os
+import re
 import sys
 from collections import deque
 from dataclasses import dataclass, field
@@ -11,6 +13,7 @@ from importlib.machinery import PathFinder
 from itertools import islice
 from pathlib import Path
 
+from rlvet.core.secrets import is_secret_file
 from rlvet.core.settings import Reference, Subject
 from rlvet.protection.places import is_file
 
@@ -53,7 +56,13 @@ def own_source() -> dict[str, bytes]:
 def pack(subject: Subject) -> Luggage:
     """Take the files that the subject names, and then their neighbours, nearest first."""
     here, luggage = Path(subject.directory), Luggage()
-    functions = (subject.goal, subject.policy, subject.tools.reward, *subject.invariants)
+    functions = (
+        subject.goal,
+        subject.policy,
+        subject.tools.reward,
+        subject.tools.action_class,
+        *subject.invariants,
+    )
     references = [each for each in (subject.target, *functions) if each]
     named = [path for each in references if (path := _file_of(each, here))]
     folders = [folder for path in named if path.suffix == ".py" for folder in _homes(path)]
@@ -61,12 +70,35 @@ def pack(subject: Subject) -> Luggage:
     for path in named:
         luggage.add(path)
     _gather(luggage, deque([*folders, *[here] * in_use]))
+    _leave_secrets(
+        luggage,
+        named,
+        json.dumps([subject.kwargs, subject.reset_kwargs], default=str, skipkeys=True),
+    )
     if here not in luggage.folders:
         luggage.folders.append(here)
         luggage.left_behind += islice(here.iterdir(), _MOST_ENTRIES)
+    for each in references:  # A path with .. in it leads through folders that hold nothing of use.
+        steps = (here / Path(each.text).expanduser()).parents
+        luggage.folders += [Path(os.path.normpath(one.parent)) for one in steps if one.name == ".."]
     entries = (Path(entry).absolute() for entry in sys.path)
     luggage.import_path = [e for e in entries if e in luggage.folders and e != _OWN.parent]
     return luggage
+
+
+def _leave_secrets(luggage: Luggage, named: list[Path], arguments: str) -> None:
+    """A file whose name says that it holds a secret goes only if the code or an option names it."""
+    suspects = [path for path in luggage.files if path not in named and is_secret_file(path)]
+    sources = (
+        luggage.files[p][0] for p in luggage.files if p.suffix == ".py" and p not in suspects
+    )
+    code = b"\n".join([arguments.encode(), *sources]).decode(errors="replace") if suspects else ""
+    for path in suspects:
+        stem = re.escape(path.stem)
+        is_imported = path.suffix == ".py" and re.search(rf"\b(from|import)\b.*\b{stem}\b", code)
+        if not (is_imported or path.name in code):
+            del luggage.files[path]
+            luggage.left_behind.append(path)
 
 
 def _file_of(reference: Reference, here: Path) -> Path | None:

@@ -12,6 +12,7 @@ from ray.exceptions import ActorDiedError, GetTimeoutError, RayError, RayTaskErr
 from rlvet.core.errors import InternalError, UsageError
 from rlvet.core.events import Event
 from rlvet.core.settings import Limits, Subject
+from rlvet.runtime.cautions import note_caution
 from rlvet.runtime.cluster import post
 from rlvet.runtime.cluster.actor import actor_class
 from rlvet.runtime.cluster.host import News
@@ -48,7 +49,7 @@ class Cluster:
 
     def bench(self) -> Hire:
         self._seats.append(seat := Seat(self._new_actor))
-        return lambda _, limits: RemoteWorker(seat, limits)
+        return lambda subject, limits: RemoteWorker(seat, subject, limits)
 
 
 class Seat:
@@ -88,7 +89,8 @@ class Seat:
 
 
 class RemoteWorker:
-    def __init__(self, seat: Seat, limits: Limits) -> None:
+    def __init__(self, seat: Seat, subject: Subject, limits: Limits) -> None:
+        self._target = subject.target.text
         self._seat, self._patience = seat, limits.start_timeout
         self.on_tick: Callable[[], None] = lambda: None
         self.alive, self.steps, self.output, self.memory = True, 0, "", 0
@@ -137,6 +139,8 @@ class RemoteWorker:
         while True:
             news: News = self._seat.ask(request, self._patience, self.on_tick)
             events += news.events
+            for caution in news.cautions:
+                note_caution(self._target, caution)
             self.steps, self.output, self.memory = (
                 steps_before + news.steps,
                 news.output,

@@ -1,26 +1,26 @@
 """Runs a probe's evidence again: the same trainings, from the same seeds."""
 
-import tempfile
+import os
 from pathlib import Path
 
 from rlvet.commands import options
-from rlvet.commands.probe.api import trainer_subject
+from rlvet.commands.probe.api import as_trainer
 from rlvet.commands.probe.examination import Examination
 from rlvet.commands.probe.request import Request, read_gamma
-from rlvet.commands.replay import Replayed, saved_subject
+from rlvet.commands.replay.request import Replayed
 from rlvet.core.errors import UsageError
 from rlvet.core.evidence import Evidence
 from rlvet.core.files import typed
 from rlvet.core.report import Status
+from rlvet.core.settings import Subject
 from rlvet.core.trial import Sighting
 from rlvet.probes import observed_reward
 from rlvet.probes.registry import PROBES
 from rlvet.probes.trainer_failure import MANUAL as FAILURE
 
 
-def replay_probe(path: Path, evidence: Evidence, target: str | None) -> Replayed:
-    with tempfile.TemporaryDirectory(prefix="rlvet-") as unwanted:
-        report = Examination(_request(path, evidence, target, unwanted)).run()
+def replay_probe(path: Path, evidence: Evidence, subject: Subject) -> Replayed:
+    report = Examination(_request(path, evidence, as_trainer(subject))).run()
     for found in report.findings:
         if found.rule == evidence.rule and found.severity.rank <= evidence.severity.rank:
             return Replayed(Sighting(found.message, frames=found.evidence.frames))
@@ -31,14 +31,8 @@ def replay_probe(path: Path, evidence: Evidence, target: str | None) -> Replayed
     return Replayed(None, result.reason)
 
 
-def _request(path: Path, evidence: Evidence, target: str | None, evidence_dir: str) -> Request:
-    if target is None and not evidence.importable:
-        raise UsageError(
-            f"{evidence.target} was given to rlvet.probe() as an object. "
-            "Say where to find it, with --target FILE.py:NAME."
-        )
-    saved, details = saved_subject(path, evidence, target), evidence.details
-    subject = trainer_subject(saved.target, saved.kwargs, saved.directory)
+def _request(path: Path, evidence: Evidence, subject: Subject) -> Request:
+    details = evidence.details
     try:
         if (probe := typed(details, "probe", str)) not in PROBES:
             raise ValueError(f"there is no probe {probe!r}")
@@ -52,7 +46,7 @@ def _request(path: Path, evidence: Evidence, target: str | None, evidence_dir: s
             options.steps(typed(details, "steps", int)),
             2 * options.seconds(typed(details, "time", int | float), "--time"),
             options.seconds(evidence.step_timeout, "--step-timeout"),
-            evidence_dir,
+            evidence_dir=os.devnull,  # Nothing can be saved there.
         )
     except (ValueError, UsageError) as error:
         raise UsageError(f"{path} is not usable evidence: {str(error).rstrip('.')}.") from None

@@ -1,18 +1,19 @@
-"""`rlvet replay`: runs a finding's evidence again."""
+"""Plays an environment's evidence again, and shows its steps."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from rlvet.commands import options
 from rlvet.commands.meeting import meet
+from rlvet.commands.replay.request import Replayed
 from rlvet.commands.retrial import retry
-from rlvet.commands.showing import FindStranger, Said, Show
-from rlvet.commands.tool_options import from_evidence
+from rlvet.commands.showing import Drawn, FindStranger, Said, Show
 from rlvet.core.errors import UsageError, suggest
 from rlvet.core.events import Event
 from rlvet.core.evidence import Evidence
-from rlvet.core.settings import Limits, Reference, Subject
+from rlvet.core.files import write_atomically
+from rlvet.core.settings import Limits, Subject
 from rlvet.core.trial import Sighting
 from rlvet.rollout.traits import Traits
 from rlvet.rules.registry import all_rules
@@ -23,24 +24,17 @@ from rlvet.runtime.death import Died
 _FLAKY_TRIES = 20
 
 
-@dataclass(frozen=True)
-class Replayed:
-    sighting: Sighting | None  # None if the fault is gone.
-    remark: str = ""
-
-
-def replay(
+def replay_episodes(
     path: Path,
     evidence: Evidence,
+    subject: Subject,
     say: Callable[[str], None],
     *,
-    target: str | None = None,
     render: bool = False,
     gif: Path | None = None,
 ) -> Replayed:
     """Show the evidence's steps through `say`, and return whether its fault is still there."""
     rule = _rule(path, evidence)
-    subject = saved_subject(path, evidence, target)
     try:
         memory = evidence.memory and options.memory(evidence.memory)
         limits = Limits.of(options.seconds(evidence.step_timeout, "step_timeout"), 60, memory)
@@ -50,11 +44,13 @@ def replay(
         traits, _ = meet(crew, subject, limits)
         traits.goal, traits.repeatable = subject.goal, evidence.repeatable
         labels = tuple(map(str, evidence.details.get("labels") or ()))
-        show = Show(evidence.episodes, labels, traits, render, gif and gif.resolve())
+        show = Show(evidence.episodes, labels, traits, render, bool(gif))
 
         def relay(event: Event) -> None:
-            assert isinstance(event, Said)
-            say(event.line)
+            if isinstance(event, Said):
+                say(event.line)
+            elif isinstance(event, Drawn) and gif:  # The worker's own write would be mirrored.
+                write_atomically(gif, event.gif)
 
         if stranger := crew.worker.run(FindStranger(evidence.episodes)):
             return Replayed(None, f"The saved action {stranger} is no longer in the action space.")
@@ -105,40 +101,3 @@ def _rule(path: Path, evidence: Evidence) -> Rule:
         if type(value) is not int or not 0 <= value <= options.MOST_STEPS:
             raise UsageError(f'{path} is not usable evidence: "{key}" is {value!r}.')
     return rule
-
-
-def saved_subject(path: Path, evidence: Evidence, target: str | None) -> Subject:
-    if target is None and not evidence.importable:
-        raise UsageError(
-            f"{evidence.target} was given to rlvet.check() as an object. "
-            "Say where to find it, with --target FILE.py:NAME."
-        )
-
-    def values(literals: dict[str, str]) -> dict[str, object]:
-        try:
-            return {name: options.literal(text) for name, text in literals.items()}
-        except ValueError as error:
-            raise UsageError(
-                f"{path} holds an argument that is no Python literal: {error}"
-            ) from None
-
-    # A checkout that has moved is found from here; otherwise go to where the audit ran.
-    source = (target or evidence.target).rpartition(":")[0]
-    is_here = any(
-        Path(name).exists() for name in (source, source.split(".")[0], f"{source}.py") if source
-    )
-    stay = target or is_here or not Path(evidence.directory).is_dir()
-    directory = Path.cwd() if stay else Path(evidence.directory)
-    return Subject(
-        target=Reference(target or evidence.target),
-        kwargs=values(evidence.kwargs),
-        reset_kwargs=values(evidence.reset_kwargs),
-        invariants=tuple(
-            map(Reference, evidence.invariants if evidence.rule == "invariant" else ())
-        ),
-        goal=None if evidence.goal is None else Reference(evidence.goal),
-        gamma=None if evidence.gamma is None else options.gamma(evidence.gamma),
-        directory=str(directory),
-        tools=from_evidence(evidence, directory),
-        reward_weights=evidence.reward_weights,
-    )

@@ -1,0 +1,29 @@
+"""What every command does to its result: it adds the cautions, and hides the secrets."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeVar
+
+from rlvet.core.grpo import GrpoReport
+from rlvet.core.report import Report
+from rlvet.core.secrets import Secrets
+from rlvet.core.settings import Subject
+from rlvet.core.timings import Bench
+from rlvet.runtime.cautions import gather_cautions
+
+Result = TypeVar("Result", Report, Bench, GrpoReport)
+
+
+def finished(subject: Subject, run: Callable[[], Result]) -> Result:
+    """An exception gets the same treatment, and so does any `report` that it carries."""
+    secrets = Secrets.of(subject)
+    with gather_cautions(subject) as cautions:
+        try:
+            return secrets.hide_in(replace(run(), cautions=cautions.sentences()))
+        except BaseException as error:
+            error.args = secrets.hide_in(error.args)
+            if report := getattr(error, "report", None):
+                vars(error)["report"] = secrets.hide_in(
+                    replace(report, cautions=cautions.sentences())
+                )
+            raise

@@ -1,0 +1,117 @@
+"""`rlvet replay`: runs a finding's evidence again."""
+
+import json
+import os
+import shlex
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from rlvet.commands.audited import was_audited_here
+from rlvet.commands.probe.collector import replay_collector
+from rlvet.commands.replay.episodes import replay_episodes
+from rlvet.commands.replay.probes import replay_probe
+from rlvet.commands.replay.request import (
+    Given,
+    Replayed,
+    require_missing,
+    subject_of,
+    without_replaced,
+)
+from rlvet.commands.replay.trust import objection
+from rlvet.core.errors import UsageError
+from rlvet.core.evidence import Evidence
+from rlvet.core.files import read_document
+from rlvet.core.secrets import HIDDEN, Secrets, secrets_in, without_credentials
+from rlvet.core.settings import Subject
+from rlvet.core.trial import Script
+from rlvet.core.wording import show
+from rlvet.probes.collectors import CHECKS
+from rlvet.probes.registry import MANUALS
+from rlvet.protection.places import root_of
+from rlvet.runtime.cautions import gather_cautions
+
+
+def replay(
+    path: Path,
+    given: Given,
+    say: Callable[[str], None],
+    *,
+    render: bool = False,
+    gif: Path | None = None,
+) -> tuple[Evidence, Replayed]:
+    """Show what is run and its steps through `say`. Return whether the fault is still there."""
+    document = read_document(path)
+    evidence = Evidence.from_document(path, document)
+    if (render or gif) and evidence.rule in (*MANUALS, *CHECKS):
+        raise UsageError(f"{path} is from `rlvet probe`, which has no episode to show.")
+    require_missing(path, evidence, given)
+    saved, is_trusted = without_replaced(evidence, given), given.trust or was_audited_here(document)
+    directory = _directory(saved, is_trusted)
+    if not is_trusted and (reason := objection(path, saved, directory, given.permissions)):
+        raise UsageError(
+            f"{path} was not saved by an audit here, and would {without_credentials(reason)}. "
+            f"If you trust the file:\n  {given.command(path, '--trust')}"
+        )
+    subject = subject_of(path, saved, given, directory)
+    secrets = Secrets.of(subject)
+    evidence = _with_secret(evidence, secrets)
+
+    def tell(line: str) -> None:
+        say(secrets.hide_in(line))
+
+    tell(_announcement(subject))
+    with gather_cautions(subject) as cautions:
+        try:
+            if evidence.rule in MANUALS:
+                result = replay_probe(path, evidence, subject)
+            elif evidence.rule in CHECKS:
+                result = Replayed(replay_collector(evidence, subject))
+            else:
+                result = replay_episodes(path, evidence, subject, tell, render=render, gif=gif)
+        except Exception as error:
+            error.args = secrets.hide_in(error.args)
+            raise
+    for sentence in cautions.sentences():
+        tell(sentence)
+    return secrets.hide_in((evidence, result))
+
+
+def _directory(saved: Evidence, is_trusted: bool) -> Path:
+    """A checkout that has moved is found from here. Only a trusted file says where else to look."""
+    here, source = Path.cwd(), saved.target.rpartition(":")[0]
+    names = (source, source.split(".")[0], f"{source}.py") if source else ()
+    if not saved.target or any(os.path.exists(here / name) for name in names if name):
+        return here
+    if is_trusted and os.path.isdir(saved.directory):
+        return Path(saved.directory)
+    return root_of(here) if source else here
+
+
+def _with_secret(evidence: Evidence, secrets: Secrets) -> Evidence:
+    """Play may have passed on a secret that the environment showed."""
+    played = json.dumps([script.actions for script in evidence.episodes])
+    if HIDDEN not in played or not secrets.values:
+        return evidence
+    if len(secrets.values) > 1:
+        raise UsageError("The saved actions held a secret, and it cannot be told which one.")
+    (secret,) = secrets.values
+    restored = json.loads(played.replace(HIDDEN, json.dumps(secret)[1:-1]))
+    scripts = zip(evidence.episodes, restored, strict=True)
+    return replace(evidence, episodes=tuple(Script(one.seed, tuple(acts)) for one, acts in scripts))
+
+
+def _announcement(subject: Subject) -> str:
+    tools = subject.tools
+    functions = {"--goal": subject.goal, "--policy": subject.policy, "--reward": tools.reward}
+    pairs = [(flag, one.text) for flag, one in functions.items() if one]
+    pairs += [("--invariant", one.text) for one in subject.invariants]
+    pairs += [("--action-class", tools.action_class.text)] if tools.action_class else []
+    pairs += [("--dataset", tools.dataset)] if tools.dataset else []
+    pairs += [("--allow-tool", name) for name in tools.allowed]
+    words = [shlex.join(pair) for pair in pairs]
+    for flag, values in (("--kwarg", subject.kwargs), ("--reset-kwarg", subject.reset_kwargs)):
+        words += [
+            f"{flag} {k}={HIDDEN if secrets_in(k, v) else show(v)}" for k, v in values.items()
+        ]
+    return f"Running {' '.join([subject.target.text, *words])} in {subject.directory}"

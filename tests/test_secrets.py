@@ -1,0 +1,98 @@
+"""A secret in an argument or a URL is in nothing that rlvet prints or saves."""
+
+import shlex
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import rlvet
+from rlvet.core.secrets import Secrets, secrets_in
+from rlvet.core.wording import show
+
+SECRET = "zq81Kd0pWm4xT7vb"
+SOURCE = """
+import gymnasium as gym
+
+class Feed(gym.Wrapper):
+    def __init__(self, config, max_tokens=1):
+        super().__init__(gym.make("CartPole-v1"))
+        print("connecting with", config)
+        self.config = config
+
+    def step(self, action):
+        raise ConnectionError(f"{self.config} was refused")
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("api_key", SECRET),
+        ("OPENAI_API_KEY", SECRET),
+        ("hfToken", SECRET),
+        ("wandb_key", SECRET),
+        ("api_keys", [SECRET, SECRET]),
+        ("auth", ("ann", SECRET)),
+        ("config", {"judge": [{"headers": {"X-Api-Key": SECRET}}]}),
+        ("headers", [("Authorization", SECRET)]),
+        ("url", f"postgres://ann:{SECRET}@db/x"),
+        ("url", f"https://{SECRET}@example.invalid"),
+        ("url", f"https://example.invalid/feed?city=x&key={SECRET}"),
+        ("dsn", f"Server=db;Password={SECRET};"),
+        ("config", f'{{"client_secret": "{SECRET}"}}'),
+    ],
+)
+def test_a_secret_is_known_by_its_name_or_its_place_in_a_url(name, value):
+    assert SECRET in secrets_in(name, value)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("max_tokens", 512),
+        ("eos_token", "</s>"),
+        ("tokenizer", "Qwen2.5-0.5B-Instruct"),
+        ("obs_key", "achieved_goal"),
+        ("has_key", True),
+        ("api_key", None),
+        ("api_key_file", "keys/2024-openai-team.txt"),
+        ("url", "https://example.invalid:8000/feed?city=x&max_tokens=9"),
+    ],
+)
+def test_what_only_resembles_one_is_none(name, value):
+    assert not secrets_in(name, value)
+
+
+@given(st.text("abcXYZ019-_/'\\", min_size=12, max_size=200), st.text(max_size=40))
+def test_no_long_piece_of_a_secret_survives_being_shown(secret, around):
+    hidden = Secrets(frozenset([secret])).hide(f"{around} {show(secret)} {secret[3:]} {around}")
+    assert not any(secret[start : start + 8] in hidden for start in range(len(secret) - 7))
+
+
+def test_nothing_written_holds_it_and_replay_takes_it_back(cli):
+    Path("feed.py").write_text(SOURCE)
+    given = f"config={{'db': {{'password': {SECRET!r}}}}}"
+    options = ("--kwarg", given, "--kwarg", "max_tokens=9", "--only", "exception", "--steps", "50")
+    outputs = ("--json", "r.json", "--html", "r.html", "--junit", "r.xml", "--verbose")
+    results = [cli("check", "feed.py:Feed", *options, *outputs)]
+    (error,) = rlvet.Report.load("r.json").errors
+    assert error.evidence.kwargs == {"max_tokens": "9"}
+    results.append(cli(*shlex.split(error.replay)[1:]))
+    assert "--kwarg config=..." in results[-1].stderr
+    results.append(cli("replay", error.evidence_file, "--kwarg", given))
+    results.append(cli("bench", "feed.py:Feed", "--kwarg", given))
+    results.append(cli("check", "feed.py:Feed", "--kwarg", given[:-1] + "]"))
+    assert [result.returncode for result in results] == [1, 2, 1, 2, 2]
+    files = [path for path in Path().rglob("*") if path.is_file()]
+    written = [f"{path} {path.read_bytes()}" for path in files]
+    assert SECRET not in "".join(written + [one.stdout + one.stderr for one in results])
+    assert Path(".rlvet/.gitignore").read_text() == "*\n"
+
+
+def test_a_url_that_does_not_answer_is_named_without_its_credentials(cli):
+    urls = [f"http://ann:{SECRET}@127.0.0.1:1", f"http://127.0.0.1:1/?token={SECRET}"]
+    result = cli("check", *urls, "--json", "r.json")
+    assert "127.0.0.1:1" in result.stdout
+    assert SECRET not in result.stdout + result.stderr + Path("r.json").read_text()
