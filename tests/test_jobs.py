@@ -21,7 +21,7 @@ RULES = [
     *("crash", "hang", "exception", "info-type", "observation-out-of-bounds"),
     *("unseeded-randomness", "state-survives-reset", "constant-reward", "stale-observation"),
 ]
-SMALL = {"only": RULES, "steps": 6000, "time": 600}
+SMALL = {"only": RULES, "steps": 6000, "time": 600, "allow_write": "."}  # They leave traces there.
 
 
 def busy_workers():
@@ -131,7 +131,7 @@ def test_a_containers_limits_count(files, cores, tmp_path, monkeypatch):
 
 def test_ctrl_c_keeps_what_every_worker_had_found_and_ends_them_all():
     command = ["check", "specimens.crowded:Flawed", "--only", "info-type", "--jobs", "2"]
-    command += ["--steps", "1M", "--time", "1h", "--json", "out.json"]
+    command += ["--steps", "1M", "--time", "1h", "--json", "out.json", "--allow-write", "."]
     process = subprocess.Popen([sys.executable, "-m", "rlvet", *command], stdout=subprocess.DEVNULL)
     try:
         wait_until(lambda: sum(len(f.read_text()) > 3 for f in Path().glob("steps-*")) == 2)

@@ -77,6 +77,7 @@ def start_check(project, *options, variables=None):
     command = [sys.executable, "-m", "rlvet", "check", f"{project}/envs/shaft.py:Shaft", *options]
     command += ["--only", "crash,exception,reward-type,unseeded-randomness,constant-reward"]
     command += ["--kwarg", f"trail={project}/.trail", "--steps=9000", "--time=600", "--json=-"]
+    command += [f"--allow-write={project}/.trail"]
     env = os.environ | (variables or {})
     return subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
@@ -139,6 +140,31 @@ def test_an_address_that_names_no_running_cluster_never_starts_one(address, monk
     monkeypatch.setitem(sys.modules, "ray", None)
     with pytest.raises(UsageError, match="--ray takes the HOST:PORT"), joined(address):
         pass
+
+
+def test_a_file_of_secrets_stays_behind_unless_the_code_names_it(project):
+    for name in (
+        "credentials.json",
+        "envs/secrets.py",
+        "server.pem",
+        "data/api_key.txt",
+        "tokens.csv",
+    ):
+        (project / name).write_text("")
+    (project / "envs/login.py").write_text("open('data/api_key.txt')")
+    files = luggage.pack(Subject(Reference("envs/shaft.py:Shaft"), directory=str(project))).files
+    others = {path.name for path in files} - {"shaft.py", "drop.py", "limit.txt", "login.py"}
+    assert others == {"api_key.txt", "tokens.csv"}
+
+
+def test_a_node_finds_a_file_whose_path_goes_through_other_folders(project, tmp_path_factory):
+    for name in ("runs/old", "notes"):
+        (project / name).mkdir(parents=True)
+    target, root = "../../notes/../envs/shaft.py", tmp_path_factory.mktemp("node")
+    here = project / "runs/old"
+    luggage.pack(Subject(Reference(f"{target}:Shaft"), directory=str(here))).unpack(str(root))
+    assert Path(f"{root}{here}", target).resolve() == Path(f"{root}{project}/envs/shaft.py")
+    assert Path(f"{root}{here}", target).is_file()
 
 
 def test_hidden_and_large_files_stay_behind(project, monkeypatch):

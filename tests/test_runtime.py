@@ -54,7 +54,9 @@ def test_an_action_that_always_kills_is_avoided_afterwards():
 
 
 def test_a_fault_that_does_not_recur_says_so(cli):
-    result = cli("check", "specimens.awkward:FailsOnce", "--only", "exception")
+    result = cli(
+        "check", "specimens.awkward:FailsOnce", "--only", "exception", "--allow-write", "failed"
+    )
     assert result.returncode == 1
     assert "did NOT recur" in " ".join(result.stdout.split())
     assert "-> failed" in result.stdout
@@ -131,6 +133,7 @@ def test_no_process_outlives_rlvet_and_partial_results_are_kept(stop):
         "info-type",
         "--json",
         "out.json",
+        "--allow-write=pids",
     ]
     process = subprocess.Popen([sys.executable, "-m", "rlvet", *command], stdout=subprocess.DEVNULL)
     pids = Path("pids")

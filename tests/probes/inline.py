@@ -34,7 +34,6 @@ class InlineCrew:
 def probe_inline(trainer, settings=None, **options):
     with (
         mock.patch("rlvet.commands.probe.coach.Crew", InlineCrew),
-        mock.patch("rlvet.commands.probe.tasks.enter_scratch"),
         mock.patch("rlvet.commands.probe.tasks.confine_ray_if_imported"),
         mock.patch.dict(os.environ, {SCRATCH: str(Path.cwd())}),
     ):

@@ -1,4 +1,4 @@
-"""Under the guard, code sees what it would see without one, and the real files stay as they were."""
+"""Under the guard, code sees what it would see without one, and the real files stay the same."""
 
 import json
 import os

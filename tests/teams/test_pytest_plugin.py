@@ -41,7 +41,7 @@ from rlvet.pytest_plugin import evidence_tests, rule_tests
 
 test_room = rule_tests("room.py:Room")
 test_starved = rule_tests("room.py:Room", only="flag-type", steps=5)
-test_broken = rule_tests("broken.py:Env", only="hang,crash,flag-type")
+test_broken = rule_tests("broken.py:Env", only="hang,crash,flag-type", allow_write="imports")
 test_typo = rule_tests("room.py:Room", stpes=5)
 test_nothing = evidence_tests("absent/*.json")
 

@@ -107,7 +107,9 @@ def test_commands_are_left_out_and_paths_are_never_made_up(tmp_path, monkeypatch
 
     def calls(**options):
         log.write_text("")
-        report = audit("Workshop", only="tool-left-out,exception", steps=1500, **options)
+        report = audit(
+            "Workshop", only="tool-left-out,exception", steps=1500, allow_write=log, **options
+        )
         return report, {tuple(line.split("\t")) for line in log.read_text().splitlines()}
 
     report, made = calls()

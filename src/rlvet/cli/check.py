@@ -56,7 +56,7 @@ def check(
         ),
     ] = None,
     reward: Annotated[
-        str | None, option("FILE.py:FN", "A tool environment's score, given the instance.")
+        str | None, option("FILE.py:FN", "TRL reward functions, or a function of the instance.")
     ] = None,
     reward_range: Annotated[
         str | None, option("LOW,HIGH", "The range that a tool environment's score must keep.")

@@ -46,7 +46,7 @@ def is_report(path: Path) -> bool:
 
 def _beginning(path: Path) -> bytes:
     """Return nothing for an empty file, as `mktemp` makes, or where there is no plain file."""
-    if not os.path.isfile(path):
+    if not os.path.isfile(path):  # noqa: PTH113
         return b""
     try:
         with path.open("rb") as file:
@@ -57,5 +57,5 @@ def _beginning(path: Path) -> bytes:
 
 def _is_same(path: Path, other: str | Path) -> bool:
     names = {str(other), str(other).rpartition(":")[0]} - {""}  # The second for file.py:attr.
-    paths = (os.path.expanduser(name) for name in names if "\0" not in name)
+    paths = (os.path.expanduser(name) for name in names if "\0" not in name)  # noqa: PTH111
     return os.path.realpath(path) in map(os.path.realpath, paths)

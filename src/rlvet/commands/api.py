@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from rlvet.commands import options
 from rlvet.commands.check.audit import Audit, Progress
 from rlvet.commands.check.illustrate import illustrated
+from rlvet.commands.dataset.objects import with_named_rows
 from rlvet.commands.finishing import finished
 from rlvet.commands.tool_options import tool_options
 from rlvet.core.errors import UsageError
@@ -102,5 +104,9 @@ def check(
         jobs=None if jobs is None else options.steps(jobs, "--jobs"),
         ray=ray,
     )
-    audit = Audit(settings, progress)
-    return finished(subject, lambda: illustrated(audit.run(), settings, progress, fully=illustrate))
+
+    def audit() -> Report:
+        whole = replace(settings, subject=with_named_rows(subject, limits))
+        return illustrated(Audit(whole, progress).run(), whole, progress, fully=illustrate)
+
+    return finished(subject, audit)

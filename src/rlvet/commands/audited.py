@@ -19,10 +19,10 @@ def remember(text: str) -> bool:
 
 
 def was_audited_here(document: dict[str, Any]) -> bool:
-    return os.path.exists(_record_of(document))
+    return os.path.exists(_record_of(document))  # noqa: PTH110
 
 
 def _record_of(document: dict[str, Any]) -> Path:
-    state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+    state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")  # noqa: PTH111
     digest = hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()
     return Path(state, "rlvet", "audited", digest)

@@ -122,8 +122,9 @@ def _source_trees(subject: Subject) -> Iterator[Path]:
     """The target may import any code that is being worked on, so all of that is protected."""
     here, tools = Path(subject.directory), subject.tools
     functions = (subject.goal, subject.policy, tools.reward, tools.action_class)
-    references = filter(None, (subject.target, *functions, *subject.invariants))
-    files = filter(None, (file_of(reference.text, here) for reference in references))
+    references = [one.text for one in (subject.target, *functions, *subject.invariants) if one]
+    references += [tools.dataset] if tools.dataset else []
+    files = filter(None, (file_of(reference, here) for reference in references))
     folders = [here, *(file.parent for file in files if not is_installed(file))]
     entries = (Path(entry).resolve() for entry in sys.path[1:])  # The first is the command's own.
     folders += [entry for entry in entries if entry.is_dir() and not is_installed(entry)]

@@ -34,7 +34,7 @@ def _files(pattern: str, here: Path) -> list[Path]:
     if path.is_file():
         return [path]
     # Path.glob refuses an absolute pattern.
-    names = glob.glob(pattern, root_dir=here, recursive=True)
+    names = glob.glob(pattern, root_dir=here, recursive=True)  # noqa: PTH207
     return sorted(here / name for name in names if name.endswith(".json"))
 
 

@@ -38,7 +38,7 @@ def finding_from(rule: Rule, proof: Proof, settings: Settings, traits: Traits) -
         policy=subject.policy.text if subject.policy and repeats_study else None,
         gamma=subject.gamma,
         reward_weights=subject.reward_weights,
-        **saved_form(subject.tools),
+        **saved_form(subject.tools, settings.evidence_dir),
         repeatable=traits.repeatable,
         step_timeout=settings.limits.step_timeout,
         memory=settings.limits.memory,

@@ -35,7 +35,7 @@ class Assignment:
         values += [item for value in values if isinstance(value, dict) for item in value.values()]
         values += [item for value in values if isinstance(value, list | tuple) for item in value]
         texts = (str(value) for value in values if isinstance(value, str | Path))
-        return [self.directory / os.path.expanduser(text) for text in texts]
+        return [self.directory / os.path.expanduser(text) for text in texts]  # noqa: PTH111
 
 
 def assign(

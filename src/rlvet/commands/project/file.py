@@ -45,11 +45,11 @@ def find_project(start: Path) -> Project | None:
     for folder in (start, *start.parents):
         path = folder / "pyproject.toml"
         try:
-            if os.path.isfile(path) and (table := _table_in(path)) is not None:
+            if os.path.isfile(path) and (table := _table_in(path)) is not None:  # noqa: PTH113
                 return _project(folder, table)
         except UsageError as error:
             raise UsageError(f"{os.path.relpath(path)}: {error}") from None
-        if os.path.exists(folder / ".git"):
+        if os.path.exists(folder / ".git"):  # noqa: PTH110 (Path's raises without permission)
             break
     return None
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from rlvet.commands.dataset.objects import names_an_object
 from rlvet.commands.project.keys import Options
 from rlvet.core.report import Finding
 from rlvet.protection.places import is_file
@@ -23,9 +24,10 @@ def moved_options(options: Options, origin: Path, destination: Path) -> Options:
             return [moved(keyword, item) for item in value]
         if not isinstance(value, str | os.PathLike) or value == "-":
             return value
-        if keyword in _PATHS or (keyword == "policy" and ":" not in str(value)):
+        is_code = keyword == "dataset" and names_an_object(str(value))
+        if (keyword in _PATHS and not is_code) or (keyword == "policy" and ":" not in str(value)):
             return _moved_path(str(value), origin, destination)
-        if keyword in _REFERENCES and (found := locate(str(value), origin)):
+        if (keyword in _REFERENCES or is_code) and (found := locate(str(value), origin)):
             return f"{os.path.relpath(found[0], destination)}:{found[1]}"
         return value
 
@@ -47,9 +49,9 @@ def locate(reference: str, origin: Path) -> tuple[str, str] | None:
     if not source or "://" in reference:
         return None
     if is_file(source):
-        return os.path.realpath(origin / os.path.expanduser(source)), name
+        return os.path.realpath(origin / os.path.expanduser(source)), name  # noqa: PTH111
     module = origin / f"{source.replace('.', '/')}.py"
-    return (os.path.realpath(module), name) if os.path.isfile(module) else None
+    return (os.path.realpath(module), name) if os.path.isfile(module) else None  # noqa: PTH113
 
 
 def _moved_path(path: str, origin: Path, destination: Path) -> str:

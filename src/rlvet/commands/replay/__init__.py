@@ -24,7 +24,7 @@ from rlvet.core.evidence import Evidence
 from rlvet.core.files import read_document
 from rlvet.core.secrets import HIDDEN, Secrets, secrets_in, without_credentials
 from rlvet.core.settings import Subject
-from rlvet.core.trial import Script
+from rlvet.core.trial import Script, Severity
 from rlvet.core.wording import show
 from rlvet.probes.collectors import CHECKS
 from rlvet.probes.registry import MANUALS
@@ -56,6 +56,8 @@ def replay(
     subject = subject_of(path, saved, given, directory)
     secrets = Secrets.of(subject)
     evidence = _with_secret(evidence, secrets)
+    if document["format"] == 1 and evidence.severity is Severity.ERROR:
+        evidence = replace(evidence, severity=Severity.WARNING)  # As some of its errors now are.
 
     def tell(line: str) -> None:
         say(secrets.hide_in(line))
@@ -81,9 +83,9 @@ def _directory(saved: Evidence, is_trusted: bool) -> Path:
     """A checkout that has moved is found from here. Only a trusted file says where else to look."""
     here, source = Path.cwd(), saved.target.rpartition(":")[0]
     names = (source, source.split(".")[0], f"{source}.py") if source else ()
-    if not saved.target or any(os.path.exists(here / name) for name in names if name):
+    if not saved.target or any(os.path.exists(here / name) for name in names if name):  # noqa: PTH110
         return here
-    if is_trusted and os.path.isdir(saved.directory):
+    if is_trusted and os.path.isdir(saved.directory):  # noqa: PTH112
         return Path(saved.directory)
     return root_of(here) if source else here
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from rlvet.commands import options
+from rlvet.commands.dataset.objects import with_named_rows
 from rlvet.commands.meeting import meet
 from rlvet.commands.replay.request import Replayed
 from rlvet.commands.retrial import retry
@@ -40,6 +41,7 @@ def replay_episodes(
         limits = Limits.of(options.seconds(evidence.step_timeout, "step_timeout"), 60, memory)
     except UsageError as error:
         raise UsageError(f"{path} is not usable evidence: {error}") from None
+    subject = with_named_rows(subject, limits)
     with Crew(subject, limits) as crew:
         traits, _ = meet(crew, subject, limits)
         traits.goal, traits.repeatable = subject.goal, evidence.repeatable

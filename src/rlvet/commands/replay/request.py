@@ -109,7 +109,7 @@ def arguments_in(path: Path, saved: dict[str, str]) -> dict[str, Any]:
 
 
 def subject_of(path: Path, saved: Evidence, given: Given, directory: Path) -> Subject:
-    """`saved` has been through `without_replaced`. Reading its data set may run its code."""
+    """`saved` has been through `without_replaced`."""
     goal, policy = given.goal or saved.goal, given.policy or saved.policy
     named = {"reward": given.reward or saved.reward}
     named["action_class"] = given.action_class or saved.action_class
