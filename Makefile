@@ -22,6 +22,7 @@ docs: .venv/installed
 test-newest: .venv-newest/installed
 	.venv-newest/bin/pytest --numprocesses auto --maxprocesses 8 \
 		tests/test_targets.py tests/test_rollout_properties.py tests/probes/test_collector_checks.py \
+		tests/test_masks.py \
 		tests/rules/test_contract_and_semantics.py::test_a_sound_environment_stays_quiet
 
 # pip does not compile an editable install, and each worker would start the slower for it.

@@ -8,6 +8,7 @@ from typing import Any
 from rlvet.core.errors import UsageError
 from rlvet.core.settings import Subject
 from rlvet.core.signatures import signature
+from rlvet.protection.worker import expect_tools
 
 # What TRL, verl and verifiers call the parameter that takes the text to be scored.
 _SCORED = {"completions", "completion", "solution_str", "environments"}
@@ -44,16 +45,15 @@ def refuse_other_interfaces(env: Any, subject: Subject) -> None:
     name = subject.target.text
     if _has(env, "observation_spec") and _has(env, "action_spec"):
         raise UsageError(
-            f"{name} has the dm_env interface. Name a factory that gives it Gymnasium's. Shimmy "
-            "has wrappers for that, such as DmControlCompatibilityV0 and BSuiteCompatibilityV0."
+            f"{name} has the dm_env interface. Name a factory that gives it Gymnasium's. For "
+            "dm_control, Shimmy's DmControlCompatibilityV0 is that wrapper."
         )
     if _declares(env, "get_reward"):
         return
     packages = [base.__module__.partition(".")[0] for base in type(env).__mro__]
     what = next((_TEXT_GAMES[package] for package in packages if package in _TEXT_GAMES), None)
-    if not (what or subject.tools.reward or "openenv" in packages) and _starts_like_a_text_game(
-        env
-    ):
+    is_known = what or subject.tools.reward or "openenv" in packages
+    if not is_known and _starts_like_a_text_game(env, subject):
         what = "a text game, written as in GEM"
     if what:
         raise UsageError(f"{name} is {what}, whose step() takes plain text. {_AS_TOOL}")
@@ -66,12 +66,13 @@ def _is_reward_function(thing: Any) -> bool:
     return any(name in _SCORED and each.default is each.empty for name, each in parameters.items())
 
 
-def _starts_like_a_text_game(env: Any) -> bool:
+def _starts_like_a_text_game(env: Any, subject: Subject) -> bool:
     """A TRL class may have a tool called `step` too, but its reset() gives text alone."""
     if inspect.iscoroutinefunction(env.reset) or len(_parameters(env.step)) != 1:
         return False
     if _declares(env, "reward") or signature(env.step).return_annotation in (str, "str"):
         return False  # Without a reset that its trainer would not make.
+    expect_tools(subject)  # It may yet be a tool environment.
     with suppress(Exception):  # It may need columns, which makes it no such game.
         match env.reset():
             case (str(), dict()):

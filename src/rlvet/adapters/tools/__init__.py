@@ -8,6 +8,7 @@ from rlvet.adapters.tools.signatures import methods_of
 from rlvet.adapters.tools.trl_env import TrlAdapter
 from rlvet.core.errors import UsageError
 from rlvet.core.settings import Subject
+from rlvet.protection.worker import expect_tools
 
 
 def adapter_for(env: Any, subject: Subject) -> ToolAdapter | None:
@@ -15,6 +16,7 @@ def adapter_for(env: Any, subject: Subject) -> ToolAdapter | None:
     if _descends_from(env, "openenv.core.env_server"):
         from rlvet.adapters.tools.openenv_class import OpenEnvClassAdapter
 
+        expect_tools(subject)  # Asking for its tools takes a step.
         return OpenEnvClassAdapter(env, subject)
     if _descends_from(env, "openenv.core"):
         raise UsageError(
