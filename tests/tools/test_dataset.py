@@ -79,6 +79,8 @@ def test_a_file_reads_the_same_however_it_was_saved(name, content):
         ("a.csv", "a;b\n-12.500;x\n", "may mean -12500 or -12.5"),
         ("a.csv", "a;b\n1,200;0.5\n", "1,200 may mean"),
         ("a.tsv", "a\tb\n1.200\t0,5\n", "1.200 may mean"),
+        ("a.csv", "Tasks,\na,b\n1,2\n", "column 2: it has no name"),
+        ("a.tsv", "a\tb\n1.200\t1.234,5\n", "1.200 may mean"),
         ("a.csv", "", "has no rows"),
         ("a.csv", "a,b\n", "has no rows"),
         ("a.csv", "a\ncafé\n".encode("cp1252"), "not UTF-8"),

@@ -10,6 +10,7 @@ from rlvet.core.rows import Row
 
 _NUMBER = r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?"
 _MAYBE_THOUSANDS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
+_WITH_BOTH_MARKS = r"[+-]?\d{1,3}(\.\d{3})+,\d+"
 _BATCH, _MOST_SPARE_CELLS = 4096, 1024
 
 
@@ -22,6 +23,10 @@ def table_rows(text: str) -> Iterator[Row]:
     if len(cells) < 2:
         return
     names, cells = cells.iloc[0].str.strip(), cells[1:].copy()
+    # pandas writes its index first, with no name. Any later gap may be a title's.
+    after_a_name = (names != "").cummax()
+    for place in names.index[after_a_name & (names == "") & (cells != "").any()][:1]:
+        raise ValueError(f"column {place + 1}: it has no name. The first line must be the heading")
     if separator != ",":
         _settle_decimal_marks(cells, names, commas_are_usual=separator == ";")
     # Only now are the types inferred, so that neither an empty row nor a comma changes them.
@@ -67,13 +72,17 @@ def _settle_decimal_marks(
     cells: pandas.DataFrame, names: pandas.Series, *, commas_are_usual: bool
 ) -> None:
     """Refuse a number such as 1.200, unless its column or else the table shows what it means."""
-    stripped = ((name, cells[name].str.strip()) for name in cells)
-    numbers = {name: one for name, one in stripped if one.str.fullmatch(f"({_NUMBER})?").all()}
+    stripped = {name: cells[name].str.strip() for name in cells}
+    numbers = {
+        name: one for name, one in stripped.items() if one.str.fullmatch(f"({_NUMBER})?").all()
+    }
     doubtful = {name: one.str.fullmatch(_MAYBE_THOUSANDS) for name, one in numbers.items()}
     shown = {name: _marks_in(one[~doubtful[name]]) for name, one in numbers.items()}
-    in_table = set().union(*shown.values()) or {"," if commas_are_usual else "."}
+    in_table = set().union(*shown.values())
+    if any(one.str.fullmatch(_WITH_BOTH_MARKS).any() for one in stripped.values()):
+        in_table.add(",")
     for name, column in numbers.items():
-        marks = shown[name] or in_table
+        marks = shown[name] or in_table or {"," if commas_are_usual else "."}
         if not commas_are_usual and "," not in marks:
             continue
         for row, cell in column[doubtful[name]].items():
