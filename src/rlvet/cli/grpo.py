@@ -8,11 +8,13 @@ import typer
 from rlvet.cli import signals
 from rlvet.cli.shared import (
     FOUND,
+    AllowWrite,
     JsonPath,
     Kwargs,
     Many,
     Seed,
     Strict,
+    Unprotected,
     option,
     require_output,
     write_json,
@@ -67,9 +69,12 @@ def grpo(
     ] = None,
     json_path: JsonPath = None,
     strict: Strict = False,
+    allow_write: AllowWrite = None,
+    unprotected: Unprotected = None,
 ) -> None:
     """Measure a tool environment's learning signal under a real language model."""
     from rlvet.commands import options
+    from rlvet.commands.finishing import finished
     from rlvet.commands.grpo import grpo as run
     from rlvet.commands.tool_options import tool_options
     from rlvet.core.errors import UsageError
@@ -78,9 +83,10 @@ def grpo(
     from rlvet.core.settings import Limits, Subject
     from rlvet.report.grpo import print_grpo
     from rlvet.report.progress import progress_bar
+    from rlvet.report.terminal import print_cautions
     from rlvet.report.text import open_console
 
-    require_output(json_path)
+    require_output(json_path, target, dataset, reward, chat_template)
     tools = tool_options(
         reward=reward,
         dataset=dataset,
@@ -95,6 +101,7 @@ def grpo(
         directory=str(Path.cwd()),
         tools=tools,
         reward_weights=() if reward_weights is None else options.weights(reward_weights),
+        permissions=options.permissions(allow_write or (), unprotected),
     )
     chosen = GrpoOptions(
         model=model.strip(),
@@ -110,11 +117,13 @@ def grpo(
     timeout = options.seconds(step_timeout, "--step-timeout")
     limits = Limits.of(timeout, time=0, memory=None if memory is None else options.memory(memory))
     with progress_bar() as progress:
-        report = run(subject, chosen, limits, progress)
+        report = finished(subject, lambda: run(subject, chosen, limits, progress))
     try:
         write_json(json_path, report.to_dict())
     finally:
-        print_grpo(open_console(stderr=json_path == "-"), report)
+        console = open_console(stderr=json_path == "-")
+        print_cautions(console, report.cautions)
+        print_grpo(console, report)
     if report.failure:
         raise UsageError(report.failure)
     if report.interrupted:

@@ -28,7 +28,7 @@ class TakeOneStep:
 
     def run(self, lab: Lab, emit: Emit) -> Update:
         _prepare_process(Path(lab.subject.directory))
-        # This moves to the scratch folder, and finds a bad target before the slow imports.
+        # This finds a bad target before the slow imports.
         environment = Environment(lab, self.options)
         try:
             from rlvet.commands.grpo.training import Training

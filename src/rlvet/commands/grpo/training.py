@@ -67,7 +67,7 @@ class Training:
             on_group(Group(prompt.row, prompt.seed, tokens, seconds, rollouts))
             return rewards
 
-        with tempfile.TemporaryDirectory(dir=".") as output:
+        with tempfile.TemporaryDirectory() as output:
             try:
                 trainer = GRPOTrainer(
                     self._model,
