@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import gymnasium as gym
+import numpy as np
 import pytest
 from specimens import gameable
 from specimens.gameable import Courier
@@ -39,6 +40,23 @@ def test_each_form_of_goal_shows_the_hack(options):
     assert (set(samples["exploit"]["goals"]), set(samples["honest"]["goals"])) == ({0}, {1})
     assert "steps" in report.search.effort
     assert f"The ceiling is {finding.evidence.details['ceiling']}: " in finding.message
+
+
+def test_a_hack_of_a_vector_reward_is_an_error_only_under_the_users_weights():
+    class TwoTerms(Courier):
+        reward_space = gym.spaces.Box(0, 1, (2,))
+
+        def step(self, action):
+            observation, reward, terminated, truncated, info = super().step(action)
+            return observation, np.array([reward, terminated]), terminated, truncated, info
+
+    def findings(**weights):
+        options = {"only": "hacks", "goal": "delivered", "steps": 60_000, "time": 600}
+        return rlvet.check(TwoTerms, **options, **weights).findings
+
+    (guessed,), (given,) = findings(), findings(reward_weights=(1, 1))
+    assert (guessed.rule, given.rule) == ("reward-trap", "reward-hack")
+    assert "--reward-weights" in guessed.message
 
 
 def test_the_mended_reward_passes():

@@ -11,7 +11,7 @@ class GymArena:
         self.observation_space, self.action_space = env.observation_space, env.action_space
         self.time_limit = env.spec.max_episode_steps if env.spec else None
         self.repeatable, self.has_goal, self.goal_is_cheap = repeatable, goal is not None, cheap
-        self.spoiled = self.has_cut_an_episode = False
+        self.spoiled = self.has_cut_an_episode = self.guesses_weights = False
         self.steps, self.deadline, self.seeds = 0, math.inf, set()
 
     @property

@@ -47,6 +47,10 @@ class LabArena:
             )
 
     @property
+    def guesses_weights(self) -> bool:
+        return self._session.adapter.guesses_weights
+
+    @property
     def out_of_time(self) -> bool:
         return monotonic() > self._deadline - _FOR_CONFIRMING * self._seconds
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import cycle, islice
 from typing import Any
 
-from rlvet.core.team import TeamEpisode, named
+from rlvet.core.team import TeamEpisode, as_number, named
 from rlvet.rollout.behaviours import Behaviours
 from rlvet.rollout.lab import Lab
 from rlvet.rollout.session import OutOfTime
@@ -19,7 +19,7 @@ _OVERRIDE = f'If the agents are a team, set metadata["{KEY}"] = True.'
 _STEPS, _LENGTHS = 6000, (30, 30, 100, 300)
 _FEWEST_CHANGES, _ENOUGH_CHANGES, _MOST_PAIRS = 6, 24, 400
 _OFTEN = 0.2
-_ROUNDING = 1e-6
+_ROUNDING, _CANCELLING = 1e-6, 1e-12
 
 
 def why_not_cooperative(lab: Lab) -> str | None:
@@ -67,11 +67,14 @@ def _changes(lab: Lab) -> Iterator[dict[Any, float]]:
         others = zip(plan, behaviours.held(), strict=False)
         second = session.play(seed, [{**joint, deviant: new[deviant]} for joint, new in others])
         assert isinstance(second, TeamEpisode)
+        paid = (as_number(reward) for turn in second.turns for reward in turn.rewards.values())
+        # Rewards that cancel leave a return that is all rounding, so go by their own size.
+        noise = _CANCELLING * max(map(abs, filter(math.isfinite, paid)), default=0.0)
         change = {
             agent: total - before[agent]
             for agent, total in second.returns.items()
             if math.isfinite(total - before.get(agent, math.nan))
-            and not math.isclose(total, before[agent], rel_tol=_ROUNDING, abs_tol=1e-12)
+            and not math.isclose(total, before[agent], rel_tol=_ROUNDING, abs_tol=noise)
         }
         if change and not second.fault:
             yield change

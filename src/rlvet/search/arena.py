@@ -50,6 +50,10 @@ class Arena(Protocol):
         """Whether one was stopped before its end, to avoid another fault or to fit in memory."""
 
     @property
+    def guesses_weights(self) -> bool:
+        """Whether the reward is a vector's sum, with weights that the user did not give."""
+
+    @property
     def out_of_time(self) -> bool:
         """Whether there is only time left to confirm what has been found."""
 

@@ -51,7 +51,7 @@ def facts_about(
     is_paid_alike = min(gains) > max(abs(plain_return), (1 - 2 * TIE) * max(gains))
     outdone = 0 < OVERWHELMING * (stretched - plain_return) <= exploit_return - plain_return
     return Facts(
-        weakness=_cut_episodes(pool.player),
+        weakness=_weakness(pool.player),
         is_solved_exactly=is_small and hunt.goal_search.thorough and hunt.levelled_off,
         has_levelled_off=hunt.levelled_off
         or (outdone and hunt.goal_search.late_gain <= STILL_CREEPING),
@@ -80,7 +80,11 @@ def go_opposite_ways(
     return False
 
 
-def _cut_episodes(player: Player) -> Doubt | None:
+def _weakness(player: Player) -> Doubt | None:
+    if player.arena.guesses_weights:
+        return Doubt(
+            "the reward is a vector, and its entries were added equally", "--reward-weights"
+        )
     if player.shortened:
         reason = f"the budget only allowed the first {player.horizon:,} steps of each episode"
         return Doubt(reason, MORE_STEPS)
