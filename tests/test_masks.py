@@ -8,7 +8,7 @@ import pytest
 from gymnasium import spaces
 from hypothesis import given
 from hypothesis import strategies as st
-from specimens.masked import HidesALamp, Switchboard, mask_for, obeys
+from specimens.masked import HidesALamp, OwnMask, Switchboard, mask_for, obeys
 
 import rlvet
 from rlvet.rollout.actions import from_plain, to_plain
@@ -123,3 +123,9 @@ def test_an_audit_keeps_to_a_nested_mask_and_still_finds_a_fault_within_it():
     (error,) = rlvet.check(HidesALamp, **options).findings
     assert "lamp is broken" in error.message
     assert error.evidence.recurred
+
+
+def test_a_raise_under_a_mask_that_cannot_be_read_is_no_error():
+    report = rlvet.check(OwnMask, only="exception,invalid-mask", steps=300, time=300)
+    found = {(finding.rule, finding.severity) for finding in report.findings}
+    assert found == {("exception", "warning"), ("invalid-mask", "warning")}

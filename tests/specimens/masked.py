@@ -109,3 +109,10 @@ class HidesALamp(Switchboard):
         if action[0]["lamps"][0]:
             raise ValueError("That lamp is broken.")
         return super().step(action)
+
+
+class OwnMask(Switchboard):
+    """Its mask is in a form of its own, so a raise may be the fault of rlvet's choice."""
+
+    def info(self):
+        return {"action_mask": {"rules": super().info()["action_mask"]}}

@@ -149,9 +149,10 @@ def test_a_bug_in_an_mcp_tool_is_told_from_a_refusal(lab_for, target, bugs):
 def test_a_call_that_ends_the_session_is_an_error_and_play_goes_on(lab_for, target):
     lab = lab_for(*target)
     fault = lab.session.play(0, [call("step", {"number": 3})]).fault
-    assert "the server ends the session on {'number': 3}" in fault.message
+    assert "the server ends the session" in fault.message
     assert lab.session.play(0, [call("step", {"number": 2})] * 3).length == 3
-    assert {seen[:2] for seen in seen_in(lab)} == {("exception", "error")}
+    ((rule, severity, message),) = seen_in(lab)
+    assert (rule, severity, message[:12]) == ("exception", "error", "step(number=")
 
 
 @pytest.mark.parametrize("target", [["/polite"], ["Cave", "PoliteGuess"]])

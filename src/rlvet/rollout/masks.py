@@ -64,6 +64,14 @@ def allowed_by(space: Space, mask: Any) -> Allowed:
         return Allowed()
 
 
+def is_readable(space: Space, mask: Any) -> bool:
+    try:
+        read_mask(space, mask)
+    except MaskError:
+        return False
+    return True
+
+
 def usable_mask(space: Space, mask: Any) -> list[np.ndarray] | None:
     """Return which choices each entry of an action allows, if the mask comes down to that."""
     allowed = allowed_by(space, mask)

@@ -54,7 +54,7 @@ class OpenEnvClassAdapter(OpenEnvAdapter):
         try:
             parsed = deserialize_action(action, self._action)
         except Exception as error:
-            reply = _reply_to(action, error)
+            reply = _reply_to(error)
             if isinstance(error, ValueError):  # The action's fault, however Pydantic raised it.
                 reply.kind, reply.deliberate, reply.frames = "ValidationError", True, ()
             return reply
@@ -63,7 +63,7 @@ class OpenEnvClassAdapter(OpenEnvAdapter):
         except MemoryError:
             raise
         except Exception as error:
-            return _reply_to(action, error)
+            return _reply_to(error)
         return _message("step()", observation)
 
     def _tool_failure(self, error: dict[str, Any]) -> Refusal:
@@ -91,13 +91,13 @@ def _keeper_for(env: Any) -> _ExceptionKeeper:
     return next(layer for layer in layers if isinstance(layer, _ExceptionKeeper))
 
 
-def _reply_to(action: dict[str, Any], error: Exception) -> Refusal:
+def _reply_to(error: Exception) -> Refusal:
     """The server sends a ValidationError's details, and ends the session if it cannot."""
     if isinstance(error, ValidationError):
         try:
             WSErrorResponse(data={"errors": error.errors()}).model_dump_json()
         except PydanticSerializationError as failure:
-            raise session_ended(action, str(failure)) from None
+            raise session_ended(str(failure)) from None
     return refusal(error)
 
 

@@ -3,7 +3,6 @@
 import re
 
 from rlvet.core.tools import Refusal
-from rlvet.core.wording import show
 
 # Python's own wording for errors that no author raises on purpose.
 _SLIPS = {
@@ -27,7 +26,7 @@ def refusal_in(text: str, kind: str) -> Refusal:
     return reply
 
 
-def session_ended(sent: object, reason: str) -> ConnectionError:
+def session_ended(reason: str) -> ConnectionError:
     """The server closes the connection in answer to a message, so the episode cannot go on."""
     hint = (
         " A validator raised an exception that the server cannot write as JSON. Raise "
@@ -35,7 +34,7 @@ def session_ended(sent: object, reason: str) -> ConnectionError:
         if re.search(r"Unable to serialize unknown type: <class '[\w.]*Error'>", reason)
         else ""
     )
-    return ConnectionError(f"the server ends the session on {show(sent)} ({reason}).{hint}")
+    return ConnectionError(f"the server ends the session ({reason}).{hint}")
 
 
 def unsendable(call: str, reason: str) -> str:

@@ -108,7 +108,7 @@ class OpenEnvServerAdapter(OpenEnvAdapter):
         with suppress(Exception):
             self.env.close()
         self.env = self._server.open_session()  # For the next episode, if the server is still up.
-        raise session_ended(arguments[0] if arguments else keywords, reason)
+        raise session_ended(reason)
 
     def _send_reset(self, arguments: dict[str, Any]) -> Message:
         return vars(self._ask("reset", **arguments))

@@ -22,7 +22,8 @@ from gymnasium import Space
 from rlvet.core.episode import Episode
 from rlvet.core.trial import Severity
 from rlvet.core.wording import moment
-from rlvet.rollout.masks import MaskError, UnknownForm, read_mask
+from rlvet.rollout.masks import MaskError, UnknownForm, is_readable, read_mask
+from rlvet.rules.agent_batch import TeamBatch
 from rlvet.rules.batch import Batch, Spot
 from rlvet.rules.rule import episode_rule
 
@@ -33,6 +34,15 @@ def check(batch: Batch) -> Iterator[Spot]:
         return
     for episode, masks in batch.masks_in_force():
         yield from _problems(batch.adapter.action_space, episode, masks)
+
+
+def may_be_masked(batch: Batch, episode: Episode, step: int) -> bool:
+    """Whether the action of a step was chosen under a mask that rlvet could not read."""
+    mask = episode.masks[step - 1] if step else None
+    if mask is None or not isinstance(batch, TeamBatch):
+        return not is_readable(batch.adapter.action_space, mask)
+    known = ((batch.team.spaces_of(agent), own) for agent, own in mask.items())
+    return not all(is_readable(both[1], own) for both, own in known if both)
 
 
 def _problems(space: Space, episode: Episode, masks: list[tuple[int, Any]]) -> Iterator[Spot]:
