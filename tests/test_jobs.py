@@ -61,10 +61,12 @@ def test_instances_that_share_something_outside_get_one_worker(specimen):
 
 
 @pytest.mark.parametrize("how", ["raise", "abort", "hang"])
-def test_a_fault_that_only_company_causes_is_no_finding(how):
+def test_a_fault_that_only_company_causes_is_no_error(how):
     report = rlvet.check(crowded.ClashesLate, kwargs={"how": how}, jobs=2, step_timeout=2, **SMALL)
     assert Path("clashed").exists()
-    assert (report.verdict, report.findings) == ("passed", ())
+    (finding,) = report.findings
+    assert (report.verdict, finding.severity) == ("passed", "warning")
+    assert "Another worker" in finding.message
 
 
 def test_a_live_simulator_gets_one_worker_unless_more_are_asked_for(two_cores):

@@ -57,7 +57,7 @@ def test_a_fault_that_does_not_recur_says_so(cli):
     result = cli(
         "check", "specimens.awkward:FailsOnce", "--only", "exception", "--allow-write", "failed"
     )
-    assert result.returncode == 1
+    assert result.returncode == 0
     assert "did NOT recur" in " ".join(result.stdout.split())
     assert "-> failed" in result.stdout
 

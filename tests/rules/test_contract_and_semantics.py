@@ -8,7 +8,7 @@ from rlvet.core.kinds import Kind
 from rlvet.rules.registry import select
 
 FAMILIES = "contract,semantics"
-TESTED_WITH_THE_RUNTIME = {"crash", "hang", "out-of-memory", "invariant"}
+TESTED_ELSEWHERE = {"crash", "hang", "out-of-memory", "invariant", "vector-reward"}
 
 
 def serious(report):
@@ -33,7 +33,7 @@ def test_a_sound_environment_stays_quiet(specimen):
 
 
 def test_every_rule_has_a_faulty_specimen():
-    covered = {rule for _, rule, _, _ in EXPECTED} | TESTED_WITH_THE_RUNTIME
+    covered = {rule for _, rule, _, _ in EXPECTED} | TESTED_ELSEWHERE
     assert covered == {
         rule.name for rule in select(FAMILIES.split(","), ()) if Kind.SINGLE_AGENT in rule.kinds
     }
@@ -46,8 +46,9 @@ def test_every_rule_has_a_faulty_specimen():
 def test_a_cause_is_reported_once_and_not_once_for_each_symptom(specimen, cause):
     report = rlvet.check(specimen, only=FAMILIES, steps=20_000, time=300)
     assert list(serious(report)) == [cause]
-    skipped = {result.rule: result.reason for result in report.rules if result.status == "skipped"}
-    assert "does not repeat itself" in skipped["copy-changes-behaviour"]
+    (copying,) = (result for result in report.rules if result.rule == "copy-changes-behaviour")
+    assert copying.status == "inconclusive"
+    assert "does not repeat itself" in copying.reason
 
 
 def test_a_declared_nondeterministic_environment_skips_the_comparisons():

@@ -162,7 +162,7 @@ class MaskedLift(Lift):
         return {"action_mask": self.mask()}
 
 
-@expect("invalid-mask", "error", "allows nothing")
+@expect("invalid-mask", "warning", "allows nothing")
 class StuckAtTheTop(MaskedLift):
     def mask(self):
         return super().mask() * (self.floor < self.floors - 1)
@@ -276,6 +276,22 @@ class SeedsTheGlobals(GlobalGusts):
         return super().reset(seed=seed)
 
 
+@expect("global-reseeding", "warning", "reset(seed=1) reseeds the global generator of NumPy.")
+class SeedsNumPyForItsStart(Raft):
+    def reset(self, *, seed=None, options=None):
+        if seed is not None:
+            np.random.seed(seed)
+        return super().reset(seed=seed)
+
+
+@expect("global-reseeding", "warning", "with no seed reseeds the global generator of Python")
+class FreshEntropyForEveryone(Raft):
+    def reset(self, *, seed=None, options=None):
+        if seed is None:
+            random.seed()
+        return super().reset(seed=seed)
+
+
 @expect("unseeded-reset", "warning", "all gave the same episode")
 class DefaultSeed(Raft):
     def reset(self, *, seed=42, options=None):
@@ -377,7 +393,7 @@ class GoalRewardNotBatched(GoalRaft):
         return -np.linalg.norm(achieved - desired)
 
 
-@expect("state-survives-reset", "error", "the reward was")
+@expect("state-survives-reset", "warning", "the reward was")
 class BonusPaidOncePerInstance(Lift):
     claimed = False
 
@@ -388,7 +404,7 @@ class BonusPaidOncePerInstance(Lift):
         return replaced(result, 1, result[1] + 5.0 * bonus)
 
 
-@expect("state-survives-reset", "error", "observation[")
+@expect("state-survives-reset", "warning", "observation[")
 class MovesTheClassStart(Raft):
     start = np.zeros(2)
 

@@ -1,5 +1,6 @@
 """Sound environments, each of which resembles a fault. None may get an error or a warning."""
 
+import random
 import time
 from collections import deque
 
@@ -95,6 +96,18 @@ class SellsItsOpeningStock(ForecastIsTheOutcome):
         reward, self.stock, self.time = -bought * self.price, self.stock + bought, self.time + 1
         self.price += self.np_random.normal(0, 0.05)
         return np.float32([self.stock, self.price]), reward, False, self.time > 6, {}
+
+
+class BorrowsTheGlobalGenerator(Raft):
+    """It seeds the generator for a library that knows no other, and then puts its state back."""
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        state = random.getstate()
+        random.seed(self.np_random.random())
+        self.buoy = np.array([random.uniform(-0.5, 0.5) for _ in range(2)])
+        random.setstate(state)
+        return self.observe(), {}
 
 
 class Inertia(Raft):
@@ -253,6 +266,7 @@ class EverySpace(Lift):
 
 SOUND = [
     BoardFillsUp,
+    BorrowsTheGlobalGenerator,
     BoundedReplayLog,
     BrakeMattersOnlyHighUp,
     CueShownOnlyAtReset,

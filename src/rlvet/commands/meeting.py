@@ -22,6 +22,7 @@ from rlvet.rollout.lab import Lab
 from rlvet.rollout.peeking import peeking_is_harmless
 from rlvet.rollout.policy import UserPolicy
 from rlvet.rollout.sampling import calmest
+from rlvet.rollout.session import OutOfTime
 from rlvet.rollout.snapshot import bytes_in, snapshot
 from rlvet.rollout.traits import Traits
 from rlvet.rules.registry import all_rules
@@ -31,7 +32,9 @@ from rlvet.runtime.death import Died
 from rlvet.runtime.task import Emit
 
 _EPISODES, _STEPS = 10, 20
-_CHEAP_STEP, _SMALL_STEP = 2e-3, 4000  # Seconds and bytes.
+_SMALL_STEP = 4000  # Bytes.
+# Of --time, at most: for timing, for the test of plainness, for one build, and for playing out.
+_TIMING_SHARE, _PLAIN_SHARE, _BUILD_SHARE, _FINISHING_SHARE = 0.01, 0.02, 1 / 8, 1 / 3
 _RESETS_A_STEP = 0.06  # What the rules' mix of long and short episodes comes to.
 
 
@@ -45,9 +48,11 @@ class Meet:
     """Emits the traits as it learns them, since any call may be the worker's last."""
 
     limits: Limits
+    whole_episodes: int = 0  # If any, each is played to its end, and there are at least so many.
 
-    def run(self, lab: Lab, emit: Emit) -> bool:
-        """Return whether the target is a ready-made instance."""
+    def run(self, lab: Lab, emit: Emit) -> bool | None:
+        """Return whether the target is a ready-made instance, or None if no episode would end."""
+        lab.traits.finishes_episodes = bool(self.whole_episodes)
         started, is_instance = monotonic(), lab.target.is_instance
         imported, adapter, traits = monotonic(), lab.adapter, lab.traits
         traits.build_seconds, traits.start_seconds = monotonic() - imported, monotonic() - started
@@ -62,19 +67,29 @@ class Meet:
         emit(Learned(traits))
         watch = Watch([r for r in all_rules().values() if r.scan and adapter.kind in r.kinds], emit)
         lab.observe(watch)  # A fault that comes only once may come now.
-        self._time_some_play(lab, lambda: emit(Learned(traits)))
-        lab.observe(None)
-        watch.flush()
+        if self.whole_episodes:
+            lab.session.deadline = monotonic() + _FINISHING_SHARE * self.limits.time
+        try:
+            self._time_some_play(lab, lambda: emit(Learned(traits)))
+        except OutOfTime:
+            return None
+        finally:
+            lab.session.deadline = lab.deadline
+            lab.observe(None)
+            watch.flush()
         return is_instance
 
     def _time_some_play(self, lab: Lab, tell: Callable[[], None]) -> None:
         traits, marks = lab.traits, list[float]()
         resets, steps, lengths = list[float](), list[float](), list[int]()
         for number in range(_EPISODES):
-            if number > 1 and sum(resets[1:]) + sum(steps[3:]) > self.limits.time / 100:
+            spent = sum(resets[1:]) + sum(steps[3:])
+            if number >= max(2, self.whole_episodes) and spent > _TIMING_SHARE * self.limits.time:
                 break
             script = lab.draft(min(_STEPS, 3 * 2 ** max(0, number - 1)))
             lab.session.hand_over()  # Before the clock starts.
+            if self.whole_episodes and not lab.session.finish():
+                raise OutOfTime
             marks[:] = [monotonic()]
             episode = lab.play(script, between=lambda: marks.append(monotonic()))
             gaps = [later - earlier for earlier, later in pairwise(marks)]
@@ -106,8 +121,9 @@ class Meet:
             tell()
             lab.observe(None)  # What peeking breaks is no fault of the environment.
             traits.score_can_be_peeked = traits.playable and peeking_is_harmless(lab)
-        else:
-            traits.is_plain = 0 < traits.step_seconds < _CHEAP_STEP and _is_plain(lab)
+        elif traits.playable:
+            traits.time_to_meet = _STEPS * traits.step_seconds / _PLAIN_SHARE
+            traits.is_plain = traits.time_to_meet <= self.limits.time and _is_plain(lab)
         tell()
 
 
@@ -145,27 +161,72 @@ class TryRebuilding:
         return None if new is old or (lab.play(Script(1)).fault and worked_before) else seconds
 
 
-def meet(
-    crew: Crew, subject: Subject, limits: Limits, on_event: Emit = lambda _: None
-) -> tuple[Traits, Died | None]:
-    """Return the environment's traits, and the death that cut the meeting short if one did."""
-    learned: list[Traits] = []
+@dataclass(frozen=True)
+class _Meeting:
+    traits: Traits
+    events: list[Event]
+    is_instance: bool | None = None
+    death: Died | None = None
+
+    @property
+    def resets_until_one_failed(self) -> int:
+        """0 if none failed."""
+        if self.death and self.death.call is Call.RESET:
+            return len(self.death.history)
+        for event in self.events:
+            if isinstance(event, Seen) and all_rules()[event.rule].fault:
+                sighting = event.sighting
+                if sighting.step == 0 and sighting.trial:
+                    return len(sighting.earlier) + len(sighting.trial.episodes)
+        return 0
+
+
+def _try_to_meet(crew: Crew, subject: Subject, task: Meet) -> _Meeting:
+    learned, events = list[Traits](), list[Event]()
 
     def note(event: Event) -> None:
         if isinstance(event, Learned):
             learned.append(event.traits)
         elif isinstance(event, Seen | Exceeded):
-            on_event(event)
+            events.append(event)
 
     try:
-        is_instance = crew.worker.run(Meet(limits), note)
+        is_instance = crew.worker.run(task, note)
     except Died as death:
         if not learned:
             raise could_not_start(subject, death) from None
-        return learned[-1], death
-    traits = learned[-1]
-    if traits.build_seconds > limits.time / 8 or is_instance:
-        return traits, None
+        return _Meeting(learned[-1], events, death=death)
+    return _Meeting(learned[-1], events, is_instance)
+
+
+def meet(
+    crew: Crew, subject: Subject, limits: Limits, on_event: Emit = lambda _: None
+) -> tuple[Traits, Died | None]:
+    """Return the environment's traits, and the death that cut the meeting short if one did."""
+    met = _try_to_meet(crew, subject, Meet(limits))
+    if (resets := met.resets_until_one_failed) > 1 and met.traits.kind is not Kind.TOOLS:
+        # It may only refuse a reset in mid-episode, which a trainer never asks for.
+        crew.dismiss()
+        patient = _try_to_meet(crew, subject, Meet(limits, whole_episodes=resets))
+        unfinished = patient.is_instance is None and not patient.death
+        if unfinished and resets == 2:
+            raise UsageError(
+                f"The second reset() of {subject.target.text} failed. It came in mid-episode, "
+                "which may be all that is wrong, but no episode could be played to its end to "
+                "tell. Allow early resets for the audit, or raise --time."
+            )
+        if unfinished or patient.resets_until_one_failed:
+            crew.dismiss()
+        else:
+            met = patient
+    for event in met.events:
+        on_event(event)
+    traits = met.traits
+    if met.death or met.is_instance:
+        return traits, met.death
+    if (time_to_rebuild := traits.build_seconds / _BUILD_SHARE) > limits.time:
+        time_to_meet = max(traits.time_to_meet, time_to_rebuild)
+        return replace(traits, slow_to_build=True, time_to_meet=time_to_meet), None
     try:
         seconds = crew.worker.run(TryRebuilding(), limits=wary(limits, traits))
     except Died:

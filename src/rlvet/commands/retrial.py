@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from time import monotonic
+from typing import Any
 
 from rlvet.core.episode import FaultKind
 from rlvet.core.settings import Limits
@@ -19,6 +20,7 @@ from rlvet.runtime.death import Died, Overran
 from rlvet.runtime.task import Emit
 
 _OVERRUN = 5.0  # Seconds past its time at which a task that ignores the clock is ended.
+_WAYS_TO_PLAY = ("finishes_episodes", "isolates_episodes")  # Of the traits.
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,10 @@ class Retrial:
     def run(self, lab: Lab, emit: Emit) -> list[Sighting] | str:
         rule, details = all_rules()[self.rule], self.trial.details
         budget = details.get("study_steps", rule.study.default_steps(self.traits))
-        lab.begin(self.traits, details.get("study_seed", 0), budget, self.seconds)
+        ways: dict[str, Any] = {way: True for way in _WAYS_TO_PLAY if details.get(way)}
+        if not self.traits.rebuilds and ways.get("isolates_episodes"):
+            return "It needs a new instance for each play, and none can be had."
+        lab.begin(replace(self.traits, **ways), details.get("study_seed", 0), budget, self.seconds)
         try:
             sightings = recheck(lab, rule, self.trial)
         except Undecided as reason:
@@ -43,6 +48,14 @@ class Retrial:
         if details.get("then_close"):
             lab.close()
         return sightings
+
+
+def as_played(sighting: Sighting, traits: Traits) -> Sighting:
+    """Add to its trial how the episodes were played, so that any replay does the same."""
+    ways = {way: True for way in _WAYS_TO_PLAY if getattr(traits, way)}
+    if sighting.trial is None or not ways:
+        return sighting
+    return replace(sighting, trial=replace(sighting.trial, details=sighting.trial.details | ways))
 
 
 def sighting_of(death: Died) -> Sighting:
@@ -67,8 +80,8 @@ def retry(
 ) -> list[Sighting] | str:
     """Return what the rule sees now, or the reason why that could not be told."""
     task, give_up_at = Retrial(rule.name, trial, traits, seconds), monotonic() + seconds + _OVERRUN
-    if rule.fault is FaultKind.OUT_OF_MEMORY:
-        crew.dismiss()  # What earlier work left in the process would count against the cap.
+    if rule.fault is FaultKind.OUT_OF_MEMORY or rule.study.needs_new_worker(traits):
+        crew.dismiss()  # What earlier work left in the process would count.
     try:
         return crew.worker.run(task, limits=limits, give_up_at=give_up_at + traits.start_seconds)
     except Died as death:

@@ -31,6 +31,8 @@ def explore(lab: Lab) -> None:
             kind, length, plan = "long", long, behaviours.varied()
         else:
             kind, length, plan = "ordinary", ordinary, behaviours.varied()
+        if lab.traits.finishes_episodes:  # The rest would be played anyway, and go unchecked.
+            length = long
         # Trainers seed only the first reset, so some here go unseeded too.
         seed = None if number % 7 == 3 and kind != "long" else behaviours.seed()
         play = (

@@ -23,6 +23,14 @@ def state() -> tuple[object, ...]:
     return random.getstate(), numpy_state[1].tobytes(), numpy_state[2:], torch_state
 
 
+def streams() -> dict[str, object]:
+    """Return, for each, a value that seeding changes and a few draws after a first do not."""
+    torch = sys.modules.get("torch")
+    numpy_state: Any = np.random.get_state()
+    found = {"Python": random.getstate()[1][:-1], "NumPy": numpy_state[1].tobytes()}
+    return found | ({"PyTorch": torch.initial_seed()} if torch else {})
+
+
 def stir() -> None:
     """Draw from each, as a trainer does between steps."""
     random.random()

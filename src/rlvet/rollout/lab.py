@@ -27,7 +27,6 @@ from rlvet.rollout.tool_session import ToolSession
 from rlvet.rollout.traits import Traits
 
 _WHOLE_RECORD_BYTES = 300e6
-_QUICK_BUILD = 0.3  # Seconds.
 _DRIVERS = {Kind.TOOLS: ToolSession, Kind.MULTI_AGENT: TeamSession}
 Result = TypeVar("Result")
 Observer = Callable[[Session, Episode], None]
@@ -47,6 +46,7 @@ class Lab:
         self._behaviours: Behaviours | None = None
         self.ran_out_of_time = False  # Set by a study that stops early and still concludes.
         self._special = False
+        self._build_options: dict[str, Any] = {}  # Those of a special instance.
         self._observer: Observer | None = None
 
     def begin(self, traits: Traits, seed: int, budget: int, seconds: float) -> None:
@@ -56,7 +56,7 @@ class Lab:
         self._first_step, self._behaviours = self.journal.steps, None
         self.renew()
         if self._session:
-            self._session.deadline = self.deadline
+            self._instruct(self._session)
 
     def observe(self, observer: Observer | None) -> None:
         """Show each episode played from now on to `observer`."""
@@ -122,11 +122,15 @@ class Lab:
 
     def horizon(self, wanted: int, *, whole: bool = False) -> int:
         """Return how long an episode may be, given the faults and sizes known so far."""
-        limits = [wanted, self.traits.longest_episode, self.traits.time_limit]
-        limits.append(SIZE // 4 // self.behaviours.action_bytes)
+        limits = [self.recordable(wanted), self.traits.time_limit]
         if whole:
             limits.append(int(_WHOLE_RECORD_BYTES / max(1, self.traits.step_bytes)))
         return max(1, min(limit for limit in limits if limit is not None))
+
+    def recordable(self, wanted: int) -> int:
+        """Return how many steps of an episode the journal can hold, short of a known death."""
+        most = min(wanted, SIZE // 4 // self.behaviours.action_bytes)
+        return min(most, self.traits.longest_episode or most)
 
     def draft(self, length: int, plan: Plan | None = None, *, whole: bool = False) -> Script:
         """Return a script with a new seed, not yet played."""
@@ -162,19 +166,20 @@ class Lab:
 
         A used one is replaced where that is cheap, or with `insist` wherever it can be.
         """
-        may_build = self.traits.rebuilds and (insist or self.traits.build_seconds < _QUICK_BUILD)
+        may_build = self.traits.rebuilds if insist else self.traits.rebuilds_quickly
         if self._special or (may_build and self._is_used):
             self.close()
         return not self._is_used
 
     @property
     def _is_used(self) -> bool:
-        return bool(self._session and self._session.history)
+        return bool(self._session and self._session.is_used)
 
     def rebuild(self, **options: Any) -> None:
         """Replace the instance with one built differently, until the next renewal."""
         self.close()
         self._session, self._special = self._open(self.build(**options)), True
+        self._build_options = options
 
     def retire_after_task(self) -> None:
         """Mark the instance as altered, so that the next task builds another if it can."""
@@ -188,12 +193,14 @@ class Lab:
         return self._open(adapter, journaled=False)
 
     def elsewhere(self, scripts: Sequence[Script], hash_seed: int) -> list[Episode] | None:
-        """Play scripts in a new process, first freeing whatever the instance here holds."""
-        self.close()
+        """Play scripts in a new process, first closing the instance here if it can be replaced."""
+        if self.traits.rebuilds:
+            self.close()
         return self.call(Call.OTHER_PROCESS, self._elsewhere, scripts, hash_seed)
 
     def close(self) -> None:
         session, self._session, self._special = self._session, None, False
+        self._build_options = {}
         if session:
             session.hand_over()
             self.close_quietly(session.adapter)
@@ -206,6 +213,16 @@ class Lab:
     def _open(self, adapter: Adapter, *, journaled: bool = True) -> Session:
         driver: Callable[..., Session] = _DRIVERS.get(adapter.kind, Session)
         session = driver(adapter, self.journal, journaled=journaled)
-        session.deadline, session.slow_resets = self.deadline, self.traits.slow_resets
+        self._instruct(session, is_main=journaled)
         session.observer = self._observer if journaled else None
         return session
+
+    def _instruct(self, session: Session, *, is_main: bool = True) -> None:
+        traits = self.traits
+        session.deadline, session.slow_resets = self.deadline, traits.slow_resets
+        session.finishes_episodes = traits.finishes_episodes
+        session.replacement = self._replace if is_main and traits.isolates_episodes else None
+
+    def _replace(self, used: Adapter) -> Adapter:
+        self.close_quietly(used)
+        return self.build(**self._build_options)

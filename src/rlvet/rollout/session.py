@@ -1,6 +1,9 @@
 """Drives one instance of an environment and records what it returns."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from itertools import islice
 from time import monotonic
 from typing import Any
 
@@ -13,12 +16,15 @@ from rlvet.core.trial import Script
 from rlvet.core.wording import call_name
 from rlvet.rollout import global_random
 from rlvet.rollout.actions import to_plain
-from rlvet.rollout.journal import CALL, OTHER_CALLS, SLOW, STEPS, Call, Journal
+from rlvet.rollout.behaviours import Behaviours
+from rlvet.rollout.journal import CALL, OTHER_CALLS, SIZE, SLOW, STEPS, Call, Journal
 from rlvet.rollout.masks import legalise
 from rlvet.rollout.snapshot import keeper, snapshot
 
 _FIRST_STEPS, _FIRST_RESETS = 3, 2  # These may compile or load something.
 _LONGEST_HISTORY = 60_000  # Resets and steps.
+LONGEST_EPISODE = 120_000  # Steps, unless more are declared. A year of 5-minute steps fits.
+_SMALL_ARRAY = 1024  # Bytes.
 _RESET, STEP = int(Call.RESET), int(Call.STEP)  # Arithmetic on an enum is slow.
 FAILURES = (Exception, SystemExit, KeyboardInterrupt)  # A worker is stopped by other means.
 _NO_INFO: dict[str, Any] = {}
@@ -36,7 +42,8 @@ class Session:
     def __init__(self, adapter: Adapter, journal: Journal, *, journaled: bool = True) -> None:
         self.adapter = adapter
         self.deadline = float("inf")
-        self.slow_resets = False
+        self.slow_resets = self.finishes_episodes = self.is_used = False
+        self.replacement: Callable[[Adapter], Adapter] | None = None  # Before each seeded reset.
         self.observer: Callable[[Session, Episode], None] | None = None
         self.episode = Episode(None)
         self.returned: tuple[Any, Any] = (None, None)  # The very objects of the last result.
@@ -44,11 +51,15 @@ class Session:
         self.history: list[tuple[int | None, list[Any]]] = []
         self._journal = journal if journaled else Journal()
         self.header, self._trimmed_at = journal.header, journal.steps
-        self.write_action = self._journal.start_instance(adapter.action_space)
         self._keep_lean = self._keep = keeper(adapter.observation_space)
         self._whole = self._unseen = False
         self.rows: list[StepResult] = []  # A sprint's results, not yet in the episode's columns.
         self._actions_are_immutable = isinstance(adapter.action_space, spaces.Discrete)
+        self._start_instance()
+
+    def _start_instance(self) -> None:
+        self.history.clear()
+        self.write_action = self._journal.start_instance(self.adapter.action_space)
         self._slow_steps_left, self._slow_resets_left = _FIRST_STEPS, _FIRST_RESETS
         self._step_call = STEP + SLOW
 
@@ -62,6 +73,12 @@ class Session:
         if monotonic() > self.deadline:
             raise OutOfTime
         self.hand_over()
+        if self.replacement and self.is_used and seed is not None:
+            self.adapter = self.replacement(self.adapter)
+            self._start_instance()
+        elif self.finishes_episodes:
+            self.finish()
+        self.is_used = True
         self._whole, self._keep = whole, snapshot if whole else self._keep_lean
         episode = self.episode = self.record(seed, self.adapter.env)
         self._unseen = True
@@ -138,8 +155,13 @@ class Session:
         A masked action is swapped for an allowed one: what it does is no fault of the environment.
         """
         episode = self.reset(seed, whole=whole, global_seed=global_seed)
-        if episode.fault:
-            return episode
+        if not episode.fault:
+            self.go_on(actions, between)
+        return episode
+
+    def go_on(self, actions: Iterable[Any], between: Callable[[], object] | None = None) -> None:
+        """Play on in the episode that is under way."""
+        episode = self.episode
         step, masks, continues = self.step, episode.masks, Ending.CONTINUES
         if between:
             between()
@@ -152,7 +174,34 @@ class Session:
                 between()
             if episode.ending is not continues:
                 break
-        return episode
+
+    def finish(self) -> bool:
+        """Play out an episode that was cut short, off its record. Return whether it ended."""
+        self.hand_over()
+        episode = self.episode
+        if not episode.observations or episode.fault or episode.ending is not Ending.CONTINUES:
+            return True
+        columns = {each.name: getattr(episode, each.name) for each in fields(episode)}
+        copies = {name: value[:] for name, value in columns.items() if type(value) is list}
+        rest = self.episode = replace(episode, **copies)  # type: ignore[arg-type]
+        self._whole, self._keep = (
+            False,
+            keeper(self.adapter.observation_space, largest=_SMALL_ARRAY),
+        )
+        behaviours = Behaviours(self.adapter.action_space, seed=0)
+        most = min(LONGEST_EPISODE, SIZE // 4 // behaviours.action_bytes)
+        self.go_on(islice(behaviours.uniform(), most))
+        return bool(rest.fault) or rest.ending is not Ending.CONTINUES
+
+    @contextmanager
+    def keeping_little(self) -> Iterator[None]:
+        """Meanwhile keep digests of all but the smallest arrays, so that a long episode fits."""
+        usual = self._keep_lean
+        self._keep_lean = keeper(self.adapter.observation_space, largest=_SMALL_ARRAY)
+        try:
+            yield
+        finally:
+            self._keep_lean = usual
 
     @property
     def originals(self) -> tuple[Any, Any]:

@@ -16,8 +16,6 @@ from rlvet.rollout.journal import CALL, STEPS
 from rlvet.rollout.session import FAILURES, STEP, OutOfTime, Session, ending_of, fault_from
 from rlvet.rollout.snapshot import snapshot
 
-_STEPS_BETWEEN_LOOKS = 16  # At the clock.
-
 
 def stepper(session: Session, episode: Episode) -> Callable[[Any], StepResult | None]:
     """Return a stand-in for `Session.step`, for the episode that has just been reset."""
@@ -26,12 +24,11 @@ def stepper(session: Session, episode: Episode) -> Callable[[Any], StepResult | 
     copies = not isinstance(session.adapter.action_space, spaces.Discrete)
 
     def quick_step(action: Any) -> StepResult | None:
-        number = header[STEPS] + 1
-        if not number % _STEPS_BETWEEN_LOOKS and monotonic() > session.deadline:
+        if monotonic() > session.deadline:
             raise OutOfTime
         take(action)
         write(action)
-        header[STEPS] = number
+        header[STEPS] += 1
         header[CALL] = STEP
         try:
             row = step(snapshot(action) if copies else action)

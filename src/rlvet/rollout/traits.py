@@ -7,6 +7,8 @@ from rlvet.adapters.base import Dialect
 from rlvet.core.kinds import Kind
 from rlvet.core.settings import Reference
 
+_QUICK_BUILD = 0.3  # Seconds.
+
 
 @dataclass(slots=True)
 class Traits:
@@ -26,7 +28,16 @@ class Traits:
     is_plain: bool = False
     playable: bool = True  # Some step has succeeded.
     rebuilds: bool = False  # Closing an instance and building another works, in good time.
+    slow_to_build: bool = False  # So slow, for --time, that a second build was not tried.
     repeatable: bool = True
+    time_to_meet: float = 0.0  # The --time at which the first contact would have left nothing out.
+
+    episode_length: int | None = None  # Of the longest that was played to its end before the plan.
+    truncates: bool = False  # Whether that one was truncated.
+
+    # How to play, so that what rlvet itself does is not taken for a fault.
+    finishes_episodes: bool = False  # Play each out before the next reset.
+    isolates_episodes: bool = False  # Build a new instance for each seeded reset.
 
     score_can_be_peeked: bool = False  # Reading it mid-episode is quick, and changes nothing.
 
@@ -37,3 +48,7 @@ class Traits:
     longest_episode: int | None = None
     avoided_actions: tuple[Any, ...] = ()
     most_steps: int | None = None
+
+    @property
+    def rebuilds_quickly(self) -> bool:
+        return self.rebuilds and self.build_seconds < _QUICK_BUILD

@@ -9,9 +9,10 @@ from rlvet.core.trial import Script, Severity, Sighting, Trial
 from rlvet.rollout.difference import divergence
 from rlvet.rollout.lab import Lab
 from rlvet.rollout.trace import last_steps
-from rlvet.rules.rule import Recheck
+from rlvet.rules.rule import Recheck, Undecided
 
 LENGTHS = (10, 60, 60, 300)
+_CONTROLS = 2
 _IGNORED_SEED_FIX = (
     "Take the task from the dataset's row, or draw it from random.Random(seed) with a `seed` "
     "column. Otherwise one group's rollouts get different tasks, and luck enters the advantage. "
@@ -55,6 +56,13 @@ def contrast(
         Severity.WARNING if change.slight else None,
         trace=last_steps(second, change.step),
     )
+
+
+def require_repeat(lab: Lab, script: Script, first: Episode) -> None:
+    """Before a difference is blamed on what was changed, it must go when nothing is."""
+    for _ in range(_CONTROLS):
+        if change := divergence(first, lab.play(script)):
+            raise Undecided(f"Two plays differ even when nothing is changed: {change}.")
 
 
 def as_ignored_seed(sighting: Sighting) -> Sighting:

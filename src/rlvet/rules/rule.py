@@ -5,7 +5,7 @@ An analysis reads the result of a study that several rules share.
 """
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any
@@ -51,7 +51,8 @@ class Stage(IntEnum):
     SEARCH = 5  # Last, as it can use whatever time the rest have left.
 
 
-Outcome = Sighting | list[Sighting] | Passed | None
+# An event in the list is passed on as it is.
+Outcome = Sighting | Sequence[Sighting | Event] | Passed | None
 Recheck = Callable[[Lab, Trial], Sighting | None]
 
 
@@ -66,6 +67,8 @@ class Study:
     stage: Stage = Stage.ORDINARY
     compares: bool = False  # Needs an environment that repeats itself.
     wants_repeats: bool = False  # Works either way, but must be told which.
+    needs_new_instance: bool = False  # It gets a new worker where only that gives one.
+    wants_ending: bool = False  # It must be told how long a whole episode is.
     wants_goal: bool = False
     seconds_a_step: float = 0.0  # Its own cost, for fitting the budget to the clock.
     after: tuple[str, ...] = ()  # Rules whose findings would only show again here.
@@ -79,12 +82,23 @@ class Study:
     def shortfall(self, steps: int) -> str:
         return f"Too few steps to tell. It had {steps:,} and needs {self.enough:,}."
 
+    def needs_new_worker(self, traits: Traits) -> bool:
+        return self.needs_new_instance and not (traits.rebuilds or traits.slow_to_build)
+
     def default_steps(self, traits: Traits) -> int:
         steps = self.steps(traits) if callable(self.steps) else self.steps
         if self.each_agent and traits.kind is Kind.MULTI_AGENT:
             seats = min(len(traits.calmest_action), MOST_SEATS)  # It has an entry for each agent.
             return steps + (seats - 1) * min(steps, _STEPS_A_FURTHER_SEAT)
         return steps
+
+
+def require_rebuilds(lab: Lab, reason: str) -> None:
+    """Stop a rule that cannot do without a second build. `reason` is for when there is none."""
+    if lab.traits.slow_to_build:
+        raise Undecided("--time leaves no room to start another instance.")
+    if not lab.traits.rebuilds:
+        raise NotApplicable(reason)
 
 
 EXPLORATION = Study(

@@ -1,6 +1,7 @@
 """Runs a study for its rules, and runs a rule's evidence again."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from rlvet.core.report import Status
 from rlvet.core.trial import Sighting, Trial
 from rlvet.core.wording import count
 from rlvet.rollout.lab import Lab
+from rlvet.rollout.whole_episodes import LONG_EPISODE
 from rlvet.rules.each_agent import for_each_agent
 from rlvet.rules.rule import NotApplicable, Outcome, Passed, Rule, Stage, Study, Undecided
 from rlvet.rules.watch import Watch
@@ -82,7 +84,9 @@ def _scan_again(lab: Lab, rule: Rule, trial: Trial, emit: Emit) -> None:
     lab.observe(watch)
     try:
         for script in trial.episodes:
-            episode = lab.play(script)
+            is_long = len(script.actions) > LONG_EPISODE
+            with lab.session.keeping_little() if is_long else nullcontext():
+                episode = lab.play(script)
     finally:
         lab.observe(None)
         watch.flush()
@@ -98,8 +102,11 @@ def _stopped(rule: Rule, stop: Exception) -> Concluded:
 def _announce(lab: Lab, rule: Rule, outcome: Outcome, emit: Emit) -> None:
     sightings = [outcome] if isinstance(outcome, Sighting) else outcome
     if isinstance(sightings, list) and sightings:
-        for sighting in sightings:
-            emit(Seen(rule.name, sighting if rule.recheck else _with_study(lab, sighting)))
+        for each in sightings:
+            if isinstance(each, Event):
+                emit(each)
+            else:
+                emit(Seen(rule.name, each if rule.recheck else _with_study(lab, each)))
     elif lab.budget < rule.study.enough:
         emit(Concluded(rule.name, Status.INCONCLUSIVE, rule.study.shortfall(lab.budget)))
     elif isinstance(outcome, Passed):

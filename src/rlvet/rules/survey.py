@@ -17,4 +17,4 @@ def _gather(lab: Lab) -> list[Episode]:
     return [episode for episode in episodes if episode.length]
 
 
-SURVEY = Study("survey", _gather, 6600, enough=500, independent=True)
+SURVEY = Study("survey", _gather, 6600, enough=500, independent=True, wants_ending=True)

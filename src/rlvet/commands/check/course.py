@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 
+from rlvet.adapters.base import Occupied
 from rlvet.commands.check.dispatch import Attempt, Dispatcher
 from rlvet.commands.check.knowledge import Knowledge, rule_for
 from rlvet.commands.check.schedule import Schedule
@@ -12,6 +13,7 @@ from rlvet.core.episode import FaultKind
 from rlvet.core.errors import InternalError, UsageError
 from rlvet.core.events import Seen
 from rlvet.core.report import Status
+from rlvet.rules.rule import Stage
 from rlvet.runtime.death import Died, Lost, Overran
 
 _LIVES = 3  # How often one study may be started.
@@ -24,6 +26,7 @@ class Course:
         self._place = 0
         self._steps: dict[int, int] = {}
         self._seen_in_company: dict[int, list[Seen]] = {}
+        self.thrown_away: list[Seen] = []  # Seen beside other workers, in work that was done again.
         self.own_failures: list[str] = []
 
     @property
@@ -44,13 +47,18 @@ class Course:
     def run(self) -> None:
         self._schedule.fit({}, [0.0] * self._team.at_once)
         while self._place < len(self._schedule.jobs):
-            study = self._schedule.jobs[self._place].study
-            if obstacle := self._known.obstacle(study):
-                self._known.conclude(self._place, study, *obstacle)
-            else:
-                self._see_through(self._place)
-            self._known.learn_from_study(study)
+            self._take(self._place)
             self._place += 1
+
+    def run_the_short_jobs_again(self) -> None:
+        """Replace their results while time lasts. The team must have gone alone."""
+        for place, job in enumerate(self._schedule.jobs):
+            if self._schedule.seconds_left <= 0:
+                self._schedule.stopped_by_clock = True
+            elif job.study.stage < Stage.TRAINING:
+                self._forget(place)
+                self._take(place)
+        self._known.recount()
 
     def salvage(self) -> None:
         """Keep what the unfinished jobs had told. Call it once their workers have ended."""
@@ -64,10 +72,23 @@ class Course:
 
     def run_again(self, place: int) -> None:
         """Replace a job's results. The team must have gone alone."""
-        del self._seen_in_company[place], self._steps[place]
-        self._known.retract(place)
+        self.thrown_away += self._seen_in_company[place]
+        self._forget(place)
         self._see_through(place)
         self._known.recount()
+
+    def _forget(self, place: int) -> None:
+        self._seen_in_company.pop(place, None)
+        self._steps.pop(place, None)
+        self._known.retract(place)
+
+    def _take(self, place: int) -> None:
+        study = self._schedule.jobs[place].study
+        if obstacle := self._known.obstacle(study):
+            self._known.conclude(place, study, *obstacle)
+        else:
+            self._see_through(place)
+        self._known.learn_from_study(study)
 
     def _see_through(self, place: int) -> None:
         alone = False
@@ -75,8 +96,11 @@ class Course:
             attempt = self._dispatcher.result(place, life, alone=alone)
             if attempt and attempt.in_company and attempt.is_momentous:
                 alone = True
+                for early in self._dispatcher.attempts.values():
+                    self.thrown_away += early.sightings
                 self._dispatcher.start_afresh()
                 if not self._stands_alone(attempt):
+                    self.thrown_away += attempt.sightings
                     attempt = self._dispatcher.result(place, life, alone=True)
                     if attempt and not attempt.is_momentous:
                         self._team.go_alone(DISTURBED)
@@ -113,6 +137,9 @@ class Course:
             self._schedule.stopped_by_clock = True
         except Lost as loss:
             known.conclude(place, study, Status.INCONCLUSIVE, str(loss))
+        except Occupied as refusal:
+            known.learn_from_refusal(refusal)
+            known.conclude(place, study, Status.INCONCLUSIVE, str(refusal))
         except InternalError as error:
             self.own_failures.append(str(error))
             reason = f"rlvet itself failed here: {str(error).strip().splitlines()[-1]}"

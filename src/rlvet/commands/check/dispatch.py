@@ -4,15 +4,23 @@ A job that is started early assumes that those before it will change nothing tha
 does, the early work is thrown away, so every result is the one that a single worker would get.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import inf
 
-from rlvet.commands.check.knowledge import Knowledge, is_excused, may_steer, steers_later_studies
+from rlvet.commands.check.knowledge import (
+    Knowledge,
+    is_excused,
+    may_steer,
+    rule_for,
+    steers_later_studies,
+)
 from rlvet.commands.check.plan import Job, cost
 from rlvet.commands.check.schedule import OVERRUN, Schedule
 from rlvet.commands.check.tasks import RunStudy
 from rlvet.commands.check.team import Team
 from rlvet.commands.meeting import wary
+from rlvet.commands.retrial import sighting_of
+from rlvet.core.events import Seen
 from rlvet.rules.rule import EXPLORATION, Stage
 from rlvet.runtime.death import Died, Overran
 from rlvet.runtime.lane import Errand, Lane
@@ -30,6 +38,15 @@ class Attempt:
     @property
     def error(self) -> BaseException | None:
         return self.errand.future.exception()
+
+    @property
+    def sightings(self) -> list[Seen]:
+        """What it has seen so far, its death included."""
+        seen = [event for event in self.errand.events if isinstance(event, Seen)]
+        death = self.error if self.errand.future.done() else None
+        if isinstance(death, Died) and not is_excused(self.job.study, death):
+            seen.append(Seen(rule_for(death).name, sighting_of(death)))
+        return seen
 
     @property
     def is_momentous(self) -> bool:
@@ -134,10 +151,18 @@ class Dispatcher:
         steps = min(job.steps, traits.most_steps or job.steps)
         names = known.names_for(study)
         errand = lane.start(
-            RunStudy(study.name, names, job.seed + life, steps, max(seconds, 0.5), replace(traits)),
+            RunStudy(
+                study.name,
+                names,
+                job.seed + life,
+                steps,
+                max(seconds, 0.5),
+                known.traits_for(study),
+            ),
             wary(known.limits, traits) if study.stage is Stage.RISKY else known.limits,
             give_up_at=schedule.deadline + OVERRUN + 2 * traits.start_seconds,
-            in_new_worker=lane.crew.worker.steps + steps > (traits.most_steps or inf),
+            in_new_worker=study.needs_new_worker(traits)
+            or lane.crew.worker.steps + steps > (traits.most_steps or inf),
         )
         self.attempts[place] = Attempt(job, lane, errand, self._team.size > 1 and not alone)
         self._running.append(self.attempts[place])

@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
+from rlvet.adapters.base import Occupied
 from rlvet.commands.check.ledger import Ledger
 from rlvet.commands.check.schedule import Schedule
 from rlvet.commands.meeting import could_not_start, wary
 from rlvet.commands.retrial import sighting_of
 from rlvet.core.episode import FaultKind
-from rlvet.core.events import Concluded, Event, Seen
+from rlvet.core.events import Concluded, Event, NewInstancesAgree, Seen
 from rlvet.core.report import Status
 from rlvet.core.settings import Settings
 from rlvet.core.trial import Severity
@@ -21,6 +22,7 @@ from rlvet.runtime.death import Died
 
 BEFORE_THE_PLAN, AFTER_THE_PLAN = -1, 2**31  # Places for events that no job made.
 _SHORTEST_CAP = 5
+_BUILDS_IN_THE_TIME = 200  # With fewer, the rules that compare plays cannot give each its own.
 
 
 def judges(study: Study) -> list[Rule]:
@@ -60,6 +62,8 @@ class Knowledge:
         self.traits, self.limits = Traits(), settings.limits
         self._subject, self._schedule = settings.subject, schedule
         self._events: defaultdict[int, list[Event]] = defaultdict(list)
+        self._new_instances_agree = False
+        self._occupied: str | None = None  # Why nothing more can be played.
 
     def introduce(self, traits: Traits) -> None:
         """Take the first contact's traits, and set aside the rules for other kinds."""
@@ -73,10 +77,22 @@ class Knowledge:
         """Record what came of the job at this place in the plan."""
         for event in events:
             self._events[place].append(event)
+            self._new_instances_agree |= isinstance(event, NewInstancesAgree)
             self.ledger.note(event)
 
     def retract(self, place: int) -> None:
         self._events.pop(place, None)
+        self.recount()
+
+    def forget(self, rule: Rule, cause: str) -> None:
+        """Drop every sighting of one fault."""
+        for events in self._events.values():
+            events[:] = [
+                event
+                for event in events
+                if not isinstance(event, Seen)
+                or (event.rule, event.sighting.cause) != (rule.name, cause)
+            ]
         self.recount()
 
     def recount(self) -> None:
@@ -94,24 +110,54 @@ class Knowledge:
         rules = (*self.ledger.reportable, *judges(study))
         return tuple({rule.name: None for rule in rules if self.traits.kind in rule.kinds})
 
+    def traits_for(self, study: Study) -> Traits:
+        """Return a copy to send with a study, or with a replay of what it saw."""
+        isolates = self._new_instances_agree and study.stage is not Stage.REPEATABILITY
+        return replace(self.traits, isolates_episodes=study.compares and isolates)
+
     def obstacle(self, study: Study) -> tuple[Status, str] | None:
+        if self._occupied:
+            return Status.INCONCLUSIVE, self._occupied
         if study.compares and self.traits.nondeterministic:
             return Status.SKIPPED, "The environment is declared nondeterministic."
         if study.compares and not self.traits.repeatable:
-            return (
-                Status.SKIPPED,
-                "The environment does not repeat itself, so plays cannot be compared.",
-            )
+            if not self.traits_for(study).isolates_episodes:
+                return Status.INCONCLUSIVE, (
+                    "The environment does not repeat itself, so plays cannot be compared. "
+                    "If that is meant, pass --nondeterministic."
+                )
+            if self.traits.build_seconds * _BUILDS_IN_THE_TIME > self.limits.time:
+                return (
+                    Status.INCONCLUSIVE,
+                    "--time leaves no room for a new instance for each play.",
+                )
         if cause := next(filter(self.ledger.has_failed, study.after), None):
-            return Status.SKIPPED, f"It would only show what {cause} found."
+            if all_rules()[cause] in self.rules:
+                return Status.SKIPPED, f"It would only show what {cause} found."
+            return (
+                Status.INCONCLUSIVE,
+                f"What {cause} finds, which is left out, would hide its fault.",
+            )
         if not self.traits.playable and study is not EXPLORATION and study.steps:
             return Status.INCONCLUSIVE, "No step could be taken."
         return None
 
     def learn_from_study(self, study: Study) -> None:
-        failed = (self.ledger.has_failed(rule.name) for rule in judges(study))
-        if study.stage is Stage.REPEATABILITY and any(failed):
-            self.traits.repeatable = False
+        if study.stage is Stage.REPEATABILITY:
+            telling = (rule for rule in all_rules().values() if rule.study.stage is study.stage)
+            if any(self.ledger.has_failed(rule.name) for rule in telling):
+                self.traits.repeatable = False
+
+    def play_whole_episodes(self) -> None:
+        """From now on, and whether it repeats itself is open again."""
+        self.traits.finishes_episodes, self._new_instances_agree = True, False
+        self.traits.repeatable = not self.traits.nondeterministic
+
+    def learn_from_refusal(self, refusal: Occupied) -> None:
+        """A server that a hang has left busy ends the play. Raises the refusal if none hung."""
+        if not self.ledger.sightings("hang"):
+            raise refusal
+        self._occupied = str(refusal)
 
     def survive(self, place: int, study: Study, death: Died) -> bool:
         """Note a worker's death. Return whether the study is worth starting again."""

@@ -1,6 +1,6 @@
 """Gathers what the tasks have said into a status for each rule."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,6 +13,10 @@ from rlvet.rules.registry import all_rules
 from rlvet.rules.rule import Rule
 
 _MOST_CAUSES = 3
+_NO_ENDING = (
+    "No episode could be played to its end. If they do end, raise --time or --steps. If not, "
+    "audit it under the time limit that training will use."
+)
 
 
 def _weakness(sighting: Sighting) -> tuple[int, bool]:
@@ -35,7 +39,8 @@ class Ledger:
         self._conclusions: dict[str, Concluded] = {}
         self._refuted: set[str] = set()
         self._worst: dict[str, Exceeded] = {}
-        self._steps = self._episodes = 0
+        self.times_seen: Counter[tuple[str, str]] = Counter()  # By rule and cause.
+        self._steps = self._episodes = self._ended = 0
         self.published: dict[str, Any] = {}
 
     def set_aside(self, rule: Rule, reason: str) -> None:
@@ -51,6 +56,7 @@ class Ledger:
         elif isinstance(event, Checked):
             self._steps += event.steps
             self._episodes += event.episodes
+            self._ended += event.ended
         elif isinstance(event, Exceeded):
             worst = self._worst.get(event.rule, event)
             self._worst[event.rule] = max(worst, event, key=lambda each: each.excess)
@@ -90,6 +96,7 @@ class Ledger:
 
     def _note_sighting(self, rule: Rule, sighting: Sighting) -> None:
         severity, known = sighting.severity or rule.severity, self._sightings[rule.name]
+        self.times_seen[rule.name, sighting.cause] += 1
         earlier = known.get(sighting.cause)
         if earlier is None and len(known) >= _MOST_CAUSES and rule.scan:
             return
@@ -107,9 +114,12 @@ class Ledger:
             return Status.FAILED, "See its finding."
         if rule.scan and rule.name not in self._conclusions:
             checked = f"{count(self._steps, 'step')} of {count(self._episodes, 'episode')}"
-            if self._steps >= rule.study.enough:
+            if self._steps < rule.study.enough:
+                return Status.INCONCLUSIVE, rule.study.shortfall(self._steps)
+            # Where a call fails, that is how an episode ends in training too.
+            if self._ended or any(r.fault and self.has_failed(r.name) for r in self.reportable):
                 return Status.PASSED, f"No error or warning in {checked}."
-            return Status.INCONCLUSIVE, rule.study.shortfall(self._steps)
+            return Status.INCONCLUSIVE, _NO_ENDING
         if self.sightings(rule.name):
             return Status.PASSED, "See its note."
         if conclusion := self._conclusions.get(rule.name):

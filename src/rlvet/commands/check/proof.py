@@ -11,10 +11,10 @@ from rlvet.core.settings import Limits
 from rlvet.core.trial import Severity, Sighting, Trial
 from rlvet.rollout.shrink import shrink
 from rlvet.rollout.traits import Traits
-from rlvet.rules.rule import Rule
+from rlvet.rules.rule import Rule, Stage
 from rlvet.runtime.crew import Crew
 
-_ATTEMPTS = 300
+_ATTEMPTS, _SLOW_ATTEMPTS = 300, 4
 _FATAL_ATTEMPTS = {FaultKind.DIED: 16, FaultKind.HUNG: 4, FaultKind.OUT_OF_MEMORY: 0}
 _SHRINKING_STEPS = 60_000
 _FLAKY_TRIES, _FLAKY_STREAK = 10, 3
@@ -26,6 +26,13 @@ class Proof:
     sighting: Sighting
     recurred: bool | None = None  # None if it was not replayed.
     shrunk_from: int | None = None
+
+
+def is_certain_without_recurring(rule: Rule, traits: Traits, times_seen: int) -> bool:
+    """A value that was returned is a fact. A failed call or a difference may have another cause."""
+    if rule.fault in (FaultKind.RAISED, FaultKind.DIED):
+        return times_seen > 1 or not traits.repeatable
+    return not rule.study.compares and rule.fault not in (FaultKind.HUNG, FaultKind.OUT_OF_MEMORY)
 
 
 @dataclass
@@ -42,13 +49,15 @@ class Prover:
             return Proof(sighting)
         if rule.study.confirms_itself and not rule.recheck:
             return Proof(sighting)
-        flaky = rule.flaky or not self.traits.repeatable
-        tries = _FLAKY_TRIES if flaky and rule.shrinks and rule.fault not in _FATAL_ATTEMPTS else 1
-        seconds = max(seconds, 3.0)
+        tries, seconds = self._tries(rule), max(seconds, 3.0)
         candidates = [trial]
         if sighting.earlier:  # Some faults need the instance to have been used.
             candidates.append(replace(trial, episodes=(*sighting.earlier, *trial.episodes)))
-        for candidate in candidates:
+        for place, candidate in enumerate([*candidates, candidates[-1]]):
+            if place == len(candidates):  # What the fault needs may be used up in this process.
+                if self.traits.start_seconds >= _QUICK_START:
+                    break
+                self.crew.dismiss()
             first = self._see(rule, sighting, candidate, tries, seconds, self.hasty)
             if isinstance(first, str):
                 return Proof(sighting)
@@ -57,6 +66,27 @@ class Prover:
                     rule, sighting, first, candidate, tries, shrink_until, seconds
                 )
         return Proof(sighting, recurred=False)
+
+    def needs_an_early_reset(self, rule: Rule, proof: Proof, seconds: float) -> bool:
+        """Whether the fault goes when each episode is played to its end, as a trainer plays it."""
+        traits, sighting = self.traits, proof.sighting
+        if not (proof.recurred and rule.shrinks and sighting.trial and sighting.trial.episodes):
+            return False
+        if traits.finishes_episodes or not traits.episode_length:
+            return False
+        *earlier, last = sighting.trial.episodes
+        # Playing on would change what an unseeded reset draws.
+        if sighting.severity is Severity.NOTE or last.seed is None:
+            return False
+        if not (earlier if rule.scan else rule.study.stage is Stage.REPEATABILITY):
+            return False
+        finishing = replace(self, traits=replace(traits, finishes_episodes=True))
+        tries = self._tries(rule)
+        return not finishing._see(rule, sighting, sighting.trial, tries, seconds, self.hasty)
+
+    def _tries(self, rule: Rule) -> int:
+        flaky = rule.flaky or not self.traits.repeatable
+        return _FLAKY_TRIES if flaky and rule.shrinks and rule.fault not in _FATAL_ATTEMPTS else 1
 
     def _simplified(
         self,
@@ -75,6 +105,8 @@ class Prover:
             return Proof(whole, recurred=True)
         attempts, last_step = count(), self.crew.steps + _SHRINKING_STEPS
         most = _FATAL_ATTEMPTS.get(rule.fault, _ATTEMPTS) if rule.fault else _ATTEMPTS
+        if rule.study.needs_new_instance and not self.traits.rebuilds_quickly:
+            most = _SLOW_ATTEMPTS
 
         def may_go_on() -> bool:
             return next(attempts) < most and monotonic() < until and self.crew.steps < last_step

@@ -59,20 +59,20 @@ class Schedule:
     def shortfall(self) -> str | None:
         """Return why less was done than asked, and how to repeat this run."""
         time, seed = self._settings.limits.time, self._settings.seed
-        again = f"--seed {seed} --steps {self._budget} --time {max(60, round(5 * time))}"
-        whole = ""
-        if self._budget < self._wanted:
-            seconds = duration(self._plan(self._wanted), self._traits, [0.0] * self._workers)
-            needed = float(f"{1.4 * seconds + 10:.2g}")
-            whole = f"\nThe whole budget needs about --time {needed:.0f}."
-        if self.stopped_by_clock:
-            return (
-                f"--time {time:g} stopped some rules early. To finish the same work: {again}{whole}"
-            )
-        if whole:
-            cut = f"cut the budget from {self._wanted:,} steps to {self._budget:,}"
-            return f"--time {time:g} {cut}. To repeat this run: {again}{whole}"
-        return None
+        is_cut, time_to_meet = self._budget < self._wanted, self._traits.time_to_meet
+        stopped = self.stopped_by_clock or time_to_meet > time
+        if not (is_cut or stopped):
+            return None
+        seconds = duration(self._plan(self._wanted), self._traits, [0.0] * self._workers)
+        # The estimate has just been wrong if the clock stopped something, so go well past it.
+        least = (3 if self.stopped_by_clock else 1.5) * time
+        needed = float(f"{max(1.4 * seconds + 10, 1.2 * time_to_meet, least):.2g}")
+        again = f"--seed {seed} --steps {self._budget} --time {needed:.0f}"
+        whole = f"\nThat time should also do for all {self._wanted:,} steps." if is_cut else ""
+        if stopped:
+            return f"--time {time:g} stopped some work early. To finish it: {again}{whole}"
+        cut = f"cut the budget from {self._wanted:,} steps to {self._budget:,}"
+        return f"--time {time:g} {cut}. To repeat this run: {again}{whole}"
 
     def _plan(self, steps: int) -> list[Job]:
         return plan(self._rules, steps, self._settings.seed, self._traits)

@@ -8,8 +8,10 @@ from rlvet.rollout.goal import DEFAULT_KEY, find_goal
 from rlvet.rollout.lab import Lab
 from rlvet.rollout.session import OutOfTime
 from rlvet.rollout.traits import Traits
+from rlvet.rollout.whole_episodes import play_to_the_end
 from rlvet.rules.registry import all_rules
 from rlvet.rules.running import run_study
+from rlvet.rules.watch import Watch
 from rlvet.runtime.task import Emit
 
 _STEPS_TO_FIND_THE_GOAL = 2000
@@ -35,6 +37,32 @@ class RunStudy:
         except OutOfTime:
             return False
         return not lab.ran_out_of_time
+
+
+@dataclass(frozen=True)
+class PlayToTheEnd:
+    """Returns the traits with an episode's length filled in, and whether it finished in time."""
+
+    rules: tuple[str, ...]
+    seed: int
+    steps: int
+    seconds: float
+    further_seconds: float  # Once an episode has ended.
+    most_bytes: int
+    traits: Traits
+
+    def run(self, lab: Lab, emit: Emit) -> tuple[Traits, bool]:
+        lab.begin(self.traits, self.seed, self.steps, self.seconds)
+        watch = Watch([all_rules()[name] for name in self.rules], emit)
+        lab.observe(watch)
+        try:
+            play_to_the_end(lab, self.most_bytes, self.further_seconds)
+        except OutOfTime:
+            return lab.traits, False
+        finally:
+            lab.observe(None)
+            watch.flush()
+        return lab.traits, True
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,12 @@ from rlvet.core.errors import describe_error, user_frames
 from rlvet.core.trial import Severity, Sighting
 from rlvet.rollout.journal import Call
 from rlvet.rollout.lab import Lab
-from rlvet.rules.rule import NotApplicable, Stage, experiment
+from rlvet.rules.rule import Stage, experiment, require_rebuilds
 
 
 @experiment("close-fails", Severity.WARNING, steps=1, enough=0, stage=Stage.RISKY)
 def check(lab: Lab) -> Sighting | None:
-    if not lab.traits.rebuilds:
-        raise NotApplicable("Closing this instance would leave none for the other rules.")
+    require_rebuilds(lab, "Closing this instance would leave none for the other rules.")
     lab.improvise(1)
     lab.retire_after_task()
     for which in ("close()", "A second close()"):

@@ -20,7 +20,7 @@ from rlvet.core.trial import Severity, Sighting, Trial
 from rlvet.rollout.journal import Call
 from rlvet.rollout.lab import Lab
 from rlvet.rollout.session import Session
-from rlvet.rules.comparison import contrast, drafts
+from rlvet.rules.comparison import contrast, drafts, hunt
 from rlvet.rules.rule import NotApplicable, Stage, Undecided, experiment
 
 _METHODS: dict[str, Callable[[Any], Any]] = {
@@ -53,6 +53,8 @@ def _compare(lab: Lab, copies: dict[str, Session], trial: Trial) -> Sighting | N
 
 
 def observe(lab: Lab, trial: Trial) -> Sighting | None:
+    if lab.traits.isolates_episodes:  # A copy would inherit what the instance had played.
+        lab.renew(insist=True)
     return _compare(lab, _copies(lab), trial)
 
 
@@ -68,6 +70,8 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
 def check(lab: Lab) -> Sighting | None:
     if not lab.has_time_for(builds=2):
         raise Undecided("A copy may start another instance, and --time leaves no room for that.")
+    if lab.traits.isolates_episodes:
+        return hunt(lab, observe, plays=3)
     copies = _copies(lab)
     sightings = (_compare(lab, copies, Trial((script,))) for script in drafts(lab, plays=3))
     return next(filter(None, sightings), None)

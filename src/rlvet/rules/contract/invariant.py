@@ -1,7 +1,7 @@
 """Finds episodes that fail your own checks, given with `--invariant`.
 
-Each function gets a finished episode, and fails by `assert` or by returning False. Episodes that
-the environment has not ended after 1,000 steps are given to it as they stand.
+Each function gets a finished episode, and fails by `assert` or by returning False. Where no episode
+is seen to end, it gets the first 1,000 steps of each.
 
 Why it hurts training: the environment breaks a promise that you rely on.
 
@@ -67,21 +67,29 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
 
 
 @experiment(
-    "invariant", Severity.ERROR, kinds=EVERY_KIND, recheck=observe, steps=6000, watched=False
+    "invariant",
+    Severity.ERROR,
+    kinds=EVERY_KIND,
+    recheck=observe,
+    steps=6000,
+    watched=False,
+    wants_ending=True,
 )
 def check(lab: Lab) -> list[Sighting]:
     if not lab.subject.invariants:
         raise NotApplicable("No --invariant was given.")
     policy = lab.subject.policy and UserPolicy(lab, lab.subject.policy)
     open_places, found, judged = list(range(len(lab.subject.invariants))), [], 0
-    horizon = lab.traits.time_limit or _HORIZON
+    known_length = lab.traits.time_limit or lab.traits.episode_length
+    horizon = max(_HORIZON, 2 * (known_length or 0))
     for number in range(lab.budget):
         if lab.steps_left <= 0 or not open_places:
             break
         episode = lab.improvise(
             horizon, policy.plan() if policy and number % 2 else None, whole=True
         )
-        if episode.fault or (episode.ending is Ending.CONTINUES and episode.length < horizon):
+        is_cut = episode.ending is Ending.CONTINUES and (known_length or episode.length < horizon)
+        if episode.fault or is_cut:
             continue
         judged += 1
         for place in list(open_places):

@@ -3,7 +3,7 @@
 The same seed and actions are played twice, with the global generators held fixed. If two new
 processes then agree with each other, the cause is left to `state-survives-reset`.
 
-In a tool environment it is a warning.
+It is a warning in a tool environment, and where no new process can be started to tell.
 
 Why it hurts training: no run or failure can be repeated, and two policies cannot be compared on
 the same episodes.
@@ -25,6 +25,7 @@ from rlvet.rules.rule import Passed, Stage, experiment
 
 _WITNESS_STEPS = 400  # Enough that two processes do not agree by luck.
 _CONTROLS, _MOST_REBUILDS = 12, 24
+_UNTOLD = "cause_unknown"
 _LOST_ZERO = "look for `if seed:` or `seed or ...`, which lose 0, and test `seed is not None`."
 
 
@@ -34,6 +35,8 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
         return _ignored_seed(lab, script)
     first, second = lab.play(script), lab.play(script)
     sighting = contrast(lab, first, second, "The same seed and actions gave two different episodes")
+    if sighting and trial.details.get(_UNTOLD):
+        return _with_cause_unknown(sighting)
     if sighting and script.seed == 0:
         reference, *others = (lab.play(replace(script, seed=1)) for _ in range(_CONTROLS))
         if not any(divergence(reference, other) for other in others):
@@ -42,7 +45,7 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
 
 
 def _ignored_seed(lab: Lab, script: Script) -> Sighting | None:
-    """No earlier call can sway either play."""
+    """Where instances can be rebuilt, no earlier call sways either play."""
     lab.renew()
     first = lab.play(script)
     lab.renew()
@@ -74,29 +77,44 @@ def check(lab: Lab) -> Sighting | Passed | None:
         scripts = islice(scripts, _MOST_REBUILDS)
     for script in scripts:
         if sighting := observe(lab, Trial((script,))):
-            if _may_be_earlier_state(lab, script) and _new_processes_agree(lab, Trial((script,))):
-                return Passed(
-                    "Episodes differ, but new processes agree: the cause is earlier state."
-                )
-            return sighting
+            return unless_earlier_state(lab, script, sighting) or Passed(
+                "Episodes differ, but new processes agree: the cause is earlier state."
+            )
     return None
 
 
-def _may_be_earlier_state(lab: Lab, script: Script) -> bool:
-    """New processes are dear, so first see whether resets differ with no call between them."""
-    if lab.traits.kind is Kind.TOOLS:
+def unless_earlier_state(lab: Lab, script: Script, sighting: Sighting) -> Sighting | None:
+    """Return the sighting, unless state that outlives a reset explains it."""
+    if lab.traits.kind is Kind.TOOLS:  # New processes are dear, and this often settles it.
         _, *idle = (lab.play(Script(script.seed)) for _ in range(4))
         if any(map(divergence, idle, idle[1:])):
-            return False
-    return lab.traits.rebuilds
+            return sighting
+    agree = _new_processes_agree(lab, script)
+    if agree is None:
+        return _with_cause_unknown(sighting)
+    return None if agree else sighting
 
 
-def _new_processes_agree(lab: Lab, trial: Trial) -> bool:
-    script = trial.episodes[-1]
+def _with_cause_unknown(sighting: Sighting) -> Sighting:
+    assert sighting.trial
+    return replace(
+        sighting,
+        message=f"{sighting.message} With no new process to compare, the cause may also be state "
+        "that outlives reset() on purpose.",
+        trial=replace(sighting.trial, details={_UNTOLD: True}),
+        severity=Severity.WARNING,
+    )
+
+
+def _new_processes_agree(lab: Lab, script: Script) -> bool | None:
+    """Return None if two cannot be had."""
+    if not lab.has_time_for(builds=2):
+        return None
     affordable = min(_WITNESS_STEPS, lab.budget // 2)
-    scripts = [script] * min(40, 2 + affordable // len(script.actions))
+    scripts = [script] * min(40, 2 + affordable // max(1, len(script.actions)))
     idle = [Script(script.seed)] * (lab.traits.kind is Kind.TOOLS)
-    first, second = lab.elsewhere(scripts, 0), lab.elsewhere(idle + scripts, 0)
-    if first is None or second is None:
-        return False
+    first = lab.elsewhere(scripts, 0)
+    second = first and lab.elsewhere(idle + scripts, 0)
+    if not first or not second:
+        return None
     return not any(map(divergence, first, second[len(idle) :]))

@@ -21,6 +21,8 @@ from rlvet.rules.batch import Batch
 from rlvet.rules.rule import Passed, Undecided, analysis
 from rlvet.rules.survey import SURVEY
 
+_STEPS_TO_ACCUSE = 5000  # Sound tasks often go a thousand steps of blind play unpaid.
+
 
 def _returns_vary(episodes: list[Episode]) -> bool:
     rewards = reward_column([reward for episode in episodes for reward in episode.rewards])
@@ -47,7 +49,8 @@ def check(lab: Lab, episodes: list[Episode]) -> Sighting | Passed | None:
     rewards = reward_column([reward for own in lives[agent] for reward in own.rewards])
     if rewards is None:
         raise Undecided("Some rewards are not finite numbers.")
-    if rewards.size < SURVEY.enough or lab.traits.longest_episode:
+    is_short = rewards.size < SURVEY.enough or sum(e.length for e in episodes) < _STEPS_TO_ACCUSE
+    if is_short or lab.traits.longest_episode:
         raise Undecided(
             about(
                 [agent],

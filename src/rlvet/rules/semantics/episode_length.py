@@ -30,7 +30,7 @@ def check(lab: Lab, episodes: list[Episode]) -> Sighting | None:
         return Sighting(message, Trial((lab.session.script(episodes[0]),)), 1)
     longest = max((episode.length for episode in episodes), default=0)
     none_ended = all(e.ending is Ending.CONTINUES and not e.fault for e in episodes)
-    if none_ended and longest >= _LONG and lab.traits.time_limit is None:
+    if none_ended and longest >= _LONG and not (lab.traits.time_limit or lab.traits.episode_length):
         message = f"No episode ended within {longest:,} steps, and no time limit is declared."
         return Sighting(message, severity=Severity.NOTE)
     return None

@@ -17,7 +17,7 @@ from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.trial import Severity, Sighting, Trial
 from rlvet.rollout.lab import Lab
 from rlvet.rules.comparison import contrast
-from rlvet.rules.rule import NotApplicable, Undecided, experiment
+from rlvet.rules.rule import NotApplicable, Undecided, experiment, require_rebuilds
 
 
 def _first_contrast(
@@ -29,8 +29,8 @@ def _first_contrast(
 
 
 def observe(lab: Lab, trial: Trial) -> Sighting | None:
-    if not lab.traits.rebuilds:
-        raise NotApplicable("A new instance cannot be had, or takes too long to start.")
+    require_rebuilds(lab, "A new instance cannot be had.")
+    lab.renew(insist=True)
     here = [lab.play(script) for script in trial.episodes]
     lab.rebuild(global_seed=1)
     if sighting := _first_contrast(lab, here, list(map(lab.play, trial.episodes)), "on a new one"):
@@ -50,7 +50,7 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
     compares=True,
 )
 def check(lab: Lab) -> Sighting | None:
-    if lab.traits.rebuilds and not lab.has_time_for(builds=3):
+    if lab.traits.rebuilds and not lab.has_time_for(builds=4):
         raise Undecided("--time leaves no room to start more instances.")
     length = max(1, lab.budget // 15)
     return observe(lab, Trial(tuple(lab.draft(length) for _ in range(5))))

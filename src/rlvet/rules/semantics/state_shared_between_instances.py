@@ -19,7 +19,7 @@ from rlvet.core.trial import Script, Severity, Sighting, Trial
 from rlvet.rollout.lab import Lab
 from rlvet.rollout.masks import legalise
 from rlvet.rollout.session import Session
-from rlvet.rules.comparison import contrast, drafts
+from rlvet.rules.comparison import contrast, drafts, require_repeat
 from rlvet.rules.rule import NotApplicable, Stage, Undecided, experiment
 
 _NEIGHBOUR_EPISODE = 25
@@ -58,7 +58,9 @@ def _compare(lab: Lab, neighbour: Session, script: Script, alone: Episode) -> Si
     if beside.fault and not alone.fault and not beside.length:
         raise NotApplicable(f"It allows one instance at a time: the first's {beside.fault.message}")
     situation = "The same seed and actions were played alone and then beside a second instance"
-    return contrast(lab, alone, beside, situation)
+    if sighting := contrast(lab, alone, beside, situation):
+        require_repeat(lab, script, alone)
+    return sighting
 
 
 def _first_difference(lab: Lab, scripts: Iterable[Script]) -> Sighting | None:

@@ -105,7 +105,9 @@ def check(lab: Lab, episodes: list[Episode]) -> Passed:
     if lab.traits.dialect.step_values == 4:
         raise NotApplicable("The old interface has one flag for both endings.")
     if all(episode.ending is Ending.CONTINUES for episode in episodes):
-        raise NotApplicable("No episode ended.")
+        if lab.traits.truncates:
+            return Passed(f"An episode was truncated at step {lab.traits.episode_length:,}.")
+        raise Undecided("No episode of its sample ended. More --steps make them longer.")
     return Passed("The longest episodes did not all terminate on a step that nothing foretells.")
 
 
