@@ -1,5 +1,7 @@
 """Finds calls that end the process: an abort, a segmentation fault or `sys.exit`.
 
+One that came once and does not recur is a warning.
+
 Why it hurts training: the trainer dies with the environment, or waits for ever on a worker that
 is gone. An exit with status 0 even looks like success.
 

@@ -1,6 +1,7 @@
 """Finds calls to `reset` or `step` that raise on a legal action.
 
-Every action tried is in the action space, and allowed by the action mask if there is one.
+Every action tried is in the action space, and allowed by the action mask if there is one. Under
+a mask that rlvet cannot read, it is a warning. So it is if it came once and does not recur.
 
 Why it hurts training: the run stops at the first such step, which may come hours in.
 
@@ -9,14 +10,20 @@ ignore it or mask it.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rlvet.core.episode import FaultKind
 from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.trial import Severity
 from rlvet.rules.batch import Batch, Spot
+from rlvet.rules.contract.invalid_mask import may_be_masked
 from rlvet.rules.rule import episode_rule
 
 
 @episode_rule("exception", Severity.ERROR, kinds=EVERY_KIND, fault=FaultKind.RAISED)
 def check(batch: Batch) -> Iterator[Spot]:
-    return batch.fault_spots(FaultKind.RAISED)
+    for spot in batch.fault_spots(FaultKind.RAISED):
+        if may_be_masked(batch, spot.episode, spot.step):
+            message = f"{spot.message} (The action may be masked: see invalid-mask.)"
+            spot = replace(spot, severity=Severity.WARNING, message=message)
+        yield spot

@@ -1,6 +1,7 @@
 """Finds an environment that takes more memory than `--memory` allows.
 
-The default allows 2 GB beyond what the worker held once the environment had started.
+The default allows 2 GB beyond what the worker held once the environment had started. Pages of
+mapped files do not count. It is a warning if it does not recur.
 
 Why it hurts training: the system kills the run, or swaps until it crawls, and each parallel copy
 adds its own share.
