@@ -128,6 +128,12 @@ def test_an_environment_for_the_last_gym_is_only_told_to_change_its_imports():
     assert "has today's reset() and step()" in finding.message
 
 
+def test_empty_options_are_tried_without_an_early_reset():
+    assert rlvet.check(forms.FinishesWhatItStarts, only="env-declaration").findings == ()
+    (finding,) = rlvet.check(forms.AlsoNeedsItsOption, only="env-declaration").findings
+    assert "raised KeyError: 'floors'" in finding.message
+
+
 def test_an_id_in_the_old_gym_registry():
     Path("legacy.py").write_text(
         "import gym\ngym.register('Legacy-v0', entry_point='specimens.forms:old_style')\n"

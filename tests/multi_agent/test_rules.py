@@ -14,7 +14,7 @@ FAULTS = [
     (games.NanAtThePier, "non-finite-reward", "error", "Agent 'south'"),
     (games.OneBuffer, "reused-observation", "error", "observation['south']"),
     (games.OneDict, "reused-observation", "warning", "changed that same object"),
-    (games.KeepsItsBonus, "state-survives-reset", "error", "rewards['north']"),
+    (games.KeepsItsBonus, "state-survives-reset", "warning", "rewards['north']"),
     (games.IgnoresTheSeed, "unseeded-randomness", "error", "observations['north']"),
     (games.EmptyMask, "invalid-mask", "warning", "Agent 'south'"),
     (games.MaskOfTheOther, "mask-mismatch", "warning", "Agent 'south'"),

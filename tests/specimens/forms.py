@@ -157,3 +157,20 @@ def stays_low(episode):
 
 def has_a_typo(episode):
     return episode.infos[-1]["flor"]
+
+
+class FinishesWhatItStarts(Lift):
+    """Like Stable-Baselines3's Monitor with allow_early_resets=False."""
+
+    time = Lift.limit
+
+    def reset(self, *, seed=None, options=None):
+        if self.time < self.limit:
+            raise RuntimeError("The episode is not over.")
+        return super().reset(seed=seed)
+
+
+class AlsoNeedsItsOption(FinishesWhatItStarts):
+    def reset(self, *, seed=None, options=None):
+        self.floors = self.floors if options is None else options["floors"]
+        return super().reset(seed=seed)

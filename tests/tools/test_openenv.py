@@ -82,7 +82,7 @@ def test_a_server_is_audited_by_its_url_and_its_loss_is_named(server):
     assert found(report) == {("calls-after-end", "warning")}
 
     url = f"{server}/counting/ws".replace("http", "WS")
-    (finding,) = rlvet.check(url, only="state-survives-reset", time=300, steps=200).errors
+    (finding,) = rlvet.check(url, only="state-survives-reset", time=300, steps=200).warnings
     assert finding.evidence.episodes[-1].actions[0]["tool"] == "add"
 
     with pytest.raises(rlvet.UsageError, match="dropped the connection"):

@@ -63,14 +63,25 @@ def _failing_calls(lab: Lab, adapter: GymnasiumAdapter) -> Iterator[Sighting]:
         message = f"With no seed, the first {unseeded.message}"
         yield Sighting(message, frames=unseeded.frames)
     if not lab.subject.reset_kwargs:
-        try:
-            lab.call(Call.RESET, lambda: adapter.env.reset(seed=1, options={}))
-        except Exception as error:
-            call = "reset(options={}), which Gymnasium's checker calls,"
-            message = f"{call} raised {describe_error(error)}"
-            yield Sighting(
-                message, severity=Severity.WARNING, frames=user_frames(error), cause="options"
-            )
+        yield from _failing_options(lab)
+
+
+def _failing_options(lab: Lab) -> Iterator[Sighting]:
+    """The session does not see this reset, so it cannot finish the episodes on either side."""
+    refuses_early_resets = lab.traits.finishes_episodes
+    if refuses_early_resets and not lab.renew(insist=True):
+        return
+    env = lab.adapter.env
+    try:
+        lab.call(Call.RESET, lambda: env.reset(seed=1, options={}))
+    except Exception as error:
+        call = "reset(options={}), which Gymnasium's checker calls,"
+        message = f"{call} raised {describe_error(error)}"
+        yield Sighting(
+            message, severity=Severity.WARNING, frames=user_frames(error), cause="options"
+        )
+    if refuses_early_resets:
+        lab.close()
 
 
 def _team_problems(lab: Lab, adapter: TeamAdapter) -> Iterator[Sighting]:
@@ -101,5 +112,5 @@ def _leftovers(lab: Lab, adapter: GymnasiumAdapter) -> Iterator[str]:
         if "return_info" in parameters:
             yield "reset() takes `return_info`, which Gymnasium no longer passes."
     seed = lab.behaviours.seed()
-    if not lab.play(Script(seed)).fault and adapter.inner.np_random_seed not in (seed, -1):
+    if not lab.play(Script(seed)).fault and lab.adapter.inner.np_random_seed not in (seed, -1):
         yield "reset() does not pass its seed to np_random, as Gymnasium's checker requires."
