@@ -15,7 +15,8 @@ FAULTS = [
     (games.OneBuffer, "reused-observation", "error", "observation['south']"),
     (games.OneDict, "reused-observation", "warning", "changed that same object"),
     (games.KeepsItsBonus, "state-survives-reset", "warning", "rewards['north']"),
-    (games.IgnoresTheSeed, "unseeded-randomness", "error", "observations['north']"),
+    # An error takes a new process to compare with, which this lab cannot start.
+    (games.IgnoresTheSeed, "unseeded-randomness", "warning", "observations['north']"),
     (games.EmptyMask, "invalid-mask", "warning", "Agent 'south'"),
     (games.MaskOfTheOther, "mask-mismatch", "warning", "Agent 'south'"),
     (games.MaskFromBeforeTheMove, "mask-mismatch", "warning", "refused like a masked one"),
@@ -84,7 +85,8 @@ def target_of(game):
     ("game", "rule", "severity", "words"), FAULTS, ids=[row[0].__name__ for row in FAULTS]
 )
 def test_a_fault_is_found_and_its_agent_named(game, rule, severity, words):
-    found = serious(open_lab(target_of(game)), [all_rules()[rule]], 1500)
+    steps = 6000 if rule == "constant-reward" else 1500
+    found = serious(open_lab(target_of(game)), [all_rules()[rule]], steps)
     assert any(seen == severity and words in message for _, seen, message in found), found
     assert severity == "error" or all(seen != "error" for _, seen, _ in found)
 
