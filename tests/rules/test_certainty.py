@@ -152,3 +152,21 @@ def test_the_line_that_touches_a_global_generator_is_named(specimen, rule, line)
 def test_a_short_sample_does_not_make_a_rare_reward_constant():
     report = audit(lasting.PaidOnceInAThousandSteps, "constant-reward", 600)
     assert (report.verdict, report.findings) == ("inconclusive", ())
+
+
+def test_mapped_file_pages_are_no_leak():
+    with Path("recording").open("wb") as sparse:
+        sparse.truncate(400_000_000)
+    options = {"kwargs": {"path": "recording"}, "memory": "300MB"}
+    report = audit(lasting.ReadsAMappedFile, "out-of-memory,memory-growth", 2500, **options)
+    assert (report.verdict, report.findings) == ("passed", ())
+
+
+@pytest.mark.parametrize(
+    ("specimen", "severity"),
+    [(lasting.LeaksIntoItsModule, "error"), (lasting.BalloonsOnce, "warning")],
+)
+def test_running_out_of_memory_is_an_error_only_if_it_is_confirmed(specimen, severity):
+    options = {"memory": "300MB", "allow_write": "ballooned"}
+    report = audit(specimen, "out-of-memory,memory-growth", 4000, **options)
+    assert ("out-of-memory", severity) in found(report)

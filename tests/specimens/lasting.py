@@ -4,6 +4,7 @@ import os
 import random
 import time
 import uuid
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -192,3 +193,34 @@ class StartsAtAGlobalDraw(Lift):
         super().reset(seed=seed)
         self.floor = np.random.randint(12)
         return self.observe(), {}
+
+
+class ReadsAMappedFile(Lift):
+    """Every step touches more of a file of 400 MB, which the process itself never holds."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.pages, self.read = np.memmap(path, np.uint8, "r"), 0
+
+    def move(self, action):
+        start = self.read % len(self.pages)
+        self.pages[start : start + 400_000 : 4096].sum()
+        self.read += 400_000
+        super().move(action)
+
+
+class LeaksIntoItsModule(Lift):
+    frames = []
+
+    def move(self, action):
+        self.frames.append(b"x" * (200_000 + self.time))
+        super().move(action)
+
+
+class BalloonsOnce(Lift):
+    def move(self, action):
+        if self.floor == 9 and not Path("ballooned").exists():
+            Path("ballooned").touch()
+            self.hoard = b"x" * 400_000_000
+            time.sleep(5)
+        super().move(action)

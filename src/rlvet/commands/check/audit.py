@@ -281,10 +281,9 @@ class Audit:
         ledger, traits = self._known.ledger, self._known.traits_for(rule.study)
         proof = self._proof(rule.name, seen) or Proof(as_played(seen, traits))
         sighting = ledger.with_worst_excess(rule.name, proof.sighting)
-        if proof.recurred is False and sighting.severity is Severity.ERROR:
-            times_seen = ledger.times_seen[rule.name, seen.cause]
-            if not is_certain_without_recurring(rule, traits, times_seen):
-                sighting = replace(sighting, severity=Severity.WARNING)
+        is_doubtful = proof.recurred is False and sighting.severity is Severity.ERROR
+        if is_doubtful and not is_certain_without_recurring(rule, seen.cause, traits, ledger):
+            sighting = replace(sighting, severity=Severity.WARNING)
         return replace(proof, sighting=sighting)
 
     def _report(self, *, interrupted: bool) -> Report:

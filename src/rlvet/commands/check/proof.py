@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from time import monotonic
 
+from rlvet.commands.check.ledger import Ledger
 from rlvet.commands.retrial import retry
 from rlvet.core.episode import FaultKind
 from rlvet.core.settings import Limits
@@ -28,11 +29,13 @@ class Proof:
     shrunk_from: int | None = None
 
 
-def is_certain_without_recurring(rule: Rule, traits: Traits, times_seen: int) -> bool:
+def is_certain_without_recurring(rule: Rule, cause: str, traits: Traits, ledger: Ledger) -> bool:
     """A value that was returned is a fact. A failed call or a difference may have another cause."""
     if rule.fault in (FaultKind.RAISED, FaultKind.DIED):
-        return times_seen > 1 or not traits.repeatable
-    return not rule.study.compares and rule.fault not in (FaultKind.HUNG, FaultKind.OUT_OF_MEMORY)
+        return ledger.times_seen[rule.name, cause] > 1 or not traits.repeatable
+    if rule.fault is FaultKind.OUT_OF_MEMORY:  # A leak takes more than one instance's episodes.
+        return ledger.has_failed("memory-growth")
+    return not rule.study.compares and rule.fault is not FaultKind.HUNG
 
 
 @dataclass

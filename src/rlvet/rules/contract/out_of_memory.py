@@ -1,7 +1,8 @@
 """Finds an environment that takes more memory than `--memory` allows.
 
 The default allows 2 GB beyond what the worker held once the environment had started. Pages of
-mapped files do not count. It is a warning if it does not recur.
+mapped files do not count. It is a warning if it does not recur, unless `memory-growth`
+finds a leak.
 
 Why it hurts training: the system kills the run, or swaps until it crawls, and each parallel copy
 adds its own share.
