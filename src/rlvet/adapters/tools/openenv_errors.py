@@ -38,4 +38,7 @@ def session_ended(reason: str) -> ConnectionError:
 
 
 def unsendable(call: str, reason: str) -> str:
-    return f"{call} returned an observation that the server cannot write as JSON: {reason}"
+    return (
+        f"{call} returned an observation that the server cannot write as JSON ({reason}). Put "
+        "only plain values in its fields, such as array.tolist()."
+    )
