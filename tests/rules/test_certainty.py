@@ -8,6 +8,7 @@ from specimens import faulty, lasting
 
 import rlvet
 from rlvet.commands.replay import replay
+from rlvet.commands.replay.request import Given
 
 REPEATING = ["unseeded-randomness", "state-survives-reset"]
 COMPARING = [
@@ -31,7 +32,7 @@ def results(report):
 
 def recurs(finding):
     path = Path(finding.evidence_file)
-    return replay(path, rlvet.Evidence.load(path), lambda line: None).sighting is not None
+    return replay(path, Given(), lambda line: None)[1].sighting is not None
 
 
 @pytest.mark.parametrize(
