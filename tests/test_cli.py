@@ -28,7 +28,7 @@ def test_a_finding_in_the_terminal(cli):
 def test_the_json_has_the_promised_fields(cli):
     result = cli("check", "specimens.faulty:NoInfo", "--only", "info-type,hang", "--json", "-")
     report = json.loads(result.stdout)
-    assert (result.returncode, report["format"], report["verdict"]) == (1, 1, "failed")
+    assert (result.returncode, report["format"], report["verdict"]) == (1, 2, "failed")
     assert {"rule", "family", "severity", "message", "evidence"} <= report["findings"][0].keys()
     assert {r["rule"]: r["status"] for r in report["rules"]} == {
         "hang": "passed",

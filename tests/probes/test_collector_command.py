@@ -1,22 +1,22 @@
 """Collectors in real workers: reports, evidence, and collectors that misbehave."""
 
-from dataclasses import replace
+import json
+from pathlib import Path
 
 import pytest
 from specimens import collectors
 
-from rlvet.commands.probe.collector import probe_collector, replay_collector
+import rlvet
+from rlvet.commands.replay import replay
+from rlvet.commands.replay.request import Given
 from rlvet.core.errors import UsageError
-from rlvet.core.evidence import Evidence
 from rlvet.core.report import Report
 from rlvet.probes.collectors import CHECKS
 from rlvet.probes.collectors.loading import built_in_name
 
 
 def probe(collector, steps=200, time=120.0, **kwargs):
-    return probe_collector(
-        collector, kwargs=kwargs, seed=3, steps=steps, time=time, evidence_dir="evidence"
-    )
+    return rlvet.probe(collector, collector=True, kwargs=kwargs, seed=3, steps=steps, time=time)
 
 
 def test_a_sound_function_passes():
@@ -31,11 +31,15 @@ def test_evidence_replays_until_the_fault_is_fixed():
     assert (report.verdict, finding.rule) == ("failed", "mixed-episodes")
     report.save("report.json")
     assert Report.load("report.json") == report
-    evidence = Evidence.load(finding.evidence_file)
-    assert replay_collector(evidence, None).message == finding.message
-    assert replay_collector(replace(evidence, kwargs={}), None) is None
+
+    def replayed(**changes):
+        Path("e.json").write_text(json.dumps(finding.evidence.to_dict() | changes))
+        return replay(Path("e.json"), Given(), print)[1].sighting
+
+    assert replayed().message == finding.message
+    assert replayed(kwargs={}) is None
     with pytest.raises(UsageError, match="not usable"):
-        replay_collector(replace(evidence, details={"seed": "0"}), None)
+        replayed(details={"seed": "0"})
 
 
 @pytest.mark.parametrize(

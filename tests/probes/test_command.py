@@ -30,7 +30,7 @@ def test_a_finding_is_saved_and_replays_until_it_is_fixed(cli):
     assert again.returncode == 1
     assert finding["message"] in " ".join(again.stdout.split())
     fixed = cli("replay", finding["evidence_file"], "--target", f"{FILE}:actor_critic")
-    assert (fixed.returncode, fixed.stdout[:4]) == (0, "gone")
+    assert (fixed.returncode, "gone [time-limit]" in fixed.stdout) == (0, True)
 
 
 @pytest.mark.parametrize(

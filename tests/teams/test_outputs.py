@@ -67,7 +67,7 @@ def test_ctrl_c_keeps_the_earlier_targets_and_starts_no_more():
     Path("slow.py").write_text("import time\nopen('started', 'w').close()\ntime.sleep(300)\n")
     targets = ["specimens.faulty:NoInfo", "slow.py:Env", "CartPole-v1"]
     options = ["--only", "info-type", "--steps", "500", "--jobs", "1", "--time", "5m"]
-    command = [sys.executable, "-m", "rlvet", "check", *targets, *options]
+    command = [sys.executable, "-m", "rlvet", "check", *targets, *options, "--allow-write=started"]
     with subprocess.Popen([*command, "--json", "r.json", "--junit", "r.xml"]) as process:
         while not Path("started").exists() and process.poll() is None:
             time.sleep(0.1)

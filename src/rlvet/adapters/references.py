@@ -14,7 +14,7 @@ from typing import Any
 from rlvet.core.errors import UsageError, blame, suggest
 from rlvet.core.settings import Reference
 from rlvet.core.wording import listing, type_name
-from rlvet.protection.places import is_file as is_file
+from rlvet.protection.places import is_file
 from rlvet.protection.worker import safe_path
 
 

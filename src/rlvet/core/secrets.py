@@ -47,7 +47,9 @@ def names_a_secret(name: str) -> bool:
 
 def is_secret_file(path: Path) -> bool:
     is_key = path.suffix.lower() in _KEY_SUFFIXES or bool(_KEY_FILE.search(path.name))
-    return is_key or any(map(names_a_secret, (path.stem, path.parent.name, *_words(path.stem)[:1])))
+    return is_key or any(
+        map(names_a_secret, (path.stem, path.parent.name, re.split("[_.-]", path.stem)[0]))
+    )
 
 
 def secrets_in(name: str, value: Any) -> set[str]:

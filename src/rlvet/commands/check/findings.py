@@ -5,11 +5,10 @@ from dataclasses import replace
 from rlvet.commands.check.proof import Proof
 from rlvet.commands.saving import with_saved_evidence
 from rlvet.commands.tool_options import saved_form
-from rlvet.core.episode import FaultKind
 from rlvet.core.evidence import Evidence
 from rlvet.core.report import Finding
 from rlvet.core.settings import Settings
-from rlvet.core.trial import Severity, Trial
+from rlvet.core.trial import Trial
 from rlvet.rollout.traits import Traits
 from rlvet.rules.rule import Rule
 
@@ -17,8 +16,6 @@ from rlvet.rules.rule import Rule
 def finding_from(rule: Rule, proof: Proof, settings: Settings, traits: Traits) -> Finding:
     sighting, subject = proof.sighting, settings.subject
     severity, trial = sighting.severity or rule.severity, sighting.trial or Trial(())
-    if rule.fault is FaultKind.HUNG and proof.recurred is False and traits.repeatable:
-        severity = Severity.WARNING  # The machine may have stalled.
     if sighting.step is not None and trial.episodes:
         row = subject.tools.mention_row(trial.episodes[-1].seed)
         sighting = replace(sighting, message=sighting.message + row)

@@ -6,11 +6,12 @@ from importlib.util import find_spec
 from typing import Any
 
 from rlvet import agents
-from rlvet.adapters.references import definitions, import_source, is_file, load_function
+from rlvet.adapters.references import definitions, import_source, load_function
 from rlvet.core.errors import UsageError, suggest
 from rlvet.core.settings import Reference
 from rlvet.core.signatures import signature
 from rlvet.core.wording import listing
+from rlvet.protection.places import is_file
 
 Train = Callable[..., Any]
 SIGNATURE = "train(make_env, *, gamma, steps, seed)"
