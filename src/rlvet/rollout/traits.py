@@ -7,7 +7,7 @@ from rlvet.adapters.base import Dialect
 from rlvet.core.kinds import Kind
 from rlvet.core.settings import Reference
 
-_QUICK_BUILD = 0.3  # Seconds.
+_QUICK_BUILD, _QUICK_START = 0.3, 3.0  # Seconds.
 
 
 @dataclass(slots=True)
@@ -52,3 +52,7 @@ class Traits:
     @property
     def rebuilds_quickly(self) -> bool:
         return self.rebuilds and self.build_seconds < _QUICK_BUILD
+
+    @property
+    def starts_quickly(self) -> bool:
+        return self.start_seconds < _QUICK_START

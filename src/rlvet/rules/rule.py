@@ -68,7 +68,8 @@ class Study:
     compares: bool = False  # Needs an environment that repeats itself.
     wants_repeats: bool = False  # Works either way, but must be told which.
     needs_new_instance: bool = False  # It gets a new worker where only that gives one.
-    needs_new_process: bool = False  # Where plays differ, the class or module may hold state.
+    # The class or module may hold state. Where start-up is slow, it gets one only if plays differ.
+    needs_new_process: bool = False
     wants_ending: bool = False  # It must be told how long a whole episode is.
     wants_goal: bool = False
     seconds_a_step: float = 0.0  # Its own cost, for fitting the budget to the clock.
@@ -84,7 +85,7 @@ class Study:
         return f"Too few steps to tell. It had {steps:,} and needs {self.enough:,}."
 
     def needs_new_worker(self, traits: Traits) -> bool:
-        if self.needs_new_process and not traits.repeatable:
+        if self.needs_new_process and (traits.starts_quickly or not traits.repeatable):
             return True
         return self.needs_new_instance and not (traits.rebuilds or traits.slow_to_build)
 

@@ -19,7 +19,6 @@ _ATTEMPTS, _SLOW_ATTEMPTS = 300, 4
 _FATAL_ATTEMPTS = {FaultKind.DIED: 16, FaultKind.HUNG: 4, FaultKind.OUT_OF_MEMORY: 0}
 _SHRINKING_STEPS = 60_000
 _FLAKY_TRIES, _FLAKY_STREAK = 10, 3
-_QUICK_START = 3.0  # Seconds.
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ class Prover:
             candidates.append(replace(trial, episodes=(*sighting.earlier, *trial.episodes)))
         for place, candidate in enumerate([*candidates, candidates[-1]]):
             if place == len(candidates):  # What the fault needs may be used up in this process.
-                if self.traits.start_seconds >= _QUICK_START:
+                if not self.traits.starts_quickly:
                     break
                 self.crew.dismiss()
             first = self._see(rule, sighting, candidate, tries, seconds, self.hasty)
@@ -118,7 +117,7 @@ class Prover:
         attempt = self._attempt(rule, sighting, streak, seconds)
         simplest = shrink(whole, attempt, self.traits.calmest_action, may_go_on)
         assert simplest.trial
-        if sighting.severity is Severity.ERROR and self.traits.start_seconds < _QUICK_START:
+        if sighting.severity is Severity.ERROR and self.traits.starts_quickly:
             self.crew.dismiss()  # As `rlvet replay` will run it: with nothing left in the process.
         final = self._see(rule, sighting, simplest.trial, tries, seconds, self.limits)
         if isinstance(final, Sighting):
