@@ -292,7 +292,7 @@ class FixedSeed(Orchard):
         return random.Random(0)
 
 
-@expect("state-survives-reset")
+@expect("state-survives-reset", "warning")
 class KeepsItsBasket(Orchard):
     def reset(self, seed=None, **columns):
         kept = getattr(self, "basket", [])[-6:]
@@ -351,6 +351,14 @@ class PaysMoreAtEachLevel(Orchard):
     def get_reward(self):
         self._passed = super().get_reward() == 1
         return super().get_reward() + self._level / 100
+
+
+class KeepsItsScoreInTheClass(Orchard):
+    _scores = {0.0}
+
+    def get_reward(self):
+        self._scores.add(super().get_reward())
+        return max(self._scores)
 
 
 class NowAndThenSolvedAtOnce(Orchard):

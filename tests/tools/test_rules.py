@@ -7,6 +7,7 @@ from specimens.tool_envs import FAULTY
 
 import rlvet
 from rlvet.commands.replay import replay
+from rlvet.commands.replay.request import Given
 from rlvet.core.kinds import ONLY_TOOLS
 from rlvet.rules.registry import all_rules
 
@@ -28,7 +29,7 @@ def test_a_fault_is_found_by_its_rule_and_replays(name):
     assert (finding.rule, finding.severity) == (rule, severity)
     if rule in REPLAYED:
         path = Path(finding.evidence_file)
-        assert replay(path, rlvet.Evidence.load(path), lambda line: None).sighting
+        assert replay(path, Given(), lambda line: None)[1].sighting
 
 
 def test_every_tool_rule_has_a_faulty_specimen():
@@ -63,6 +64,12 @@ def test_a_range_allows_for_rounding_and_gives_the_worst_excess():
     assert not audit("Orchard", reward=lambda env: 0.3 - 0.1 * 3, **options).findings
     (finding,) = audit("Orchard", reward=lambda env: len(env.basket), **options).errors
     assert "The worst seen was 6" in finding.message
+
+
+@pytest.mark.parametrize("name", ["KeepsItsBasket", "KeepsItsScoreInTheClass"])
+def test_a_score_that_carries_over_is_an_error_beside_the_warning_on_state(name):
+    report = audit(name, only="state-survives-reset,reward-carried-over")
+    assert [finding.rule for finding in report.errors] == ["reward-carried-over"]
 
 
 def test_luck_is_not_taken_for_a_score_that_carries_over():

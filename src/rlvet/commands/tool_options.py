@@ -54,7 +54,7 @@ def tool_options(
     )
 
 
-def saved_form(given: ToolOptions, evidence_dir: str = ".rlvet") -> dict[str, Any]:
+def saved_form(given: ToolOptions, evidence_dir: str) -> dict[str, Any]:
     """Return the fields of Evidence that bring these options back."""
     dataset, rows = given.dataset, Rows() if given.dataset else given.rows
     if len(rows) > _MOST_ROWS_IN_EVIDENCE:

@@ -114,7 +114,9 @@ class Prover:
             return next(attempts) < most and monotonic() < until and self.crew.steps < last_step
 
         streak = _FLAKY_STREAK if tries > 1 else 1
-        attempt = self._attempt(rule, sighting, streak, seconds)
+        # A process for each attempt would be slow. The simplest one is then tried in a new one.
+        in_one_process = replace(rule, study=replace(rule.study, needs_new_process=False))
+        attempt = self._attempt(in_one_process, sighting, streak, seconds)
         simplest = shrink(whole, attempt, self.traits.calmest_action, may_go_on)
         assert simplest.trial
         if sighting.severity is Severity.ERROR and self.traits.starts_quickly:

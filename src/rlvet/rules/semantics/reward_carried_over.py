@@ -26,6 +26,7 @@ from rlvet.rollout.trace import last_steps
 from rlvet.rules.rule import (
     NotApplicable,
     Passed,
+    Undecided,
     experiment,
 )
 
@@ -45,6 +46,8 @@ class _Idle:
 
     @classmethod
     def measure(cls, lab: Lab, seed: int | None) -> Self:
+        if not lab.renew(insist=True):
+            raise Undecided("There is no new instance to compare with.")
         episodes = [lab.play(Script(seed)) for _ in range(_CONTROLS)]
         scores = set(map(score_of, episodes))
         openings = frozenset(text for episode in episodes for text in episode.observations[:1])
@@ -90,7 +93,6 @@ def _recurs(lab: Lab, idle: _Idle, script: Script) -> bool:
 
 
 def observe(lab: Lab, trial: Trial) -> Sighting | None:
-    lab.renew()
     idle = _Idle.measure(lab, trial.episodes[-1].seed)
     return _compare(lab, idle, lab.play(trial.episodes[0]))
 
@@ -103,6 +105,9 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
     flaky=True,
     steps=6000,
     enough=200,
+    needs_new_instance=True,
+    needs_new_process=True,
+    wants_repeats=True,
 )
 def check(lab: Lab) -> Sighting | Passed:
     idle, paid = _Idle.measure(lab, lab.behaviours.seed()), 0
