@@ -26,6 +26,8 @@ class Cautions:
             for one in self.heard
             if isinstance(one, Unguarded)
         ]
+        if "://" in self.target:
+            said.append("The tools ran in the server's process, where rlvet can protect no files.")
         paths = {one.path for one in self.heard if isinstance(one, KeptInMirror)}
         if tops := sorted(p for p in paths if not any(p.startswith(f"{q}/") for q in paths)):
             said.append(
