@@ -26,7 +26,7 @@ def writes():
     Path("data/log.txt").write_text("built")
     return reads()
 """
-PATCH = "import rlvet.protection.guarding as guarding\nguarding.is_guarded = lambda: {}\n"
+IMPORT = "import rlvet.protection.guarding as guarding\n"
 
 
 def make_project(folder):
@@ -51,8 +51,8 @@ def main():
         project, bare, guarded = (Path(name, part) for part in ("project", "bare", "guarded"))
         for folder in (project, bare, guarded):
             folder.mkdir()
-        (bare / "sitecustomize.py").write_text(PATCH.format(True))
-        (guarded / "sitecustomize.py").write_text(PATCH.format(False))
+        (bare / "sitecustomize.py").write_text(IMPORT + "guarding.is_guarded = lambda: True\n")
+        (guarded / "sitecustomize.py").write_text(IMPORT)
         make_project(project)
         for target in ("env.py:reads", "env.py:writes"):
             pairs = [

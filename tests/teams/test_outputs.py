@@ -122,8 +122,9 @@ def test_strict_judges_a_saved_report_again(cli):
     assert [cli("report", "warned.json", *flag).returncode for flag in ([], ["--strict"])] == [0, 1]
 
 
-def test_the_saved_sample_of_several_targets_still_loads():
-    outcomes = load_outcomes(TESTS / "samples/reports-format-1.json")
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_saved_sample_of_several_targets_still_loads(version):
+    outcomes = load_outcomes(TESTS / f"samples/reports-format-{version}.json")
     assert [one.report is None for one in outcomes] == [False, True]
     assert (verdict_of(outcomes), verdict_of(outcomes[1:])) == ("failed", "inconclusive")
 
