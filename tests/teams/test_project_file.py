@@ -76,6 +76,11 @@ def test_what_is_given_wins_even_when_it_is_the_default():
     assert small.options["kwargs"] == {"size": 4, "noise": 0}
 
 
+def test_the_command_passes_the_files_arguments_when_none_are_typed(cli):
+    Path("pyproject.toml").write_text('[tool.rlvet]\nkwargs = { map_name = "no such lake" }')
+    assert "no such lake" in cli("check", "FrozenLake-v1").stderr
+
+
 def test_skipping_another_tool_does_not_bring_the_first_ones_back():
     (small,) = planned(PROJECT, "small", skip_tools=["pay"], allow_tools=["send"])
     assert small.options["skip_tools"] == ("delete", "pay")

@@ -102,8 +102,8 @@ def _assignment(entry: Entry, directory: Path, from_file: Options, given: Option
 def _merged(weaker: Options, stronger: Options) -> Options:
     merged = weaker | stronger
     for keyword in ("kwargs", "reset_kwargs", "ignore"):
-        if weaker.get(keyword) and stronger.get(keyword):
-            merged[keyword] = {**weaker[keyword], **stronger[keyword]}
+        if weaker.get(keyword):
+            merged[keyword] = {**weaker[keyword], **(stronger.get(keyword) or {})}
     if "allow_write" in weaker and "allow_write" in stronger:
         both = (options.permissions(one["allow_write"], False) for one in (weaker, stronger))
         merged["allow_write"] = [path for one in both for path in one.writable]
