@@ -1,8 +1,11 @@
 """A secret in an argument or a URL is in nothing that rlvet prints or saves."""
 
 import shlex
+from collections import namedtuple
+from functools import partial
 from pathlib import Path
 
+import gymnasium as gym
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -40,6 +43,8 @@ class Feed(gym.Wrapper):
         ("url", f"postgres://ann:{SECRET}@db/x"),
         ("url", f"https://{SECRET}@example.invalid"),
         ("url", f"https://example.invalid/feed?city=x&key={SECRET}"),
+        ("db_pass", SECRET),
+        ("config", namedtuple("Config", "api_key")(SECRET)),
         ("dsn", f"Server=db;Password={SECRET};"),
         ("config", f'{{"client_secret": "{SECRET}"}}'),
     ],
@@ -55,6 +60,9 @@ def test_a_secret_is_known_by_its_name_or_its_place_in_a_url(name, value):
         ("eos_token", "</s>"),
         ("tokenizer", "Qwen2.5-0.5B-Instruct"),
         ("obs_key", "achieved_goal"),
+        ("obs_key", "observation_v2_normalized_64x64"),
+        ("render_pass", "depth"),
+        ("url", "https://example.invalid:8000/users/@ann"),
         ("has_key", True),
         ("api_key", None),
         ("api_key_file", "keys/2024-openai-team.txt"),
@@ -69,6 +77,34 @@ def test_what_only_resembles_one_is_none(name, value):
 def test_no_long_piece_of_a_secret_survives_being_shown(secret, around):
     hidden = Secrets(frozenset([secret])).hide(f"{around} {show(secret)} {secret[3:]} {around}")
     assert not any(secret[start : start + 8] in hidden for start in range(len(secret) - 7))
+
+
+def test_a_password_in_a_url_may_hold_a_slash():
+    assert secrets_in("db", "postgres://ann:zq81/Kd0p@db/x") == {"zq81/Kd0p"}
+
+
+def test_a_secret_is_hidden_where_a_shortened_value_cuts_it():
+    shown = show("x" * 30 + SECRET + "y" * 200 + SECRET + "z" * 32)
+    assert SECRET[:5] in shown
+    hidden = Secrets(frozenset([SECRET])).hide(shown)
+    assert hidden.strip("'xyz") == "***...***"
+
+
+def test_a_secret_that_is_bound_to_the_target_is_in_no_trace():
+    class PaysInText(gym.Wrapper):
+        def __init__(self, api_key):
+            super().__init__(gym.make("CartPole-v1"))
+            self.api_key = api_key
+
+        def step(self, action):
+            observation, _, *rest = super().step(action)
+            return observation, f"401 for {self.api_key}", *rest
+
+    target = partial(PaysInText, api_key=SECRET)
+    report = rlvet.check(target, only="contract", steps=200, illustrate=True)
+    assert report.errors[0].traces
+    report.save("r.json")
+    assert SECRET not in Path("r.json").read_text()
 
 
 def test_nothing_written_holds_it_and_replay_takes_it_back(cli):

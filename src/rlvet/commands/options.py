@@ -7,11 +7,13 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import cloudpickle
 
 from rlvet.core.errors import UsageError, describe_error
+from rlvet.core.secrets import secrets_in
 from rlvet.core.settings import Permissions, Reference
 
 _SECONDS = {"": 1, "ms": 1e-3, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600}
@@ -135,7 +137,9 @@ def reference(thing: Any, role: str) -> Reference:
             "Pass its class, a function that builds it, or its name as file.py:name."
         ) from None
     name = _importable_name(thing)
-    return Reference(name or getattr(thing, "__name__", type(thing).__name__), pickled, bool(name))
+    label = name or getattr(thing, "__name__", type(thing).__name__)
+    bound = secrets_in("", thing) if isinstance(thing, partial) else ()
+    return Reference(label, pickled, bool(name), frozenset(bound))
 
 
 def arguments(values: Mapping[str, Any] | None, role: str) -> dict[str, Any]:

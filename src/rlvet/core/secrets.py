@@ -1,9 +1,11 @@
 """Finds the secrets among a user's arguments, and keeps them out of all that rlvet writes."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
 from enum import Enum
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 from urllib.parse import quote, unquote
@@ -13,14 +15,17 @@ from rlvet.core.settings import Subject
 HIDDEN = "***"
 # A name that ends with one of these is a secret's.
 _SECRET = {"password", "passwd", "passphrase", "secret", "credential", "cred", "apikey", "token"}
-_SECRET |= {"authorization", "auth", "cookie", "bearer", "jwt"}
+_SECRET |= {"authorization", "auth", "cookie", "bearer", "jwt", "pwd"}
 _KINDS_OF_KEY = {"api", "access", "secret", "private", "license", "licence", "auth", "client"}
 _KINDS_OF_KEY |= {"signing", "encryption", "subscription", "account", "app", "master"}
+_KINDS_OF_PASS = {"db", "database", "user", "admin", "proxy", "smtp", "redis", "pg", "mysql"}
 _OF_A_TOKENIZER = {"pad", "eos", "bos", "unk", "sep", "cls", "mask", "stop", "start", "end", "per"}
 # These also name harmless things, as in obs_key, so they count only if the value looks made up.
-_PERHAPS = _SECRET | {"key", "pass", "pwd", "pw", "pat", "sig", "signature", "webhook"}
+_PERHAPS = _SECRET | {"key", "pass", "pw", "pat", "sig", "signature", "webhook"}
 _MADE_UP = re.compile(r"(?=.*\d)(?=.*[A-Za-z])\S{16,}|\S{32,}")
-_CREDENTIALS = re.compile(r"(?<=://)([^\s/:@]*)(?::([^\s/]*))?@")
+_SNAKE_CASE = re.compile(r"[a-z]{1,16}(?:_(?:[a-z]{1,16}|[a-z0-9]{1,5}))+")
+# A password may hold a slash, unless it then reads as a port and a path.
+_CREDENTIALS = re.compile(r"(?<=://)([^\s/:@]*)(?::([^\s/]*|(?!\d+/)[^\s@]{1,256}))?@")
 _PAIR = re.compile(
     r"""(?<![\w-])([\w-]{1,64})["']?\s?[=:]\s?["']?(?=((?:Bearer |Basic )?[^\s"'&;,]{1,4096}))"""
 )
@@ -42,6 +47,8 @@ def names_a_secret(name: str) -> bool:
     *_, before, last = ["", "", *_words(name)]
     if last == "token" and (before in _OF_A_TOKENIZER or name.lower().endswith("tokens")):
         return before in _KINDS_OF_KEY
+    if last in ("pass", "pw"):
+        return before in _KINDS_OF_PASS
     return last in _SECRET or (last == "key" and before in _KINDS_OF_KEY)
 
 
@@ -72,17 +79,20 @@ class Secrets:
     @classmethod
     def of(cls, subject: Subject) -> Self:
         named = (*subject.kwargs.items(), *subject.reset_kwargs.items(), ("", subject.target.text))
-        return cls(frozenset(secret for pair in named for secret in secrets_in(*pair)))
+        found = (secret for pair in named for secret in secrets_in(*pair))
+        return cls(subject.target.secrets.union(found))
 
     def hide(self, text: str) -> str:
         """Pieces are hidden too, since a long value is often shown with its middle cut out."""
         spans = []
         for secret in self.values:
-            for form in {secret, quote(secret, safe=""), unquote(secret), repr(secret)[1:-1]}:
+            escaped = (repr(secret)[1:-1], json.dumps(secret)[1:-1])
+            for form in {secret, quote(secret, safe=""), unquote(secret), *escaped}:
                 if len(form) >= _PIECE:
                     pieces = {form[n : n + _PIECE] for n in range(len(form) - _PIECE + 1)}
                     starts = (n for n in range(len(text)) if text[n : n + _PIECE] in pieces)
                     spans += [(start, start + _PIECE) for start in starts]
+                    spans += [m.span() for m in re.finditer(_cut_ends(form), text)]
                 elif len(form) >= _SHORTEST:
                     spans += [
                         m.span() for m in re.finditer(rf"(?<!\w){re.escape(form)}(?!\w)", text)
@@ -110,12 +120,22 @@ class Secrets:
         if is_dataclass(thing) and not isinstance(thing, type):
             parts = {
                 one.name: self._hidden(
-                    getattr(thing, one.name), one.name in _NAMES, one.name in ("actions", "rows")
+                    getattr(thing, one.name),
+                    one.name in _NAMES and not is_played,
+                    one.name in ("actions", "rows"),
                 )
                 for one in fields(thing)
             }
             return replace(thing, **parts)
         return thing
+
+
+def _cut_ends(secret: str) -> str:
+    """Return a pattern for what is left of it, when less than a piece, beside an ellipsis."""
+    lengths = range(_PIECE - 1, _SHORTEST - 1, -1)
+    heads = (rf"{re.escape(secret[:n])}(?=\.\.\.)" for n in lengths)
+    tails = (rf"(?<=\.\.\.){re.escape(secret[-n:])}" for n in lengths)
+    return "|".join((*heads, *tails))
 
 
 def _search(name: str, value: Any, is_secret: bool, depth: int, seen: set[int]) -> Iterator[str]:
@@ -133,6 +153,10 @@ def _search(name: str, value: Any, is_secret: bool, depth: int, seen: set[int]) 
 def _parts(name: str, value: Any) -> list[tuple[str, Any]]:
     if isinstance(value, Mapping):
         return [(str(key), item) for key, item in value.items()]
+    if isinstance(value, tuple) and hasattr(value, "_asdict"):
+        return list(value._asdict().items())
+    if isinstance(value, partial):
+        return [*((name, item) for item in value.args), *value.keywords.items()]
     if isinstance(value, list | tuple) and len(value) == 2 and isinstance(value[0], str):
         return [(name, value[0]), (name, value[1]), (value[0], value[1])]  # Such as a header.
     if isinstance(value, list | tuple | set | frozenset):
@@ -159,7 +183,8 @@ def _is_secret_query(pair: re.Match[str]) -> bool:
 def _looks_secret(name: str, value: str) -> bool:
     words = _words(name)
     is_place = bool({"file", "path", "dir", "env", "name"} & set(words[-1:]))
-    return bool(_PERHAPS.intersection(words) and not is_place and _MADE_UP.fullmatch(value))
+    is_random = _MADE_UP.fullmatch(value) and not _SNAKE_CASE.fullmatch(value)
+    return bool(_PERHAPS.intersection(words) and not is_place and is_random)
 
 
 def _words(name: str) -> list[str]:

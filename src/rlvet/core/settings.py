@@ -13,6 +13,7 @@ class Reference:
     text: str  # `file.py:attr`, `module:attr` or an id; only a label unless `importable`.
     pickled: bytes | None = field(default=None, repr=False)
     importable: bool = True
+    secrets: frozenset[str] = field(default=frozenset(), repr=False)  # Those in `pickled`.
 
 
 @dataclass(frozen=True, slots=True)
