@@ -15,6 +15,7 @@ OUTPUTS = [word for pair in FILES.items() for word in pair]
     [
         ("check CartPole-v1 --json notes.json", "no report"),
         ("check CartPole-v1 --junit link", "no report"),
+        ("check CartPole-v1 --json empty.py", "no report"),
         ("probe sb3:PPO --html notes.json", "no report"),
         ("bench --json notes.json", "no report"),
         ("grpo empty.py:Env --model m --json notes.json", "no report"),

@@ -121,7 +121,7 @@ class _OwnSampler:
         except (AttributeError, NotImplementedError, TypeError) as error:
             raise UnsupportedSpace(
                 f"random needs an action space that it can copy, seed and sample, "
-                f"and {space} raised {error!r}."
+                f"which is not so for {space} ({error!r})."
             ) from error
 
     def draw(self, mask: Any) -> Any:

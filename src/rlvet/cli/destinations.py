@@ -25,7 +25,8 @@ def require_report_path(flag: str, text: str, inputs: Iterable[str | Path] = ())
         raise UsageError(f"{flag} needs a path, and {text} looks like a target.")
     if any(_is_same(path, other) for other in inputs):
         raise UsageError(f"{flag} would overwrite {text}, which this command reads.")
-    if _beginning(path) and not is_report(path):
+    is_source = path.suffix.lower() in (".py", ".toml") and path.exists()  # Even an empty one.
+    if is_source or (_beginning(path) and not is_report(path)):
         raise UsageError(
             f"{flag} would overwrite {text}, which is no report of rlvet's. "
             "Choose another path, or remove that file."
