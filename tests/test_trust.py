@@ -55,6 +55,7 @@ def save(**fields):
         {"target": "own:os.mkdir", "kwargs": {"path": "'THERE.ran'"}},
         {"target": "rlvet.core.files:write_atomically"},
         {"target": "this:Zen-v0"},
+        {"target": "a\0b.py:Env"},
         {"target": "theirs.py:Env", "directory": "THERE"},
         {"target": "theirs:Env", "directory": "THERE"},
         {"target": "THERE/theirs.py:Env"},

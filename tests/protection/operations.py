@@ -71,7 +71,8 @@ def main(plan, scratch=None):
     if scratch:
         go, say_go = os.pipe()
         if child := os.fork():
-            mirror = Mirror(Scratch(Path(scratch)), {str(Path.cwd()): Place.PROJECT}, print)
+            places = {str(Path.cwd()): Place.PROJECT}
+            mirror = Mirror(Scratch(Path(scratch)), places, lambda _: None)
             guard = Guard(MACHINES[os.uname().machine], mirror, child)
             os.write(say_go, b".")
             guard.run()

@@ -87,6 +87,29 @@ WRITES = {
         Path("linked/model.pt").write_text("new")
         assert Path("linked/model.pt").resolve().read_text() == "new"
     """,
+    "to where a link was found to lead": """
+        (Path("linked").resolve() / "model.pt").write_text("new")
+        assert Path("linked/model.pt").read_text() == "new"
+    """,
+    "to a file that is already being read": """
+        log = open(".state/notes", "rb", buffering=0)
+        assert log.read(2) == b"a "
+        subprocess.run("printf ! >> .state/notes", shell=True)
+        assert log.read() == b"week of notes!"
+    """,
+    "to a file that a child is already reading": """
+        child = subprocess.Popen(
+            "exec 3< data/labels.csv; echo; read _; cat <&3", shell=True, stdin=-1, stdout=-1
+        )
+        child.stdout.readline()
+        Path("data/labels.csv").write_text("new")
+        assert child.communicate(b"\\n")[0] == b"new"
+    """,
+    "to a file that is already mapped": """
+        seen = np.memmap("data/labels.csv", np.uint8, "r")
+        np.memmap("data/labels.csv", np.uint8, "r+")[1] = 7
+        assert seen[1] == 7
+    """,
     "into a huge array": """
         array = np.memmap("data/big.bin", np.uint8, "r+")
         array[-1] = 7
@@ -197,6 +220,27 @@ def test_an_allowed_path_in_the_project_is_written(project):
     assert (Path("data/labels.csv").read_text(), Path(".state/notes").exists()) == ("new", True)
 
 
+def test_the_folders_above_an_allowed_path_are_made(project):
+    write_simulator("os.makedirs('runs/a', exist_ok=True); Path('runs/a/request').touch()")
+    rlvet.check("sim.py:Env", allow_write="runs/a/request", **QUICK)
+    assert Path("runs/a/request").exists()
+
+
+def test_a_repository_in_the_project_can_be_cloned(project):
+    identity = "-c user.name=a -c user.email=a@example.invalid"
+    commands = f"git init -q task && git -C task {identity} commit -q --allow-empty -m start"
+    subprocess.run(commands, shell=True, check=True)
+    write_simulator("subprocess.run('git clone task w && git -C w log', shell=True, check=True)")
+    before = state(project)
+    assert (rlvet.check("sim.py:Env", **QUICK).errors, state(project)) == ((), before)
+
+
+def test_an_exception_after_a_mirrored_write_names_the_path(project):
+    write_simulator("Path('request').touch(); Env.step = lambda *_: 1 / 0")
+    (caution,) = rlvet.check("sim.py:Env", **QUICK).cautions
+    assert f"{project}/project/request" in caution
+
+
 @pytest.mark.parametrize(
     ("body", "setup"),
     [
@@ -206,6 +250,7 @@ def test_an_allowed_path_in_the_project_is_written(project):
     ids=["opened by the tool", "opened on import"],
 )
 def test_tools_change_nothing_outside_until_that_is_allowed(project, body, setup):
+    Path("linked").unlink()
     write_tools(project, body, setup)
     path, before = project / "elsewhere/model.pt", state(project)
     report = rlvet.check("desk.py:Desk", **QUICK | {"only": "tool-exception,exception"})

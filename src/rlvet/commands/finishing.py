@@ -19,7 +19,10 @@ def finished(subject: Subject, run: Callable[[], Result]) -> Result:
     secrets = Secrets.of(subject)
     with gather_cautions(subject) as cautions:
         try:
-            return secrets.hide_in(replace(run(), cautions=cautions.sentences()))
+            result = run()
+            has_raised = any(error.evidence.frames for error in getattr(result, "errors", ()))
+            said = cautions.sentences(has_raised=has_raised)
+            return secrets.hide_in(replace(result, cautions=said))
         except BaseException as error:
             error.args = secrets.hide_in(error.args)
             if report := getattr(error, "report", None):

@@ -9,12 +9,14 @@ import os
 import signal
 import socket
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 
 from rlvet.protection import ptrace
-from rlvet.protection.mirror import Access, Mirror, refusal
+from rlvet.protection.injection import Injected, adding_filter, is_open, reopening
+from rlvet.protection.mirror import Access, Mirror, program_of, refusal
 from rlvet.protection.notices import Refused
 from rlvet.protection.ptrace import Call, Thread
 from rlvet.protection.syscalls import AT_FDCWD, Machine, Operand, calls_of, filter_for_reads
@@ -30,7 +32,7 @@ class Guard:
         self._machine, self._mirror, self._calls = machine, mirror, calls_of(machine)
         self._threads = {first}
         self._watches_reads = False
-        self._unfiltered: set[int] = set()  # Those that have yet to add the filter for reads.
+        self._to_inject: dict[int, Iterator[Injected]] = {}
         self._at_return: dict[int, Callable[[], None]] = {}  # What to do when a call has ended.
         Thread(first, machine).seize()
 
@@ -50,18 +52,19 @@ class Guard:
     def _serve(self, thread: Thread, event: int, signal_number: int) -> None:
         number, passed_on = thread.number, 0
         if event == ptrace.FILTER:
-            self._redirect(thread)
+            if number not in self._at_return:  # Otherwise the call is an injected one.
+                self._redirect(thread)
         elif event in (ptrace.FORK, ptrace.VFORK, ptrace.CLONE):
             self._threads.add(child := thread.other_thread())
-            if number in self._unfiltered:
-                self._filter_soon(child)
+            if number in self._to_inject:  # So it may lack the filter, and a second does no harm.
+                self._inject_soon(child, self._adding_filter(), number)
         elif event == ptrace.EXEC:  # The thread takes its process's number.
-            was_unfiltered = (former := thread.other_thread()) in self._unfiltered
+            may_lack_filter = (former := thread.other_thread()) in self._to_inject
             self._forget(former)
             self._forget(number)
             self._threads.add(number)
-            if was_unfiltered:
-                self._unfiltered.add(number)
+            if may_lack_filter:
+                self._inject_soon(number, self._adding_filter(), number)
         elif event == ptrace.PAUSE:
             if signal_number != signal.SIGTRAP:  # By SIGSTOP or the like.
                 thread.stay_paused()
@@ -70,30 +73,44 @@ class Guard:
             passed_on = signal_number
         elif number in self._at_return:
             self._at_return.pop(number)()
-        elif number in self._unfiltered and (call := thread.call()):
-            again = thread.start_adding_filter(call, filter_for_reads(self._machine))
-            self._at_return[number] = partial(thread.set_registers, again)
-            self._unfiltered.discard(number)
+        elif number in self._to_inject and (call := thread.call()):
+            self._inject(thread, call)
         thread.resume(
-            passed_on, to_next_call=number in self._at_return or number in self._unfiltered
+            passed_on, to_next_call=number in self._at_return or number in self._to_inject
         )
 
     def _forget(self, number: int) -> None:
         self._threads.discard(number)
-        self._unfiltered.discard(number)
+        self._to_inject.pop(number, None)
         self._at_return.pop(number, None)
 
-    def _filter_soon(self, number: int) -> None:
-        self._unfiltered.add(number)
-        with suppress(ProcessLookupError):
-            Thread(number, self._machine).interrupt()
+    def _adding_filter(self) -> Iterator[Injected]:
+        return adding_filter(filter_for_reads(self._machine))
+
+    def _inject_soon(self, number: int, calls: Iterator[Injected], stopped: int) -> None:
+        self._to_inject[number] = chain(self._to_inject.get(number, ()), calls)
+        if number != stopped:
+            with suppress(ProcessLookupError):
+                Thread(number, self._machine).interrupt()
+
+    def _inject(self, thread: Thread, call: Call) -> None:
+        if (injected := next(self._to_inject[thread.number], None)) is None:
+            del self._to_inject[thread.number]
+            return
+        again = thread.replace_call(call, injected.name, injected.arguments(thread.pusher(call)))
+
+        def finish() -> None:
+            injected.result = thread.result()
+            thread.set_registers(again)
+
+        self._at_return[thread.number] = finish
 
     def _redirect(self, thread: Thread) -> None:
         call = thread.call()
         assert call
         if call.architecture != self._machine.architecture:
             raise _untraceable(thread, "is a 32-bit program")
-        if call.number == self._machine.getcwd:
+        if call.number == self._machine.number_of("getcwd"):
             self._at_return[thread.number] = partial(self._hide_mirror, thread, call)
             return
         operands = self._calls.get(call.number, ())  # Its own filter may stop it at others.
@@ -105,9 +122,21 @@ class Guard:
             self._swap(thread, call, paths)
         if not (self._watches_reads or self._mirror.is_empty):
             self._watches_reads = True
-            self._unfiltered.add(thread.number)
-            for number in self._threads - {thread.number}:
-                self._filter_soon(number)
+            for number in self._threads:
+                self._inject_soon(number, self._adding_filter(), thread.number)
+        while self._mirror.newly_copied:
+            self._reopen(self._mirror.newly_copied.pop(), thread.number)
+
+    def _reopen(self, path: str, writer: int) -> None:
+        """Whoever already reads the file must see the change, so one thread of each reopens it."""
+        served = set[str]()
+        for number in (writer, *self._threads):
+            if str(number) not in served:
+                with suppress(OSError):
+                    served.update(os.listdir(f"/proc/{number}/task"))
+                if is_open(path, number):
+                    calls = reopening(path, self._mirror.root + path, number)
+                    self._inject_soon(number, calls, writer)
 
     def _new_paths(
         self, thread: Thread, call: Call, operands: tuple[Operand, ...]
@@ -149,7 +178,7 @@ class Guard:
         return f"{start}/{path}" if path and start.startswith("/") else None
 
     def _swap(self, thread: Thread, call: Call, paths: dict[Operand, str]) -> None:
-        before, stack = thread.registers(), call.stack
+        before, push = thread.registers(), thread.pusher(call)
         swapped, places = list(before), self._machine.arguments
         for operand, path in paths.items():
             assert operand.path is not None
@@ -160,7 +189,7 @@ class Guard:
                 if len(content) > _LONGEST_ADDRESS:
                     seen = path.removeprefix(self._mirror.root)
                     raise refusal(seen, "its path in the mirror is too long for a socket")
-            stack = swapped[places[operand.path]] = thread.push(stack, content)
+            swapped[places[operand.path]] = push(content)
         thread.set_registers(swapped)
         self._at_return[thread.number] = partial(self._restore, thread, before)
 
@@ -174,7 +203,7 @@ class Guard:
     def _hide_mirror(self, thread: Thread, call: Call) -> None:
         """A working directory that exists only in the mirror keeps the name that it was given."""
         registers, root = thread.registers(), os.fsencode(self._mirror.root)
-        length = ctypes.c_long(registers[self._machine.result]).value
+        length = thread.result()
         if length > 0 and (path := thread.read(call.arguments[0], length)).startswith(root + b"/"):
             thread.write(call.arguments[0], path.removeprefix(root))
             registers[self._machine.result] -= len(root)
@@ -182,8 +211,7 @@ class Guard:
 
 
 def _untraceable(thread: Thread, reason: str) -> Refused:
-    with open(f"/proc/{thread.number}/comm") as name:
-        return Refused(
-            f"rlvet cannot guard your files from {name.read().strip()}, which {reason}. That is no "
-            f"fault of the code under test.\nTo work in a copy of the project, set {NO_GUARD}=1."
-        )
+    return Refused(
+        f"rlvet cannot guard your files from {program_of(thread.number)}, which {reason}. That is "
+        f"no fault of the code under test.\nTo work in a copy of the project, set {NO_GUARD}=1."
+    )

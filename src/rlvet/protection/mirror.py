@@ -12,10 +12,11 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 
 from rlvet.protection.copying import TooLarge, copy_entry, copy_within_limits
-from rlvet.protection.notices import KeptInMirror, Notice, Refused
-from rlvet.protection.places import Place, Places, place_of
+from rlvet.protection.notices import Copying, FirstWrite, KeptInMirror, Notice, Refused
+from rlvet.protection.places import Place, Places, linked_from, place_of
 from rlvet.protection.scratch import Scratch
 
 _MOST_LINKS = 40  # As in Linux.
@@ -31,6 +32,7 @@ class Access(Enum):
     READ = auto()  # Opens it, and so may list it.
     EDIT = auto()  # Changes it, and keeps its content.
     OVERWRITE = auto()
+    LINK = auto()  # Gives it a second name, through which it may change.
     CREATE = auto()  # Fails if it exists.
     REMOVE = auto()
     REPLACE = auto()  # Something is renamed to it.
@@ -57,9 +59,11 @@ class Mirror:
         self._private = os.path.dirname(self.root) + "/"
         self._places, self._tell = places, tell
         self._projects = [path for path, place in places.items() if place is Place.PROJECT]
+        self._allowed = [path for path, place in places.items() if place is Place.ALLOWED]
         self._entries: dict[str, int | None] = {}  # A placeholder's inode, or None if copied.
         self._changed_folders: dict[str, int | None] = {}  # The original's time when last listed.
         self._told: set[str] = set()
+        self.newly_copied: list[str] = []  # Files to be written in place. The guard takes them.
         os.mkdir(self.root)
         os.symlink("loop", self._private + "loop")
 
@@ -82,6 +86,10 @@ class Mirror:
         found = self._walk(path, thread, follow=follow)
         if found is None:
             return None
+        is_git_link = access is Access.LINK and not found.is_copied and program_of(thread) == "git"
+        if is_git_link and self._is_protected(found, access):
+            # Git would stop on seeing a copy's inode, but copies by itself when a link fails.
+            return f"{self._private}loop/x"
         try:
             in_mirror = found.is_copied or (not found.rest and self._prepare(found, access, always))
         except TooLarge as error:
@@ -165,6 +173,8 @@ class Mirror:
             return False
         if path.startswith(self._private) or not (always or self._is_protected(found, access)):
             return False
+        if self.is_empty:
+            self._tell(FirstWrite(path))
         self._report_if_outside(found)
         self._mark_changed(path.rpartition("/")[0])
         if not mode:
@@ -175,13 +185,18 @@ class Mirror:
                 self._add_placeholders(path)
         elif stat.S_ISDIR(mode) and access is not Access.MOVE:
             self._mark_changed(path)
-        elif access is Access.OVERWRITE:
+        else:
+            self._copy(path, access)
+        return True
+
+    def _copy(self, path: str, access: Access) -> None:
+        if access is Access.OVERWRITE:
             copy_entry(path, self.root + path, with_content=False)
-            self._entries[path] = None
         else:
             copy_within_limits(self._originals_from(path), self.root, self._tell)
-            self._entries[path] = None
-        return True
+        self._entries[path] = None
+        if access is not Access.MOVE:
+            self.newly_copied.append(path)
 
     def _is_protected(self, found: _Found, access: Access) -> bool:
         place, (folder, name) = place_of(found.path, self._places), os.path.split(found.path)
@@ -190,11 +205,23 @@ class Mirror:
             return False
         if takes_away and any(other.startswith(f"{found.path}/") for other in self._projects):
             return True
-        if place is Place.ALLOWED:
+        leads_to_allowed = any(other.startswith(f"{found.path}/") for other in self._allowed)
+        if place is Place.ALLOWED or (access is Access.CREATE and leads_to_allowed):
             return False
-        if place is Place.PROJECT or found.met_project_link:
+        if place is Place.PROJECT or self._is_linked(found):
             return True
         return place is Place.OUTSIDE and self._has_tools
+
+    def _is_linked(self, found: _Found) -> bool:
+        """Code often resolves a link in the project first, and then writes to where it led."""
+        return found.met_project_link or place_of(found.path, self._linked) is Place.PROJECT
+
+    @cached_property
+    def _linked(self) -> Places:
+        self._tell(Copying(is_done=False))
+        linked = dict.fromkeys(linked_from(self._places), Place.PROJECT)
+        self._tell(Copying(is_done=True))
+        return self._places | linked
 
     @property
     def _has_tools(self) -> bool:
@@ -203,7 +230,7 @@ class Mirror:
     def _report_if_outside(self, found: _Found) -> None:
         is_outside = place_of(found.path, self._places) is Place.OUTSIDE
         is_news = found.path not in self._told and len(self._told) < _MOST_NOTICES
-        if is_outside and is_news and not found.met_project_link and self._has_tools:
+        if is_outside and is_news and self._has_tools and not self._is_linked(found):
             self._told.add(found.path)
             self._tell(KeptInMirror(found.path))
 
@@ -236,9 +263,13 @@ class Mirror:
 def refusal(path: str, reason: str) -> Refused:
     return Refused(
         f"rlvet refused a write to {path}, as {reason}. That is no fault of the code under test.\n"
-        f"Have it open the file for reading only, or let it change the real one with "
-        f"--allow-write {shlex.quote(path)}"
+        f"To let it change the real one, add --allow-write {shlex.quote(path)}"
     )
+
+
+def program_of(thread: int) -> str:
+    with open(f"/proc/{thread}/comm", errors="replace") as name:
+        return name.read().strip()
 
 
 def _mode(path: str) -> int:

@@ -18,8 +18,15 @@ class KeptInMirror:
 
 
 @dataclass(frozen=True)
+class FirstWrite:
+    """The mirror is now in use."""
+
+    path: str
+
+
+@dataclass(frozen=True)
 class Copying:
-    """The worker waits while a large file is copied, which is no hang."""
+    """The worker waits while a large file is copied or the project is listed, which is no hang."""
 
     is_done: bool
 
@@ -35,4 +42,4 @@ class HoldsFiles(BaseException):
     """
 
 
-Notice = Unguarded | KeptInMirror | Copying | Exception
+Notice = Unguarded | KeptInMirror | FirstWrite | Copying | Exception

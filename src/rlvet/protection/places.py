@@ -4,9 +4,12 @@ import json
 import os
 import site
 import sys
+from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from enum import Enum, auto
 from importlib.util import find_spec
+from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -30,6 +33,7 @@ _CACHE_VARIABLES = (
     "TRITON_CACHE_DIR",
     "XDG_CACHE_HOME",
 )
+_MOST_LISTED = 200_000
 _OWN = Path(__file__).parents[1]
 
 
@@ -66,6 +70,27 @@ def places_for(subject: Subject, own_folders: Iterable[str]) -> Places:
     return places | dict.fromkeys(real(allowed), Place.ALLOWED)
 
 
+def linked_from(places: Places) -> set[str]:
+    """Return what the project's links lead to outside it. Those nearest its top are found first."""
+    folders = deque(path for path, place in places.items() if place is Place.PROJECT)
+    linked, seen, listed = set[str](), set(places), 0
+    while folders and listed < _MOST_LISTED:
+        with suppress(OSError), os.scandir(folders.popleft()) as entries:
+            for entry in islice(entries, _MOST_LISTED - listed):
+                listed += 1
+                path = os.path.realpath(entry) if entry.is_symlink() else entry.path
+                if path in seen:
+                    continue
+                if entry.is_symlink():
+                    if place_of(path, places) not in (Place.OUTSIDE, Place.CACHE):
+                        continue
+                    linked.add(path)
+                if entry.is_dir():
+                    seen.add(path)
+                    folders.append(path)
+    return linked
+
+
 def installed_folders() -> list[str]:
     """Return the folders of Python, its packages and rlvet, which are no part of a project."""
     packages = (*site.getsitepackages(), site.getusersitepackages())
@@ -90,7 +115,7 @@ def root_of(folder: Path) -> Path:
 def file_of(reference: str, here: Path) -> Path | None:
     """Return the file or the top package that a reference names, without importing anything."""
     source = reference.rpartition(":")[0]
-    if not source or "://" in reference:
+    if not source or "://" in reference or "\0" in reference:
         return None
     if is_file(source):
         return Path(os.path.realpath(here / os.path.expanduser(source)))

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import struct
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +22,8 @@ _LONGEST_PATH = 4096
 FORK, VFORK, CLONE, EXEC, FILTER, PAUSE = 1, 2, 3, 4, 7, 128  # Events.
 ALL_THREADS = 0x40000000  # For waitpid.
 
+Push = Callable[[bytes], int]  # Puts bytes in a thread's memory, and returns their address.
+
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
@@ -36,14 +39,18 @@ def let_trace(tracer: int) -> None:
 
 def add_filter(machine: Machine, program: bytes) -> None:
     """Filter the calling thread and all that it starts, for good. It needs no privilege."""
-    code = ctypes.create_string_buffer(program)
-    header = ctypes.create_string_buffer(_filter_header(program, ctypes.addressof(code)))
+    buffers = []
+
+    def push(content: bytes) -> int:
+        buffers.append(ctypes.create_string_buffer(content))
+        return ctypes.addressof(buffers[-1])
+
     _call(_libc.prctl, _NO_NEW_PRIVILEGES, 1, 0, 0, 0)
-    _call(_libc.syscall, machine.seccomp, _ADD_FILTER, _KEEP_SPECULATION, ctypes.addressof(header))
+    _call(_libc.syscall, machine.number_of("seccomp"), *filter_arguments(program, push))
 
 
-def _filter_header(program: bytes, address: int) -> bytes:
-    return struct.pack("HP", len(program) // 8, address)
+def filter_arguments(program: bytes, push: Push) -> tuple[int, ...]:
+    return _ADD_FILTER, _KEEP_SPECULATION, push(struct.pack("HP", len(program) // 8, push(program)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,26 +118,32 @@ class Thread:
         finally:
             os.close(memory)
 
-    def push(self, stack: int, content: bytes) -> int:
-        """Write to the unused part of the stack, below `stack`. Return the address."""
-        address = (stack - _RED_ZONE - len(content)) // 16 * 16
-        self.write(address, content)
-        return address
+    def result(self) -> int:
+        """Return what the call that has just ended returns."""
+        return ctypes.c_long(self.registers()[self._machine.result]).value
 
-    def start_adding_filter(self, call: Call, program: bytes) -> list[int]:
-        """Turn the call into one that adds a filter. Return the registers that repeat the call."""
+    def pusher(self, call: Call) -> Push:
+        """What is pushed goes to the unused part of the stack, and lasts for this call."""
+        address = call.stack - _RED_ZONE
+
+        def push(content: bytes) -> int:
+            nonlocal address
+            address = (address - len(content)) // 16 * 16
+            self.write(address, content)
+            return address
+
+        return push
+
+    def replace_call(self, call: Call, name: str, arguments: tuple[int, ...]) -> list[int]:
+        """Turn the call into another. Return the registers that repeat the first."""
         machine, again = self._machine, self.registers()
-        code = self.push(call.stack, program)
-        header = self.push(code + _RED_ZONE, _filter_header(program, code))
-        instead = list(again)
-        for place, value in zip(
-            machine.arguments, (_ADD_FILTER, _KEEP_SPECULATION, header), strict=False
-        ):
+        instead, number = list(again), machine.number_of(name)
+        for place, value in zip(machine.arguments, arguments, strict=False):
             instead[place] = value
         if machine.number is None:
-            self._transfer(_SET_REGISTERS, _ARM_CALL_NUMBER, ctypes.c_int(machine.seccomp))
+            self._transfer(_SET_REGISTERS, _ARM_CALL_NUMBER, ctypes.c_int(number))
         else:
-            instead[machine.number], again[machine.result] = machine.seccomp, call.number
+            instead[machine.number], again[machine.result] = number, call.number
         self.set_registers(instead)
         again[machine.counter] -= machine.instruction_bytes
         return again

@@ -20,8 +20,6 @@ class Machine:
 
     column: int  # Of its numbers in the table.
     architecture: int  # AUDIT_ARCH_*.
-    seccomp: int
-    getcwd: int
     arguments: tuple[int, ...]
     result: int
     stack: int
@@ -29,10 +27,15 @@ class Machine:
     instruction_bytes: int  # Of the one that makes a system call.
     number: int | None  # None where the call's number is in a register set of its own.
 
+    def number_of(self, name: str) -> int:
+        number = (_PATHLESS.get(name) or _TABLE[name][:2])[self.column]
+        assert number is not None
+        return number
+
 
 MACHINES = {
-    "x86_64": Machine(0, 0xC000003E, 317, 79, (14, 13, 12, 7, 9, 8), 10, 19, 16, 2, 15),
-    "aarch64": Machine(1, 0xC00000B7, 277, 17, (0, 1, 2, 3, 4, 5), 0, 31, 32, 4, None),
+    "x86_64": Machine(0, 0xC000003E, (14, 13, 12, 7, 9, 8), 10, 19, 16, 2, 15),
+    "aarch64": Machine(1, 0xC00000B7, (0, 1, 2, 3, 4, 5), 0, 31, 32, 4, None),
 }
 
 
@@ -97,8 +100,8 @@ _TABLE: dict[str, tuple[int, int | None, *tuple[Operand, ...]]] = {
     "mknodat": (259, 33, _at(Access.CREATE)),
     "symlink": (88, None, _plain(Access.CREATE, 1)),
     "symlinkat": (266, 36, _at(Access.CREATE, 1)),
-    "link": (86, None, _EDIT_LINK, _plain(Access.CREATE, 1)),
-    "linkat": (265, 37, _at(Access.EDIT, flags=(Flags.LINK, 4)), _at(Access.CREATE, 2)),
+    "link": (86, None, _plain(Access.LINK), _plain(Access.CREATE, 1)),
+    "linkat": (265, 37, _at(Access.LINK, flags=(Flags.LINK, 4)), _at(Access.CREATE, 2)),
     "unlink": (87, None, _plain(Access.REMOVE)),
     "rmdir": (84, None, _plain(Access.REMOVE)),
     "unlinkat": (263, 35, _at(Access.REMOVE)),
@@ -144,6 +147,14 @@ _TABLE: dict[str, tuple[int, int | None, *tuple[Operand, ...]]] = {
     "execve": (59, 221, _LOOK),
     "execveat": (322, 281, _at(Access.LOOK, flags=(Flags.AT, 4))),
 }
+_PATHLESS = {
+    "close": (3, 57),
+    "dup3": (292, 24),
+    "getcwd": (79, 17),
+    "lseek": (8, 62),
+    "mmap": (9, 222),
+    "seccomp": (317, 277),
+}
 
 # Instructions of classic BPF, and what a filter may answer.
 _LOAD, _IF_EQUAL, _IF_GREATER, _IF_ANY_BIT, _ANSWER = 0x20, 0x15, 0x25, 0x45, 0x06
@@ -179,7 +190,7 @@ def filter_for_writes(machine: Machine) -> bytes:
 
 def filter_for_reads(machine: Machine) -> bytes:
     program: list[_Instruction] = [(_LOAD, 0, 0, _NUMBER)]
-    always = [machine.getcwd]
+    always = [machine.number_of("getcwd")]
     for number, (first, *_) in calls_of(machine).items():
         if first.access in READS and first.flags:  # With an empty path, it is about an open file.
             program += _by_flags(number, first.flags[1], _EMPTY_PATH, _ALLOW, _STOP)

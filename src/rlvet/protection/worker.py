@@ -40,6 +40,7 @@ def protect(target: str, places: Places, guard: int, to_guard: Connection) -> st
     else:
         stop_at_writes()
         os.environ[GUARDED] = "1"
+        os.environ.setdefault("LSAN_OPTIONS", "detect_leaks=0")  # It fails in a traced program.
     return _state.obstacle
 
 

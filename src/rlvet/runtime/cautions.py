@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 from rlvet.core.settings import Subject
 from rlvet.core.wording import listing, size
-from rlvet.protection.notices import KeptInMirror, Unguarded
+from rlvet.protection.notices import FirstWrite, KeptInMirror, Unguarded
 from rlvet.protection.unguarded import MOST_BYTES, MOST_ENTRIES
 
-Caution = Unguarded | KeptInMirror
+Caution = Unguarded | KeptInMirror | FirstWrite
 
 
 @dataclass(eq=False)
@@ -18,7 +18,8 @@ class Cautions:
     target: str
     heard: set[Caution] = field(default_factory=set)
 
-    def sentences(self) -> tuple[str, ...]:
+    def sentences(self, *, has_raised: bool = False) -> tuple[str, ...]:
+        """`has_raised` is whether an exception in the user's code is being reported."""
         said = [
             f"The kernel could not guard your files, as {one.reason}. The code ran in a copy of "
             f"the project, up to {size(MOST_BYTES)} and {MOST_ENTRIES:,} files. A write to any "
@@ -34,6 +35,12 @@ class Cautions:
                 f"Tools may not change files outside the project, so rlvet kept the writes to "
                 f"{listing(tops, 3)} in its mirror. If they must be real, add "
                 f"--allow-write {shlex.quote(tops[0])}"
+            )
+        elif has_raised and (first := [x.path for x in self.heard if isinstance(x, FirstWrite)]):
+            said.append(
+                f"rlvet kept the code's writes, starting with {min(first)}, in its mirror, where "
+                "no other program sees them. If the exception does not happen outside rlvet, let "
+                "them be real with --allow-write PATH."
             )
         return tuple(said)
 

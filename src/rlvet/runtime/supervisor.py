@@ -20,11 +20,11 @@ from rlvet.core.errors import NEEDS_POSIX, InternalError, UsageError
 from rlvet.core.events import Event
 from rlvet.core.settings import Limits, Subject
 from rlvet.core.wording import size
-from rlvet.protection.notices import Copying, HoldsFiles, KeptInMirror, Refused, Unguarded
+from rlvet.protection.notices import Copying, HoldsFiles, Refused
 from rlvet.protection.places import places_for
 from rlvet.protection.scratch import Scratch
 from rlvet.rollout.journal import SIZE, Call, Journal
-from rlvet.runtime.cautions import note_caution
+from rlvet.runtime.cautions import Caution, note_caution
 from rlvet.runtime.cluster import post
 from rlvet.runtime.death import Died, Overran, describe_exit, fault_of
 from rlvet.runtime.family import MARK, Family, new_mark
@@ -230,7 +230,7 @@ class Worker:
                 return False
             if isinstance(notice, Copying):
                 self._is_copying = not notice.is_done
-            elif isinstance(notice, Unguarded | KeptInMirror):
+            elif isinstance(notice, Caution):
                 note_caution(self._subject.target.text, notice)
             else:
                 self._kill()
