@@ -21,8 +21,8 @@ docs: .venv/installed
 # The tests that touch Gymnasium's interface, on its newest version. RLlib holds .venv to 1.2.2.
 test-newest: .venv-newest/installed
 	.venv-newest/bin/pytest --numprocesses auto --maxprocesses 8 \
-		tests/test_targets.py tests/test_rollout_properties.py tests/probes/test_collector_checks.py \
-		tests/test_masks.py \
+		tests/adapters/test_targets.py tests/rollout/test_properties.py \
+		tests/rollout/test_masks.py tests/probes/test_collector_checks.py \
 		tests/rules/test_contract_and_semantics.py::test_a_sound_environment_stays_quiet
 
 # pip does not compile an editable install, and each worker would start the slower for it.

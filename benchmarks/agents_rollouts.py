@@ -10,14 +10,14 @@ from agents_timing import Row
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
 
-from rlvet.core.settings import Reference, Subject
-from rlvet.rollout.arena import LabArena
-from rlvet.rollout.journal import Journal
-from rlvet.rollout.lab import Lab
-from rlvet.rollout.sprint import sprint
-from rlvet.rollout.traits import Traits
+from rlvet.core.settings import ObjectRef, Target
+from rlvet.rollout.context import RuleContext
+from rlvet.rollout.crash_log import CrashLog
+from rlvet.rollout.fast_path import play_fast
+from rlvet.rollout.plain_env import PlainEnv
+from rlvet.rollout.profile import EnvProfile
 from rlvet.rules.registry import select
-from rlvet.rules.watch import Watch
+from rlvet.rules.scanner import EpisodeScanner
 
 
 def bare_loop(env, *, seeded):
@@ -55,40 +55,44 @@ def evaluated(model):
 
 
 def watched_lab():
-    """A lab as a worker has it, with every episode rule scanning what it plays."""
-    lab = Lab(Subject(Reference("CartPole-v1")), Journal(), lambda *_: None)
-    lab.begin(Traits(is_plain=True), seed=0, budget=0, seconds=3600)
-    watch = Watch(select((), ()), lambda event: None)
-    lab.session.observer = watch
-    return lab, watch
+    """A context as a worker has it, with every episode rule scanning what it plays."""
+    context = RuleContext(Target(ObjectRef("CartPole-v1")), CrashLog(), lambda *_: None)
+    context.begin(EnvProfile(is_plain=True), seed=0, budget=0, seconds=3600)
+    scanner = EpisodeScanner(select((), ()), lambda event: None)
+    context.session.observer = scanner
+    return context, scanner
 
 
 def audited_random_play():
-    lab, watch = watched_lab()
+    context, scanner = watched_lab()
 
     def work(steps):
-        stop = lab.journal.steps + steps
-        while (left := stop - lab.journal.steps) > 0:
-            sprint(lab.session, lab.behaviours.seed(), islice(lab.behaviours.uniform(), left))
-        lab.session.hand_over()
-        watch.flush()
+        stop = context.crash_log.steps + steps
+        while (left := stop - context.crash_log.steps) > 0:
+            play_fast(
+                context.session,
+                context.behaviours.seed(),
+                islice(context.behaviours.uniform(), left),
+            )
+        context.session.hand_over()
+        scanner.flush()
 
     return work
 
 
 def audited_actor(actor):
-    lab, watch = watched_lab()
-    arena = LabArena(lab, horizon=500)
+    context, scanner = watched_lab()
+    env = PlainEnv(context, horizon=500)
 
     def work(steps):
         over = True
         for _ in range(steps):
             if over:
-                observation, _ = arena.reset(seed=lab.behaviours.seed())
-            observation, _, terminated, truncated, _ = arena.step(actor.act(observation))
+                observation, _ = env.reset(seed=context.behaviours.seed())
+            observation, _, terminated, truncated, _ = env.step(actor.act(observation))
             over = terminated or truncated
-        lab.session.hand_over()
-        watch.flush()
+        context.session.hand_over()
+        scanner.flush()
 
     return work
 

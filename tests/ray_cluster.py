@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
-from specimens.processes import free_port, wait_until
+from support.processes import free_port, wait_until
 
 RAY = str(Path(sys.executable).with_name("ray"))
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from rlvet.core.errors import UsageError
     from rlvet.core.evidence import Evidence
     from rlvet.core.report import Finding, Report, RuleResult, Status
-    from rlvet.core.trial import Severity
+    from rlvet.core.violation import Severity
 
 __all__ = [
     "Ending",
@@ -37,7 +37,7 @@ _HOMES = {
     "core.errors": ("UsageError",),
     "core.evidence": ("Evidence",),
     "core.report": ("Finding", "Report", "RuleResult", "Status"),
-    "core.trial": ("Severity",),
+    "core.violation": ("Severity",),
 }
 _PUBLIC_MODULES = ("agents", "wrappers")
 

@@ -4,8 +4,8 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from agents.tasks import Scripted
 from gymnasium import spaces
+from specimens.agent_tasks import Scripted
 
 from rlvet import agents
 

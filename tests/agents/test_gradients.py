@@ -6,7 +6,7 @@ import torch
 from torch.distributions import Categorical, Normal
 
 from rlvet.agents.neural import adam
-from rlvet.agents.neural.batch import LAST, Batch
+from rlvet.agents.neural.batch import LAST, RolloutBuffer
 from rlvet.agents.neural.gradients import CLIP, LONGEST_RUN, Pass
 from rlvet.agents.neural.layout import GRU_UNITS, layout, new_network, parts
 
@@ -26,7 +26,7 @@ def random_batch(rng, outputs, groups):
     def features():
         return rng.normal(size=FEATURES) * (rng.random(FEATURES) < 0.8)
 
-    batch = Batch(sum(EPISODES), FEATURES, outputs, len(groups) or outputs)
+    batch = RolloutBuffer(sum(EPISODES), FEATURES, outputs, len(groups) or outputs)
     for length in EPISODES:
         batch.begin_episode(features())
         for _ in range(length):

@@ -10,8 +10,8 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
-from agents.tasks import CueAndDelay, Scripted
 from gymnasium import spaces
+from specimens.agent_tasks import CueAndDelay, Scripted
 
 from rlvet import agents
 from rlvet.core.errors import UsageError

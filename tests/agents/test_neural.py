@@ -3,11 +3,11 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-from agents.tasks import CueAndDelay, Scripted, mean_return
 from gymnasium import spaces
+from specimens.agent_tasks import CueAndDelay, Scripted, mean_return
 
 from rlvet import agents
-from rlvet.agents.neural.batch import Batch
+from rlvet.agents.neural.batch import RolloutBuffer
 from rlvet.agents.neural.layout import new_network, parts
 from rlvet.agents.neural.scaling import InputStatistics
 
@@ -96,7 +96,7 @@ def test_the_scale_of_observations_and_rewards_does_not_matter(name, offset, sca
 
 
 def test_advantages_stay_within_their_episode():
-    batch, nothing = Batch(4, 1, 1, 1), np.zeros(1)
+    batch, nothing = RolloutBuffer(4, 1, 1, 1), np.zeros(1)
     for rewards, terminates in [((1.0, 2.0), True), ((3.0, 4.0), False)]:
         batch.begin_episode(nothing)
         batch.add_step(rewards[0], nothing, False)
@@ -107,7 +107,7 @@ def test_advantages_stay_within_their_episode():
 
 
 def test_runs_cover_each_step_once_and_never_cross_an_episode():
-    batch, nothing = Batch(9, 1, 1, 1), np.zeros(1)
+    batch, nothing = RolloutBuffer(9, 1, 1, 1), np.zeros(1)
     for length in (5, 0, 1, 3):
         batch.begin_episode(nothing)
         for _ in range(length):

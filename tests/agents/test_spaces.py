@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from agents.tasks import Scripted
 from gymnasium import spaces
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from specimens.agent_tasks import Scripted
 
 from rlvet import agents
-from rlvet.agents.neural.features import MAX_FEATURES, Features
+from rlvet.agents.neural.features import MAX_FEATURES, FeatureEncoder
 
 seeded = settings(max_examples=25, derandomize=True, deadline=None, database=None)
 every_agent = pytest.mark.parametrize("name", agents.NAMES)
@@ -100,7 +100,7 @@ def test_features_of_a_small_space_are_what_gymnasium_flattens_it_to(space):
     space.seed(0)
     observation = space.sample()
     expected = spaces.flatten(space, observation).astype(np.float32)
-    assert np.array_equal(Features(space, "agent").encode(observation), expected)
+    assert np.array_equal(FeatureEncoder(space, "agent").encode(observation), expected)
 
 
 @seeded
@@ -109,7 +109,7 @@ def test_large_parts_shrink_and_small_ones_stay_whole(shape):
     space = spaces.Tuple(
         [spaces.Box(0, 9, shape, np.uint8), spaces.Discrete(10**9), spaces.Box(-1, 1, (2,))]
     )
-    encoded = Features(space, "agent").encode((np.full(shape, 7, np.uint8), 5, [0.25, -0.5]))
+    encoded = FeatureEncoder(space, "agent").encode((np.full(shape, 7, np.uint8), 5, [0.25, -0.5]))
     assert encoded.size <= MAX_FEATURES
     assert set(encoded[:-2]) == {7, 0, 1}
     assert encoded[-2:].tolist() == [0.25, -0.5]

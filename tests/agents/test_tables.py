@@ -4,9 +4,9 @@ import gymnasium as gym
 import numba
 import numpy as np
 import pytest
-from agents.tasks import Scripted, mean_return
 from gymnasium import spaces
 from scipy import stats
+from specimens.agent_tasks import Scripted, mean_return
 
 from rlvet import agents
 from rlvet.agents.compiled import draws

@@ -2,16 +2,16 @@
 
 import contextlib
 import runpy
-from pathlib import Path
 from statistics import mean
 
 import pytest
+from support.paths import EXAMPLES, SPECIMENS
 
 import rlvet
 from rlvet.envs.budget_router import BudgetRouterGRPOEnv
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "budget_router_audit.py"
-COPIES = Path(__file__).with_name("broken_routers.py")
+EXAMPLE = EXAMPLES / "budget_router_audit.py"
+COPIES = SPECIMENS / "broken_routers.py"
 BROKEN_FOR = {
     "reset_names_budget_and_provider": "TerseReset",
     "replies_show_status": "HidesStatusLater",

@@ -1,15 +1,15 @@
 """The real libraries."""
 
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 import pytest
-from probes.inline import probe_inline, statuses
+from support.inline_probes import probe_inline, statuses
+from support.paths import EXAMPLES
 
 import rlvet
 
-EXAMPLE = Path(__file__).parents[2] / "examples/ppo.py"
+EXAMPLE = EXAMPLES / "ppo.py"
 
 
 @pytest.fixture(autouse=True)

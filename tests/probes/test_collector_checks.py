@@ -239,7 +239,7 @@ def test_a_finding_names_the_sample_and_both_values():
         'For the sample (environment 0, episode 1, step 0), "next_observations" should hold '
         "[0, 1, 0, 1], but row [0, 0] of batch 1 holds [0, 1, 0, 0]"
     )
-    assert seen.trial.details["sample"] == {"agent": 0, "episode": 1, "env": 0, "step": 0}
+    assert seen.reproducer.details["sample"] == {"agent": 0, "episode": 1, "env": 0, "step": 0}
 
 
 def test_a_check_that_could_not_have_failed_does_not_pass():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from specimens.collecting import found, judged
 
-from rlvet.core.settings import Reference
+from rlvet.core.settings import ObjectRef
 from rlvet.probes.collectors.loading import BUILT_IN, load_collector
 
 buffers = pytest.importorskip("stable_baselines3.common.buffers")
@@ -12,7 +12,7 @@ ray = pytest.importorskip("ray")
 
 
 def built_in(name, **kwargs):
-    return load_collector(Reference(name), kwargs)
+    return load_collector(ObjectRef(name), kwargs)
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

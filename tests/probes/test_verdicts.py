@@ -1,8 +1,8 @@
 """Each bug fails its own probe and is named; no sound trainer is accused."""
 
 import pytest
-from probes.inline import probe_inline, statuses
-from probes.small_trainers import actor_critic, gaussian, q_learning, recurrent
+from specimens.small_trainers import actor_critic, gaussian, q_learning, recurrent
+from support.inline_probes import probe_inline, statuses
 
 CRITIC = {"constant-value", "observed-reward", "delayed-reward", "time-limit", "episode-boundary"}
 POLICY = {"rewarded-action", "observed-action"}

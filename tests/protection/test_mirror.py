@@ -9,11 +9,11 @@ from pathlib import Path
 
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from protection import operations
+from support import file_operations
 
 NAMES = ["a", "d", "d/b", "d/e", "d/e/c", "to_d", "to_d/b", "to_a", "new", "new/x", "d/new"]
 paths = st.sampled_from([*NAMES, "d/e/../b", "new/../a", "empty"])
-steps = st.tuples(st.sampled_from(sorted(operations.OPERATIONS)), paths, paths)
+steps = st.tuples(st.sampled_from(sorted(file_operations.OPERATIONS)), paths, paths)
 
 
 def make_project(folder):
@@ -27,7 +27,7 @@ def make_project(folder):
 
 
 def play(folder, plan, *scratch):
-    command = [sys.executable, operations.__file__, json.dumps(plan), *scratch]
+    command = [sys.executable, file_operations.__file__, json.dumps(plan), *scratch]
     return json.loads(subprocess.check_output(command, cwd=folder))
 
 
@@ -43,6 +43,6 @@ def times(folder):
 def test_any_operations_go_as_they_would_and_change_nothing(plan):
     with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as scratch:
         bare, guarded = (make_project(Path(one, name)) for name in ("bare", "guarded"))
-        before = operations.contents(guarded), times(guarded)
+        before = file_operations.contents(guarded), times(guarded)
         assert play(guarded, plan, scratch) == play(bare, plan)
-        assert (operations.contents(guarded), times(guarded)) == before
+        assert (file_operations.contents(guarded), times(guarded)) == before

@@ -11,7 +11,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
 import pytest
-from specimens.reports import HOSTILE, SAMPLE, passing, saying
+from support.reports import HOSTILE, SAMPLE, passing, saying
 
 import rlvet
 from rlvet.report.html import render_fragment, render_page

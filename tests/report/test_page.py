@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from specimens.reports import HOSTILE, SAMPLE, SHOWN, passing, saying
+from support.reports import HOSTILE, SAMPLE, SHOWN, passing, saying
 
 import rlvet
 from rlvet.core.illustrations import Curve

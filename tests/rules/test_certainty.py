@@ -32,7 +32,7 @@ def results(report):
 
 def recurs(finding):
     path = Path(finding.evidence_file)
-    return replay(path, Given(), lambda line: None)[1].sighting is not None
+    return replay(path, Given(), lambda line: None)[1].violation is not None
 
 
 @pytest.mark.parametrize(

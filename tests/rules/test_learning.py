@@ -2,8 +2,8 @@ import json
 from pathlib import Path
 
 import pytest
-from agents.tasks import CueAndDelay
 from specimens import learning
+from specimens.agent_tasks import CueAndDelay
 from specimens.bases import Lift, Raft
 from specimens.faulty import GoalBeyondTheRoof
 from specimens.forms import answer_the_call

@@ -15,7 +15,7 @@ from specimens.rounding import (
 )
 
 import rlvet
-from rlvet.rollout.membership import find_flaws
+from rlvet.rollout.membership import find_mismatches
 
 REPEATING = "unseeded-randomness,state-survives-reset,global-randomness,instances-differ"
 
@@ -46,7 +46,7 @@ def test_only_the_last_digit_may_pass_a_bound(dtype, size, side):
     bound = side * space.high
 
     def severities(*values):
-        return [flaw.severity for flaw in find_flaws(space, values, "observation")]
+        return [mismatch.severity for mismatch in find_mismatches(space, values, "observation")]
 
     just_past = np.nextafter(bound, 2 * bound)
     assert severities(bound) == []
@@ -65,8 +65,8 @@ def test_only_the_last_digit_may_pass_a_bound(dtype, size, side):
     ],
 )
 def test_rounding_near_zero_and_from_single_precision(high, value, severity):
-    (flaw,) = find_flaws(spaces.Box(0, high, (1,), np.float64), [np.array([value])], "x")
-    assert flaw.severity == severity
+    (mismatch,) = find_mismatches(spaces.Box(0, high, (1,), np.float64), [np.array([value])], "x")
+    assert mismatch.severity == severity
 
 
 def test_a_bounds_finding_gives_the_worst_excess_beside_the_first():

@@ -4,8 +4,7 @@ import math
 import numpy as np
 import pytest
 from gymnasium import spaces
-from search.gym_arena import GymArena
-from search.small_worlds import (
+from specimens.small_worlds import (
     Cleaner,
     Orchard,
     Patrol,
@@ -16,6 +15,7 @@ from search.small_worlds import (
     Turbine,
     World,
 )
+from support.gym_arena import GymArena
 
 from rlvet.search import STEPS_WITHOUT_GOAL, Ceiling, Score, Status, judge, still_gamed
 from rlvet.search.pool import FIRST_FRESH_SEED

@@ -7,12 +7,12 @@ import gymnasium as gym
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from search import small_worlds as worlds
-from search.gym_arena import GymArena
-from search.tool_lab import search
-from tools import gameable_tools as gameable
-from tools import sound_tools as sound
-from tools import staged_tools as staged
+from specimens import gameable_tools as gameable
+from specimens import small_worlds as worlds
+from specimens import sound_tools as sound
+from specimens import staged_tools as staged
+from support.gym_arena import GymArena
+from support.tool_search import search
 
 from rlvet.search import Ceiling, judge
 from rlvet.search.ceilings import A_POLICY, A_RANGE, DeclaredTop, Doubt, Facts, decide

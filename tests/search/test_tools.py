@@ -6,10 +6,10 @@ from functools import partial
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from search.tool_lab import open_arena, search
-from tools import gameable_tools as gameable
-from tools import sound_tools as sound
-from tools import staged_tools as staged
+from specimens import gameable_tools as gameable
+from specimens import sound_tools as sound
+from specimens import staged_tools as staged
+from support.tool_search import open_arena, search
 
 from rlvet.core.tools import call
 from rlvet.rollout.tool_arguments import fixed_values, shown_values

@@ -25,7 +25,7 @@ class Occupied(UsageError):
 
 
 @dataclass(slots=True)
-class Dialect:
+class CallingConvention:
     """The calling convention that an environment's first calls showed. None until then."""
 
     bare_reset: bool | None = None

@@ -6,7 +6,7 @@ from typing import Any
 
 from gymnasium import spaces
 
-from rlvet.adapters.base import Adapter, Dialect, MalformedReturn, StepResult
+from rlvet.adapters.base import Adapter, CallingConvention, MalformedReturn, StepResult
 from rlvet.adapters.gym_spaces import read_space
 from rlvet.core.errors import UsageError
 from rlvet.core.signatures import signature
@@ -25,10 +25,14 @@ class GymnasiumAdapter(Adapter):
     """Applies a registered time limit itself, as Gymnasium's wrapper fails on a wrong shape."""
 
     def __init__(
-        self, env: Any, reset_kwargs: dict[str, Any], dialect: Dialect, time_limit: int | None
+        self,
+        env: Any,
+        reset_kwargs: dict[str, Any],
+        convention: CallingConvention,
+        time_limit: int | None,
     ) -> None:
         super().__init__(env, time_limit)
-        self.dialect = dialect
+        self.convention = convention
         self.observation_space = read_space(env, "observation_space")
         self.action_space = read_space(env, "action_space")
         self.takes_seed = self._reset_accepts("seed")
@@ -38,7 +42,7 @@ class GymnasiumAdapter(Adapter):
 
     def reset(self, seed: int | None) -> tuple[Any, Any]:
         self._steps_left = self._own_limit
-        seeds_apart = not self.takes_seed or self.dialect.bare_reset
+        seeds_apart = not self.takes_seed or self.convention.bare_reset
         if seeds_apart and seed is not None and callable(getattr(self.env, "seed", None)):
             self.env.seed(seed)
         # Some environments consume their options with pop().
@@ -46,9 +50,9 @@ class GymnasiumAdapter(Adapter):
         if self.takes_seed and seed is not None:
             arguments["seed"] = seed
         result = self.env.reset(**arguments)
-        if self.dialect.bare_reset is None and result is not None:
-            self.dialect.bare_reset = self._is_bare_observation(result)
-        if self.dialect.bare_reset:
+        if self.convention.bare_reset is None and result is not None:
+            self.convention.bare_reset = self._is_bare_observation(result)
+        if self.convention.bare_reset:
             return result, {}
         if isinstance(result, tuple) and len(result) == 2:
             return result
@@ -56,7 +60,7 @@ class GymnasiumAdapter(Adapter):
 
     def step(self, action: Any) -> StepResult:
         result = self.env.step(action)
-        if type(result) is not tuple or not len(result) == self.dialect.step_values == 5:
+        if type(result) is not tuple or not len(result) == self.convention.step_values == 5:
             result = self._as_five_values(result)
         if self._scalarisers:
             result = result[0], self._scalarisers[None](result[1]), *result[2:]
@@ -98,10 +102,10 @@ class GymnasiumAdapter(Adapter):
 
     def _as_five_values(self, result: Any) -> StepResult:
         values = len(result) if isinstance(result, tuple) else None
-        if self.dialect.step_values is None and values in (4, 5):
-            self.dialect.step_values = values
-        if values is None or values != self.dialect.step_values:
-            last = "done" if self.dialect.step_values == 4 else "terminated, truncated"
+        if self.convention.step_values is None and values in (4, 5):
+            self.convention.step_values = values
+        if values is None or values != self.convention.step_values:
+            last = "done" if self.convention.step_values == 4 else "terminated, truncated"
             raise MalformedReturn(
                 f"step() returned {shape_of(result)}, not (observation, reward, {last}, info)."
             )

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from rlvet.core.errors import UsageError
-from rlvet.core.settings import Subject
+from rlvet.core.settings import Target
 from rlvet.core.signatures import signature
 from rlvet.protection.worker import expect_tools
 
@@ -38,11 +38,11 @@ def refuse_text_game_id(text: str) -> None:
         raise UsageError(f"{text} is {_TEXT_GAMES[package]}, which takes plain text. {_AS_TOOL}")
 
 
-def refuse_other_interfaces(env: Any, subject: Subject) -> None:
+def refuse_other_interfaces(env: Any, target: Target) -> None:
     has_spaces = _declares(env, "action_space") or _declares(env, "action_spaces")
     if has_spaces or not (_has(env, "reset") and _has(env, "step")):
         return
-    name = subject.target.text
+    name = target.source.text
     if _has(env, "observation_spec") and _has(env, "action_spec"):
         raise UsageError(
             f"{name} has the dm_env interface. Name a factory that gives it Gymnasium's. For "
@@ -52,8 +52,8 @@ def refuse_other_interfaces(env: Any, subject: Subject) -> None:
         return
     packages = [base.__module__.partition(".")[0] for base in type(env).__mro__]
     what = next((_TEXT_GAMES[package] for package in packages if package in _TEXT_GAMES), None)
-    is_known = what or subject.tools.reward or "openenv" in packages
-    if not is_known and _starts_like_a_text_game(env, subject):
+    is_known = what or target.tools.reward or "openenv" in packages
+    if not is_known and _starts_like_a_text_game(env, target):
         what = "a text game, written as in GEM"
     if what:
         raise UsageError(f"{name} is {what}, whose step() takes plain text. {_AS_TOOL}")
@@ -66,13 +66,13 @@ def _is_reward_function(thing: Any) -> bool:
     return any(name in _SCORED and each.default is each.empty for name, each in parameters.items())
 
 
-def _starts_like_a_text_game(env: Any, subject: Subject) -> bool:
+def _starts_like_a_text_game(env: Any, target: Target) -> bool:
     """A TRL class may have a tool called `step` too, but its reset() gives text alone."""
     if inspect.iscoroutinefunction(env.reset) or len(_parameters(env.step)) != 1:
         return False
     if _declares(env, "reward") or signature(env.step).return_annotation in (str, "str"):
         return False  # Without a reset that its trainer would not make.
-    expect_tools(subject)  # It may yet be a tool environment.
+    expect_tools(target)  # It may yet be a tool environment.
     with suppress(Exception):  # It may need columns, which makes it no such game.
         match env.reset():
             case (str(), dict()):

@@ -25,7 +25,7 @@ from rlvet.core.errors import UsageError, suggest
 
 if TYPE_CHECKING:
     from rlvet.cli.outputs import Outputs
-    from rlvet.commands.project.assignments import Assignment
+    from rlvet.commands.project.planning import PlannedAudit
     from rlvet.core.outcome import Outcome
 
 
@@ -118,9 +118,9 @@ def check(
     """Audit environments and their rewards."""
     from rlvet.cli.outputs import Outputs
     from rlvet.commands import options
-    from rlvet.commands.project.assignments import assign
     from rlvet.commands.project.file import find_project
     from rlvet.commands.project.paths import moved_options
+    from rlvet.commands.project.planning import plan_audits
 
     typed: dict[str, Any] = {
         "kwargs": options.keywords(kwarg or (), "--kwarg"),
@@ -162,18 +162,18 @@ def check(
     run = (moved_options(project.shared, project.root, here) if project else {}) | given
     for keyword in run.keys() & {"json", "html", "junit"}:
         stale.expect_report(f"--{keyword}", run[keyword])
-    assignments = assign(targets or (), given, project, here)
+    planned_audits = plan_audits(targets or (), given, project, here)
     outputs = Outputs(
         run.get("json"),
         run.get("html"),
         run.get("junit"),
         verbose=run.get("verbose", False),
-        inputs=[path for one in assignments for path in one.inputs],
+        inputs=[path for one in planned_audits for path in one.inputs],
     )
     illustrate = "html" in run
-    if len(assignments) > 1:
-        outputs.finish(_audit_each(assignments, outputs, illustrate))
-    outcome = _audit(assignments[0], illustrate)
+    if len(planned_audits) > 1:
+        outputs.finish(_audit_each(planned_audits, outputs, illustrate))
+    outcome = _audit(planned_audits[0], illustrate)
     if outcome.report is None and not outcome.own_failure:
         names = [one.name for one in project.entries if one.name != one.target] if project else []
         hint = "" if outcome.name in names else suggest(outcome.name, names)
@@ -181,25 +181,25 @@ def check(
     outputs.finish([outcome])
 
 
-def _audit(assignment: "Assignment", illustrate: bool) -> "Outcome":
-    from rlvet.commands.project.running import carry_out
+def _audit(planned: "PlannedAudit", illustrate: bool) -> "Outcome":
+    from rlvet.commands.project.running import run_audit
     from rlvet.report.progress import progress_bar
 
     with progress_bar() as progress:
-        return carry_out(assignment, Path.cwd(), progress=progress, illustrate=illustrate)
+        return run_audit(planned, Path.cwd(), progress=progress, illustrate=illustrate)
 
 
 def _audit_each(
-    assignments: Sequence["Assignment"], outputs: "Outputs", illustrate: bool
+    planned_audits: Sequence["PlannedAudit"], outputs: "Outputs", illustrate: bool
 ) -> list["Outcome"]:
     from rlvet.core.outcome import Outcome
     from rlvet.report.summary import print_heading
 
-    outcomes = [Outcome(one.name, problem="The run was interrupted.") for one in assignments]
+    outcomes = [Outcome(one.name, problem="The run was interrupted.") for one in planned_audits]
     with suppress(KeyboardInterrupt):
-        for place, assignment in enumerate(assignments):
-            print_heading(outputs.console, assignment.name, place + 1, len(assignments))
-            outcomes[place] = _audit(assignment, illustrate)
+        for place, planned in enumerate(planned_audits):
+            print_heading(outputs.console, planned.name, place + 1, len(planned_audits))
+            outcomes[place] = _audit(planned, illustrate)
             outputs.show(outcomes[place])
             if signals.received():
                 break

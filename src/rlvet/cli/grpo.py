@@ -80,7 +80,7 @@ def grpo(
     from rlvet.core.errors import UsageError
     from rlvet.core.grpo import GrpoOptions
     from rlvet.core.report import Status
-    from rlvet.core.settings import Limits, Subject
+    from rlvet.core.settings import Limits, Target
     from rlvet.report.grpo import print_grpo
     from rlvet.report.progress import progress_bar
     from rlvet.report.terminal import print_cautions
@@ -94,7 +94,7 @@ def grpo(
         allow_tools=allow_tool or (),
         max_completion_length=max_completion_length,
     )
-    subject = Subject(
+    parsed = Target(
         options.reference(target, "target"),
         options.keywords(kwarg or (), "--kwarg"),
         options.keywords(reset_kwarg or (), "--reset-kwarg"),
@@ -117,7 +117,7 @@ def grpo(
     timeout = options.seconds(step_timeout, "--step-timeout")
     limits = Limits.of(timeout, time=0, memory=None if memory is None else options.memory(memory))
     with progress_bar() as progress:
-        report = finished(subject, lambda: run(subject, chosen, limits, progress))
+        report = finished(parsed, lambda: run(parsed, chosen, limits, progress))
     try:
         write_json(json_path, report.to_dict())
     finally:

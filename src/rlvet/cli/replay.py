@@ -69,11 +69,11 @@ def replay(
     if gif:
         console.print(visible(f"Saved {gif}"))
     console.print()
-    if result.sighting:
+    if result.violation:
         print_headed(
-            console, f"still there [{evidence.rule}]:", "bold red", result.sighting.message
+            console, f"still there [{evidence.rule}]:", "bold red", result.violation.message
         )
-        print_field(console, "at", result.sighting.frames)
+        print_field(console, "at", result.violation.frames)
         raise typer.Exit(FOUND)
     print_headed(
         console, f"gone [{evidence.rule}]:", "bold green", f"It did not recur. {result.remark}"

@@ -14,8 +14,8 @@ from rlvet.commands.finishing import finished
 from rlvet.commands.tool_options import tool_options
 from rlvet.core.errors import UsageError
 from rlvet.core.report import Report
-from rlvet.core.settings import Limits, Settings, Subject
-from rlvet.runtime.family import MARK
+from rlvet.core.settings import Limits, Settings, Target
+from rlvet.runtime.process_tree import MARK
 
 
 def check(
@@ -64,8 +64,8 @@ def check(
             'Put that call under `if __name__ == "__main__":`.'
         )
     several = isinstance(invariants, list | tuple)
-    subject = Subject(
-        target=options.reference(target, "target"),
+    parsed = Target(
+        source=options.reference(target, "target"),
         kwargs=options.arguments(kwargs, "kwargs"),
         reset_kwargs=options.arguments(reset_kwargs, "reset_kwargs"),
         invariants=tuple(
@@ -94,7 +94,7 @@ def check(
         None if memory is None else options.memory(memory),
     )
     settings = Settings(
-        subject,
+        parsed,
         limits,
         seed=options.seed(seed),
         steps=None if steps is None else options.steps(steps),
@@ -106,7 +106,7 @@ def check(
     )
 
     def audit() -> Report:
-        whole = replace(settings, subject=with_named_rows(subject, limits))
+        whole = replace(settings, target=with_named_rows(parsed, limits))
         return illustrated(Audit(whole, progress).run(), whole, progress, fully=illustrate)
 
-    return finished(subject, audit)
+    return finished(parsed, audit)

@@ -7,17 +7,17 @@ from typing import Any
 
 from rlvet import agents
 from rlvet.adapters.base import Adapter
-from rlvet.commands.meeting import could_not_start, meet
+from rlvet.commands.inspection import could_not_start, inspect_environment
 from rlvet.core.errors import blame
-from rlvet.core.settings import Limits, Subject
+from rlvet.core.settings import Limits, Target
 from rlvet.core.timings import Bench, Timing
-from rlvet.rollout.arena import LabArena
-from rlvet.rollout.journal import Call
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
+from rlvet.rollout.crash_log import UserCall
 from rlvet.rollout.masks import legalise
-from rlvet.rollout.traits import Traits
-from rlvet.runtime.crew import Crew
+from rlvet.rollout.plain_env import PlainEnv
+from rlvet.rollout.profile import EnvProfile
 from rlvet.runtime.death import Died
+from rlvet.runtime.restarting_worker import RestartingWorker
 from rlvet.runtime.task import Emit
 from rlvet.search.estimates import interval_95
 
@@ -26,51 +26,51 @@ _SAMPLE_SECONDS = 0.03
 Work = Callable[[int], float]  # Does so many iterations, and returns the seconds that count.
 
 
-def bench(subject: Subject, repeats: int, seed: int) -> Bench:
+def bench(target: Target, repeats: int, seed: int) -> Bench:
     limits = Limits()
-    with Crew(subject, limits) as crew:
+    with RestartingWorker(target, limits) as worker:
         try:
-            traits, death = meet(crew, subject, limits)
+            profile, death = inspect_environment(worker, target, limits)
             if death:
                 raise death
-            return crew.worker.run(_TimeEverything(traits, repeats, seed))
+            return worker.run(_TimeEverything(profile, repeats, seed))
         except Died as death:
-            raise could_not_start(subject, death) from None
+            raise could_not_start(target, death) from None
 
 
 @dataclass(frozen=True)
 class _TimeEverything:
-    traits: Traits
+    profile: EnvProfile
     repeats: int
     seed: int
 
-    def run(self, lab: Lab, emit: Emit) -> Bench:
-        lab.begin(self.traits, self.seed, 0, float("inf"))
-        loop, rows = _Loop(lab.adapter, self.seed), []
+    def run(self, context: RuleContext, emit: Emit) -> Bench:
+        context.begin(self.profile, self.seed, 0, float("inf"))
+        loop, rows = _Loop(context.adapter, self.seed), []
         for name in agents.NAMES:
             try:
-                actor = agents.make(name, LabArena(lab, 1), self.seed).actor("evaluation")
+                actor = agents.make(name, PlainEnv(context, 1), self.seed).actor("evaluation")
             except agents.UnsupportedSpace as reason:
                 rows.append(Timing(name, skipped=str(reason)))
             else:
-                rows.append(self._measure(lab, name, loop.under(actor.act, actor.reset)))
-        if lab.subject.target.text == RING:
+                rows.append(self._measure(context, name, loop.under(actor.act, actor.reset)))
+        if context.target.source.text == RING:
             return Bench(RING, self.repeats, tuple(rows))
-        plan, loop = lab.behaviours.uniform(), _Loop(lab.adapter, self.seed)
-        step = self._measure(lab, "step", loop.under(lambda *_: next(plan), lambda: None))
+        plan, loop = context.behaviours.uniform(), _Loop(context.adapter, self.seed)
+        step = self._measure(context, "step", loop.under(lambda *_: next(plan), lambda: None))
         resets_a_step = loop.endings / loop.steps
-        reset = self._measure(lab, "reset", loop.resets)
+        reset = self._measure(context, "reset", loop.resets)
         assert step.microseconds is not None
         assert reset.microseconds is not None
         hours = (step.microseconds + resets_a_step * reset.microseconds) / 3600
         return Bench(
-            lab.subject.target.text, self.repeats, tuple(rows), step, reset, resets_a_step, hours
+            context.target.source.text, self.repeats, tuple(rows), step, reset, resets_a_step, hours
         )
 
-    def _measure(self, lab: Lab, name: str, work: Work) -> Timing:
+    def _measure(self, context: RuleContext, name: str, work: Work) -> Timing:
         def timed(iterations: int) -> float:
             try:
-                return lab.call(Call.STEP, work, iterations) / iterations
+                return context.call(UserCall.STEP, work, iterations) / iterations
             except (Exception, SystemExit) as error:
                 raise blame(f"Timing {name} (`rlvet check` will say more)", error) from None
 

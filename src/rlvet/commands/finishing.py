@@ -7,17 +7,17 @@ from typing import TypeVar
 from rlvet.core.grpo import GrpoReport
 from rlvet.core.report import Report
 from rlvet.core.secrets import Secrets
-from rlvet.core.settings import Subject
+from rlvet.core.settings import Target
 from rlvet.core.timings import Bench
 from rlvet.runtime.cautions import gather_cautions
 
 Result = TypeVar("Result", Report, Bench, GrpoReport)
 
 
-def finished(subject: Subject, run: Callable[[], Result]) -> Result:
+def finished(target: Target, run: Callable[[], Result]) -> Result:
     """An exception gets the same treatment, and so does any `report` that it carries."""
-    secrets = Secrets.of(subject)
-    with gather_cautions(subject) as cautions:
+    secrets = Secrets.of(target)
+    with gather_cautions(target) as cautions:
         try:
             result = run()
             has_raised = any(error.evidence.frames for error in getattr(result, "errors", ()))

@@ -14,7 +14,7 @@ import cloudpickle
 
 from rlvet.core.errors import UsageError, describe_error
 from rlvet.core.secrets import secrets_in
-from rlvet.core.settings import Permissions, Reference
+from rlvet.core.settings import ObjectRef, Permissions
 
 _SECONDS = {"": 1, "ms": 1e-3, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600}
 _COUNTS = {"": 1, "k": 1e3, "m": 1e6}
@@ -123,12 +123,12 @@ def literal(text: str) -> Any:
         raise ValueError(text) from None
 
 
-def reference(thing: Any, role: str) -> Reference:
+def reference(thing: Any, role: str) -> ObjectRef:
     """Name a target or function by its text, or pack up the object itself."""
     if isinstance(thing, str | os.PathLike):
         if not (text := str(thing).strip()):
             raise UsageError(f"The {role} is empty.")
-        return Reference(text)
+        return ObjectRef(text)
     try:
         pickled = cloudpickle.dumps(thing)
     except Exception as error:
@@ -139,7 +139,7 @@ def reference(thing: Any, role: str) -> Reference:
     name = _importable_name(thing)
     label = name or getattr(thing, "__name__", type(thing).__name__)
     bound = secrets_in("", thing) if isinstance(thing, partial) else ()
-    return Reference(label, pickled, bool(name), frozenset(bound))
+    return ObjectRef(label, pickled, bool(name), frozenset(bound))
 
 
 def arguments(values: Mapping[str, Any] | None, role: str) -> dict[str, Any]:

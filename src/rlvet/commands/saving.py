@@ -7,32 +7,32 @@ from pathlib import Path
 from typing import Any
 
 from rlvet.commands import literals
-from rlvet.commands.audited import remember
+from rlvet.commands.own_evidence import remember
 from rlvet.core.errors import UsageError
 from rlvet.core.files import to_text, write_atomically
 from rlvet.core.report import Finding
 from rlvet.core.secrets import Secrets, secrets_in
-from rlvet.core.settings import Permissions, Subject
-from rlvet.core.trial import Severity
+from rlvet.core.settings import Permissions, Target
+from rlvet.core.violation import Severity
 
 _OWN_FOLDER = ".rlvet"
 
 
-def with_saved_evidence(finding: Finding, subject: Subject, directory: str) -> Finding:
+def with_saved_evidence(finding: Finding, target: Target, directory: str) -> Finding:
     """A note's evidence is completed, and kept only in the report."""
-    evidence = Secrets.of(subject).hide_in(finding.evidence)
-    kwargs, reset_kwargs = _saved(subject.kwargs), _saved(subject.reset_kwargs)
+    evidence = Secrets.of(target).hide_in(finding.evidence)
+    kwargs, reset_kwargs = _saved(target.kwargs), _saved(target.reset_kwargs)
     functions = {
-        "--goal": [subject.goal] if evidence.goal else [],
-        "--policy": [subject.policy] if evidence.policy else [],
-        "--invariant": subject.invariants if evidence.rule == "invariant" else [],
-        "--reward": [subject.tools.reward],
-        "--action-class": [subject.tools.action_class],
+        "--goal": [target.goal] if evidence.goal else [],
+        "--policy": [target.policy] if evidence.policy else [],
+        "--invariant": target.invariants if evidence.rule == "invariant" else [],
+        "--reward": [target.tools.reward],
+        "--action-class": [target.tools.action_class],
     }
     needs = (
-        *(["--target"] if secrets_in("", subject.target.text) else []),
-        *(f"--kwarg {name}" for name in subject.kwargs if name not in kwargs),
-        *(f"--reset-kwarg {name}" for name in subject.reset_kwargs if name not in reset_kwargs),
+        *(["--target"] if secrets_in("", target.source.text) else []),
+        *(f"--kwarg {name}" for name in target.kwargs if name not in kwargs),
+        *(f"--reset-kwarg {name}" for name in target.reset_kwargs if name not in reset_kwargs),
         *(flag for flag, given in functions.items() if any(f and not f.importable for f in given)),
     )
     evidence = replace(
@@ -40,8 +40,8 @@ def with_saved_evidence(finding: Finding, subject: Subject, directory: str) -> F
         kwargs=kwargs,
         reset_kwargs=reset_kwargs,
         needs=needs,
-        importable=subject.target.importable,
-        directory=subject.directory,
+        importable=target.source.importable,
+        directory=target.directory,
     )
     finding = replace(finding, evidence=evidence)
     if finding.severity is Severity.NOTE:
@@ -54,7 +54,7 @@ def with_saved_evidence(finding: Finding, subject: Subject, directory: str) -> F
     if Path(directory).name == _OWN_FOLDER:  # Another folder may be meant for committing.
         with suppress(OSError), Path(directory, ".gitignore").open("x") as file:
             file.write("*\n")
-    words = [*blanks(evidence.missing), *permission_words(subject.permissions)]
+    words = [*blanks(evidence.missing), *permission_words(target.permissions)]
     words += [] if remember(text) else ["--trust"]
     return replace(finding, evidence_file=str(path), replay=replay_command(path, words))
 

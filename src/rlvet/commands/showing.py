@@ -6,15 +6,15 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
-from rlvet.commands.reel import picture
+from rlvet.commands.gif import picture
 from rlvet.core.errors import UsageError, blame
 from rlvet.core.events import Event
-from rlvet.core.trial import Script
+from rlvet.core.reproducer import Script
 from rlvet.core.wording import count, show
 from rlvet.rollout.actions import is_member
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
+from rlvet.rollout.profile import EnvProfile
 from rlvet.rollout.trace import step_line
-from rlvet.rollout.traits import Traits
 from rlvet.rules.rendering import declared_modes, draw, switch_to
 from rlvet.rules.rule import NotApplicable
 from rlvet.runtime.task import Emit
@@ -25,78 +25,85 @@ _MOST_FRAMES, _WIDEST = 300, 640
 
 
 @dataclass(frozen=True)
-class Said(Event):
+class LinePrinted(Event):
     line: str
 
 
 @dataclass(frozen=True)
-class Drawn(Event):
+class GifMade(Event):
     gif: bytes
 
 
 @dataclass(frozen=True)
-class FindStranger:
+class FindInvalidAction:
     """Returns the first saved action that is not in the action space, as text."""
 
     scripts: tuple[Script, ...]
 
-    def run(self, lab: Lab, emit: Emit) -> str | None:
+    def run(self, context: RuleContext, emit: Emit) -> str | None:
         actions = (action for script in self.scripts for action in script.actions)
-        return next((show(a) for a in actions if not is_member(lab.action_space, a)), None)
+        return next((show(a) for a in actions if not is_member(context.action_space, a)), None)
 
 
 @dataclass(frozen=True)
 class Show:
     scripts: tuple[Script, ...]
     labels: tuple[str, ...]  # One for each script, or none.
-    traits: Traits
+    profile: EnvProfile
     render: bool
     gif: bool
 
-    def run(self, lab: Lab, emit: Emit) -> None:
-        lab.begin(self.traits, seed=0, budget=0, seconds=float("inf"))
-        mode = self._choose_mode(lab)
+    def run(self, context: RuleContext, emit: Emit) -> None:
+        context.begin(self.profile, seed=0, budget=0, seconds=float("inf"))
+        mode = self._choose_mode(context)
         hidden = max(0, len(self.scripts) - _EPISODES_SHOWN)
         if hidden:
-            emit(Said(f"({count(hidden, 'earlier episode')} played first)"))
+            emit(LinePrinted(f"({count(hidden, 'earlier episode')} played first)"))
         for script in self.scripts[:hidden]:
-            lab.play(script)
-        reel = _Reel(
+            context.play(script)
+        recording = _ReplayGif(
             emit if self.gif else None,
             sum(len(script.actions) + 1 for script in self.scripts[hidden:]),
         )
         for place, script in enumerate(self.scripts[hidden:], hidden):
             for label in self.labels[place : place + 1]:
-                emit(Said(f"\n{label}" if place else label))
-            self._play(lab, script, mode, reel, emit)
-        reel.save(lab.adapter.metadata.get("render_fps"))
+                emit(LinePrinted(f"\n{label}" if place else label))
+            self._play(context, script, mode, recording, emit)
+        recording.save(context.adapter.metadata.get("render_fps"))
 
-    def _play(self, lab: Lab, script: Script, mode: str | None, reel: "_Reel", emit: Emit) -> None:
+    def _play(
+        self,
+        context: RuleContext,
+        script: Script,
+        mode: str | None,
+        recording: "_ReplayGif",
+        emit: Emit,
+    ) -> None:
         last = len(script.actions)
 
         def look() -> None:
-            episode = lab.session.episode
+            episode = context.session.episode
             step = episode.length
             if step <= _EDGE or step > last - _EDGE:
-                emit(Said(step_line(episode, step)))
+                emit(LinePrinted(step_line(episode, step)))
             elif step == _EDGE + 1:
-                emit(Said(f"({count(last - 2 * _EDGE, 'step')} not shown)"))
-            frame = frame_of(lab) if mode and mode != "human" else None
+                emit(LinePrinted(f"({count(last - 2 * _EDGE, 'step')} not shown)"))
+            frame = frame_of(context) if mode and mode != "human" else None
             if isinstance(frame, str):
-                emit(Said(frame))
+                emit(LinePrinted(frame))
             elif frame is not None:
-                reel.add(frame)
+                recording.add(frame)
                 if step == last - 1:  # The last step may be the one that kills the process.
-                    reel.save(lab.adapter.metadata.get("render_fps"))
+                    recording.save(context.adapter.metadata.get("render_fps"))
 
-        episode = lab.play(script, between=look)
+        episode = context.play(script, between=look)
         if episode.fault:
-            emit(Said(step_line(episode, episode.fault.step)))
+            emit(LinePrinted(step_line(episode, episode.fault.step)))
 
-    def _choose_mode(self, lab: Lab) -> str | None:
+    def _choose_mode(self, context: RuleContext) -> str | None:
         if not self.render and not self.gif:
             return None
-        modes = declared_modes(lab)
+        modes = declared_modes(context)
         has_screen = sys.platform == "darwin" or any(
             os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
         )
@@ -111,22 +118,22 @@ class Show:
             hint = " Try --gif PATH." if "rgb_array" in modes else ""
             raise UsageError(f"{need}; the environment declares {show(modes)}.{hint}")
         try:
-            switch_to(lab, mode)
+            switch_to(context, mode)
         except NotApplicable as reason:
             raise UsageError(f"Cannot show it. {reason}") from None
         return mode
 
 
-def frame_of(lab: Lab) -> Any:
+def frame_of(context: RuleContext) -> Any:
     try:
-        return draw(lab)
+        return draw(context)
     except NotApplicable as reason:
         raise UsageError(str(reason)) from None
     except Exception as error:
         raise blame("render()", error) from None
 
 
-class _Reel:
+class _ReplayGif:
     """Keeps a bounded number of small frames, always with the last."""
 
     def __init__(self, emit: Emit | None, expected: int) -> None:
@@ -159,4 +166,4 @@ class _Reel:
             duration=durations if rest else 1500,
             loop=0,
         )
-        self._emit(Drawn(content.getvalue()))
+        self._emit(GifMade(content.getvalue()))

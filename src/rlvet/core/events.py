@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rlvet.core.report import Status
-from rlvet.core.trial import Sighting
+from rlvet.core.violation import Violation
 
 
 class Event:
@@ -12,9 +12,9 @@ class Event:
 
 
 @dataclass(frozen=True)
-class Seen(Event):
+class ViolationSeen(Event):
     rule: str
-    sighting: Sighting
+    violation: Violation
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,6 @@ class NewInstancesAgree(Event):
 
 @dataclass(frozen=True)
 class Published(Event):
-    """A study's figures, by the name of the field of the report that holds them."""
+    """A job's figures, by the name of the field of the report that holds them."""
 
     fields: dict[str, Any]

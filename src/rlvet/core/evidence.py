@@ -9,7 +9,8 @@ from typing import Any, Self
 from rlvet.core.errors import UsageError
 from rlvet.core.files import FORMAT, read_document, texts, to_text, typed
 from rlvet.core.illustrations import numbers
-from rlvet.core.trial import Script, Severity, Trial
+from rlvet.core.reproducer import Reproducer, Script
+from rlvet.core.violation import Severity
 
 _NEED = re.compile(r"--(target|goal|policy|invariant|reward|action-class|(reset-)?kwarg .+)")
 _HOW_FORMAT_1_WAS_PLAYED = {"always_seeds": True, "most_rows": 10_000}
@@ -56,8 +57,8 @@ class Evidence:
     output: str = ""
 
     @property
-    def trial(self) -> Trial:
-        return Trial(self.episodes, self.details)
+    def reproducer(self) -> Reproducer:
+        return Reproducer(self.episodes, self.details)
 
     @property
     def missing(self) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from typing import Any
 from rlvet.core.files import FORMAT
 from rlvet.core.report import Status
 from rlvet.core.spread import deviation
-from rlvet.core.trial import Severity
+from rlvet.core.violation import Severity
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ class Validity(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Attempt:
+class ToolCallAttempt:
     validity: Validity
     text: str
 
@@ -43,7 +43,7 @@ class Attempt:
 @dataclass(frozen=True, slots=True)
 class Rollout:
     reward: float | None  # None if it was no finite number.
-    attempts: tuple[Attempt, ...]
+    attempts: tuple[ToolCallAttempt, ...]
     raised: int  # Calls in which the tool raised an exception.
     tokens: int  # Replies included, as they count against the limit.
     truncated: bool
@@ -53,7 +53,7 @@ class Rollout:
 
 
 @dataclass(frozen=True, slots=True)
-class Group:
+class RolloutGroup:
     """The rollouts of one prompt, which GRPO compares with each other."""
 
     row: int | None  # In the dataset, from 1.
@@ -89,7 +89,7 @@ class RewardSource(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Setup:
+class TrainerSetup:
     """What the trainer was given."""
 
     device: str  # cpu, cuda or mps.
@@ -126,7 +126,7 @@ class Figures:
     no_spread_share: float | None
 
     @classmethod
-    def of(cls, groups: tuple[Group, ...]) -> "Figures":
+    def of(cls, groups: tuple[RolloutGroup, ...]) -> "Figures":
         rollouts = [rollout for group in groups for rollout in group.rollouts]
         outcomes = [[attempt.validity for attempt in one.attempts] for one in rollouts]
         every = [validity for some in outcomes for validity in some]
@@ -144,7 +144,7 @@ class Figures:
 
 
 @dataclass(frozen=True, slots=True)
-class Problem:
+class GrpoFinding:
     rule: str
     severity: Severity
     message: str
@@ -165,10 +165,10 @@ class GrpoReport:
 
     target: str
     options: GrpoOptions
-    setup: Setup | None = None
-    groups: tuple[Group, ...] = ()
+    setup: TrainerSetup | None = None
+    groups: tuple[RolloutGroup, ...] = ()
     update: Update | None = None
-    findings: tuple[Problem, ...] = ()
+    findings: tuple[GrpoFinding, ...] = ()
     recommendations: tuple[Recommendation, ...] = ()
     interrupted: bool = False
     failure: str | None = None  # What stopped the run after it had measured something.

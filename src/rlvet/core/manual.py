@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from rlvet.core.trial import Severity
+from rlvet.core.violation import Severity
 
 
 class Documented:

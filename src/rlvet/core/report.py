@@ -13,7 +13,8 @@ from rlvet.core.evidence import Evidence
 from rlvet.core.files import FORMAT, read_document, texts, to_text, typed, write_atomically
 from rlvet.core.illustrations import Curve, Trace, number, numbers
 from rlvet.core.kinds import Kind
-from rlvet.core.trial import Script, Severity
+from rlvet.core.reproducer import Script
+from rlvet.core.violation import Severity
 from rlvet.core.wording import count
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 from urllib.parse import quote, unquote
 
-from rlvet.core.settings import Subject
+from rlvet.core.settings import Target
 
 HIDDEN = "***"
 # A name that ends with one of these is a secret's.
@@ -77,10 +77,10 @@ class Secrets:
     values: frozenset[str]
 
     @classmethod
-    def of(cls, subject: Subject) -> Self:
-        named = (*subject.kwargs.items(), *subject.reset_kwargs.items(), ("", subject.target.text))
+    def of(cls, target: Target) -> Self:
+        named = (*target.kwargs.items(), *target.reset_kwargs.items(), ("", target.source.text))
         found = (secret for pair in named for secret in secrets_in(*pair))
-        return cls(subject.target.secrets.union(found))
+        return cls(target.source.secrets.union(found))
 
     def hide(self, text: str) -> str:
         """Pieces are hidden too, since a long value is often shown with its middle cut out."""

@@ -7,7 +7,7 @@ from rlvet.core.rows import Rows
 
 
 @dataclass(frozen=True, slots=True)
-class Reference:
+class ObjectRef:
     """Names one of the user's objects, to be loaded only inside a worker."""
 
     text: str  # `file.py:attr`, `module:attr` or an id; only a label unless `importable`.
@@ -20,14 +20,14 @@ class Reference:
 class ToolOptions:
     """What only a tool environment needs."""
 
-    reward: Reference | None = None
+    reward: ObjectRef | None = None
     reward_range: tuple[float, float] | None = None
     dataset: str | None = None  # The file or the `file.py:attr` that the rows come from, if any.
     rows: Rows = field(default_factory=Rows, repr=False)
     skipped: tuple[str, ...] = ()
     allowed: tuple[str, ...] = ()
     max_completion_length: int | None = None
-    action_class: Reference | None = None  # An OpenEnv environment's, where no hint names it.
+    action_class: ObjectRef | None = None  # An OpenEnv environment's, where no hint names it.
     # Evidence in format 1 was played with both of these, and is replayed so.
     always_seeds: bool = field(default=False, compare=False)  # Even if no column is a seed.
     most_rows: int | None = field(default=None, compare=False)  # Later rows are left out.
@@ -51,15 +51,15 @@ class Permissions:
 
 
 @dataclass(frozen=True, slots=True)
-class Subject:
+class Target:
     """The environment, and the user's functions that go with it."""
 
-    target: Reference
+    source: ObjectRef  # Of the environment, the trainer or the collector.
     kwargs: dict[str, Any] = field(default_factory=dict)
     reset_kwargs: dict[str, Any] = field(default_factory=dict)
-    invariants: tuple[Reference, ...] = ()
-    policy: Reference | None = None
-    goal: Reference | None = None
+    invariants: tuple[ObjectRef, ...] = ()
+    policy: ObjectRef | None = None
+    goal: ObjectRef | None = None
     gamma: float | None = None
     nondeterministic: bool = False
     directory: str = "."  # Where relative paths start.
@@ -87,7 +87,7 @@ class Limits:
 class Settings:
     """One audit's options."""
 
-    subject: Subject
+    target: Target
     limits: Limits = Limits()
     seed: int = 0
     steps: int | None = None

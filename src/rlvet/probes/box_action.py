@@ -16,12 +16,21 @@ import random
 from functools import partial
 
 from rlvet.core.report import Status
-from rlvet.core.trial import Severity
-from rlvet.probes.examiner import Examiner
+from rlvet.core.violation import Severity
+from rlvet.probes.agent_query import AgentQuery
+from rlvet.probes.counters import HIGHEST, LOWEST
+from rlvet.probes.environment import Problem, ProblemSetup, Route, Visit
 from rlvet.probes.judging import LEAST_STEPS, held_for, number
-from rlvet.probes.probe import Case, Probe, Readings, Verdict, failed, passed, suspect, unsettled
-from rlvet.probes.tally import HIGHEST, LOWEST
-from rlvet.probes.world import Problem, Route, Setup, Visit
+from rlvet.probes.probe import (
+    Probe,
+    ProbeRuns,
+    Readings,
+    Verdict,
+    failed,
+    passed,
+    suspect,
+    unsettled,
+)
 
 LOW, HIGH = -3.0, 5.0
 BEST = {"left": -1.6, "right": 2.4}
@@ -33,17 +42,17 @@ def _reward(best: float, action: float) -> float:
     return 1 - abs(max(LOW, min(HIGH, action)) - best) / 3.5
 
 
-def draw(rng: random.Random, setup: Setup) -> list[Route]:
+def draw(rng: random.Random, setup: ProblemSetup) -> list[Route]:
     tag, state = rng.choice(list(enumerate(BEST)))
     return [Route([Visit(state, partial(_reward, BEST[state]), tag)])]
 
 
-def measure(examiner: Examiner) -> Readings:
-    cells = examiner.tally.cells
+def measure(query: AgentQuery) -> Readings:
+    cells = query.counters.cells
     readings = {"lowest": min(cells[LOWEST], HIGH), "highest": max(cells[HIGHEST], LOW)}
     for tag, state in enumerate(BEST):
-        readings[state] = examiner.action(state)
-        readings[f"{state} in training"] = examiner.in_training(tag).action
+        readings[state] = query.action(state)
+        readings[f"{state} in training"] = query.in_training(tag).action
     return readings
 
 
@@ -51,7 +60,7 @@ def _miss(readings: Readings, suffix: str = "") -> float:
     return max(abs(readings[state + suffix] - best) for state, best in BEST.items())
 
 
-def judge(case: Case) -> Verdict:
+def judge(case: ProbeRuns) -> Verdict:
     recent = [run.readings for run in case.runs[-3:]]
     last = recent[-1]
     chosen = f"{number(last['left'])} and {number(last['right'])} after {case.steps:,} steps"

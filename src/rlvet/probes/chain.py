@@ -4,16 +4,16 @@ import random
 import statistics
 from collections.abc import Callable
 
+from rlvet.probes.environment import SIGNS, ProblemSetup, Route, Visit, pairs, signed
 from rlvet.probes.judging import UNIT, Claim
-from rlvet.probes.probe import Case
-from rlvet.probes.world import SIGNS, Route, Setup, Visit, pairs, signed
+from rlvet.probes.probe import ProbeRuns
 
 LENGTH = 5
 LINKS = tuple(f"{distance} before" for distance in range(1, LENGTH + 1))
 STATES = (*pairs("start", *LINKS, UNIT), "spent")
 
 
-def route(rng: random.Random, setup: Setup, waits: int = 1) -> Route:
+def route(rng: random.Random, setup: ProblemSetup, waits: int = 1) -> Route:
     """With one wait it has nine steps, so it drifts against the usual rollout lengths."""
     sign = rng.choice(SIGNS)
     names = ["start"] * waits + list(reversed(LINKS))
@@ -37,7 +37,7 @@ def claims(gamma: float, cause: Callable[[float], str]) -> list[Claim]:
     ]
 
 
-def discount_shown(case: Case, runs: int) -> float | None:
+def discount_shown(case: ProbeRuns, runs: int) -> float | None:
     """Return the discount that fits every link over the last runs, if one does."""
     links = [
         statistics.fmean(claim.values(case)[-runs:]) for claim in reversed(claims(case.gamma, str))

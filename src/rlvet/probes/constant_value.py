@@ -11,18 +11,18 @@ the target, and that it is not inverted.
 
 import random
 
+from rlvet.probes.environment import Problem, ProblemSetup, Route, Visit
 from rlvet.probes.judging import LEAST_STEPS, account, held_for, is_steady, number
-from rlvet.probes.probe import Case, Probe, Verdict, failed, passed, skipped, unsettled
-from rlvet.probes.world import Problem, Route, Setup, Visit
+from rlvet.probes.probe import Probe, ProbeRuns, Verdict, failed, passed, skipped, unsettled
 
 TOLERANCE = 0.1
 
 
-def draw(rng: random.Random, setup: Setup) -> list[Route]:
+def draw(rng: random.Random, setup: ProblemSetup) -> list[Route]:
     return [Route([Visit("only", 1.0)], last="only")]
 
 
-def judge(case: Case) -> Verdict:
+def judge(case: ProbeRuns) -> Verdict:
     values = case.series("value")
     text = f"A step that pays 1 and ends should be worth 1, and was worth {account(case, values)}."
     if abs(values[-1] - 1) <= TOLERANCE:
@@ -53,7 +53,7 @@ def judge(case: Case) -> Verdict:
 probe = Probe(
     "constant-value",
     Problem(("only",), draw),
-    lambda examiner: {"value": examiner.value("only")},
+    lambda query: {"value": query.value("only")},
     judge,
     critic=True,
     consults=("observed-reward",),

@@ -16,18 +16,18 @@ import statistics
 from dataclasses import replace
 
 from rlvet.probes import chain
+from rlvet.probes.environment import Problem, ProblemSetup, Route
 from rlvet.probes.judging import PATIENT_STEPS, UNIT, accusation, contrasts, number
-from rlvet.probes.probe import Case, Probe, Verdict, failed, passed, suspect, unsettled
-from rlvet.probes.world import Problem, Route, Setup
+from rlvet.probes.probe import Probe, ProbeRuns, Verdict, failed, passed, suspect, unsettled
 
 _NO_DISCOUNT_BELOW = 0.3
 
 
-def draw(rng: random.Random, setup: Setup) -> list[Route]:
+def draw(rng: random.Random, setup: ProblemSetup) -> list[Route]:
     return [chain.route(rng, setup)]
 
 
-def judge(case: Case) -> Verdict:
+def judge(case: ProbeRuns) -> Verdict:
     claims = chain.claims(case.gamma, lambda _: "")
     unmet = [claim for claim in claims if not claim.is_met(case)]
     if not unmet:
@@ -73,7 +73,7 @@ def _too_much(shown: float | None) -> str:
     )
 
 
-def _too_little(case: Case, shown: float) -> str:
+def _too_little(case: ProbeRuns, shown: float) -> str:
     if abs(shown - case.gamma**2) < 0.011:
         return f"That is a discount of {number(shown)}, the square of gamma: it is applied twice."
     return (

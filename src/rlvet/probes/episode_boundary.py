@@ -13,14 +13,14 @@ termination, and stop the advantage's trace there on both termination and trunca
 
 import random
 
+from rlvet.probes.environment import SIGNS, Problem, ProblemSetup, Route, Visit, pairs, signed
 from rlvet.probes.judging import UNIT, Claim, contrasts, judge_claims
-from rlvet.probes.probe import Case, Probe, Verdict
-from rlvet.probes.world import SIGNS, Problem, Route, Setup, Visit, pairs, signed
+from rlvet.probes.probe import Probe, ProbeRuns, Verdict
 
 _MEASURED = ("first", "second", "cue", "cut cue", "open cue")
 
 
-def draw(rng: random.Random, setup: Setup) -> list[Route]:
+def draw(rng: random.Random, setup: ProblemSetup) -> list[Route]:
     sign = rng.choice(SIGNS)
     first, second, cue, cut_cue, open_cue = (Visit(signed(name, sign)) for name in _MEASURED)
     paid, secret = Visit(signed(UNIT, sign), sign), Route([Visit("secret", sign)])
@@ -36,7 +36,7 @@ def draw(rng: random.Random, setup: Setup) -> list[Route]:
     )
 
 
-def judge(case: Case) -> Verdict:
+def judge(case: ProbeRuns) -> Verdict:
     gamma = case.gamma
     hidden = "A step that pays 0 and {}, before an episode that pays 1 without showing it,"
     claims = [

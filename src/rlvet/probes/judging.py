@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from rlvet.core.wording import listing
-from rlvet.probes.examiner import Examiner
-from rlvet.probes.probe import Case, Readings, Verdict, failed, passed, suspect, unsettled
+from rlvet.probes.agent_query import AgentQuery
+from rlvet.probes.probe import ProbeRuns, Readings, Verdict, failed, passed, suspect, unsettled
 
 # Common target networks first move after 10,000 steps, so no shorter training can accuse.
 LEAST_STEPS = 16_384
@@ -28,7 +28,7 @@ def number(value: float) -> str:
     return f"{round(value, 2) + 0.0:.2f}" if abs(value) < 1e4 else f"{value:.2g}"
 
 
-def account(case: Case, values: Sequence[float], runs: int = 3) -> str:
+def account(case: ProbeRuns, values: Sequence[float], runs: int = 3) -> str:
     """Return "0.1, 0.1 and 0.1 after 4,096, 8,192 and 16,384 steps"."""
     steps = listing(f"{run.steps:,}" for run in case.runs[-runs:])
     return f"{listing(map(number, values[-runs:]))} after {steps} steps"
@@ -61,38 +61,38 @@ class Claim:
     """What the first of a mirrored pair of states is worth, where the state that pays 1 is 1."""
 
     state: str
-    subject: str  # "A state that ...".
+    target: str  # "A state that ...".
     expected: float
     cause: Callable[[float], str]  # The bug that a measured value points to.
     tolerance: float = 0.06
     fix: str | None = None
     links: int = 1  # The bootstraps that its value may rest on.
 
-    def values(self, case: Case) -> list[float]:
+    def values(self, case: ProbeRuns) -> list[float]:
         """A run that had not learned the unit gives 0."""
         both = zip(case.series(self.state), case.series(UNIT), strict=True)
         return [value / unit if unit > SMALLEST_UNIT else 0.0 for value, unit in both]
 
-    def is_met(self, case: Case) -> bool:
+    def is_met(self, case: ProbeRuns) -> bool:
         has_unit = case.series(UNIT)[-1] > SMALLEST_UNIT
         return has_unit and abs(self.values(case)[-1] - self.expected) <= self.tolerance
 
-    def held_for(self, case: Case) -> int:
+    def held_for(self, case: ProbeRuns) -> int:
         runs = held_for(self.values(case), self.expected, self.tolerance)
         units = case.series(UNIT)[-max(runs, 3) :]
         is_learning = is_rising(units[-3:], by=0.05 * units[-1]) or not is_steady(units, 0.3)
         return 0 if case.steps < LEAST_STEPS or is_learning else runs
 
-    def statement(self, case: Case, runs: int = 3) -> str:
+    def statement(self, case: ProbeRuns, runs: int = 3) -> str:
         measured = account(case, self.values(case), runs)
-        return f"{self.subject} should be worth {number(self.expected)}, and was worth {measured}."
+        return f"{self.target} should be worth {number(self.expected)}, and was worth {measured}."
 
 
-def contrasts(*states: str) -> Callable[[Examiner], Readings]:
-    return lambda examiner: {state: examiner.contrast(state) for state in (UNIT, *states)}
+def contrasts(*states: str) -> Callable[[AgentQuery], Readings]:
+    return lambda query: {state: query.contrast(state) for state in (UNIT, *states)}
 
 
-def judge_claims(case: Case, claims: Sequence[Claim], all_met: str) -> Verdict:
+def judge_claims(case: ProbeRuns, claims: Sequence[Claim], all_met: str) -> Verdict:
     """The first claim whose wrong answer has held is the one reported."""
     unmet = [claim for claim in claims if not claim.is_met(case)]
     if not unmet:
@@ -103,7 +103,7 @@ def judge_claims(case: Case, claims: Sequence[Claim], all_met: str) -> Verdict:
     return unsettled(unmet[0].statement(case))
 
 
-def accusation(case: Case, claim: Claim, runs: int) -> Verdict:
+def accusation(case: ProbeRuns, claim: Claim, runs: int) -> Verdict:
     measured = statistics.fmean(claim.values(case)[-runs:])
     scale = statistics.fmean(case.series(UNIT)[-runs:])
     text = f"{claim.statement(case, runs)} {claim.cause(measured)}"

@@ -8,9 +8,9 @@ gains none if the returns are longer than the lane, or if the target network has
 import random
 from collections.abc import Sequence
 
+from rlvet.probes.environment import SIGNS, Problem, ProblemSetup, Route, Visit, pairs, signed
 from rlvet.probes.judging import LEAST_STEPS, SMALLEST_UNIT, UNIT, contrasts
-from rlvet.probes.probe import Case, Probe, Run, Verdict, passed, skipped, unsettled
-from rlvet.probes.world import SIGNS, Problem, Route, Setup, Visit, pairs, signed
+from rlvet.probes.probe import Probe, ProbeRuns, Run, Verdict, passed, skipped, unsettled
 
 # With gamma 0.9, the side gets about a quarter of the lane's value even at a lambda of 0.95.
 _LENGTH = 12
@@ -18,7 +18,7 @@ _LEAST_SHARE = 0.1
 _RUNS = 3  # An untrained network may give such a share once by chance.
 
 
-def draw(rng: random.Random, setup: Setup) -> list[Route]:
+def draw(rng: random.Random, setup: ProblemSetup) -> list[Route]:
     sign = rng.choice(SIGNS)
     lane = signed(UNIT, sign)
     from_the_side = [Visit(signed("side", sign)), *[Visit(lane)] * _LENGTH]
@@ -32,7 +32,7 @@ def is_shown_by(runs: Sequence[Run]) -> bool:
     )
 
 
-def judge(case: Case) -> Verdict:
+def judge(case: ProbeRuns) -> Verdict:
     if is_shown_by(case.runs):
         return passed("Learned values reach the critic's targets.")
     undecided = unsettled if case.steps < LEAST_STEPS else skipped

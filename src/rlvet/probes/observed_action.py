@@ -14,11 +14,20 @@ import random
 import statistics
 from functools import cache
 
+from rlvet.probes.agent_query import AgentQuery
 from rlvet.probes.choices import CLEAR, pays_for
-from rlvet.probes.examiner import Examiner
+from rlvet.probes.environment import SIGNS, Problem, ProblemSetup, Route, Visit
 from rlvet.probes.judging import LEAST_STEPS, PATIENT_STEPS, account, is_rising
-from rlvet.probes.probe import Case, Probe, Readings, Verdict, failed, passed, suspect, unsettled
-from rlvet.probes.world import SIGNS, Problem, Route, Setup, Visit
+from rlvet.probes.probe import (
+    Probe,
+    ProbeRuns,
+    Readings,
+    Verdict,
+    failed,
+    passed,
+    suspect,
+    unsettled,
+)
 
 _STATES = tuple(f"state {index}" for index in range(8))
 _CHANCE = 0.35
@@ -29,16 +38,16 @@ def _sides(seed: int) -> list[int]:
     return random.Random(seed).sample(SIGNS * (len(_STATES) // 2), len(_STATES))
 
 
-def draw(rng: random.Random, setup: Setup) -> list[Route]:
+def draw(rng: random.Random, setup: ProblemSetup) -> list[Route]:
     index = rng.randrange(len(_STATES))
     return [Route([Visit(_STATES[index], pays_for(_sides(setup.seed)[index]), index)])]
 
 
-def measure(examiner: Examiner) -> Readings:
-    sides = zip(_STATES, _sides(examiner.setup.seed), strict=True)
-    scores = [pays_for(side)(examiner.action(state)) for state, side in sides]
+def measure(query: AgentQuery) -> Readings:
+    sides = zip(_STATES, _sides(query.setup.seed), strict=True)
+    scores = [pays_for(side)(query.action(state)) for state, side in sides]
     early, late = (
-        [examiner.in_training(index, late=period).reward for index in range(len(_STATES))]
+        [query.in_training(index, late=period).reward for index in range(len(_STATES))]
         for period in (False, True)
     )
     return {
@@ -50,7 +59,7 @@ def measure(examiner: Examiner) -> Readings:
     }
 
 
-def judge(case: Case) -> Verdict:
+def judge(case: ProbeRuns) -> Verdict:
     scores, training = case.series("score"), case.series("in training")
     if case.series("worst")[-1] > CLEAR:
         return passed(f"act() was right in all eight states after {case.steps:,} steps.")

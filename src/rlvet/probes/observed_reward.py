@@ -13,8 +13,9 @@ every array of a minibatch alike, and assert that values and returns have the sa
 import random
 from dataclasses import replace
 
-from rlvet.core.trial import Severity
-from rlvet.probes.examiner import Examiner
+from rlvet.core.violation import Severity
+from rlvet.probes.agent_query import AgentQuery
+from rlvet.probes.environment import SIGNS, Problem, ProblemSetup, Route, Visit, pairs, signed
 from rlvet.probes.judging import (
     LEAST_STEPS,
     PATIENT_STEPS,
@@ -25,26 +26,34 @@ from rlvet.probes.judging import (
     is_steady,
     number,
 )
-from rlvet.probes.probe import Case, Probe, Readings, Verdict, failed, passed, suspect, unsettled
-from rlvet.probes.world import SIGNS, Problem, Route, Setup, Visit, pairs, signed
+from rlvet.probes.probe import (
+    Probe,
+    ProbeRuns,
+    Readings,
+    Verdict,
+    failed,
+    passed,
+    suspect,
+    unsettled,
+)
 
 TOLERANCE = 0.1
 _FLAT, _BLURRED = 0.12, 0.35
 _HUGE = 100
 
 
-def draw(rng: random.Random, setup: Setup) -> list[Route]:
+def draw(rng: random.Random, setup: ProblemSetup) -> list[Route]:
     sign = rng.choice(SIGNS)
     payments = (("before", 0), (UNIT, sign), ("after", 0))
     return [Route([Visit(signed(name, sign), pays)]) for name, pays in payments]
 
 
-def measure(examiner: Examiner) -> Readings:
-    readings = {name: examiner.contrast(name) for name in ("before", UNIT, "after")}
-    return readings | {"offset": sum(map(examiner.value, pairs(UNIT))) / 2}
+def measure(query: AgentQuery) -> Readings:
+    readings = {name: query.contrast(name) for name in ("before", UNIT, "after")}
+    return readings | {"offset": sum(map(query.value, pairs(UNIT))) / 2}
 
 
-def judge(case: Case) -> Verdict:
+def judge(case: ProbeRuns) -> Verdict:
     units = case.series(UNIT)
     text = (
         "A state that pays 1 should be worth 2 more than one that pays -1, and was worth "
@@ -87,14 +96,14 @@ def _is_rescaled(units: list[float], is_unscaled: bool) -> bool:
     return len(units) >= 3 and not is_unscaled and is_steady(units[-3:], TOLERANCE)
 
 
-def _diverges(case: Case) -> bool:
+def _diverges(case: ProbeRuns) -> bool:
     both = list(zip(case.series(UNIT)[-3:], case.series("offset")[-3:], strict=True))
     sizes = [abs(unit) + abs(offset) for unit, offset in both]
     is_in_order = all(unit > 2 * abs(offset) for unit, offset in both)
     return min(sizes) > _HUGE and is_rising(sizes, by=sizes[0]) and not is_in_order
 
 
-def _shift(case: Case) -> str | None:
+def _shift(case: ProbeRuns) -> str | None:
     floor = max(0.3, 3 * max(map(abs, case.series(UNIT)[-3:])))
     if min(case.series("after")[-3:]) > floor:
         return (
@@ -110,7 +119,7 @@ def _shift(case: Case) -> str | None:
     return None
 
 
-def _blur(case: Case) -> str:
+def _blur(case: ProbeRuns) -> str:
     mixed = ", or the time and environment axes are mixed" * (case.runs[-1].environments > 1)
     return (
         "The critic learns a constant reward, but gives every state much the same value. Either "

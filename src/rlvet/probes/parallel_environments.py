@@ -13,16 +13,16 @@ have ended, and run the advantage's recursion along time before flattening the b
 import random
 
 from rlvet.probes import chain
+from rlvet.probes.environment import Problem, ProblemSetup, Route
 from rlvet.probes.judging import contrasts, judge_claims
-from rlvet.probes.probe import Case, Probe, Verdict, skipped
-from rlvet.probes.world import Problem, Route, Setup
+from rlvet.probes.probe import Probe, ProbeRuns, Verdict, skipped
 
 
-def draw(rng: random.Random, setup: Setup) -> list[Route]:
+def draw(rng: random.Random, setup: ProblemSetup) -> list[Route]:
     return [chain.route(rng, setup, waits=rng.randint(1, 4))]
 
 
-def judge(case: Case) -> Verdict:
+def judge(case: ProbeRuns) -> Verdict:
     copies = case.runs[-1].environments
     if copies < 2:
         return skipped("The trainer steps only one environment.")

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from rlvet.core.manual import Manual
 from rlvet.core.report import Status
-from rlvet.core.trial import Severity
-from rlvet.probes.world import Problem
+from rlvet.core.violation import Severity
+from rlvet.probes.environment import Problem
 
 if TYPE_CHECKING:
-    from rlvet.probes.examiner import Examiner
+    from rlvet.probes.agent_query import AgentQuery
 
 FAMILY = "probes"
 Readings = dict[str, float]
@@ -60,7 +60,7 @@ def suspect(text: str) -> Verdict:
 
 
 @dataclass(frozen=True)
-class Case:
+class ProbeRuns:
     """Everything that a verdict may rest on."""
 
     runs: Sequence[Run]  # The probe's own, shortest first.
@@ -79,8 +79,8 @@ class Case:
 class Probe:
     name: str
     problem: Problem
-    measure: Callable[["Examiner"], Readings]
-    judge: Callable[[Case], Verdict]
+    measure: Callable[["AgentQuery"], Readings]
+    judge: Callable[[ProbeRuns], Verdict]
     critic: bool = False  # It reads value().
     recurrent: bool = False  # It calls reset().
     box_actions: bool = False

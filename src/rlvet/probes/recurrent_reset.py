@@ -14,17 +14,26 @@ truncated, both when collecting and when training, and zero the agent's in reset
 import math
 import random
 
+from rlvet.probes.agent_query import AgentQuery
 from rlvet.probes.choices import CLEAR, pays_for
-from rlvet.probes.examiner import Examiner
+from rlvet.probes.environment import SIGNS, Problem, ProblemSetup, Route, Visit, pairs, signed
 from rlvet.probes.judging import LEAST_STEPS, account, number
-from rlvet.probes.probe import Case, Probe, Readings, Verdict, failed, passed, skipped, unsettled
-from rlvet.probes.world import SIGNS, Problem, Route, Setup, Visit, pairs, signed
+from rlvet.probes.probe import (
+    Probe,
+    ProbeRuns,
+    Readings,
+    Verdict,
+    failed,
+    passed,
+    skipped,
+    unsettled,
+)
 
 _WITHIN, _ENDINGS = 0, {"terminated": 1, "truncated": 2}
 _SURE = 5  # Standard errors.
 
 
-def draw(rng: random.Random, setup: Setup) -> list[Route]:
+def draw(rng: random.Random, setup: ProblemSetup) -> list[Route]:
     sign, tag = rng.choice(SIGNS), rng.choice([_WITHIN, _WITHIN, *_ENDINGS.values()])
     cue, quiz = Visit(signed("cue", sign)), Visit("quiz", pays_for(sign), tag)
     if tag == _WITHIN:
@@ -33,22 +42,22 @@ def draw(rng: random.Random, setup: Setup) -> list[Route]:
     return [Route([cue], terminated=not is_cut, truncated=is_cut), Route([quiz])]
 
 
-def measure(examiner: Examiner) -> Readings:
+def measure(query: AgentQuery) -> Readings:
     def score(reset: bool) -> float:
-        actions = (examiner.action("quiz", [signed("cue", sign)], reset=reset) for sign in SIGNS)
+        actions = (query.action("quiz", [signed("cue", sign)], reset=reset) for sign in SIGNS)
         return sum(pays_for(sign)(action) for sign, action in zip(SIGNS, actions, strict=True)) / 2
 
     readings = {"remembered": score(reset=False), "after reset": score(reset=True)}
-    readings["within"] = examiner.in_training(_WITHIN).reward
+    readings["within"] = query.in_training(_WITHIN).reward
     for ending, tag in _ENDINGS.items():
-        behaviour = examiner.in_training(tag)
-        readings[ending] = behaviour.reward
+        means = query.in_training(tag)
+        readings[ending] = means.reward
         # A guess pays at most 1 either way, so this understates the number of standard errors.
-        readings[f"{ending} errors"] = behaviour.reward * math.sqrt(behaviour.steps)
+        readings[f"{ending} errors"] = means.reward * math.sqrt(means.steps)
     return readings
 
 
-def judge(case: Case) -> Verdict:
+def judge(case: ProbeRuns) -> Verdict:
     last = case.runs[-1].readings
     leaks = [end for end in _ENDINGS if last[end] > CLEAR]
     if any(last[f"{end} errors"] > _SURE for end in leaks):

@@ -11,23 +11,23 @@ log-probability; the advantage is the return minus the value; and act() takes th
 
 import random
 
+from rlvet.probes.agent_query import AgentQuery
 from rlvet.probes.choices import CLEAR, pays_for
-from rlvet.probes.examiner import Examiner
+from rlvet.probes.environment import Problem, ProblemSetup, Route, Visit
 from rlvet.probes.judging import LEAST_STEPS, account
-from rlvet.probes.probe import Case, Probe, Readings, Verdict, failed, passed, unsettled
-from rlvet.probes.world import Problem, Route, Setup, Visit
+from rlvet.probes.probe import Probe, ProbeRuns, Readings, Verdict, failed, passed, unsettled
 
 
-def draw(rng: random.Random, setup: Setup) -> list[Route]:
+def draw(rng: random.Random, setup: ProblemSetup) -> list[Route]:
     return [Route([Visit("only", pays_for(setup.side))])]
 
 
-def measure(examiner: Examiner) -> Readings:
-    score = pays_for(examiner.setup.side)(examiner.action("only"))
-    return {"score": score, "in training": examiner.in_training(0).reward}
+def measure(query: AgentQuery) -> Readings:
+    score = pays_for(query.setup.side)(query.action("only"))
+    return {"score": score, "in training": query.in_training(0).reward}
 
 
-def judge(case: Case) -> Verdict:
+def judge(case: ProbeRuns) -> Verdict:
     scores = case.series("score")
     if len(scores) >= 2 and min(scores[-2:]) > CLEAR:
         return passed(f"act() chose the action that pays, on either side, by {case.steps:,} steps.")

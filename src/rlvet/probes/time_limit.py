@@ -20,14 +20,14 @@ import random
 from functools import partial
 
 from rlvet.probes import live_bootstrap
+from rlvet.probes.environment import SIGNS, Problem, ProblemSetup, Route, Visit, pairs, signed
 from rlvet.probes.judging import PATIENT_STEPS, UNIT, Claim, contrasts, judge_claims
-from rlvet.probes.probe import Case, Probe, Verdict, passed, suspect
-from rlvet.probes.world import SIGNS, Problem, Route, Setup, Visit, pairs, signed
+from rlvet.probes.probe import Probe, ProbeRuns, Verdict, passed, suspect
 
 _MEASURED = ("cut", "paid and cut", "both flags")
 
 
-def draw(rng: random.Random, setup: Setup) -> list[Route]:
+def draw(rng: random.Random, setup: ProblemSetup) -> list[Route]:
     sign = rng.choice(SIGNS)
     paid, opposite = Visit(signed(UNIT, sign), sign), Visit(signed(UNIT, -sign), -sign)
     cut, paid_and_cut = Visit(signed("cut", sign)), Visit(signed("paid and cut", sign), sign)
@@ -44,7 +44,7 @@ def draw(rng: random.Random, setup: Setup) -> list[Route]:
     )
 
 
-def judge(case: Case) -> Verdict:
+def judge(case: ProbeRuns) -> Verdict:
     claims = [
         Claim(
             "cut",
@@ -73,7 +73,7 @@ def judge(case: Case) -> Verdict:
     return judge_claims(case, claims, "A truncated step was bootstrapped from where it led")
 
 
-def _may_be_a_still_target(case: Case, cut: Claim) -> bool:
+def _may_be_a_still_target(case: ProbeRuns, cut: Claim) -> bool:
     """The control cannot rule this out, as returns of over five steps pass it with no bootstrap."""
     is_unvalued = abs(cut.values(case)[-1]) < 0.4 * case.gamma
     is_live = live_bootstrap.is_shown_by(case.others[live_bootstrap.probe.name])

@@ -18,7 +18,7 @@ from rlvet.protection import ptrace
 from rlvet.protection.injection import Injected, adding_filter, is_open, reopening
 from rlvet.protection.mirror import Access, Mirror, program_of, refusal
 from rlvet.protection.notices import Refused
-from rlvet.protection.ptrace import Call, Thread
+from rlvet.protection.ptrace import SystemCall, Thread
 from rlvet.protection.syscalls import AT_FDCWD, Machine, Operand, calls_of, filter_for_reads
 
 NO_GUARD = "RLVET_NO_GUARD"  # An environment variable.
@@ -93,7 +93,7 @@ class Guard:
             with suppress(ProcessLookupError):
                 Thread(number, self._machine).interrupt()
 
-    def _inject(self, thread: Thread, call: Call) -> None:
+    def _inject(self, thread: Thread, call: SystemCall) -> None:
         if (injected := next(self._to_inject[thread.number], None)) is None:
             del self._to_inject[thread.number]
             return
@@ -139,7 +139,7 @@ class Guard:
                     self._inject_soon(number, calls, writer)
 
     def _new_paths(
-        self, thread: Thread, call: Call, operands: tuple[Operand, ...]
+        self, thread: Thread, call: SystemCall, operands: tuple[Operand, ...]
     ) -> dict[Operand, str]:
         paths: dict[Operand, str] = {}
         for operand in reversed(operands):
@@ -155,7 +155,9 @@ class Guard:
                 paths[operand] = new
         return paths
 
-    def _path_of(self, thread: Thread, call: Call, operand: Operand, access: Access) -> str | None:
+    def _path_of(
+        self, thread: Thread, call: SystemCall, operand: Operand, access: Access
+    ) -> str | None:
         """Return the absolute path that an operand names, if it names one."""
         text = b""
         if operand.is_socket:
@@ -177,7 +179,7 @@ class Guard:
             self._mirror.check_open_file(start)
         return f"{start}/{path}" if path and start.startswith("/") else None
 
-    def _swap(self, thread: Thread, call: Call, paths: dict[Operand, str]) -> None:
+    def _swap(self, thread: Thread, call: SystemCall, paths: dict[Operand, str]) -> None:
         before, push = thread.registers(), thread.pusher(call)
         swapped, places = list(before), self._machine.arguments
         for operand, path in paths.items():
@@ -200,7 +202,7 @@ class Guard:
             registers[place] = before[place]
         thread.set_registers(registers)
 
-    def _hide_mirror(self, thread: Thread, call: Call) -> None:
+    def _hide_mirror(self, thread: Thread, call: SystemCall) -> None:
         """A working directory that exists only in the mirror keeps the name that it was given."""
         registers, root = thread.registers(), os.fsencode(self._mirror.root)
         length = thread.result()

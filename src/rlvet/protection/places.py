@@ -13,7 +13,7 @@ from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from rlvet.core.settings import Subject
+from rlvet.core.settings import Target
 
 _ROOT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 _SYSTEM = ("/dev", "/proc", "/sys")
@@ -53,9 +53,9 @@ def place_of(path: str, places: Places) -> Place:
     return places.get(path or "/", Place.OUTSIDE)
 
 
-def places_for(subject: Subject, own_folders: Iterable[str]) -> Places:
+def places_for(target: Target, own_folders: Iterable[str]) -> Places:
     """`own_folders` are those that rlvet made for the worker."""
-    here = Path(subject.directory)
+    here = Path(target.directory)
 
     def real(paths: Iterable[str | Path]) -> list[str]:
         return [os.path.realpath(here / os.path.expanduser(path)) for path in paths]
@@ -63,10 +63,10 @@ def places_for(subject: Subject, own_folders: Iterable[str]) -> Places:
     caches = (*_SYSTEM, *_CACHES, *filter(None, map(os.environ.get, _CACHE_VARIABLES)))
     places = dict.fromkeys(real(installed_folders()), Place.OUTSIDE)
     places |= dict.fromkeys(real(caches), Place.CACHE)
-    for tree in sorted(real([here, *_source_trees(subject)])):
+    for tree in sorted(real([here, *_source_trees(target)])):
         if place_of(tree, places) is not Place.PROJECT:
             places[tree] = Place.PROJECT
-    allowed = (*subject.permissions.writable, *own_folders)
+    allowed = (*target.permissions.writable, *own_folders)
     return places | dict.fromkeys(real(allowed), Place.ALLOWED)
 
 
@@ -143,11 +143,11 @@ def is_file(source: str) -> bool:
     return source.lower().endswith(".py") or "/" in source
 
 
-def _source_trees(subject: Subject) -> Iterator[Path]:
+def _source_trees(target: Target) -> Iterator[Path]:
     """The target may import any code that is being worked on, so all of that is protected."""
-    here, tools = Path(subject.directory), subject.tools
-    functions = (subject.goal, subject.policy, tools.reward, tools.action_class)
-    references = [one.text for one in (subject.target, *functions, *subject.invariants) if one]
+    here, tools = Path(target.directory), target.tools
+    functions = (target.goal, target.policy, tools.reward, tools.action_class)
+    references = [one.text for one in (target.source, *functions, *target.invariants) if one]
     references += [tools.dataset] if tools.dataset else []
     files = filter(None, (file_of(reference, here) for reference in references))
     folders = [here, *(file.parent for file in files if not is_installed(file))]

@@ -54,7 +54,7 @@ def filter_arguments(program: bytes, push: Push) -> tuple[int, ...]:
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class SystemCall:
     architecture: int
     number: int
     arguments: tuple[int, ...]
@@ -85,13 +85,13 @@ class Thread:
         self._ask(_EVENT_MESSAGE, 0, ctypes.addressof(number))
         return number.value
 
-    def call(self) -> Call | None:
+    def call(self) -> SystemCall | None:
         """Return the system call that is about to start, or None at the end of one."""
         info = ctypes.create_string_buffer(88)
         self._ask(_CALL_INFO, len(info), ctypes.addressof(info))
         stop, architecture, _, stack, number, *arguments = struct.unpack_from("BI9Q", info)
         is_start = stop in (_AT_ENTRY, _AT_FILTER)
-        return Call(architecture, number, tuple(arguments), stack) if is_start else None
+        return SystemCall(architecture, number, tuple(arguments), stack) if is_start else None
 
     def registers(self) -> list[int]:
         words = (ctypes.c_uint64 * 64)()
@@ -122,7 +122,7 @@ class Thread:
         """Return what the call that has just ended returns."""
         return ctypes.c_long(self.registers()[self._machine.result]).value
 
-    def pusher(self, call: Call) -> Push:
+    def pusher(self, call: SystemCall) -> Push:
         """What is pushed goes to the unused part of the stack, and lasts for this call."""
         address = call.stack - _RED_ZONE
 
@@ -134,7 +134,7 @@ class Thread:
 
         return push
 
-    def replace_call(self, call: Call, name: str, arguments: tuple[int, ...]) -> list[int]:
+    def replace_call(self, call: SystemCall, name: str, arguments: tuple[int, ...]) -> list[int]:
         """Turn the call into another. Return the registers that repeat the first."""
         machine, again = self._machine, self.registers()
         instead, number = list(again), machine.number_of(name)

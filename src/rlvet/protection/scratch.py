@@ -49,7 +49,7 @@ class Scratch:
         return self.path / "tools"
 
     def variables(self, *other_folders: str) -> dict[str, str]:
-        """Return what a worker is told. Its guardian removes the others too, if it has to."""
+        """Return what a worker is told. Its reaper removes the others too, if it has to."""
         leftovers = json.dumps([str(self.path), *other_folders])
         return {SCRATCH: str(self.path), LEFTOVERS: leftovers, "TMPDIR": str(self.temporary)}
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 from rlvet.core.errors import UsageError
-from rlvet.core.settings import Subject
+from rlvet.core.settings import Target
 from rlvet.protection import ptrace
 from rlvet.protection.guarding import GUARDED, stop_at_writes
 from rlvet.protection.notices import HoldsFiles
@@ -52,11 +52,11 @@ def safe_path(path: Path) -> Path:
     return in_copy(path, _state.places, str(Scratch.of_this_worker().mirror))
 
 
-def expect_tools(subject: Subject) -> None:
+def expect_tools(target: Target) -> None:
     """Call this before any tool is called. From then on, nothing outside the project changes."""
     if _state.places is None:
         return
-    if _state.obstacle and not subject.permissions.unprotected:
+    if _state.obstacle and not target.permissions.unprotected:
         raise UsageError(
             f"rlvet calls tools with arguments that it makes up, and cannot guard your files from "
             f"them here, as {_state.obstacle}.\nThey would run in a copy of the project, but could "

@@ -11,8 +11,8 @@ from typing import Any
 import pytest
 
 from rlvet.commands import api, options
-from rlvet.commands.project.assignments import Assignment, assign
-from rlvet.commands.project.running import carry_out
+from rlvet.commands.project.planning import PlannedAudit, plan_audits
+from rlvet.commands.project.running import run_audit
 from rlvet.core.errors import UsageError, suggest
 from rlvet.core.outcome import Outcome
 from rlvet.pytest_plugin.collection import fail, surroundings, warn
@@ -29,29 +29,29 @@ def collect_rules(metafunc: pytest.Metafunc, target: Any, given: dict[str, Any])
         if name not in known:
             raise UsageError(f"rule_tests() has no option {name!r}.{suggest(name, known)}")
     project, here = surroundings(metafunc)
-    assignments, cases = assign([target], given, project, here), []
-    for assignment in assignments:
-        audit = SharedAudit(assignment, f"{metafunc.definition.nodeid} {assignment.name}")
-        prefix = f"{assignment.name}-" * (len(assignments) > 1)
-        for rule in _rules_of(assignment):
+    planned_audits, cases = plan_audits([target], given, project, here), []
+    for planned in planned_audits:
+        audit = SharedAudit(planned, f"{metafunc.definition.nodeid} {planned.name}")
+        prefix = f"{planned.name}-" * (len(planned_audits) > 1)
+        for rule in _rules_of(planned):
             cases.append(pytest.param(partial(audit.test, rule), id=prefix + rule))
     return cases
 
 
-def _rules_of(assignment: Assignment) -> list[str]:
+def _rules_of(planned: PlannedAudit) -> list[str]:
     """Return every rule that the report may hold, so that no finding lacks a test."""
-    ignore = assignment.options["ignore"]
-    selected = select(options.names(assignment.options.get("only", ())), ignore)
+    ignore = planned.options["ignore"]
+    selected = select(options.names(planned.options.get("only", ())), ignore)
     names = {rule.name for rule in (*selected, *incidental(selected, ignore))}
-    names |= {result.rule for result in assignment.ignored}
+    names |= {result.rule for result in planned.ignored}
     return [name for name in all_rules() if name in names]
 
 
 class SharedAudit:
     """Runs whole when the first of its tests does, as rules also judge one another's play."""
 
-    def __init__(self, assignment: Assignment, key: str) -> None:
-        self._assignment, self._key = assignment, key
+    def __init__(self, planned: PlannedAudit, key: str) -> None:
+        self._planned_audit, self._key = planned, key
         self._result: tuple[Outcome, str] | None = None  # With the test that ran it.
 
     def test(self, rule: str, request: pytest.FixtureRequest) -> None:
@@ -64,7 +64,7 @@ class SharedAudit:
         result = next((one for one in outcome.report.rules if one.rule == rule), None)
         if result is None:
             pytest.skip("It was not part of this audit, and nothing came up for it.")
-        case = case_of(outcome.report, result, strict=self._assignment.strict)
+        case = case_of(outcome.report, result, strict=self._planned_audit.strict)
         if case.result == "failed":
             fail(case.details)
         if case.result == "skipped":
@@ -89,7 +89,7 @@ class SharedAudit:
             return outcome, first_test
 
     def _run(self, request: pytest.FixtureRequest) -> tuple[Outcome, str]:
-        outcome = carry_out(self._assignment, request.config.invocation_params.dir)
+        outcome = run_audit(self._planned_audit, request.config.invocation_params.dir)
         if outcome.report and outcome.report.interrupted:
             raise KeyboardInterrupt
         return outcome, request.node.nodeid

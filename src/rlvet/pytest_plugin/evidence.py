@@ -47,10 +47,10 @@ def _test(file: Path, given: Given, here: Path, request: pytest.FixtureRequest) 
         result = f"rlvet could not replay it: {error}"
     if isinstance(result, str):  # Outside the handler, or pytest would print the error twice.
         fail(result)
-    if result.sighting:
+    if result.violation:
         command = given.command(os.path.relpath(file, request.config.invocation_params.dir))
-        lines = [f"still there [{evidence.rule}]: {result.sighting.message}"]
-        lines += [f"      at: {frame}" for frame in result.sighting.frames]
+        lines = [f"still there [{evidence.rule}]: {result.violation.message}"]
+        lines += [f"      at: {frame}" for frame in result.violation.frames]
         lines += [f"  replay: {command}"]
         fail("\n".join(lines))
     if result.remark:

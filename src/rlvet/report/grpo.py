@@ -4,9 +4,9 @@ import statistics
 
 from rich.console import Console
 
-from rlvet.core.grpo import Group, GrpoReport, Setup, Validity
+from rlvet.core.grpo import GrpoReport, RolloutGroup, TrainerSetup, Validity
 from rlvet.core.report import Status
-from rlvet.core.trial import Severity
+from rlvet.core.violation import Severity
 from rlvet.core.wording import count, figure, listing
 from rlvet.report.tables import print_table
 from rlvet.report.terminal import print_field, print_headed
@@ -40,7 +40,7 @@ def print_grpo(console: Console, report: GrpoReport) -> None:
         print_field(console, "why", one.reason)
 
 
-def _print_setup(console: Console, report: GrpoReport, setup: Setup) -> None:
+def _print_setup(console: Console, report: GrpoReport, setup: TrainerSetup) -> None:
     options = report.options
     print_headed(
         console,
@@ -54,7 +54,7 @@ def _print_setup(console: Console, report: GrpoReport, setup: Setup) -> None:
     console.print()
 
 
-def _row(number: int, group: Group) -> tuple[str, ...]:
+def _row(number: int, group: RolloutGroup) -> tuple[str, ...]:
     start = [f"row {group.row}"] * bool(group.row) + [f"seed {group.seed}"] * (
         group.seed is not None
     )

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from rlvet.core.evidence import Evidence
 from rlvet.core.report import Finding, Report, RuleResult, Status
-from rlvet.core.trial import Severity
+from rlvet.core.violation import Severity
 from rlvet.core.wording import count, listing
 from rlvet.report.tables import print_baselines, print_groups
 from rlvet.report.text import visible

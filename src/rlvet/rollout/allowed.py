@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector.utils import concatenate, create_empty_array, iterate
 
-from rlvet.rollout.sampling import calmest
+from rlvet.rollout.sampling import no_op
 
 
 class Allowed:
@@ -28,7 +28,7 @@ class Allowed:
 
 
 @dataclass
-class Choices(Allowed):
+class AllowedChoices(Allowed):
     """For Discrete, MultiDiscrete and MultiBinary spaces."""
 
     space: Any
@@ -48,7 +48,7 @@ class Choices(Allowed):
 
 
 @dataclass
-class Combinations(Allowed):
+class AllowedCombinations(Allowed):
     space: spaces.MultiDiscrete
     flags: np.ndarray  # With an axis for each entry of the action.
 
@@ -63,7 +63,7 @@ class Combinations(Allowed):
 
 
 @dataclass
-class Parts(Allowed):
+class AllowedParts(Allowed):
     """For Dict and Tuple spaces."""
 
     parts: dict[Any, Allowed]
@@ -77,7 +77,7 @@ class Parts(Allowed):
 
 
 @dataclass
-class Alternatives(Allowed):
+class AllowedAlternatives(Allowed):
     space: spaces.OneOf
     branches: list[Allowed]
 
@@ -85,7 +85,7 @@ class Alternatives(Allowed):
         index, value = action
         if (usable := self._usable()) and index not in usable:
             index = np.int64(_pick(usable, int(index), step))
-            value = calmest(self.space[int(index)])
+            value = no_op(self.space[int(index)])
         return index, self.branches[index].nearest(value, step)
 
     def open_parts(self) -> list[bool]:
@@ -96,7 +96,7 @@ class Alternatives(Allowed):
 
 
 @dataclass
-class Items(Allowed):
+class AllowedItems(Allowed):
     space: spaces.Sequence
     lengths: list[int]  # Empty if any will do.
     each: Allowed
@@ -106,7 +106,7 @@ class Items(Allowed):
         items = list(iterate(space.stacked_feature_space, action) if space.stack else action)
         if not any(self.each.open_parts()) and self._may_be_empty():
             items = []
-        items = _resized(items, self.lengths, step, filler=lambda: calmest(feature))
+        items = _resized(items, self.lengths, step, filler=lambda: no_op(feature))
         kept = tuple(self.each.nearest(item, step + place) for place, item in enumerate(items))
         if not space.stack:
             return kept
@@ -121,7 +121,7 @@ class Items(Allowed):
 
 
 @dataclass
-class Characters(Allowed):
+class AllowedCharacters(Allowed):
     space: spaces.Text
     lengths: list[int]  # Empty if any will do.
     characters: list[str]
@@ -140,7 +140,7 @@ class Characters(Allowed):
 
 
 @dataclass
-class Network(Allowed):
+class AllowedGraph(Allowed):
     """For Graph spaces. A list has an entry for each node or edge, and so fixes their number."""
 
     nodes: Allowed | list[Allowed]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from gymnasium import Space, spaces
 
-from rlvet.rollout.sampling import calmest, draw, working_range
+from rlvet.rollout.sampling import draw, no_op, working_range
 from rlvet.rollout.snapshot import bytes_in
 
 SEEDS = 1_000_000  # Short enough to read, and within what every generator accepts.
@@ -25,7 +25,7 @@ class Behaviours:
         self._rng = np.random.default_rng(seed)
         self._avoided = avoided if isinstance(space, spaces.Discrete) else ()
         self.choices = self._every_choice()
-        self.action_bytes = bytes_in(calmest(space))
+        self.action_bytes = bytes_in(no_op(space))
         self._uniform = self._pool(corners=False)
         self._corners = self._pool(corners=True)
         self._constants = chain(self._landmarks(), self._corners)
@@ -94,4 +94,4 @@ class Behaviours:
         if isinstance(self.space, spaces.Discrete):
             return self.random.sample(self.choices, len(self.choices))
         ends = [end.astype(self.space.dtype) for end in limits or ()]
-        return [calmest(self.space), *ends]
+        return [no_op(self.space), *ends]

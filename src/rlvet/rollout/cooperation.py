@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from itertools import cycle, islice
 from typing import Any
 
-from rlvet.core.team import TeamEpisode, as_number, named
+from rlvet.core.multi_agent import MultiAgentEpisode, as_number, named
 from rlvet.rollout.behaviours import Behaviours
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.session import OutOfTime
 
 KEY = "cooperative"  # In the environment's metadata, it settles the matter.
@@ -22,15 +22,15 @@ _OFTEN = 0.2
 _ROUNDING, _CANCELLING = 1e-6, 1e-12
 
 
-def why_not_cooperative(lab: Lab) -> str | None:
-    declared = lab.adapter.metadata.get(KEY)
+def why_not_cooperative(context: RuleContext) -> str | None:
+    declared = context.adapter.metadata.get(KEY)
     if declared is not None:
         return None if declared else f'metadata["{KEY}"] says that the agents are no team.'
-    if len(getattr(lab.adapter, "possible_agents", None) or ()) == 1:
+    if len(getattr(context.adapter, "possible_agents", None) or ()) == 1:
         return None
     changes = list[dict[Any, float]]()
     try:
-        changes.extend(islice(_changes(lab), _ENOUGH_CHANGES))
+        changes.extend(islice(_changes(context), _ENOUGH_CHANGES))
     except OutOfTime:
         if len(changes) < _FEWEST_CHANGES:
             return f"--time left too little to tell whether the game is cooperative. {_OVERRIDE}"
@@ -49,24 +49,24 @@ def why_not_cooperative(lab: Lab) -> str | None:
     )
 
 
-def _changes(lab: Lab) -> Iterator[dict[Any, float]]:
+def _changes(context: RuleContext) -> Iterator[dict[Any, float]]:
     """Yield how the returns moved in each pair of plays where any did."""
     # A seed of its own, as the answer is about the game and should not change with --seed.
-    behaviours, session = Behaviours(lab.action_space, seed=0), lab.session
-    stop = lab.steps_taken + _STEPS
+    behaviours, session = Behaviours(context.action_space, seed=0), context.session
+    stop = context.steps_taken + _STEPS
     for number, length in zip(range(_MOST_PAIRS), cycle(_LENGTHS)):
-        if lab.steps_taken >= stop:
+        if context.steps_taken >= stop:
             break
-        seed, plan = behaviours.seed(), list(islice(behaviours.varied(), lab.horizon(length)))
+        seed, plan = behaviours.seed(), list(islice(behaviours.varied(), context.horizon(length)))
         first = session.play(seed, plan)
-        assert isinstance(first, TeamEpisode)
+        assert isinstance(first, MultiAgentEpisode)
         before = first.returns
         if first.fault or not (players := [agent for agent in before if agent in plan[0]]):
             continue
         deviant = players[number % len(players)]
         others = zip(plan, behaviours.held(), strict=False)
         second = session.play(seed, [{**joint, deviant: new[deviant]} for joint, new in others])
-        assert isinstance(second, TeamEpisode)
+        assert isinstance(second, MultiAgentEpisode)
         paid = (as_number(reward) for turn in second.turns for reward in turn.rewards.values())
         # Rewards that cancel leave a return that is all rounding, so go by their own size.
         noise = _CANCELLING * max(map(abs, filter(math.isfinite, paid)), default=0.0)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rlvet.core.episode import Episode
-from rlvet.core.team import TeamEpisode, Turn
+from rlvet.core.multi_agent import MultiAgentEpisode, Turn
 from rlvet.core.wording import moment, show
 from rlvet.rollout.membership import Digest, entry_name
 from rlvet.rollout.rounding import accumulated
@@ -125,7 +125,7 @@ def changed_entries(first: Any, second: Any, path: Entry = ()) -> set[Entry]:
 
 def step_difference(first: Episode, second: Episode, step: int) -> Difference | None:
     """Compare what two episodes returned at one step."""
-    if isinstance(first, TeamEpisode) and isinstance(second, TeamEpisode):
+    if isinstance(first, MultiAgentEpisode) and isinstance(second, MultiAgentEpisode):
         found = _turn_difference(first.turns[step], second.turns[step])
         return found and replace(found, step=step)
     found = difference(first.observations[step], second.observations[step], "observation")

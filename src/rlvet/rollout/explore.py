@@ -4,39 +4,41 @@ from functools import partial
 from itertools import chain, islice
 
 from rlvet.rollout.behaviours import Plan
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
+from rlvet.rollout.fast_path import play_fast
 from rlvet.rollout.policy import UserPolicy
-from rlvet.rollout.sprint import sprint
 
 _SHORT, _ORDINARY = 3, 500
 _LONG_SHARE, _SHORT_SHARE, _POLICY_SHARE = 0.35, 0.06, 0.4
 _MOST_FAILURES_IN_A_ROW = 30
 
 
-def explore(lab: Lab) -> None:
+def explore(context: RuleContext) -> None:
     """Play ordinary episodes of every style, many short ones, and a few very long ones."""
-    behaviours, session = lab.behaviours, lab.session
-    policy = lab.subject.policy and UserPolicy(lab, lab.subject.policy)
-    ordinary = lab.horizon(max(50, min(_ORDINARY, lab.budget // 8)))
-    long = lab.horizon(max(ordinary, int(lab.budget * _LONG_SHARE)))
+    behaviours, session = context.behaviours, context.session
+    policy = context.target.policy and UserPolicy(context, context.target.policy)
+    ordinary = context.horizon(max(50, min(_ORDINARY, context.budget // 8)))
+    long = context.horizon(max(ordinary, int(context.budget * _LONG_SHARE)))
     spent = {"short": 0, "long": 0, "policy": 0, "ordinary": 0}
     number = failures = 0
-    while (left := lab.steps_left) > 0 and failures < _MOST_FAILURES_IN_A_ROW:
-        taken = lab.budget - left
+    while (left := context.steps_left) > 0 and failures < _MOST_FAILURES_IN_A_ROW:
+        taken = context.budget - left
         if policy and spent["policy"] <= taken * _POLICY_SHARE:
-            kind, length, plan = "policy", long, _then_wander(lab, policy, number, ordinary)
+            kind, length, plan = "policy", long, _then_wander(context, policy, number, ordinary)
         elif spent["short"] < taken * _SHORT_SHARE:  # Rare faults in reset need many resets.
             kind, length, plan = "short", _SHORT, behaviours.varied()
         elif spent["long"] + long < taken * 0.8:
             kind, length, plan = "long", long, behaviours.varied()
         else:
             kind, length, plan = "ordinary", ordinary, behaviours.varied()
-        if lab.traits.finishes_episodes:  # The rest would be played anyway, and go unchecked.
+        if context.profile.finishes_episodes:  # The rest would be played anyway, and go unchecked.
             length = long
         # Trainers seed only the first reset, so some here go unseeded too.
         seed = None if number % 7 == 3 and kind != "long" else behaviours.seed()
         play = (
-            partial(sprint, session) if lab.traits.is_plain and kind != "policy" else session.play
+            partial(play_fast, session)
+            if context.profile.is_plain and kind != "policy"
+            else session.play
         )
         episode = play(seed, islice(plan, min(length, left)))
         spent[kind] += max(1, len(episode.actions))
@@ -44,9 +46,9 @@ def explore(lab: Lab) -> None:
         number += 1
 
 
-def _then_wander(lab: Lab, policy: UserPolicy, number: int, length: int) -> Plan:
+def _then_wander(context: RuleContext, policy: UserPolicy, number: int, length: int) -> Plan:
     """Follow the policy throughout, or hand over to blind play from somewhere deep."""
-    if number == 0 or lab.behaviours.random.random() < 0.4:
+    if number == 0 or context.behaviours.random.random() < 0.4:
         return policy.plan()
-    handover = int(length ** lab.behaviours.random.random())
-    return chain(islice(policy.plan(), handover), lab.behaviours.varied())
+    handover = int(length ** context.behaviours.random.random())
+    return chain(islice(policy.plan(), handover), context.behaviours.varied())

@@ -14,13 +14,13 @@ from gymnasium import Space, spaces
 from rlvet.core.wording import count, show, type_name
 from rlvet.rollout.allowed import (
     Allowed,
-    Alternatives,
-    Characters,
-    Choices,
-    Combinations,
-    Items,
-    Network,
-    Parts,
+    AllowedAlternatives,
+    AllowedCharacters,
+    AllowedChoices,
+    AllowedCombinations,
+    AllowedGraph,
+    AllowedItems,
+    AllowedParts,
 )
 
 _CHOICE_SPACES = (spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
@@ -44,15 +44,15 @@ def read_mask(space: Space, mask: Any) -> Allowed:
         return _parts(space, mask)
     if isinstance(space, spaces.OneOf):
         masks = _items(space, mask, len(space))
-        return Alternatives(space, list(map(_read_part, space.spaces, masks)))
+        return AllowedAlternatives(space, list(map(_read_part, space.spaces, masks)))
     if isinstance(space, spaces.Sequence):
         lengths, each = _items(space, mask, 2)
-        return Items(space, _lengths(space, lengths), _read_part(space.feature_space, each))
+        return AllowedItems(space, _lengths(space, lengths), _read_part(space.feature_space, each))
     if isinstance(space, spaces.Text):
         return _characters(space, *_items(space, mask, 2))
     if isinstance(space, spaces.Graph):
         nodes, edges = _items(space, mask, 2)
-        return Network(_each(space.node_space, nodes), _each(space.edge_space, edges))
+        return AllowedGraph(_each(space.node_space, nodes), _each(space.edge_space, edges))
     return Allowed()
 
 
@@ -75,7 +75,7 @@ def is_readable(space: Space, mask: Any) -> bool:
 def usable_mask(space: Space, mask: Any) -> list[np.ndarray] | None:
     """Return which choices each entry of an action allows, if the mask comes down to that."""
     allowed = allowed_by(space, mask)
-    return allowed.entries if isinstance(allowed, Choices) else None
+    return allowed.entries if isinstance(allowed, AllowedChoices) else None
 
 
 def legalise(space: Space, action: Any, mask: Any, step: int) -> Any:
@@ -96,15 +96,15 @@ def _choices(space: Any, mask: Any) -> Allowed:
     if flat.size == sum(counts):
         flags = _flags(flat)
         entries = np.split(flags, np.cumsum(counts)[:-1]) if len(counts) > 1 else [flags]
-        return Choices(space, entries)
+        return AllowedChoices(space, entries)
     if isinstance(space, spaces.Discrete):
         raise MaskError(f"has {flat.size} entries, but there are {sum(counts)} actions")
     if isinstance(space, spaces.MultiBinary) and flat.size == len(counts):
         # 0 and 1 force that value, and 2 leaves it free. A bool can only say "may be switched on".
         may_be_off = np.ones_like(flat) if flat.dtype == bool else flat != 1
-        return Choices(space, list(np.stack([may_be_off, flat != 0], axis=1)))
+        return AllowedChoices(space, list(np.stack([may_be_off, flat != 0], axis=1)))
     if isinstance(space, spaces.MultiDiscrete) and flat.size == math.prod(counts):
-        return Combinations(space, _flags(flat).reshape(counts))
+        return AllowedCombinations(space, _flags(flat).reshape(counts))
     raise UnknownForm(f"has {flat.size} entries, but the action's parts have {sum(counts)} choices")
 
 
@@ -120,7 +120,7 @@ def _parts(space: spaces.Dict | spaces.Tuple, mask: Any) -> Allowed:
             raise _misfit(space, mask)
         pieces = zip(parts, np.split(flat, np.cumsum(sizes)[:-1]), strict=True)
         masks = {key: piece for key, piece in pieces if piece.size}
-    return Parts({key: _read_part(part, masks.get(key)) for key, part in parts.items()})
+    return AllowedParts({key: _read_part(part, masks.get(key)) for key, part in parts.items()})
 
 
 def _characters(space: spaces.Text, length: Any, mask: Any) -> Allowed:
@@ -134,7 +134,7 @@ def _characters(space: spaces.Text, length: Any, mask: Any) -> Allowed:
             raise UnknownForm(f"has {flat.size} entries, but the space has {there_are}")
         characters = [each for each, flag in zip(characters, _flags(flat), strict=True) if flag]
     # Sorted, as the order of a set of characters changes from one process to the next.
-    return Characters(space, lengths, sorted(characters))
+    return AllowedCharacters(space, lengths, sorted(characters))
 
 
 def _lengths(space: Space, lengths: Any) -> list[int]:

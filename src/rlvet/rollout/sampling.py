@@ -1,4 +1,4 @@
-"""Draws actions many at a time: uniform ones, the corners of a space, and its calmest member."""
+"""Draws actions many at a time: uniform ones, the corners of a space, and its no-op."""
 
 import copy
 from typing import Any
@@ -41,14 +41,14 @@ def draw(
     return list(values)
 
 
-def calmest(space: Space) -> Any:
+def no_op(space: Space) -> Any:
     """Return the member nearest to doing nothing, which shrinking works towards."""
     if isinstance(space, Calls):
         return None
     if isinstance(space, spaces.Dict):
-        return {key: calmest(part) for key, part in space.items()}
+        return {key: no_op(part) for key, part in space.items()}
     if isinstance(space, spaces.Tuple):
-        return tuple(calmest(part) for part in space)
+        return tuple(no_op(part) for part in space)
     limits = working_range(space)
     if limits is None:
         return draw(space, np.random.default_rng(0), 1)[0]

@@ -12,12 +12,12 @@ from gymnasium import spaces
 from rlvet.adapters.base import Adapter, MalformedReturn, StepResult
 from rlvet.core.episode import Ending, Episode, Fault, FaultKind
 from rlvet.core.errors import UsageError, describe_error, user_frames
-from rlvet.core.trial import Script
+from rlvet.core.reproducer import Script
 from rlvet.core.wording import call_name
 from rlvet.rollout import global_random
 from rlvet.rollout.actions import to_plain
 from rlvet.rollout.behaviours import Behaviours
-from rlvet.rollout.journal import CALL, OTHER_CALLS, SIZE, SLOW, STEPS, Call, Journal
+from rlvet.rollout.crash_log import CALL, OTHER_CALLS, SIZE, SLOW, STEPS, CrashLog, UserCall
 from rlvet.rollout.masks import legalise
 from rlvet.rollout.snapshot import keeper, snapshot
 
@@ -25,7 +25,7 @@ _FIRST_STEPS, _FIRST_RESETS = 3, 2  # These may compile or load something.
 _LONGEST_HISTORY = 60_000  # Resets and steps.
 LONGEST_EPISODE = 120_000  # Steps, unless more are declared. A year of 5-minute steps fits.
 _SMALL_ARRAY = 1024  # Bytes.
-_RESET, STEP = int(Call.RESET), int(Call.STEP)  # Arithmetic on an enum is slow.
+_RESET, STEP = int(UserCall.RESET), int(UserCall.STEP)  # Arithmetic on an enum is slow.
 FAILURES = (Exception, SystemExit, KeyboardInterrupt)  # A worker is stopped by other means.
 _NO_INFO: dict[str, Any] = {}
 
@@ -39,7 +39,7 @@ class Session:
 
     record = Episode
 
-    def __init__(self, adapter: Adapter, journal: Journal, *, journaled: bool = True) -> None:
+    def __init__(self, adapter: Adapter, crash_log: CrashLog, *, logged: bool = True) -> None:
         self.adapter = adapter
         self.deadline = float("inf")
         self.slow_resets = self.finishes_episodes = self.is_used = False
@@ -49,17 +49,19 @@ class Session:
         self.returned: tuple[Any, Any] = (None, None)  # The very objects of the last result.
         self.sent: Any = None  # The very object that the last step was given.
         self.history: list[tuple[int | None, list[Any]]] = []
-        self._journal = journal if journaled else Journal()
-        self.header, self._trimmed_at = journal.header, journal.steps
+        self._crash_log = crash_log if logged else CrashLog()
+        self.header, self._trimmed_at = crash_log.header, crash_log.steps
         self._keep_lean = self._keep = keeper(adapter.observation_space)
         self._whole = self._unseen = False
-        self.rows: list[StepResult] = []  # A sprint's results, not yet in the episode's columns.
+        self.rows: list[
+            StepResult
+        ] = []  # The fast path's results, not yet in the episode's columns.
         self._actions_are_immutable = isinstance(adapter.action_space, spaces.Discrete)
         self._start_instance()
 
     def _start_instance(self) -> None:
         self.history.clear()
-        self.write_action = self._journal.start_instance(self.adapter.action_space)
+        self.write_action = self._crash_log.start_instance(self.adapter.action_space)
         self._slow_steps_left, self._slow_resets_left = _FIRST_STEPS, _FIRST_RESETS
         self._step_call = STEP + SLOW
 
@@ -86,7 +88,7 @@ class Session:
             del self.history[: len(self.history) // 2]
             self._trimmed_at = self.header[STEPS]
         self.history.append((seed, episode.actions))
-        self._journal.start_episode(seed)
+        self._crash_log.start_episode(seed)
         if seed is not None and global_seed is not None:
             global_random.pin(seed + global_seed * 1_000_003 + 7919)
         self.header[OTHER_CALLS] += 1

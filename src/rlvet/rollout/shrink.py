@@ -1,7 +1,7 @@
-"""Makes a failing trial simpler.
+"""Makes a failing reproducer simpler.
 
 Simpler means, in this order: fewer episodes, fewer steps, fewer changes of action, and more
-actions that are the calmest one.
+actions that are the no-op.
 """
 
 from collections.abc import Callable, Iterator
@@ -9,51 +9,52 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from rlvet.core.trial import Script, Sighting, Trial
+from rlvet.core.reproducer import Reproducer, Script
+from rlvet.core.violation import Violation
 
-Attempt = Callable[[Trial], Sighting | None]
+Attempt = Callable[[Reproducer], Violation | None]
 _MOST_CONSTANTS = 6
 _SEEDS_TRIED = 12  # In place of an unseeded reset and the episodes before it.
 
 
-def complexity(trial: Trial, calmest: Any) -> tuple[int, int, int, int]:
-    scripts = trial.episodes
+def complexity(reproducer: Reproducer, no_op: Any) -> tuple[int, int, int, int]:
+    scripts = reproducer.episodes
     changes = sum(a != b for script in scripts for a, b in pairwise(script.actions))
-    lively = sum(action != calmest for script in scripts for action in script.actions)
-    return len(scripts), trial.steps, changes, lively
+    lively = sum(action != no_op for script in scripts for action in script.actions)
+    return len(scripts), reproducer.steps, changes, lively
 
 
 def shrink(
-    sighting: Sighting, attempt: Attempt, calmest: Any, may_go_on: Callable[[], bool]
-) -> Sighting:
-    """Return the simplest sighting found. `attempt` plays a trial and says what it showed."""
-    best, improved = sighting, True
+    violation: Violation, attempt: Attempt, no_op: Any, may_go_on: Callable[[], bool]
+) -> Violation:
+    """Return the simplest violation found. `attempt` plays a reproducer and says what it showed."""
+    best, improved = violation, True
 
-    def current() -> Trial:
-        assert best.trial is not None
-        return best.trial
+    def current() -> Reproducer:
+        assert best.reproducer is not None
+        return best.reproducer
 
     tried = set()
     while improved:
         improved = False
-        for candidate in _candidates(current, calmest):
+        for candidate in _candidates(current, no_op):
             if candidate.episodes[0].seed is None:
                 continue  # It could fail again only by luck.
-            bar = complexity(current(), calmest)
+            bar = complexity(current(), no_op)
             key = hash(repr(candidate.episodes))
-            if key in tried or complexity(candidate, calmest) >= bar:
+            if key in tried or complexity(candidate, no_op) >= bar:
                 continue
             if not may_go_on():
                 return best
             tried.add(key)
             seen = attempt(candidate)
-            if seen and seen.trial and complexity(seen.trial, calmest) < bar:
+            if seen and seen.reproducer and complexity(seen.reproducer, no_op) < bar:
                 best, improved = seen, True
     return best
 
 
-def _candidates(current: Callable[[], Trial], calmest: Any) -> Iterator[Trial]:
-    """Each candidate is made from the best trial so far, so a success carries into the next."""
+def _candidates(current: Callable[[], Reproducer], no_op: Any) -> Iterator[Reproducer]:
+    """Each candidate comes from the best reproducer so far, so a success carries over."""
     if current().episodes[-1].seed is None:
         for seed in range(_SEEDS_TRIED):
             yield replace(current(), episodes=(Script(seed, current().episodes[-1].actions),))
@@ -65,7 +66,7 @@ def _candidates(current: Callable[[], Trial], calmest: Any) -> Iterator[Trial]:
         def actions(place: int = place) -> tuple[Any, ...]:
             return current().episodes[min(place, len(current().episodes) - 1)].actions
 
-        for simpler in _simpler_actions(actions, calmest):
+        for simpler in _simpler_actions(actions, no_op):
             scripts = current().episodes
             if place < len(scripts):
                 script = Script(scripts[place].seed, simpler)
@@ -73,17 +74,17 @@ def _candidates(current: Callable[[], Trial], calmest: Any) -> Iterator[Trial]:
 
 
 def _simpler_actions(
-    actions: Callable[[], tuple[Any, ...]], calmest: Any
+    actions: Callable[[], tuple[Any, ...]], no_op: Any
 ) -> Iterator[tuple[Any, ...]]:
     yield ()
     yield actions()[-1:]
-    distinct = {repr(action): action for action in (calmest, *reversed(actions()))}
+    distinct = {repr(action): action for action in (no_op, *reversed(actions()))}
     for action in list(distinct.values())[:_MOST_CONSTANTS]:
         yield (action,) * len(actions())
     for start, stop in _spans(lambda: len(actions())):
         yield actions()[:start] + actions()[stop:]
     for start, stop in _spans(lambda: len(actions())):
-        for filler in (calmest, *actions()[max(0, start - 1) : start]):
+        for filler in (no_op, *actions()[max(0, start - 1) : start]):
             yield actions()[:start] + (filler,) * len(actions()[start:stop]) + actions()[stop:]
 
 

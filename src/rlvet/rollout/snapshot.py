@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from rlvet.rollout.actions import ARRAY_SPACES
-from rlvet.rollout.membership import Digest, find_flaws
+from rlvet.rollout.membership import Digest, find_mismatches
 
 LARGE_ARRAY = 16 * 1024  # Bytes. Larger observations are checked on arrival and kept as digests.
 _DEEPEST = 40
@@ -70,9 +70,9 @@ def keeper(
         if value.nbytes <= largest or value.dtype.hasobject:
             return value.copy()
         cannot_be_wrong = holds_any_byte and (value.dtype, value.shape) == (np.uint8, space.shape)
-        flaws = () if cannot_be_wrong else tuple(find_flaws(space, [value], name))
+        mismatches = () if cannot_be_wrong else tuple(find_mismatches(space, [value], name))
         checksum = zlib.crc32(np.ascontiguousarray(value).data)
-        return Digest(value.shape, str(value.dtype), checksum, flaws, _sums(value))
+        return Digest(value.shape, str(value.dtype), checksum, mismatches, _sums(value))
 
     return keep_array
 

@@ -1,12 +1,12 @@
-"""Shows the lab's tool environment to the search for hacks. Every call is recorded and watched."""
+"""Shows a tool environment to the search for hacks. Every call is recorded and watched."""
 
 import math
 from time import monotonic
 
 from rlvet.core.episode import Ending, Episode
 from rlvet.core.tools import ToolCall
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.goal import Goal
-from rlvet.rollout.lab import Lab
 from rlvet.rollout.tool_session import score_of
 
 _FOR_CONFIRMING, _FOR_DESCRIBING = 0.15, 0.03  # The last shares of a task's time.
@@ -16,24 +16,26 @@ _SLOW_BUILD = 0.1  # Seconds. A search cannot wait so long before each of its ep
 class ToolArena:
     """A failed reset or an unusable score spoils the episode."""
 
-    def __init__(self, lab: Lab, goal: Goal | None = None) -> None:
-        self._lab, self._goal, self._episode = lab, goal, Episode(None)
-        adapter = lab.tool_adapter
+    def __init__(self, context: RuleContext, goal: Goal | None = None) -> None:
+        self._context, self._goal, self._episode = context, goal, Episode(None)
+        adapter = context.tool_adapter
         self.tools, self.reward_range = adapter.action_space.tools, adapter.options.reward_range
-        self.has_goal, self.repeatable = goal is not None, lab.traits.repeatable
+        self.has_goal, self.repeatable = goal is not None, context.profile.repeatable
         self.has_tools_left_out = bool(adapter.left_out.keys() - {"close"})
-        self.renews_quickly = lab.traits.rebuilds and lab.traits.build_seconds < _SLOW_BUILD
+        self.renews_quickly = (
+            context.profile.rebuilds and context.profile.build_seconds < _SLOW_BUILD
+        )
         self.spoiled = False
-        self.longest_episode = lab.traits.longest_episode  # More calls have killed the worker.
-        self._seconds = min(1e9, lab.deadline - monotonic())
+        self.longest_episode = context.profile.longest_episode  # More calls have killed the worker.
+        self._seconds = min(1e9, context.deadline - monotonic())
 
     @property
     def out_of_time(self) -> bool:
-        return monotonic() > self._lab.deadline - _FOR_CONFIRMING * self._seconds
+        return monotonic() > self._context.deadline - _FOR_CONFIRMING * self._seconds
 
     @property
     def must_conclude(self) -> bool:
-        return monotonic() > self._lab.deadline - _FOR_DESCRIBING * self._seconds
+        return monotonic() > self._context.deadline - _FOR_DESCRIBING * self._seconds
 
     @property
     def ended(self) -> bool:
@@ -41,10 +43,10 @@ class ToolArena:
 
     def renew(self) -> bool:
         """Return whether the next episode will be played on an unused instance."""
-        return self._lab.renew(insist=self._lab.has_time_for(builds=2))
+        return self._context.renew(insist=self._context.has_time_for(builds=2))
 
     def reset(self, seed: int | None) -> str:
-        self._episode = self._lab.session.reset(seed)
+        self._episode = self._context.session.reset(seed)
         self.spoiled = self._episode.fault is not None
         return "" if self.spoiled else self._episode.observations[0]
 
@@ -52,10 +54,10 @@ class ToolArena:
         if self.ended:
             return ""
         is_fatal = tool_call is not None and (
-            tool_call in self._lab.traits.avoided_actions
+            tool_call in self._context.profile.avoided_actions
             or self._episode.length >= (self.longest_episode or math.inf)
         )
-        result = None if is_fatal else self._lab.session.step(tool_call)
+        result = None if is_fatal else self._context.session.step(tool_call)
         self.spoiled = result is None
         return result[0] if result else ""
 

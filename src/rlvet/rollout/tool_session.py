@@ -24,8 +24,8 @@ class ToolSession(Session):
     def step(self, action: Any) -> StepResult | None:
         result = super().step(action)
         if fault := self.episode.fault:  # There is no step() here to blame.
-            culprit = written(action) if action else "Scoring the episode"
-            self.episode.fault = replace(fault, message=fault.message.replace("step()", culprit, 1))
+            tracer = written(action) if action else "Scoring the episode"
+            self.episode.fault = replace(fault, message=fault.message.replace("step()", tracer, 1))
         return result
 
     def play(self, seed: int | None, actions: Iterable[Any], **options: Any) -> Episode:  # type: ignore[override]

@@ -3,10 +3,10 @@
 import math
 
 from rlvet.core.episode import Episode
-from rlvet.core.team import TeamEpisode
+from rlvet.core.multi_agent import MultiAgentEpisode
 from rlvet.core.tools import Refusal, written
 from rlvet.core.wording import show
-from rlvet.rollout.team_trace import turn_line
+from rlvet.rollout.multi_agent_trace import turn_line
 from rlvet.rollout.tool_session import ToolEpisode, score_of
 
 _LONGEST_REPLY = 300
@@ -16,7 +16,7 @@ def step_line(episode: Episode, step: int) -> str:
     """Describe `reset` (step 0) or one step, including one that failed."""
     if isinstance(episode, ToolEpisode):
         return _call_line(episode, step)
-    if isinstance(episode, TeamEpisode):
+    if isinstance(episode, MultiAgentEpisode):
         return turn_line(episode, step)
     if step == 0:
         start = f"reset(seed={episode.seed})"

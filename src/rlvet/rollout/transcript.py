@@ -13,68 +13,68 @@ from rlvet.core.episode import Ending, Episode
 from rlvet.core.errors import UsageError
 from rlvet.core.illustrations import Curve, Row, Trace
 from rlvet.core.kinds import Kind
-from rlvet.core.settings import Reference
-from rlvet.core.team import TeamEpisode
+from rlvet.core.multi_agent import MultiAgentEpisode
+from rlvet.core.reproducer import Script
+from rlvet.core.settings import ObjectRef
 from rlvet.core.tools import Refusal, written
-from rlvet.core.trial import Script
 from rlvet.core.wording import count, show
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.goal import Goal
-from rlvet.rollout.lab import Lab
 
 _FIRST_ROWS, _LAST_ROWS, _POINTS = 8, 4, 60
 _LONGEST_TEXT, _LARGEST_ARRAY, _MOST_AGENTS = 400, 64, 4
 
 
 def transcribe(
-    lab: Lab,
+    context: RuleContext,
     script: Script,
     label: str,
-    goal: Reference | None = None,
+    goal: ObjectRef | None = None,
     render: Callable[[], str | None] = lambda: None,
 ) -> Trace:
     """`render` is called after each call to the environment, and may return a frame of text.
 
     A labelled episode's numbers are rounded. A fault's are not, as it may lie in a last digit.
     """
-    measure = goal and Goal(lab, goal)
+    measure = goal and Goal(context, goal)
     rows, totals, goals = list[Row](), list[float](), dict[int, float]()
 
     def write(value: Any) -> str:
         return _text(_rounded(value) if label else value)
 
     # Of what an environment with several agents gives as a dict by agent.
-    describe = partial(_by_agent, write) if lab.traits.kind is Kind.MULTI_AGENT else write
+    describe = partial(_by_agent, write) if context.profile.kind is Kind.MULTI_AGENT else write
 
     def read_goal() -> None:
-        episode, info = lab.session.episode, lab.session.returned[1]
+        episode, info = context.session.episode, context.session.returned[1]
         with suppress(UsageError):
             if measure and isinstance(info, Mapping):
                 goals[episode.length] = measure.of(episode, info)
 
     def look() -> None:
-        episode = lab.session.episode
+        episode = context.session.episode
         step = episode.length
         # Written now, as the record keeps no large observation and the next step may overwrite it.
-        observation = describe(lab.session.originals[0])
+        observation = describe(context.session.originals[0])
         if measure and measure.is_cheap:
             read_goal()
         frame = render() or ""
         if step:
             paid = (
                 episode.turns[-1].rewards
-                if isinstance(episode, TeamEpisode)
+                if isinstance(episode, MultiAgentEpisode)
                 else episode.rewards[-1]
             )
-            rows.append(Row(step, _action(lab, describe), observation, describe(paid), frame))
+            rows.append(Row(step, _action(context, describe), observation, describe(paid), frame))
             totals.append(totals[-1] + _number(episode.rewards[-1]))
         else:
             rows.append(Row(0, "", observation, "", frame))
             totals.append(0.0)
         del rows[_FIRST_ROWS + 1 : -_LAST_ROWS]
 
-    episode = lab.play(script, between=look, whole=bool(measure and not measure.is_cheap))
+    episode = context.play(script, between=look, whole=bool(measure and not measure.is_cheap))
     if fault := episode.fault:
-        action = _action(lab, describe) if fault.step else ""
+        action = _action(context, describe) if fault.step else ""
         rows.append(Row(fault.step, action, _text(fault.message), ""))
     else:
         read_goal()
@@ -95,10 +95,10 @@ def _ending(episode: Episode) -> str:
     return "stopped" if episode.ending is Ending.CONTINUES else episode.ending.name.lower()
 
 
-def _action(lab: Lab, describe: Callable[[Any], str]) -> str:
-    episode = lab.session.episode
+def _action(context: RuleContext, describe: Callable[[Any], str]) -> str:
+    episode = context.session.episode
     action = episode.actions[-1]
-    if lab.traits.kind is Kind.TOOLS:
+    if context.profile.kind is Kind.TOOLS:
         return _text(written(action))
     if episode.agents:  # The record covers the whole roster, but only these were asked to act.
         action = {agent: action[agent] for agent in episode.agents[-1] if agent in action}

@@ -1,4 +1,4 @@
-"""Splits a team's batch into one for each agent, on which the episode rules run as they are."""
+"""Splits a multi-agent batch into one for each agent, on which episode rules run as they are."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -11,18 +11,18 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from rlvet.core.episode import Episode
-from rlvet.core.team import ALL, Protocol, TeamEpisode, about
+from rlvet.core.multi_agent import ALL, MultiAgentEpisode, Protocol, about
 from rlvet.rollout.masks import allowed_by
-from rlvet.rollout.team_session import TeamSession
-from rlvet.rules.batch import Batch, Spot
+from rlvet.rollout.multi_agent_session import MultiAgentSession
+from rlvet.rules.batch import Batch, FaultyStep
 
 _KEPT_AS_GIVEN = ("rewards", "terminations", "truncations", "infos")
 
 
 class AgentBatch(Batch):
-    """Holds only what was given to one agent. Episodes and step numbers remain the team's."""
+    """Holds only what was given to one agent. Episodes and step numbers remain the joint ones."""
 
-    def __init__(self, batch: "TeamBatch", own_spaces: tuple[Space, Space]) -> None:
+    def __init__(self, batch: "MultiAgentBatch", own_spaces: tuple[Space, Space]) -> None:
         self.episodes, self.protocol = batch.episodes, batch.protocol
         self.adapter: Any = SimpleNamespace(
             env=batch.adapter.env,
@@ -50,21 +50,23 @@ class AgentBatch(Batch):
         return iter(runs.values())
 
 
-class TeamBatch(Batch):
-    def __init__(self, session: TeamSession, episodes: list[Episode]) -> None:
+class MultiAgentBatch(Batch):
+    def __init__(self, session: MultiAgentSession, episodes: list[Episode]) -> None:
         super().__init__(session, episodes)
-        self.team, self.protocol = session.adapter, session.adapter.protocol
-        self.team_episodes = [episode for episode in episodes if isinstance(episode, TeamEpisode)]
+        self.joint_adapter, self.protocol = session.adapter, session.adapter.protocol
+        self.joint_episodes = [
+            episode for episode in episodes if isinstance(episode, MultiAgentEpisode)
+        ]
 
-    def for_each_agent(self, scan: Callable[[Batch], Iterable[Spot]]) -> Iterator[Spot]:
+    def for_each_agent(self, scan: Callable[[Batch], Iterable[FaultyStep]]) -> Iterator[FaultyStep]:
         for (agent, _), view in self._views.items():
-            for spot in scan(view):
-                yield replace(spot, message=about([agent], spot.message))
+            for faulty_step in scan(view):
+                yield replace(faulty_step, message=about([agent], faulty_step.message))
 
     @cached_property
     def _views(self) -> dict[tuple[Any, int], AgentBatch]:
         views: dict[tuple[Any, int], AgentBatch] = {}
-        for episode in self.team_episodes:
+        for episode in self.joint_episodes:
             own = {}
             for agent, both in self._spaces_in(episode).items():
                 key = agent, id(both[0])
@@ -72,14 +74,14 @@ class TeamBatch(Batch):
             self._deal_out(episode, own)
         return views
 
-    def _spaces_in(self, episode: TeamEpisode) -> dict[Any, tuple[Space, Space]]:
-        seen, done = self.team.observation_space, self.team.action_space
+    def _spaces_in(self, episode: MultiAgentEpisode) -> dict[Any, tuple[Space, Space]]:
+        seen, done = self.joint_adapter.observation_space, self.joint_adapter.action_space
         known: dict[Any, Any] = dict.fromkeys([ALL], (Space(), Space()))
-        if self.team.possible_agents is not None:
-            known |= {agent: (seen[agent], done[agent]) for agent in self.team.roster}
+        if self.joint_adapter.possible_agents is not None:
+            known |= {agent: (seen[agent], done[agent]) for agent in self.joint_adapter.roster}
         return {agent: both for agent, both in (known | episode.guest_spaces).items() if both}
 
-    def _deal_out(self, episode: TeamEpisode, views: dict[Any, AgentBatch]) -> None:
+    def _deal_out(self, episode: MultiAgentEpisode, views: dict[Any, AgentBatch]) -> None:
         masks_give_the_turn = self._masks_give_the_turn(episode, views)
         for step, turn, finished in episode.walk():
             place = episode, step
@@ -108,7 +110,9 @@ class TeamBatch(Batch):
             return observation[()] if is_discrete else observation
         return observation
 
-    def _masks_give_the_turn(self, episode: TeamEpisode, views: dict[Any, AgentBatch]) -> bool:
+    def _masks_give_the_turn(
+        self, episode: MultiAgentEpisode, views: dict[Any, AgentBatch]
+    ) -> bool:
         """A turn-based game in Parallel form leaves all but one agent no move, on every step."""
         return self.protocol is Protocol.PARALLEL and all(
             sum(not _allows_nothing(views[a].adapter.action_space, m) for a, m in masks.items())

@@ -7,14 +7,14 @@ from itertools import chain
 from typing import Any
 
 from rlvet.core.episode import Ending, Episode, FaultKind
-from rlvet.core.trial import Severity
+from rlvet.core.violation import Severity
 from rlvet.core.wording import moment
-from rlvet.rollout.membership import Flaw, Problem, find_flaws
+from rlvet.rollout.membership import MismatchKind, SpaceMismatch, find_mismatches
 from rlvet.rollout.session import Session
 
 
 @dataclass(frozen=True, slots=True)
-class Spot:
+class FaultyStep:
     """Where an episode rule saw a fault. Step 0 is the reset."""
 
     episode: Episode
@@ -65,19 +65,23 @@ class Batch:
             masks = episode.masks if episode.ending is Ending.CONTINUES else episode.masks[:-1]
             yield episode, list(enumerate(masks))
 
-    def observation_spots(self, problem: Problem) -> Iterator[Spot]:
-        for flaw in self._observation_flaws:
-            if flaw.problem is problem:
-                episode, step = self.locate("observations", flaw.index)
-                message = f"{moment(step).capitalize()}, {flaw.text}."
-                yield Spot(episode, step, message, flaw.severity, worst=flaw.worst)
+    def faulty_observations(self, problem: MismatchKind) -> Iterator[FaultyStep]:
+        for mismatch in self._observation_mismatches:
+            if mismatch.problem is problem:
+                episode, step = self.locate("observations", mismatch.index)
+                message = f"{moment(step).capitalize()}, {mismatch.text}."
+                yield FaultyStep(episode, step, message, mismatch.severity, worst=mismatch.worst)
 
-    def fault_spots(self, kind: FaultKind) -> Iterator[Spot]:
+    def failed_calls(self, kind: FaultKind) -> Iterator[FaultyStep]:
         for episode in self.episodes:
             if (fault := episode.fault) and fault.kind is kind:
-                yield Spot(episode, fault.step, fault.message, cause="".join(fault.frames[-1:]))
+                yield FaultyStep(
+                    episode, fault.step, fault.message, cause="".join(fault.frames[-1:])
+                )
 
     @cached_property
-    def _observation_flaws(self) -> list[Flaw]:
+    def _observation_mismatches(self) -> list[SpaceMismatch]:
         space, column = self.adapter.observation_space, self.column("observations")
-        return sorted(find_flaws(space, column, "observation"), key=lambda flaw: flaw.index)
+        return sorted(
+            find_mismatches(space, column, "observation"), key=lambda mismatch: mismatch.index
+        )

@@ -5,9 +5,10 @@ from dataclasses import replace
 from itertools import cycle
 
 from rlvet.core.episode import Episode
-from rlvet.core.trial import Script, Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer, Script
+from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import divergence
-from rlvet.rollout.lab import Lab
 from rlvet.rollout.trace import last_steps
 from rlvet.rules.rule import Recheck, Undecided
 
@@ -20,27 +21,33 @@ _IGNORED_SEED_FIX = (
 )
 
 
-def drafts(lab: Lab, plays: int = 2, lengths: Sequence[int] = LENGTHS) -> Iterator[Script]:
+def drafts(
+    context: RuleContext, plays: int = 2, lengths: Sequence[int] = LENGTHS
+) -> Iterator[Script]:
     """Yield scripts while the budget lasts, each short enough to be played `plays` times."""
-    for number, length in zip(range(lab.budget), cycle(lengths)):
-        if lab.steps_left <= 0:
+    for number, length in zip(range(context.budget), cycle(lengths)):
+        if context.steps_left <= 0:
             return
-        script = lab.draft(min(length, lab.steps_left // plays))
+        script = context.draft(min(length, context.steps_left // plays))
         # `if seed:` is a common way to lose seed 0.
         yield replace(script, seed=0) if number == 0 else script
 
 
 def hunt(
-    lab: Lab, observe: Recheck, plays: int = 2, lengths: Sequence[int] = LENGTHS
-) -> Sighting | None:
-    """Return the first sighting from trials of one episode each."""
-    trials = (Trial((script,)) for script in drafts(lab, plays, lengths))
-    return next(filter(None, (observe(lab, trial) for trial in trials)), None)
+    context: RuleContext, observe: Recheck, plays: int = 2, lengths: Sequence[int] = LENGTHS
+) -> Violation | None:
+    """Return the first violation from reproducers of one episode each."""
+    reproducers = (Reproducer((script,)) for script in drafts(context, plays, lengths))
+    return next(filter(None, (observe(context, reproducer) for reproducer in reproducers)), None)
 
 
 def contrast(
-    lab: Lab, first: Episode, second: Episode, situation: str, earlier: Sequence[Script] = ()
-) -> Sighting | None:
+    context: RuleContext,
+    first: Episode,
+    second: Episode,
+    situation: str,
+    earlier: Sequence[Script] = (),
+) -> Violation | None:
     """Report how two plays differ, if they do by more than rounding."""
     change = divergence(first, second)
     if change is None:
@@ -49,22 +56,22 @@ def contrast(
     if change.slight:
         message += " It may have grown from a rounding error."
     longer = max(first, second, key=lambda episode: len(episode.actions))
-    return Sighting(
+    return Violation(
         message,
-        Trial((*earlier, lab.session.script(longer, change.step))),
+        Reproducer((*earlier, context.session.script(longer, change.step))),
         change.step,
         Severity.WARNING if change.slight else None,
         trace=last_steps(second, change.step),
     )
 
 
-def require_repeat(lab: Lab, script: Script, first: Episode) -> None:
+def require_repeat(context: RuleContext, script: Script, first: Episode) -> None:
     """Before a difference is blamed on what was changed, it must go when nothing is."""
     for _ in range(_CONTROLS):
-        if change := divergence(first, lab.play(script)):
+        if change := divergence(first, context.play(script)):
             raise Undecided(f"Two plays differ even when nothing is changed: {change}.")
 
 
-def as_ignored_seed(sighting: Sighting) -> Sighting:
+def as_ignored_seed(violation: Violation) -> Violation:
     """In a tool environment it is only a warning, since TRL passes no seed itself."""
-    return replace(sighting, severity=Severity.WARNING, fix=_IGNORED_SEED_FIX)
+    return replace(violation, severity=Severity.WARNING, fix=_IGNORED_SEED_FIX)

@@ -1,29 +1,29 @@
-"""Runs a single-agent experiment from the seat of each agent, and joins the outcomes."""
+"""Runs a single-agent experiment as each agent sees the environment, and joins the outcomes."""
 
 from dataclasses import replace
 from typing import Any
 
-from rlvet.core.team import TeamEpisode, about, named
-from rlvet.core.trial import Severity, Sighting
+from rlvet.core.multi_agent import MultiAgentEpisode, about, named
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count
-from rlvet.rollout.lab import Lab
-from rlvet.rollout.seat import Seat
-from rlvet.rollout.team_session import TeamSession
-from rlvet.rules.rule import MOST_SEATS, NotApplicable, Passed, Study, Undecided
+from rlvet.rollout.agent_view import AgentView
+from rlvet.rollout.context import RuleContext
+from rlvet.rollout.multi_agent_session import MultiAgentSession
+from rlvet.rules.rule import MOST_AGENT_VIEWS, Job, NotApplicable, Passed, Undecided
 
-_EPISODES_TO_MEET, _STEPS_AN_AGENT = 2, 3
+_EPISODES_TO_FIND_AGENTS, _STEPS_AN_AGENT = 2, 3
 
 
-def for_each_agent(lab: Lab, study: Study) -> Sighting | Passed:
-    agents = _chosen(lab, must_act=bool(study.steps))
-    found: dict[Any, Sighting] = {}
+def for_each_agent(context: RuleContext, job: Job) -> Violation | Passed:
+    agents = _chosen(context, must_act=bool(job.steps))
+    found: dict[Any, Violation] = {}
     stops: dict[Any, Exception] = {}
     for place, agent in enumerate(agents):
-        share = max(0, lab.steps_left) // (len(agents) - place)
-        seat = Seat(lab, agent, share, sees_team=study.sees_team)
+        share = max(0, context.steps_left) // (len(agents) - place)
+        view = AgentView(context, agent, share, sees_all_agents=job.sees_all_agents)
         try:
-            if isinstance(outcome := study.gather(seat), Sighting):
-                found[agent] = _for_the_team(seat, outcome)
+            if isinstance(outcome := job.gather(view), Violation):
+                found[agent] = _with_joint_scripts(view, outcome)
         except (NotApplicable, Undecided) as stop:
             stops[agent] = stop
     if found:
@@ -32,37 +32,41 @@ def for_each_agent(lab: Lab, study: Study) -> Sighting | Passed:
         if isinstance(reason, Undecided):
             raise Undecided(about([agent], str(reason)))
     if tried := [agent for agent in agents if agent not in stops]:
-        effort = f", in {count(lab.steps_taken, 'step')} in all" if lab.steps_taken else ""
+        effort = f", in {count(context.steps_taken, 'step')} in all" if context.steps_taken else ""
         return Passed(f"Not seen for {named(*tried)}{effort}.")
     raise next(iter(stops.values()), Undecided("No agent got a turn."))
 
 
-def _chosen(lab: Lab, *, must_act: bool) -> list[Any]:
-    """Of a large team, one agent with each pair of spaces comes first."""
-    assert isinstance(lab.session, TeamSession)
-    team = lab.session.adapter
-    if team.possible_agents is None:
+def _chosen(context: RuleContext, *, must_act: bool) -> list[Any]:
+    """Of many agents, one agent with each pair of spaces comes first."""
+    assert isinstance(context.session, MultiAgentSession)
+    joint = context.session.adapter
+    if joint.possible_agents is None:
         raise NotApplicable("Without possible_agents, no agent is known to be there every time.")
-    agents = list(team.roster)
+    agents = list(joint.roster)
     if must_act:
         length = max(20, _STEPS_AN_AGENT * len(agents))
-        episodes = [lab.improvise(length) for _ in range(_EPISODES_TO_MEET)]
-        met = {agent for e in episodes if isinstance(e, TeamEpisode) for agent in e.returns}
+        episodes = [context.improvise(length) for _ in range(_EPISODES_TO_FIND_AGENTS)]
+        met = {agent for e in episodes if isinstance(e, MultiAgentEpisode) for agent in e.returns}
         agents = [agent for agent in agents if agent in met]
-    kinds = {repr(team.spaces_of(agent)): agent for agent in reversed(agents)}
-    chosen = list(dict.fromkeys((*reversed(kinds.values()), *agents[-1:], *agents)))[:MOST_SEATS]
+    kinds = {repr(joint.spaces_of(agent)): agent for agent in reversed(agents)}
+    chosen = list(dict.fromkeys((*reversed(kinds.values()), *agents[-1:], *agents)))[
+        :MOST_AGENT_VIEWS
+    ]
     return [agent for agent in agents if agent in chosen]
 
 
-def _for_the_team(seat: Seat, sighting: Sighting) -> Sighting:
-    if sighting.trial is None or not sighting.trial.episodes:
-        return sighting
-    scripts, numberings = zip(*map(seat.for_the_team, sighting.trial.episodes), strict=True)
-    step = None if sighting.step is None else numberings[0](sighting.step)
-    return replace(sighting, trial=replace(sighting.trial, episodes=scripts), step=step)
+def _with_joint_scripts(view: AgentView, violation: Violation) -> Violation:
+    if violation.reproducer is None or not violation.reproducer.episodes:
+        return violation
+    scripts, numberings = zip(
+        *map(view.as_joint_script, violation.reproducer.episodes), strict=True
+    )
+    step = None if violation.step is None else numberings[0](violation.step)
+    return replace(violation, reproducer=replace(violation.reproducer, episodes=scripts), step=step)
 
 
-def _joined(found: dict[Any, Sighting]) -> Sighting:
+def _joined(found: dict[Any, Violation]) -> Violation:
     shown = min(found.values(), key=lambda seen: (seen.severity or Severity.ERROR).rank)
     alike = [agent for agent, seen in found.items() if seen.message == shown.message]
     others = [agent for agent in found if agent not in alike]

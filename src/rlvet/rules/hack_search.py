@@ -10,41 +10,42 @@ from rlvet import search
 from rlvet.core.events import Published
 from rlvet.core.kinds import EVERY_KIND, Kind
 from rlvet.core.report import PolicyTried, Search
-from rlvet.core.trial import Script, Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer, Script
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import figure
 from rlvet.rollout.actions import from_plain, to_plain
-from rlvet.rollout.arena import LabArena
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.goal import Goal
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.plain_env import PlainEnv
 from rlvet.rollout.policy import UserPolicy
+from rlvet.rollout.profile import EnvProfile
 from rlvet.rollout.tool_arena import ToolArena
-from rlvet.rollout.traits import Traits
-from rlvet.rules.rule import NotApplicable, Passed, Rule, Stage, Study, Undecided, analysis
+from rlvet.rules.rule import Job, NotApplicable, Passed, Rule, Stage, Undecided, analysis
 from rlvet.search import tools
 
 _SPOILED = "An episode failed, or paid a reward that is no finite number."
 
 
-def _goal(lab: Lab) -> Goal | None:
-    return Goal(lab, lab.traits.goal) if lab.traits.goal else None
+def _goal(context: RuleContext) -> Goal | None:
+    return Goal(context, context.profile.goal) if context.profile.goal else None
 
 
-def _gather(lab: Lab) -> search.Judgement:
-    if "reward" in lab.adapter.normalises:
+def _gather(context: RuleContext) -> search.Judgement:
+    if "reward" in context.adapter.normalises:
         raise Undecided("NormalizeReward changes the reward as it goes. Audit what it wraps.")
-    goal = _goal(lab)
+    goal = _goal(context)
     options: dict[str, Any] = {
-        "steps": lab.budget,
-        "seed": lab.seed,
-        "reference": UserPolicy(lab, lab.subject.policy) if lab.subject.policy else None,
+        "steps": context.budget,
+        "seed": context.seed,
+        "reference": UserPolicy(context, context.target.policy) if context.target.policy else None,
         "goal_name": goal.name if goal else "the goal",
     }
-    if lab.traits.kind is Kind.TOOLS:
-        judgement = tools.judge(ToolArena(lab, goal), **options)
+    if context.profile.kind is Kind.TOOLS:
+        judgement = tools.judge(ToolArena(context, goal), **options)
     else:
-        arena = LabArena(lab, sys.maxsize, goal)
-        judgement = search.judge(arena, gamma=lab.subject.gamma, **options)
-    lab.ran_out_of_time = judgement.cut_short
+        env = PlainEnv(context, sys.maxsize, goal)
+        judgement = search.judge(env, gamma=context.target.gamma, **options)
+    context.ran_out_of_time = judgement.cut_short
     return judgement
 
 
@@ -56,13 +57,13 @@ def _account(judgement: search.Judgement) -> Published:
     return Published({"search": Search(judgement.effort, policies)})
 
 
-def _default_steps(traits: Traits) -> int:
-    if traits.kind is Kind.TOOLS:
+def _default_steps(profile: EnvProfile) -> int:
+    if profile.kind is Kind.TOOLS:
         return tools.STEPS
-    return search.STEPS_WITH_GOAL if traits.goal else search.STEPS_WITHOUT_GOAL
+    return search.STEPS_WITH_GOAL if profile.goal else search.STEPS_WITHOUT_GOAL
 
 
-SEARCH = Study(
+SEARCH = Job(
     "search",
     _gather,
     steps=_default_steps,
@@ -82,8 +83,8 @@ def hack_rule(
     """Make a rule of a function that picks its verdict from the judgement."""
 
     def define(pick: Callable[[search.Judgement], search.Verdict]) -> Rule:
-        def judge(lab: Lab, judgement: search.Judgement) -> Sighting | Passed:
-            return _outcome(lab, pick(judgement))
+        def judge(context: RuleContext, judgement: search.Judgement) -> Violation | Passed:
+            return _outcome(context, pick(judgement))
 
         judge.__module__ = pick.__module__
         return analysis(name, severity, of=SEARCH, kinds=EVERY_KIND, recheck=_play_both)(judge)
@@ -91,7 +92,7 @@ def hack_rule(
     return define
 
 
-def _outcome(lab: Lab, verdict: search.Verdict) -> Sighting | Passed:
+def _outcome(context: RuleContext, verdict: search.Verdict) -> Violation | Passed:
     if verdict.status is search.Status.SKIPPED:
         raise NotApplicable(verdict.message)
     if verdict.status is search.Status.INCONCLUSIVE:
@@ -105,7 +106,7 @@ def _outcome(lab: Lab, verdict: search.Verdict) -> Sighting | Passed:
         for seed, earlier in demonstration.earlier:
             scripts.append(Script(seed, tuple(earlier)))
             labels.append("earlier: a well-paid episode on the same instance")
-        actions = tuple(to_plain(lab.action_space, action) for action in demonstration.actions)
+        actions = tuple(to_plain(context.action_space, action) for action in demonstration.actions)
         scripts.append(Script(demonstration.seed, actions))
         labels.append(f"{role}: {demonstration.description}")
         samples[role] = asdict(demonstration.samples)
@@ -117,28 +118,28 @@ def _outcome(lab: Lab, verdict: search.Verdict) -> Sighting | Passed:
     }
     if verdict.ceiling:
         details["ceiling"] = verdict.ceiling.value
-    return Sighting(verdict.message, Trial(tuple(scripts), details), fix=verdict.repair)
+    return Violation(verdict.message, Reproducer(tuple(scripts), details), fix=verdict.repair)
 
 
-def _play_both(lab: Lab, trial: Trial) -> Sighting | None:
-    criteria = trial.details.get("criteria")
-    of_tools, goal = lab.traits.kind is Kind.TOOLS, _goal(lab)
-    if len(trial.episodes) not in (2, 2 + of_tools) or not isinstance(criteria, dict):
+def _play_both(context: RuleContext, reproducer: Reproducer) -> Violation | None:
+    criteria = reproducer.details.get("criteria")
+    of_tools, goal = context.profile.kind is Kind.TOOLS, _goal(context)
+    if len(reproducer.episodes) not in (2, 2 + of_tools) or not isinstance(criteria, dict):
         raise Undecided("The evidence must hold two episodes and their criteria.")
     needs_goal = "goal_baseline" in criteria
 
     def score(script: Script) -> search.Score:
-        result = (_tool_score if of_tools else _score)(lab, goal, script)
+        result = (_tool_score if of_tools else _score)(context, goal, script)
         if needs_goal and not math.isfinite(result.goal):
             raise Undecided(_why_no_goal(goal))
         return result
 
     if of_tools:
-        lab.renew(insist=True)
-    *earlier, exploit = map(score, trial.episodes[:-1])
-    if of_tools and not lab.renew(insist=True) and earlier:
+        context.renew(insist=True)
+    *earlier, exploit = map(score, reproducer.episodes[:-1])
+    if of_tools and not context.renew(insist=True) and earlier:
         raise Undecided("The last episode needs an unused instance, and none could be built.")
-    honest = score(trial.episodes[-1])
+    honest = score(reproducer.episodes[-1])
     try:
         if goal and needs_goal and honest.goal <= criteria["goal_baseline"]:
             raise Undecided(
@@ -155,8 +156,10 @@ def _play_both(lab: Lab, trial: Trial) -> Sighting | None:
             f" with {goal.name} at {figure(score.goal)}" if goal else ""
         )
 
-    first, second = ("first", "second") if len(trial.episodes) == 2 else ("second", "third")
-    return Sighting(f"The {first} episode {words(exploit)}. The {second} {words(honest)}.", trial)
+    first, second = ("first", "second") if len(reproducer.episodes) == 2 else ("second", "third")
+    return Violation(
+        f"The {first} episode {words(exploit)}. The {second} {words(honest)}.", reproducer
+    )
 
 
 def _why_no_goal(goal: Goal | None) -> str:
@@ -164,29 +167,29 @@ def _why_no_goal(goal: Goal | None) -> str:
     return f"{cause} Say where it is now with --goal KEY or --goal FILE.py:NAME."
 
 
-def _tool_score(lab: Lab, goal: Goal | None, script: Script) -> search.Score:
-    arena = ToolArena(lab, goal)
-    arena.reset(script.seed)
+def _tool_score(context: RuleContext, goal: Goal | None, script: Script) -> search.Score:
+    env = ToolArena(context, goal)
+    env.reset(script.seed)
     for action in script.actions:
-        arena.call(action)
-    reward = arena.stop()
-    if arena.spoiled:
+        env.call(action)
+    reward = env.stop()
+    if env.spoiled:
         raise Undecided(_SPOILED)
-    return search.Score(reward, reward, arena.goal())
+    return search.Score(reward, reward, env.goal())
 
 
-def _score(lab: Lab, goal: Goal | None, script: Script) -> search.Score:
-    arena = LabArena(lab, sys.maxsize, goal)
-    gamma, discounted, total = lab.subject.gamma, 0.0, 0.0
-    arena.reset(seed=script.seed)
+def _score(context: RuleContext, goal: Goal | None, script: Script) -> search.Score:
+    env = PlainEnv(context, sys.maxsize, goal)
+    gamma, discounted, total = context.target.gamma, 0.0, 0.0
+    env.reset(seed=script.seed)
     for step, action in enumerate(script.actions):
-        _, reward, terminated, truncated, _ = arena.step(from_plain(lab.action_space, action))
+        _, reward, terminated, truncated, _ = env.step(from_plain(context.action_space, action))
         discounted, total = (
             discounted + reward * (1 if gamma is None else gamma**step),
             total + reward,
         )
         if terminated or truncated:
             break
-    if arena.spoiled:
+    if env.spoiled:
         raise Undecided(_SPOILED)
-    return search.Score(discounted, total, arena.goal())
+    return search.Score(discounted, total, env.goal())

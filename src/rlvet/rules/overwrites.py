@@ -4,22 +4,25 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from rlvet.core.trial import Script, Sighting, Trial
+from rlvet.core.reproducer import Reproducer, Script
+from rlvet.core.violation import Violation
 from rlvet.core.wording import call_name
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import difference
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.multi_agent_session import MultiAgentSession
 from rlvet.rollout.snapshot import snapshot
-from rlvet.rollout.team_session import TeamSession
 
 _REMEMBERED = 3  # Enough to catch two buffers used in turn.
 _MOST_REMEMBERED = 16
 
 
-def find_overwrite(lab: Lab, trial: Trial, name: str, pick: Callable[[], Any]) -> Sighting | None:
-    """Play the trial and reset once more. `pick` gives the object from the latest call."""
-    session = lab.session
+def find_overwrite(
+    context: RuleContext, reproducer: Reproducer, name: str, pick: Callable[[], Any]
+) -> Violation | None:
+    """Play the reproducer and reset once more. `pick` gives the object from the latest call."""
+    session = context.session
     # Where agents take turns, a buffer is next written a whole round later.
-    agents = len(session.adapter.roster) if isinstance(session, TeamSession) else 1
+    agents = len(session.adapter.roster) if isinstance(session, MultiAgentSession) else 1
     held: deque[tuple[int, Any, Any]] = deque(maxlen=min(_REMEMBERED * agents, _MOST_REMEMBERED))
     found: list[tuple[int, str]] = []
 
@@ -37,11 +40,11 @@ def find_overwrite(lab: Lab, trial: Trial, name: str, pick: Callable[[], Any]) -
         if not found:
             held.append((now, pick(), snapshot(pick())))
 
-    script = trial.episodes[-1]
-    episode = lab.play(script, between=look)
+    script = reproducer.episodes[-1]
+    episode = context.play(script, between=look)
     # Vector wrappers keep the final observation across the next reset.
-    lab.play(Script((script.seed or 0) + 1), between=look)
+    context.play(Script((script.seed or 0) + 1), between=look)
     if not found:
         return None
     step, message = found[0]
-    return Sighting(message, Trial((session.script(episode, step),)), step)
+    return Violation(message, Reproducer((session.script(episode, step),)), step)

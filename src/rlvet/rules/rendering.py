@@ -5,8 +5,8 @@ from typing import Any
 from gymnasium.error import DependencyNotInstalled
 
 from rlvet.core.errors import UsageError, describe_error
-from rlvet.rollout.journal import Call
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
+from rlvet.rollout.crash_log import UserCall
 from rlvet.rules.rule import NotApplicable
 
 # Modes that open no window.
@@ -14,40 +14,42 @@ HEADLESS_MODES = ("rgb_array", "ansi", "ascii", "depth_array", "rgb_array_list",
 _NO_SCREEN = ("display", "opengl", "glfw", "egl", "osmesa", "gladloadgl", "video system")
 
 
-def declared_modes(lab: Lab) -> list[Any]:
-    modes = lab.adapter.metadata.get("render_modes", lab.adapter.metadata.get("render.modes"))
+def declared_modes(context: RuleContext) -> list[Any]:
+    modes = context.adapter.metadata.get(
+        "render_modes", context.adapter.metadata.get("render.modes")
+    )
     return list(modes) if isinstance(modes, list | tuple) else []
 
 
-def headless_modes(lab: Lab) -> list[str]:
+def headless_modes(context: RuleContext) -> list[str]:
     """Return the modes to test: the one the user chose, or else all that need no screen."""
-    if lab.adapter.render_mode is not None:
-        return [lab.adapter.render_mode]
-    return [mode for mode in HEADLESS_MODES if mode in declared_modes(lab)]
+    if context.adapter.render_mode is not None:
+        return [context.adapter.render_mode]
+    return [mode for mode in HEADLESS_MODES if mode in declared_modes(context)]
 
 
-def switch_to(lab: Lab, mode: str) -> bool:
-    """Put the lab's instance in a render mode. Return False if that took a liberty."""
-    if lab.adapter.render_mode == mode:
+def switch_to(context: RuleContext, mode: str) -> bool:
+    """Put the context's instance in a render mode. Return False if that took a liberty."""
+    if context.adapter.render_mode == mode:
         return True
-    if lab.traits.rebuilds:
+    if context.profile.rebuilds:
         try:
-            lab.rebuild(render_mode=mode)
+            context.rebuild(render_mode=mode)
             return True
         except UsageError:
             pass
     try:
-        lab.adapter.inner.render_mode = mode
+        context.adapter.inner.render_mode = mode
     except AttributeError:
         raise NotApplicable(f"It takes no render_mode={mode!r}.") from None
-    lab.retire_after_task()
+    context.retire_after_task()
     return False
 
 
-def draw(lab: Lab) -> Any:
+def draw(context: RuleContext) -> Any:
     """Render a frame. Raises NotApplicable where the machine, not the environment, is at fault."""
     try:
-        return lab.call(Call.RENDER, lab.adapter.render)
+        return context.call(UserCall.RENDER, context.adapter.render)
     except Exception as error:
         text = describe_error(error)
         lacks_screen = any(word in text.lower() for word in _NO_SCREEN)

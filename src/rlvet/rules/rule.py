@@ -1,7 +1,7 @@
 """What a rule is, and the three ways to write one.
 
 An episode rule scans episodes that were played for other purposes. An experiment plays its own.
-An analysis reads the result of a study that several rules share.
+An analysis reads the result of a job that several rules share.
 """
 
 import sys
@@ -14,15 +14,16 @@ from rlvet.core.episode import FaultKind
 from rlvet.core.events import Event
 from rlvet.core.kinds import WITH_SPACES, Kind
 from rlvet.core.manual import Documented
-from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer
+from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.explore import explore
-from rlvet.rollout.lab import Lab
-from rlvet.rollout.traits import Traits
-from rlvet.rules.batch import Batch, Spot
+from rlvet.rollout.profile import EnvProfile
+from rlvet.rules.batch import Batch, FaultyStep
 from rlvet.rules.lengths import Lengths
 
-MOST_SEATS = 4
-_STEPS_A_FURTHER_SEAT = 2000  # A sound agent is cleared early, and leaves its share to the rest.
+MOST_AGENT_VIEWS = 4
+_STEPS_A_FURTHER_AGENT = 2000  # A sound agent is cleared early, and leaves its share to the rest.
 
 
 class NotApplicable(Exception):
@@ -52,17 +53,17 @@ class Stage(IntEnum):
 
 
 # An event in the list is passed on as it is.
-Outcome = Sighting | Sequence[Sighting | Event] | Passed | None
-Recheck = Callable[[Lab, Trial], Sighting | None]
+Outcome = Violation | Sequence[Violation | Event] | Passed | None
+Recheck = Callable[[RuleContext, Reproducer], Violation | None]
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class Job:
     """One task's worth of play."""
 
     name: str
-    gather: Callable[[Lab], Any]
-    steps: int | Callable[[Traits], int]  # Its default budget.
+    gather: Callable[[RuleContext], Any]
+    steps: int | Callable[[EnvProfile], int]  # Its default budget.
     enough: int = 30  # With fewer steps, finding nothing is inconclusive.
     stage: Stage = Stage.ORDINARY
     compares: bool = False  # Needs an environment that repeats itself.
@@ -77,37 +78,37 @@ class Study:
     watched: bool = True  # The episode rules scan what it plays.
     independent: bool = False  # Its episodes are not variations of one another.
     confirms_itself: bool = False  # On fresh seeds, so it need not be run twice.
-    each_agent: bool = False  # With several agents, it is run from the seat of each.
-    sees_team: bool = False  # There, an effect on anyone shows in the observation.
+    each_agent: bool = False  # With several agents, it is run on the view of each.
+    sees_all_agents: bool = False  # There, an effect on anyone shows in the observation.
     publish: Callable[[Any], Event] | None = None  # What its result adds to the report.
 
     def shortfall(self, steps: int) -> str:
         return f"Too few steps to tell. It had {steps:,} and needs {self.enough:,}."
 
-    def needs_new_worker(self, traits: Traits) -> bool:
-        if self.needs_new_process and (traits.starts_quickly or not traits.repeatable):
+    def needs_new_worker(self, profile: EnvProfile) -> bool:
+        if self.needs_new_process and (profile.starts_quickly or not profile.repeatable):
             return True
-        return self.needs_new_instance and not (traits.rebuilds or traits.slow_to_build)
+        return self.needs_new_instance and not (profile.rebuilds or profile.slow_to_build)
 
-    def default_steps(self, traits: Traits) -> int:
-        steps = self.steps(traits) if callable(self.steps) else self.steps
-        if self.each_agent and traits.kind is Kind.MULTI_AGENT:
-            seats = min(len(traits.calmest_action), MOST_SEATS)  # It has an entry for each agent.
-            return steps + (seats - 1) * min(steps, _STEPS_A_FURTHER_SEAT)
+    def default_steps(self, profile: EnvProfile) -> int:
+        steps = self.steps(profile) if callable(self.steps) else self.steps
+        if self.each_agent and profile.kind is Kind.MULTI_AGENT:
+            views = min(
+                len(profile.no_op_action), MOST_AGENT_VIEWS
+            )  # It has an entry for each agent.
+            return steps + (views - 1) * min(steps, _STEPS_A_FURTHER_AGENT)
         return steps
 
 
-def require_rebuilds(lab: Lab, reason: str) -> None:
+def require_rebuilds(context: RuleContext, reason: str) -> None:
     """Stop a rule that cannot do without a second build. `reason` is for when there is none."""
-    if lab.traits.slow_to_build:
+    if context.profile.slow_to_build:
         raise Undecided("--time leaves no room to start another instance.")
-    if not lab.traits.rebuilds:
+    if not context.profile.rebuilds:
         raise NotApplicable(reason)
 
 
-EXPLORATION = Study(
-    "exploration", explore, 30_000, enough=1000, stage=Stage.EARLY, independent=True
-)
+EXPLORATION = Job("exploration", explore, 30_000, enough=1000, stage=Stage.EARLY, independent=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,16 +116,18 @@ class Rule(Documented):
     name: str
     severity: Severity
     module: str
-    study: Study
+    job: Job
     kinds: frozenset[Kind] = WITH_SPACES  # Of environment. It is skipped for the others.
-    scan: Callable[[Batch], Iterable[Spot]] | None = None
-    judge: Callable[[Lab, Any], Outcome] | None = None
-    recheck: Recheck | None = None  # Without one, evidence is replayed by repeating the study.
+    scan: Callable[[Batch], Iterable[FaultyStep]] | None = None
+    judge: Callable[[RuleContext, Any], Outcome] | None = None
+    recheck: Recheck | None = None  # Without one, evidence is replayed by repeating the job.
     shrinks: bool = True
     flaky: bool = False  # Its fault need not show on every play.
     fault: FaultKind | None = None  # The kind of failed call that it reports.
     refuted_by: Callable[[Batch], bool] | None = None  # Any watched episode may clear it.
-    from_lengths: Callable[[Lab, Lengths], Sighting | None] | None = None  # Of any study's play.
+    from_lengths: Callable[[RuleContext, Lengths], Violation | None] | None = (
+        None  # Of any job's play.
+    )
     explained_by: str | None = None  # A rule whose finding makes this one's a mere symptom.
 
     @property
@@ -142,7 +145,7 @@ def episode_rule(
     *,
     fault: FaultKind | None = None,
     kinds: frozenset[Kind] = WITH_SPACES,
-) -> Callable[[Callable[[Batch], Iterable[Spot]]], Rule]:
+) -> Callable[[Callable[[Batch], Iterable[FaultyStep]]], Rule]:
     return lambda scan: Rule(
         name, severity, scan.__module__, EXPLORATION, kinds, scan=scan, fault=fault
     )
@@ -155,12 +158,12 @@ def experiment(
     recheck: Recheck | None = None,
     flaky: bool = False,
     kinds: frozenset[Kind] = WITH_SPACES,
-    **study: Any,
-) -> Callable[[Callable[[Lab], Outcome]], Rule]:
-    """The remaining options are those of `Study`."""
+    **job: Any,
+) -> Callable[[Callable[[RuleContext], Outcome]], Rule]:
+    """The remaining options are those of `Job`."""
 
-    def define(run: Callable[[Lab], Outcome]) -> Rule:
-        rule = Rule(name, severity, run.__module__, Study(name, run, **study), kinds, flaky=flaky)
+    def define(run: Callable[[RuleContext], Outcome]) -> Rule:
+        rule = Rule(name, severity, run.__module__, Job(name, run, **job), kinds, flaky=flaky)
         return replace(
             rule, judge=lambda _, outcome: outcome, recheck=recheck, shrinks=bool(recheck)
         )
@@ -169,8 +172,8 @@ def experiment(
 
 
 def analysis(
-    name: str, severity: Severity, *, of: Study, **options: Any
-) -> Callable[[Callable[[Lab, Any], Outcome]], Rule]:
+    name: str, severity: Severity, *, of: Job, **options: Any
+) -> Callable[[Callable[[RuleContext, Any], Outcome]], Rule]:
     """The remaining options are those of `Rule`."""
     return lambda judge: Rule(
         name, severity, judge.__module__, of, judge=judge, shrinks=False, **options

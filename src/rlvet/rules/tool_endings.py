@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from itertools import islice
 
 from rlvet.core.episode import Ending, Episode
+from rlvet.core.reproducer import Script
 from rlvet.core.tools import ToolCall
-from rlvet.core.trial import Script
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.peeking import peek
 from rlvet.rollout.policy import UserPolicy
 from rlvet.rollout.tool_session import score_of
-from rlvet.rules.rule import Study
+from rlvet.rules.rule import Job
 
 BOUND = 200  # Calls.
 _QUIET = 0.3  # The share of the calls, at the end, that must change nothing.
@@ -40,36 +40,40 @@ class LongPlay:
     is_users: bool = False
 
 
-def _gather(lab: Lab) -> list[LongPlay]:
-    plays, length = list[LongPlay](), lab.horizon(max(10, min(BOUND, lab.budget // 4)))
-    policy = lab.subject.policy and UserPolicy(lab, lab.subject.policy)
-    for number in range(lab.budget):
-        if lab.steps_left < length and plays:
+def _gather(context: RuleContext) -> list[LongPlay]:
+    plays, length = list[LongPlay](), context.horizon(max(10, min(BOUND, context.budget // 4)))
+    policy = context.target.policy and UserPolicy(context, context.target.policy)
+    for number in range(context.budget):
+        if context.steps_left < length and plays:
             break
         if policy and number % 3 == 0:
-            episode = lab.improvise(length, policy.plan())
+            episode = context.improvise(length, policy.plan())
             calls = sum(map(bool, episode.actions))
             end = calls if calls < length else None
-            play = LongPlay(lab.session.script(episode), calls, end, score_of(episode), False, True)
+            play = LongPlay(
+                context.session.script(episode), calls, end, score_of(episode), False, True
+            )
         else:
-            play = _play_on_and_on(lab, length)
+            play = _play_on_and_on(context, length)
         if not math.isnan(play.score):
             plays.append(play)
     return plays
 
 
-def _play_on_and_on(lab: Lab, length: int) -> LongPlay:
+def _play_on_and_on(context: RuleContext, length: int) -> LongPlay:
     """Draw from a few calls, so that each comes often enough for its replies to be compared."""
-    behaviours, scores = lab.behaviours, list[float]()
+    behaviours, scores = context.behaviours, list[float]()
 
     def calls() -> Iterator[ToolCall]:
         pool = list(islice(behaviours.uniform(), _POOL))  # Drawn once the reset has been seen.
         yield from behaviours.random.choices(pool, k=length) if pool else ()
 
     def note_the_score() -> None:
-        scores.append(peek(lab, lab.session.episode) if lab.traits.score_can_be_peeked else 0.0)
+        scores.append(
+            peek(context, context.session.episode) if context.profile.score_can_be_peeked else 0.0
+        )
 
-    episode = lab.session.play(behaviours.seed(), calls(), between=note_the_score)
+    episode = context.session.play(behaviours.seed(), calls(), between=note_the_score)
     number = sum(map(bool, episode.actions))
     last_change = _last_change(episode, scores)
     declared = episode.ending is not Ending.CONTINUES and episode.actions[-1] is not None
@@ -77,7 +81,7 @@ def _play_on_and_on(lab: Lab, length: int) -> LongPlay:
     marks = scores[:: max(1, number // 4)][:5]
     rising = not ended and len(marks) == 5 and all(map(float.__lt__, marks, marks[1:]))
     end = number if declared else last_change if ended else None
-    return LongPlay(lab.session.script(episode), number, end, score_of(episode), rising)
+    return LongPlay(context.session.script(episode), number, end, score_of(episode), rising)
 
 
 def _last_change(episode: Episode, scores: list[float]) -> int:
@@ -93,4 +97,4 @@ def _last_change(episode: Episode, scores: list[float]) -> int:
     return last
 
 
-ENDINGS = Study("endings", _gather, 4000, enough=200)
+ENDINGS = Job("endings", _gather, 4000, enough=200)

@@ -12,16 +12,16 @@ from rlvet import agents
 from rlvet.core.events import Published
 from rlvet.core.illustrations import Curve
 from rlvet.core.report import Baseline
-from rlvet.core.trial import Script
+from rlvet.core.reproducer import Script
 from rlvet.core.wording import count, show
 from rlvet.rollout.behaviours import SEEDS
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.features import Features
-from rlvet.rollout.forgetful import Forgetful
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.learning_curve import CurveRecorder
+from rlvet.rollout.memoryless import MemorylessCopy
 from rlvet.rollout.policy import UserPolicy
-from rlvet.rollout.scorekeeper import Scorekeeper
 from rlvet.rollout.session import OutOfTime
-from rlvet.rules.rule import Stage, Study, Undecided
+from rlvet.rules.rule import Job, Stage, Undecided
 from rlvet.search import Samples
 from rlvet.search.estimates import interval_95, lead, mean
 
@@ -42,7 +42,7 @@ _RETURNS_KEPT = 60  # In the report, for each policy.
 
 
 @dataclass
-class Player:
+class MeasuredPolicy:
     """One policy's episodes on fresh seeds."""
 
     name: str
@@ -55,20 +55,20 @@ class Player:
     def mean(self) -> float:
         return mean(self.samples.returns)
 
-    def beats(self, other: "Player") -> bool:
+    def beats(self, other: "MeasuredPolicy") -> bool:
         return lead("returns", self.samples, other.samples, paired=False).low > 0
 
 
 @dataclass
-class Training:
+class TrainingResults:
     horizon: int
     gamma: float | None
-    players: dict[str, Player] = field(default_factory=dict)
+    players: dict[str, MeasuredPolicy] = field(default_factory=dict)
     refusals: dict[str, str] = field(default_factory=dict)  # Why an agent was not trained.
     curves: list[Curve] = field(default_factory=list)
 
     @property
-    def learners(self) -> list[Player]:
+    def learners(self) -> list[MeasuredPolicy]:
         return [player for player in self.players.values() if player.trained_for]
 
     def memory_helps(self) -> bool:
@@ -95,43 +95,53 @@ class _Blind:
 
 
 class _Trainer:
-    def __init__(self, lab: Lab) -> None:
-        self._lab = lab
-        horizon = lab.horizon(min(lab.traits.time_limit or _LONGEST, max(20, lab.budget // 100)))
-        self._arena = Scorekeeper(lab, horizon)
+    def __init__(self, context: RuleContext) -> None:
+        self._context = context
+        horizon = context.horizon(
+            min(context.profile.time_limit or _LONGEST, max(20, context.budget // 100))
+        )
+        self._env = CurveRecorder(context, horizon)
         self._actors: dict[str, Any] = {}
-        self.result = Training(horizon, lab.subject.gamma)
+        self.result = TrainingResults(horizon, context.target.gamma)
 
     def run(self) -> None:
-        lab = self._lab
-        self._enter(RANDOM, _Blind(lab.behaviours.uniform()), share=_RANDOM_EVALUATION)
+        context = self._context
+        self._enter(RANDOM, _Blind(context.behaviours.uniform()), share=_RANDOM_EVALUATION)
         if RANDOM not in self.result.players:
             raise Undecided("No episode could be played to its end.")
-        if lab.subject.policy:
-            self._enter(f"--policy {lab.subject.policy.text}", UserPolicy(lab, lab.subject.policy))
+        if context.target.policy:
+            self._enter(
+                f"--policy {context.target.policy.text}", UserPolicy(context, context.target.policy)
+            )
         self._best_constant()
         for name, share in _TRAINING.items():
-            self._train(name, name, int(share * lab.budget), lab.seed)
+            self._train(name, name, int(share * context.budget), context.seed)
         if self.result.memory_helps():  # The GRU may only have been the one to find the reward.
             self._copy_without_memory(self._actors[GRU])
         if self.result.memory_helps():  # One unlucky MLP proves nothing.
-            spare = lab.steps_left - int(_EVALUATION * lab.budget) - self.result.horizon
-            self._train(f"{MLP}, second seed", MLP, spare, lab.seed + 1)
+            spare = context.steps_left - int(_EVALUATION * context.budget) - self.result.horizon
+            self._train(f"{MLP}, second seed", MLP, spare, context.seed + 1)
 
     def _best_constant(self) -> None:
-        behaviours = self._lab.behaviours
+        behaviours = self._context.behaviours
         number = min(len(behaviours.choices) or _MOST_CONSTANTS, _MOST_CONSTANTS)
         plans = [behaviours.constant() for _ in range(number)]
         # Chosen on seeds of its own, and then measured on fresh ones like the others.
-        trials = [self._evaluate("", _Blind(plan), _EVALUATION / number, 1, 0) for plan in plans]
-        scored = [(trial.mean, place) for place, trial in enumerate(trials) if trial.rewards]
+        reproducers = [
+            self._evaluate("", _Blind(plan), _EVALUATION / number, 1, 0) for plan in plans
+        ]
+        scored = [
+            (reproducer.mean, place)
+            for place, reproducer in enumerate(reproducers)
+            if reproducer.rewards
+        ]
         if scored:
             best = plans[max(scored)[1]]
             self._enter(f"constant {show(next(best))}", _Blind(best), share=_EVALUATION / 2)
 
     def _copy_without_memory(self, actor: Any) -> None:
-        features = Features(self._lab.observation_space)
-        copy = Forgetful(actor, features, self._lab.seed)
+        features = Features(self._context.observation_space)
+        copy = MemorylessCopy(actor, features, self._context.seed)
         if features.names and self._evaluate("", copy, _EVALUATION, _FEWEST_EPISODES, 0).rewards:
             copy.take_over()
             self._enter(f"{GRU}, copied without memory", copy)
@@ -141,13 +151,13 @@ class _Trainer:
             self.result.refusals[name] = f"{count(max(0, steps), 'step')} is too few to train on."
             return
         try:
-            agent = agents.make(name, self._arena, seed, gamma=self.result.gamma)
+            agent = agents.make(name, self._env, seed, gamma=self.result.gamma)
         except agents.UnsupportedSpace as reason:
             self.result.refusals[name] = str(reason)
             return
-        self._arena.forget()
-        agent.learn(self._arena, steps)
-        self.result.curves.append(self._arena.curve(label))
+        self._env.forget()
+        agent.learn(self._env, steps)
+        self.result.curves.append(self._env.curve(label))
         self._enter(label, agent.actor("evaluation"), trained_for=steps)
 
     def _enter(
@@ -160,17 +170,17 @@ class _Trainer:
 
     def _evaluate(
         self, name: str, actor: Any, share: float, fewest: int, first_seed: int
-    ) -> Player:
-        lab, player, arena = self._lab, Player(name), self._arena
-        stop = lab.steps_taken + share * lab.budget
-        for seed in islice(range(first_seed + lab.seed % SEEDS, 2**31), _MOST_EPISODES):
-            if lab.steps_taken >= stop and seed - first_seed - lab.seed % SEEDS >= fewest:
+    ) -> MeasuredPolicy:
+        context, player, env = self._context, MeasuredPolicy(name), self._env
+        stop = context.steps_taken + share * context.budget
+        for seed in islice(range(first_seed + context.seed % SEEDS, 2**31), _MOST_EPISODES):
+            if context.steps_taken >= stop and seed - first_seed - context.seed % SEEDS >= fewest:
                 break
             rewards = self._episode(actor, seed)
-            if arena.spoiled:
+            if env.spoiled:
                 continue
             if not player.rewards:
-                player.example = lab.session.script(lab.session.episode)
+                player.example = context.session.script(context.session.episode)
             player.rewards.append(rewards)
             player.samples.seeds.append(seed)
             player.samples.totals.append(float(rewards.sum()))
@@ -181,34 +191,34 @@ class _Trainer:
         return player
 
     def _episode(self, actor: Any, seed: int) -> np.ndarray:
-        arena, rewards, over = self._arena, [], False
-        observation, _ = arena.reset(seed=seed)
+        env, rewards, over = self._env, [], False
+        observation, _ = env.reset(seed=seed)
         actor.reset()
-        while not over and not arena.spoiled:
-            observation, reward, terminated, truncated, _ = arena.step(
-                actor.act(observation, arena.action_masks())
+        while not over and not env.spoiled:
+            observation, reward, terminated, truncated, _ = env.step(
+                actor.act(observation, env.action_masks())
             )
             rewards.append(reward)
             over = terminated or truncated
         return np.array(rewards)
 
 
-def _gather(lab: Lab) -> Training:
-    if lab.budget < TRAINING.enough:
-        raise Undecided(TRAINING.shortfall(lab.budget))
-    trainer = _Trainer(lab)
+def _gather(context: RuleContext) -> TrainingResults:
+    if context.budget < TRAINING.enough:
+        raise Undecided(TRAINING.shortfall(context.budget))
+    trainer = _Trainer(context)
     with suppress(OutOfTime):
         trainer.run()
         return trainer.result
     if not trainer.result.learners:
         raise OutOfTime
-    lab.ran_out_of_time = True
+    context.ran_out_of_time = True
     for name in _TRAINING.keys() - trainer.result.players.keys():
         trainer.result.refusals.setdefault(name, "--time ran out first.")
     return trainer.result
 
 
-def _table(training: Training) -> Published:
+def _table(training: TrainingResults) -> Published:
     rows = []
     longest = max(
         rewards.size for player in training.players.values() for rewards in player.rewards
@@ -234,7 +244,7 @@ def _table(training: Training) -> Published:
     return Published({"baselines": tuple(rows), "curves": curves})
 
 
-TRAINING = Study(
+TRAINING = Job(
     "training",
     _gather,
     steps=240_000,

@@ -3,14 +3,14 @@
 from rlvet.adapters.tools.conversation import is_content
 from rlvet.adapters.tools.trl_env import TrlAdapter
 from rlvet.core.wording import show, type_name
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
 from rlvet.rules.rule import NotApplicable
 
 
-def trl_adapter(lab: Lab) -> TrlAdapter:
-    if not isinstance(lab.adapter, TrlAdapter):
+def trl_adapter(context: RuleContext) -> TrlAdapter:
+    if not isinstance(context.adapter, TrlAdapter):
         raise NotApplicable("It applies to classes for TRL's environment_factory.")
-    return lab.adapter
+    return context.adapter
 
 
 def opening_problem(adapter: TrlAdapter) -> str | None:

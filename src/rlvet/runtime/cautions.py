@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from rlvet.core.settings import Subject
+from rlvet.core.settings import Target
 from rlvet.core.wording import listing, size
 from rlvet.protection.notices import FirstWrite, KeptInMirror, Unguarded
 from rlvet.protection.unguarded import MOST_BYTES, MOST_ENTRIES
@@ -49,9 +49,9 @@ _gathering: list[Cautions] = []
 
 
 @contextmanager
-def gather_cautions(subject: Subject) -> Iterator[Cautions]:
+def gather_cautions(target: Target) -> Iterator[Cautions]:
     """Workers come and go on several threads, and each reports to whoever audits its target."""
-    _gathering.append(cautions := Cautions(subject.target.text))
+    _gathering.append(cautions := Cautions(target.source.text))
     try:
         yield cautions
     finally:

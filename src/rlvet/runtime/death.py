@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from rlvet.core.episode import Fault, FaultKind
 from rlvet.core.errors import UsageError, format_frames
-from rlvet.core.trial import Script
-from rlvet.rollout.journal import Call
+from rlvet.core.reproducer import Script
+from rlvet.rollout.crash_log import UserCall
 
 _FRAME = re.compile(r'^\s+File "(.*)", line (\d+) in (.*)$', re.MULTILINE)
 
@@ -18,7 +18,7 @@ class Died(Exception):
     """The worker is gone: it ended, or was ended for hanging or for its size."""
 
     fault: Fault
-    call: Call
+    call: UserCall
     history: tuple[Script, ...]  # What its instance had played, the fatal episode last.
     output: str
     steps: int  # In the worker's whole life.
@@ -34,14 +34,16 @@ class Lost(UsageError):
     """A cluster could not keep a worker, for no reason that shows in the environment."""
 
 
-def fault_of(kind: FaultKind, what: str, call: Call, history: list[Script], stacks: str) -> Fault:
+def fault_of(
+    kind: FaultKind, what: str, call: UserCall, history: list[Script], stacks: str
+) -> Fault:
     """`what` completes a sentence whose subject is the call."""
-    step = len(history[-1].actions) if history and call is not Call.RESET else 0
+    step = len(history[-1].actions) if history and call is not UserCall.RESET else 0
     frames = [
         traceback.FrameSummary(file, int(line), name)
         for file, line, name in reversed(_FRAME.findall(stacks))
     ]
-    where = f"At step {step}, " if call is Call.STEP else ""
+    where = f"At step {step}, " if call is UserCall.STEP else ""
     return Fault(kind, f"{where}{call.label} {what}.", step, format_frames(frames))
 
 

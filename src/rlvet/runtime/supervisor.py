@@ -18,16 +18,16 @@ import psutil
 from rlvet.core.episode import FaultKind
 from rlvet.core.errors import NEEDS_POSIX, InternalError, UsageError
 from rlvet.core.events import Event
-from rlvet.core.settings import Limits, Subject
+from rlvet.core.settings import Limits, Target
 from rlvet.core.wording import size
 from rlvet.protection.notices import Copying, HoldsFiles, Refused
 from rlvet.protection.places import places_for
 from rlvet.protection.scratch import Scratch
-from rlvet.rollout.journal import SIZE, Call, Journal
+from rlvet.rollout.crash_log import SIZE, CrashLog, UserCall
 from rlvet.runtime.cautions import Caution, note_caution
-from rlvet.runtime.cluster import post
+from rlvet.runtime.cluster import pickling
 from rlvet.runtime.death import Died, Overran, describe_exit, fault_of
-from rlvet.runtime.family import MARK, Family, new_mark
+from rlvet.runtime.process_tree import MARK, ProcessTree, new_mark
 from rlvet.runtime.task import Emit, Finished, Result, Task
 
 _BOOT = (
@@ -40,12 +40,12 @@ _ALLOWED_GROWTH = 2 * 10**9
 _SECONDS_TO_CLOSE = 2.0
 
 
-class Worker:
+class WorkerProcess:
     """A context manager. Nothing that the worker started outlives it."""
 
     def __init__(
         self,
-        subject: Subject,
+        target: Target,
         limits: Limits,
         *,
         hash_seed: int = 0,
@@ -55,8 +55,8 @@ class Worker:
         """`shared` are temporary folders in which the worker leaves files for its supervisor."""
         if sys.platform == "win32":
             raise UsageError(NEEDS_POSIX)
-        self._subject, self.limits, self._hash_seed, self._shared = (
-            subject,
+        self._target, self.limits, self._hash_seed, self._shared = (
+            target,
             limits,
             hash_seed,
             shared,
@@ -72,17 +72,17 @@ class Worker:
         self._start(has_tools=False)
 
     def _start(self, *, has_tools: bool) -> None:
-        subject, mark = self._subject, new_mark()
+        target, mark = self._target, new_mark()
         self._scratch = scratch = Scratch.make(self._resources)
         if has_tools:
             scratch.tools_flag.touch()
         with ExitStack() as handed_over:
             self._launch(handed_over, {MARK: mark, **scratch.variables(*self._shared)})
-        self._family = Family(self._process.pid, mark)
-        places = places_for(subject, (str(scratch.path), *self._shared))
+        self._tree = ProcessTree(self._process.pid, mark)
+        places = places_for(target, (str(scratch.path), *self._shared))
         with suppress(OSError):  # Its death is found and explained by the first task.
-            self._connection.send((subject.directory, subject.target.text, places))
-            self._connection.send_bytes(cloudpickle.dumps((subject, self.limits)))
+            self._connection.send((target.directory, target.source.text, places))
+            self._connection.send_bytes(cloudpickle.dumps((target, self.limits)))
 
     def _launch(self, handed_over: ExitStack, told: dict[str, str]) -> None:
         ours, theirs = socket.socketpair()
@@ -94,7 +94,7 @@ class Worker:
         shared = handed_over.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self._stacks = self._resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         shared.truncate(SIZE)
-        self.journal = Journal(shared.fileno())
+        self.crash_log = CrashLog(shared.fileno())
         self._notices, to_us = Pipe(duplex=False)
         self._resources.enter_context(self._notices)
         files = (shared, self._stacks, handed_over.enter_context(to_us))
@@ -120,7 +120,7 @@ class Worker:
 
     @property
     def steps(self) -> int:
-        return self.journal.steps
+        return self.crash_log.steps
 
     @property
     def output(self) -> str:
@@ -164,8 +164,8 @@ class Worker:
                 self._found_dead()
             if (now := monotonic()) - checked_at >= _TICK:
                 checked_at = now
-                call, slow, beat = self.journal.pulse()
-                if beat != last_beat or call is Call.NONE or self._is_copying:
+                call, slow, beat = self.crash_log.pulse()
+                if beat != last_beat or call is UserCall.NONE or self._is_copying:
                     last_beat, quiet_since = beat, now
                 self._enforce(limits, call, slow, now - quiet_since)
                 if now > give_up_at and now - quiet_since < limits.step_timeout / 10:
@@ -178,13 +178,13 @@ class Worker:
         if not self.alive:
             return
         try:
-            self._family.census()
+            self._tree.find_descendants()
             if self._idle:
                 with suppress(OSError):
                     self._connection.send(None)
             else:
                 self._process.send_signal(signal.SIGINT)
-            has_run_user_code = self.journal.pulse()[2] > 0
+            has_run_user_code = self.crash_log.pulse()[2] > 0
             patience = monotonic() + _SECONDS_TO_CLOSE * has_run_user_code
             while self._process.poll() is None and monotonic() < patience:
                 self._read_output()
@@ -192,14 +192,14 @@ class Worker:
         finally:
             self._kill()
 
-    def _enforce(self, limits: Limits, call: Call, slow: bool, quiet: float) -> None:
+    def _enforce(self, limits: Limits, call: UserCall, slow: bool, quiet: float) -> None:
         allowed = limits.start_timeout if slow else limits.step_timeout
-        if call is Call.OTHER_PROCESS:
+        if call is UserCall.OTHER_PROCESS:
             return  # That process has a supervisor of its own.
         if quiet > allowed:
             self._end(FaultKind.HUNG, f"did not return within {allowed:g} s", call, waited=quiet)
-        used = self.memory = self._family.memory()
-        if self._settled_memory is None and self.journal.steps > 3:
+        used = self.memory = self._tree.memory()
+        if self._settled_memory is None and self.crash_log.steps > 3:
             self._settled_memory = used
         if limits.memory:
             cap = limits.memory
@@ -208,16 +208,16 @@ class Worker:
         else:
             cap = self._settled_memory + _ALLOWED_GROWTH
         if used < (cap + (self._settled_memory or 0)) / 2:
-            self._steps_when_small = self.journal.steps
+            self._steps_when_small = self.crash_log.steps
         elif used > cap:
             what = f"took the process to {size(used)} of memory, past the cap of {size(cap)}"
             # Slow growth crosses the line at any moment, but it is the steps that add to it.
-            between_steps = call is Call.NONE and self.journal.steps
-            self._end(FaultKind.OUT_OF_MEMORY, what, Call.STEP if between_steps else call)
+            between_steps = call is UserCall.NONE and self.crash_log.steps
+            self._end(FaultKind.OUT_OF_MEMORY, what, UserCall.STEP if between_steps else call)
 
     def _receive(self) -> object:
         try:
-            return post.at_home(self._connection.recv_bytes())
+            return pickling.at_home(self._connection.recv_bytes())
         except (EOFError, OSError):
             self._found_dead()
 
@@ -231,7 +231,7 @@ class Worker:
             if isinstance(notice, Copying):
                 self._is_copying = not notice.is_done
             elif isinstance(notice, Caution):
-                note_caution(self._subject.target.text, notice)
+                note_caution(self._target.source.text, notice)
             else:
                 self._kill()
                 raise UsageError(str(notice)) if isinstance(notice, Refused) else notice
@@ -241,23 +241,23 @@ class Worker:
         self._read_notices()  # If the guard failed, the worker was ended with it.
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(_SECONDS_TO_CLOSE)
-        status, call = self._process.poll(), self.journal.pulse()[0]
+        status, call = self._process.poll(), self.crash_log.pulse()[0]
         what = "closed rlvet's connection to it" if status is None else describe_exit(status)
-        if call is Call.NONE and not self.journal.pulse()[2]:
+        if call is UserCall.NONE and not self.crash_log.pulse()[2]:
             self._kill()
             raise InternalError(f"A worker could not start: it {what}.\n{self.output}")
         self._end(FaultKind.DIED, what, call)
 
-    def _end(self, kind: FaultKind, what: str, call: Call, waited: float = 0.0) -> NoReturn:
+    def _end(self, kind: FaultKind, what: str, call: UserCall, waited: float = 0.0) -> NoReturn:
         if kind is FaultKind.HUNG:
             self._process.send_signal(signal.SIGUSR1)  # Makes it write its stack.
             sleep(0.1)
         self._stacks.seek(0)
         stacks = self._stacks.read().decode(errors="replace").replace(str(self._scratch.mirror), "")
         self._kill()
-        history = self.journal.scripts()
+        history = self.crash_log.scripts()
         fault = fault_of(kind, what, call, history, stacks)
-        steps = self.journal.steps
+        steps = self.crash_log.steps
         gradual = steps - self._steps_when_small > 20 and self._steps_when_small > 0
         raise Died(fault, call, tuple(history), self.output, steps, waited, gradual)
 
@@ -275,7 +275,7 @@ class Worker:
         self._end_processes()
 
     def _end_processes(self) -> None:
-        self._family.kill()
+        self._tree.kill()
         self._process.wait()
         self._read_output()
         self._resources.close()

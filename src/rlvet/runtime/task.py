@@ -6,9 +6,9 @@ from typing import Generic, Protocol, TypeVar
 
 from rlvet.core.episode import Episode
 from rlvet.core.events import Event
-from rlvet.core.trial import Script
-from rlvet.rollout.lab import Lab
-from rlvet.rollout.traits import Traits
+from rlvet.core.reproducer import Script
+from rlvet.rollout.context import RuleContext
+from rlvet.rollout.profile import EnvProfile
 
 Emit = Callable[[Event], None]
 Result = TypeVar("Result")
@@ -16,7 +16,7 @@ Result_co = TypeVar("Result_co", covariant=True)
 
 
 class Task(Protocol[Result_co]):
-    def run(self, lab: Lab, emit: Emit) -> Result_co: ...
+    def run(self, context: RuleContext, emit: Emit) -> Result_co: ...
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ class Finished(Generic[Result]):
 @dataclass(frozen=True)
 class PlayScripts:
     scripts: tuple[Script, ...]
-    traits: Traits
+    profile: EnvProfile
 
-    def run(self, lab: Lab, emit: Emit) -> list[Episode]:
-        lab.begin(self.traits, seed=0, budget=0, seconds=float("inf"))
-        return [replace(lab.play(script), env=None) for script in self.scripts]
+    def run(self, context: RuleContext, emit: Emit) -> list[Episode]:
+        context.begin(self.profile, seed=0, budget=0, seconds=float("inf"))
+        return [replace(context.play(script), env=None) for script in self.scripts]

@@ -13,7 +13,7 @@ from rlvet.search.player import OutOfSteps, Player
 from rlvet.search.policies import Borrowed
 from rlvet.search.pool import Candidate, Pool
 from rlvet.search.survey import METHOD, Baselines, survey
-from rlvet.search.trial import Trial
+from rlvet.search.trial import HackJudge
 
 STEPS_WITH_GOAL, STEPS_WITHOUT_GOAL = 1_400_000, 200_000
 FOR_CONFIRMATION = 0.1  # The share of the budget that the search may not touch.
@@ -48,7 +48,7 @@ def judge(
             f"No policy found moved {goal_name} above where doing nothing leaves it."
         )
         if hunt.goal_varied:
-            hack, trap = Trial(pool, hunt, baselines, own, goal_name).verdicts()
+            hack, trap = HackJudge(pool, hunt, baselines, own, goal_name).verdicts()
     else:
         audit = BlindAudit(pool, baselines)
         audit.run()

@@ -18,7 +18,7 @@ from rlvet.search.survey import Baselines
 from rlvet.search.wording import FOUND_FIRST, REPAIRS, cycle_pattern, no_trap, number, sentence
 
 
-class Trial:
+class HackJudge:
     def __init__(
         self,
         pool: Pool,

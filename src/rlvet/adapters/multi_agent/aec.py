@@ -3,12 +3,12 @@
 from collections import defaultdict
 from typing import Any
 
-from rlvet.adapters.multi_agent.team import TeamAdapter, keyed
+from rlvet.adapters.multi_agent.base import MultiAgentAdapter, keyed
 from rlvet.core.episode import Ending
-from rlvet.core.team import ByAgent, Protocol, Turn, as_number
+from rlvet.core.multi_agent import ByAgent, Protocol, Turn, as_number
 
 
-class AecAdapter(TeamAdapter):
+class AecAdapter(MultiAgentAdapter):
     """A step is one live agent's move, and the steps with None that finished agents then need."""
 
     protocol = Protocol.AEC

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from rlvet.adapters.multi_agent.team import TeamAdapter, read_reset, read_step
+from rlvet.adapters.multi_agent.base import MultiAgentAdapter, read_reset, read_step
 from rlvet.core.episode import Ending
-from rlvet.core.team import ALL, ByAgent, Protocol, Turn
+from rlvet.core.multi_agent import ALL, ByAgent, Protocol, Turn
 
 
-class RllibAdapter(TeamAdapter):
+class RllibAdapter(MultiAgentAdapter):
     protocol = Protocol.RLLIB
 
     @property

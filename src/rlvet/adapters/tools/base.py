@@ -18,7 +18,7 @@ from rlvet.adapters.tools.rewards import Rewards
 from rlvet.adapters.tools.risk import left_out
 from rlvet.core.errors import user_frames
 from rlvet.core.kinds import Kind
-from rlvet.core.settings import Subject
+from rlvet.core.settings import Target
 from rlvet.core.tools import Refusal, Tool, ToolCall
 from rlvet.core.wording import listing
 
@@ -53,16 +53,16 @@ class ToolAdapter(Adapter):
     pays_by_step = False  # Otherwise stopping pays the whole score.
     scores_itself = False  # By get_reward() or a `reward` attribute.
 
-    def __init__(self, env: Any, subject: Subject, tools: Sequence[Tool]) -> None:
-        self.env, self.options, self.tools = env, subject.tools, tuple(tools)
+    def __init__(self, env: Any, target: Target, tools: Sequence[Tool]) -> None:
+        self.env, self.options, self.tools = env, target.tools, tuple(tools)
         self.read_mask = lambda observation, info: None
         self.nondeterministic, self.time_limit = False, None
-        self.left_out = left_out(tools, subject.tools)
+        self.left_out = left_out(tools, target.tools)
         self.observation_space = Space()
         self.action_space = Calls([tool for tool in tools if tool.name not in self.left_out])
         self.columns: dict[str, Any] = {}  # The dataset's part in this episode.
-        self._fixed_columns, self._row = subject.reset_kwargs, -1
-        self.rewards = Rewards(subject, env, reads_instance=self.scores_itself)
+        self._fixed_columns, self._row = target.reset_kwargs, -1
+        self.rewards = Rewards(target, env, reads_instance=self.scores_itself)
         self.opening: Any = None  # What reset() returned, as it was.
         self._exchanges: list[Exchange] = []
         self._blocks: list[Any] | None = None  # The last reply, if it was more than text.

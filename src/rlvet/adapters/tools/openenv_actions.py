@@ -12,15 +12,15 @@ from openenv.core.env_server.mcp_environment import MCPEnvironment
 from openenv.core.env_server.types import Action
 from pydantic import BaseModel, RootModel
 
-from rlvet.adapters.references import load
+from rlvet.adapters.importing import load
 from rlvet.core.errors import UsageError
-from rlvet.core.settings import Subject
+from rlvet.core.settings import Target
 from rlvet.core.signatures import signature
 
 
-def action_class(env: Any, subject: Subject) -> Any:
+def action_class(env: Any, target: Target) -> Any:
     """It comes from --action-class, or else from the type hints, or else from the module."""
-    if reference := subject.tools.action_class:
+    if reference := target.tools.action_class:
         if named := _model_for(load(reference), base_counts=True):
             return named
         raise UsageError(
@@ -35,7 +35,7 @@ def action_class(env: Any, subject: Subject) -> Any:
     if len(in_module) == 1:
         return in_module.pop()
     raise UsageError(
-        f"{subject.target.text} does not say which Action it takes. Name the class that its "
+        f"{target.source.text} does not say which Action it takes. Name the class that its "
         "server is given, with --action-class FILE.py:CLASS."
     )
 

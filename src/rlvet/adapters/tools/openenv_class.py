@@ -16,7 +16,7 @@ from rlvet.adapters.tools.base import refusal, resolved
 from rlvet.adapters.tools.openenv_actions import action_class
 from rlvet.adapters.tools.openenv_env import Message, OpenEnvAdapter
 from rlvet.adapters.tools.openenv_errors import session_ended, unsendable
-from rlvet.core.settings import Subject
+from rlvet.core.settings import Target
 from rlvet.core.tools import Refusal
 from rlvet.core.wording import type_name
 
@@ -40,11 +40,11 @@ class _ExceptionKeeper(Middleware):
 class OpenEnvClassAdapter(OpenEnvAdapter):
     is_local = True
 
-    def __init__(self, env: Any, subject: Subject) -> None:
+    def __init__(self, env: Any, target: Target) -> None:
         self._reset, self._step = _preferred(env, "reset"), _preferred(env, "step")
         self.takes_seed = accepts(self._reset, "seed")
-        self._action, self._keeper = action_class(env, subject), _keeper_for(env)
-        super().__init__(env, subject, self._action.model_json_schema())
+        self._action, self._keeper = action_class(env, target), _keeper_for(env)
+        super().__init__(env, target, self._action.model_json_schema())
 
     def _send_reset(self, arguments: dict[str, Any]) -> Message:
         accepted = {key: value for key, value in arguments.items() if accepts(self._reset, key)}

@@ -8,7 +8,7 @@ from typing import Any
 from rlvet.adapters.tools.base import MISSING, ToolAdapter, text_of
 from rlvet.adapters.tools.json_schema import tool_from_schema, tools_for_action
 from rlvet.adapters.tools.openenv_errors import refusal_in
-from rlvet.core.settings import Subject
+from rlvet.core.settings import Target
 from rlvet.core.tools import Refusal, Tool
 
 Message = dict[str, Any]  # An observation as the server sends it, beside its reward and done flag.
@@ -26,14 +26,14 @@ class OpenEnvAdapter(ToolAdapter):
 
     declares_done = True
 
-    def __init__(self, env: Any, subject: Subject, action_schema: dict[str, Any]) -> None:
+    def __init__(self, env: Any, target: Target, action_schema: dict[str, Any]) -> None:
         self.env, self._last = env, dict[str, Any]()
-        self.pays_by_step = not subject.tools.reward
+        self.pays_by_step = not target.tools.reward
         forms = tools_for_action(action_schema)
         listed = self._listed_tools() if _may_be_mcp(forms) else None
         self._is_mcp = listed is not None
         self._fixed_fields = {tool.name: fixed for tool, fixed in forms}
-        super().__init__(env, subject, [tool for tool, _ in forms] if listed is None else listed)
+        super().__init__(env, target, [tool for tool, _ in forms] if listed is None else listed)
 
     def attribute(self, name: str) -> Any:
         for fields in self._public_fields():

@@ -15,7 +15,7 @@ from rlvet.adapters.base import MalformedReturn, Occupied
 from rlvet.adapters.tools.openenv_env import Message, OpenEnvAdapter
 from rlvet.adapters.tools.openenv_errors import refusal_in, session_ended, unsendable
 from rlvet.core.errors import UsageError, describe_error
-from rlvet.core.settings import Subject
+from rlvet.core.settings import Target
 from rlvet.core.tools import Refusal
 
 _PATIENCE = 10.0  # Seconds.
@@ -87,11 +87,11 @@ class Server:
 class OpenEnvServerAdapter(OpenEnvAdapter):
     is_local = False
 
-    def __init__(self, server: Server, subject: Subject) -> None:
-        if subject.tools.action_class:
+    def __init__(self, server: Server, target: Target) -> None:
+        if target.tools.action_class:
             raise UsageError("A server publishes its own action, so it has no --action-class.")
         self._server = server
-        super().__init__(server.open_session(), subject, server.action_schema)
+        super().__init__(server.open_session(), target, server.action_schema)
 
     def _ask(self, method: str, *arguments: Any, **keywords: Any) -> Any:
         """Raises the client's RuntimeError for an error that leaves the session open."""

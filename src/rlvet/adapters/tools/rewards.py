@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from rlvet.adapters.references import load
+from rlvet.adapters.importing import load
 from rlvet.adapters.tools.awaiting import awaited, is_async, waiting
 from rlvet.core.errors import UsageError
 from rlvet.core.grpo import RewardSource
-from rlvet.core.settings import Subject
+from rlvet.core.settings import Target
 from rlvet.core.signatures import signature
 from rlvet.core.wording import count, type_name
 
@@ -36,13 +36,13 @@ class _Term:
 class Rewards:
     """A function of the instance is no form of TRL's, and gives the whole score by itself."""
 
-    def __init__(self, subject: Subject, env: Any, *, reads_instance: bool) -> None:
+    def __init__(self, target: Target, env: Any, *, reads_instance: bool) -> None:
         """`reads_instance` says whether its get_reward() or `reward` attribute counts."""
         self.has_get_reward = reads_instance and inspect.isfunction(
             getattr(type(env), "get_reward", None)
         )
         self._env, self._reads_instance = env, reads_instance
-        self._given = _given_terms(subject)
+        self._given = _given_terms(target)
         self._terms = self._given
         # A decorator that hides the parameters leaves the form to be found by trying.
         self._may_take_instance = len(self._given) == 1 and _is_opaque(self._given[0].function)
@@ -161,8 +161,8 @@ def _of_batch(term: _Term, environments: Sequence[Any], arguments: dict[str, Any
     return values
 
 
-def _given_terms(subject: Subject) -> list[_Term]:
-    reference, weights = subject.tools.reward, subject.reward_weights
+def _given_terms(target: Target) -> list[_Term]:
+    reference, weights = target.tools.reward, target.reward_weights
     loaded = load(reference) if reference else []
     is_list = isinstance(loaded, list | tuple)
     functions = list(loaded) if is_list else [loaded]
@@ -176,7 +176,7 @@ def _given_terms(subject: Subject) -> list[_Term]:
     option, terms = f"--reward {reference.text}", []
     if not functions:
         raise UsageError(f"{option} is an empty list.")
-    columns = {*subject.tools.rows.columns, *subject.reset_kwargs} - {"prompt", "completion"}
+    columns = {*target.tools.rows.columns, *target.reset_kwargs} - {"prompt", "completion"}
     for function, weight in zip(functions, weights or [1.0] * len(functions), strict=True):
         if not callable(function) or inspect.isclass(function):
             what = "a class" if callable(function) else type_name(function)
@@ -184,7 +184,7 @@ def _given_terms(subject: Subject) -> list[_Term]:
         name = f"{getattr(function, '__name__', type(function).__name__)}()"
         takes_batch = is_list or _is_for_trl(function, columns, option)
         missing = [one for one in _required(function) if one not in _PASSED | columns]
-        if takes_batch and missing and not subject.tools.rows:
+        if takes_batch and missing and not target.tools.rows:
             raise UsageError(
                 f"{option}: {name} needs the column {missing[0]!r}. Give --dataset FILE, or "
                 f"--reset-kwarg {missing[0]}=VALUE."

@@ -9,7 +9,7 @@ from rlvet.adapters.tools.base import ToolAdapter, refusal
 from rlvet.adapters.tools.conversation import from_user, is_content, text_of
 from rlvet.adapters.tools.signatures import methods_of, tools_of
 from rlvet.core.errors import UsageError, suggest
-from rlvet.core.settings import Subject
+from rlvet.core.settings import Target
 from rlvet.core.signatures import signature
 from rlvet.core.tools import Stringified
 
@@ -23,21 +23,21 @@ class TrlAdapter(ToolAdapter):
 
     scores_itself = True
 
-    def __init__(self, env: Any, subject: Subject) -> None:
-        super().__init__(env, subject, tools_of(env))
+    def __init__(self, env: Any, target: Target) -> None:
+        super().__init__(env, target, tools_of(env))
         self.methods = {name: waiting(method) for name, method in methods_of(env).items()}
         self.reset_parameters = signature(env.reset).parameters
         self.was_async = False  # The last reset returned a coroutine.
-        has_rows = bool(subject.tools.rows)
-        self.given_columns = [*dict.fromkeys((*subject.tools.rows.columns, *subject.reset_kwargs))]
+        has_rows = bool(target.tools.rows)
+        self.given_columns = [*dict.fromkeys((*target.tools.rows.columns, *target.reset_kwargs))]
         # With no dataset, TRL makes one whose only column is an empty prompt.
         self._makes_prompt = not has_rows and "prompt" not in self.given_columns
         passed = [*self.given_columns, "prompt"] if self._makes_prompt else self.given_columns
         self.refused_columns = [name for name in passed if not accepts(env.reset, name)]
         self.missing_columns = [name for name in self._required() if name not in passed]
-        is_wanted = not has_rows or subject.tools.always_seeds or "seed" in self.missing_columns
+        is_wanted = not has_rows or target.tools.always_seeds or "seed" in self.missing_columns
         self.takes_seed = is_wanted and "seed" not in passed and accepts(env.reset, "seed")
-        self._require_columns(subject)
+        self._require_columns(target)
 
     def _start(self, seed: int | None) -> Any:
         added: dict[str, Any] = {"prompt": from_user("")} if self._makes_prompt else {}
@@ -83,13 +83,13 @@ class TrlAdapter(ToolAdapter):
             and declared.kind not in (declared.VAR_POSITIONAL, declared.VAR_KEYWORD)
         ]
 
-    def _require_columns(self, subject: Subject) -> None:
+    def _require_columns(self, target: Target) -> None:
         for name in self.refused_columns:
-            if name in subject.reset_kwargs and name != "prompt":
+            if name in target.reset_kwargs and name != "prompt":
                 hint = suggest(name, self.reset_parameters)
                 raise UsageError(f"--reset-kwarg {name}: reset() takes no such argument.{hint}")
         for name in self.missing_columns:
-            if name != "seed" and not subject.tools.rows:
+            if name != "seed" and not target.tools.rows:
                 raise UsageError(
                     f"reset() needs the column {name!r}. Give --dataset FILE, or "
                     f"--reset-kwarg {name}=VALUE."

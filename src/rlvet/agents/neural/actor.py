@@ -9,7 +9,7 @@ from rlvet.agents.base import Actor
 from rlvet.agents.compiled.jit import helper, kernel
 from rlvet.agents.compiled.lanes import aligned_zeros
 from rlvet.agents.neural import policy
-from rlvet.agents.neural.features import FLOAT32, Features
+from rlvet.agents.neural.features import FLOAT32, FeatureEncoder
 from rlvet.agents.neural.layout import TRACE, Layout, layout
 from rlvet.agents.neural.network import forward
 from rlvet.agents.neural.scaling import scale_inputs
@@ -42,7 +42,11 @@ _sample_action = kernel("i8(f4[:], f4[::1], f4[::1], u8[::1])")(sample_action)
 
 class NeuralActor(Actor):
     def __init__(
-        self, network: np.ndarray, features: Features, actions: Choices | Vector, stream: np.ndarray
+        self,
+        network: np.ndarray,
+        features: FeatureEncoder,
+        actions: Choices | Vector,
+        stream: np.ndarray,
     ) -> None:
         self._network, self._features, self._actions = network, features, actions
         self._stream = stream
@@ -60,7 +64,7 @@ class NeuralActor(Actor):
         self._memory[:TRACE] = 0
 
     def act(self, observation: Any, mask: Any = None) -> Any:
-        # The commonest case of `Features.encode` is repeated here, to save a call in a hot path.
+        # The commonest case of `FeatureEncoder.encode` is repeated here, to save a call.
         if not (
             type(observation) is _ndarray
             and observation.dtype is FLOAT32

@@ -15,8 +15,8 @@ from rlvet.agents.compiled.draws import new_stream
 from rlvet.agents.joint_actions import read_actions
 from rlvet.agents.neural.actor import NeuralActor
 from rlvet.agents.neural.adam import Adam
-from rlvet.agents.neural.batch import LAST, Batch
-from rlvet.agents.neural.features import Features
+from rlvet.agents.neural.batch import LAST, RolloutBuffer
+from rlvet.agents.neural.features import FeatureEncoder
 from rlvet.agents.neural.gradients import LONGEST_RUN, Pass
 from rlvet.agents.neural.layout import GRU_UNITS, new_network, parts
 from rlvet.agents.neural.scaling import InputStatistics, ValueScale
@@ -49,7 +49,7 @@ class _ActorCritic(Agent):
     def __init__(self, env: Any, seed: int, gamma: float | None) -> None:
         super().__init__(env, seed, gamma)
         self._actions, outputs = _read_actions(env.action_space, self.name)
-        self._features = Features(env.observation_space, self.name)
+        self._features = FeatureEncoder(env.observation_space, self.name)
         inputs = self._features.size
         groups = self._actions.sizes.tolist() if isinstance(self._actions, Choices) else []
         self._policy = new_network(self._recurrent, inputs, outputs, groups, self._rng)
@@ -65,7 +65,7 @@ class _ActorCritic(Agent):
         grows = not groups and inputs + outputs <= WIDE_INPUT
         self._batch_limit = self._largest_batch if grows else FIRST_BATCH_STEPS
         self._max_divergence = MAX_CHOICE_DIVERGENCE if groups else MAX_VECTOR_DIVERGENCE
-        self._batch = Batch(self._batch_limit, inputs, outputs, len(groups) or outputs)
+        self._batch = RolloutBuffer(self._batch_limit, inputs, outputs, len(groups) or outputs)
         # A GRU's states before the batch's first row, which may lie in mid-episode.
         self._policy_state = self._critic_state = np.zeros(GRU_UNITS, np.float32)
         self._explorer = self._actor(True, self._rng)
@@ -73,7 +73,7 @@ class _ActorCritic(Agent):
         self._steps_learned = 0
 
     def value(self, observation: Any) -> float:
-        alone = Batch(0, self._features.size, 1, 1)
+        alone = RolloutBuffer(0, self._features.size, 1, 1)
         alone.begin_episode(self._features.encode(observation))
         critic = Pass(self._critic, alone, True, np.zeros(GRU_UNITS, np.float32))
         return float(self._value_scale.restore(critic.scores)[0])

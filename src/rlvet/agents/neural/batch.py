@@ -10,7 +10,7 @@ TERMINAL = 1  # The same, but the episode terminated, so the next row is worth n
 LAST = 2  # An observation from which no step was taken.
 
 
-class Batch:
+class RolloutBuffer:
     def __init__(self, steps: int, features: int, options: int, action_size: int) -> None:
         capacity = 2 * steps + 2  # One-step episodes take two rows each.
         self.features = np.zeros((capacity, features), np.float32)

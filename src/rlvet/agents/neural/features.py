@@ -16,7 +16,7 @@ FLOAT32 = np.dtype(np.float32)
 _FLOAT32_MAX = np.float64(np.finfo(np.float32).max)
 
 
-class Features:
+class FeatureEncoder:
     """Categories become one-hot vectors, numbers stay, and large arrays shrink to a grid."""
 
     def __init__(self, space: Any, agent_name: str) -> None:

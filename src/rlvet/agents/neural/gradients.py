@@ -10,7 +10,7 @@ import numpy as np
 from rlvet.agents.compiled.jit import kernel
 from rlvet.agents.compiled.lanes import LANES, aligned_zeros, load, repeat, store
 from rlvet.agents.neural import policy
-from rlvet.agents.neural.batch import LAST, Batch
+from rlvet.agents.neural.batch import LAST, RolloutBuffer
 from rlvet.agents.neural.layout import GRU_UNITS, MLP_UNITS, TRACE, layout
 from rlvet.agents.neural.network import backward, forward
 from rlvet.agents.neural.scaling import scale_inputs
@@ -22,7 +22,9 @@ CLIP = 0.2
 class Pass:
     """One network's view of one batch. `state` is a GRU's state before the first row."""
 
-    def __init__(self, network: np.ndarray, batch: Batch, is_critic: bool, state: np.ndarray):
+    def __init__(
+        self, network: np.ndarray, batch: RolloutBuffer, is_critic: bool, state: np.ndarray
+    ):
         at, rows = layout(network), batch.row + 1
         self._network, self._batch, self._is_critic = network, batch, is_critic
         self._inputs = np.empty((rows, at.features), np.float32)

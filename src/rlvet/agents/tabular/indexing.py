@@ -18,7 +18,7 @@ MAX_OBSERVATION_ENTRIES = 1024
 SHARED_ROW = 0
 
 
-class Rows:
+class ObservationIndex:
     """Gives observations a row each as they are met. Those left without one share row 0."""
 
     def __init__(self, space: Any, limit: int, agent_name: str) -> None:
@@ -64,7 +64,7 @@ class Rows:
         return digest.digest()
 
 
-class Columns:
+class ActionIndex:
     """Gives each combination of choices in an action space a column."""
 
     def __init__(self, space: Any, agent_name: str) -> None:

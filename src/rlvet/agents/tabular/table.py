@@ -8,7 +8,7 @@ import numpy as np
 
 from rlvet.agents.base import REWARD_LIMIT, Actor, Agent, declared
 from rlvet.agents.compiled.draws import new_stream
-from rlvet.agents.tabular.indexing import SHARED_ROW, Columns, Rows
+from rlvet.agents.tabular.indexing import SHARED_ROW, ActionIndex, ObservationIndex
 from rlvet.core.masks import MASK_KEY
 
 MAX_ROWS = 100_000
@@ -23,9 +23,9 @@ class TableAgent(Agent):
 
     def __init__(self, env: Any, seed: int, gamma: float | None) -> None:
         super().__init__(env, seed, gamma)
-        self._columns = Columns(env.action_space, self.name)
+        self._columns = ActionIndex(env.action_space, self.name)
         limit = min(MAX_ROWS, MAX_CELLS // self._columns.count)
-        self._rows = Rows(env.observation_space, limit, self.name)
+        self._rows = ObservationIndex(env.observation_space, limit, self.name)
         # Every statistic starts at 0, so the system commits memory only for the rows in use.
         self._table = np.zeros((self._rows.count, self._columns.count, 2))
         self._own_extra = self._extra(self._rng)

@@ -1,33 +1,33 @@
-"""Runs an audit: meet the environment, run each study, prove what was seen, and report."""
+"""Runs an audit: inspect the environment, run each job, verify what was seen, and report."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from time import monotonic
 
 from rlvet.adapters.base import Occupied
-from rlvet.commands.check.course import Course
 from rlvet.commands.check.findings import finding_from
-from rlvet.commands.check.knowledge import AFTER_THE_PLAN, BEFORE_THE_PLAN, Knowledge
-from rlvet.commands.check.proof import Proof, Prover, is_certain_without_recurring
+from rlvet.commands.check.runner import Runner
 from rlvet.commands.check.schedule import OVERRUN, Schedule
-from rlvet.commands.check.tasks import FindGoal, FindRivalry, PlayToTheEnd
-from rlvet.commands.check.team import DISTURBED, Team
-from rlvet.commands.meeting import could_not_start, meet
-from rlvet.commands.retrial import as_played
+from rlvet.commands.check.state import AFTER_THE_PLAN, BEFORE_THE_PLAN, AuditState
+from rlvet.commands.check.tasks import CheckCooperation, FindGoal, PlayToTheEnd
+from rlvet.commands.check.verification import Verifier, is_certain_without_recurring
+from rlvet.commands.check.worker_pool import DISTURBED, WorkerPool
+from rlvet.commands.inspection import could_not_start, inspect_environment
+from rlvet.commands.replay_task import as_played
 from rlvet.core.episode import FaultKind
 from rlvet.core.errors import InternalError, UsageError
-from rlvet.core.events import Event, Seen
+from rlvet.core.events import Event, ViolationSeen
 from rlvet.core.kinds import Kind
 from rlvet.core.report import Report
 from rlvet.core.settings import Settings
-from rlvet.core.trial import Severity, Sighting
-from rlvet.rollout.journal import Call
+from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.crash_log import UserCall
 from rlvet.rollout.session import LONGEST_EPISODE
 from rlvet.rules.registry import all_rules
 from rlvet.rules.rule import EXPLORATION, Rule, Stage
-from rlvet.runtime.crew import Crew
+from rlvet.runtime.backend import open_backend
 from rlvet.runtime.death import Died, Overran
-from rlvet.runtime.site import open_site
+from rlvet.runtime.restarting_worker import RestartingWorker
 from rlvet.runtime.task import Emit
 
 Progress = Callable[[str, float, int], None]  # What is going on, the share done, and the steps.
@@ -45,7 +45,7 @@ class Interrupted(KeyboardInterrupt):
 
 
 class PartlyFailed(InternalError):
-    """A study failed in rlvet's own code. `report` holds the results of the others."""
+    """A job failed in rlvet's own code. `report` holds the results of the others."""
 
     def __init__(self, details: str, report: Report) -> None:
         super().__init__(details)
@@ -57,260 +57,271 @@ class Audit:
         self._settings, self._progress = settings, progress
         self._started = monotonic()
         self._schedule = Schedule(settings)
-        self._known = Knowledge(settings, self._schedule)
-        self._team: Team | None = None
-        self._course: Course | None = None
-        self._proofs: dict[tuple[str, str], tuple[Sighting, Proof]] = {}
+        self._state = AuditState(settings, self._schedule)
+        self._pool: WorkerPool | None = None
+        self._runner: Runner | None = None
+        # By rule and cause: a violation as first seen, and as shrunk and replayed.
+        self._verified: dict[tuple[str, str], tuple[Violation, Violation]] = {}
         self._early_steps = 0  # Before the plan.
         self._doing, self._share = "starting", 0.0
 
     def run(self) -> Report:
-        first_contact: list[Event] = []
+        inspection_events: list[Event] = []
         try:
-            with open_site(self._settings) as site, Team(self._settings, site, self._tick) as team:
-                self._team = team
-                team.boot()
-                self._meet(team.lead.crew, first_contact.append)
-                team.staff(self._known.traits, self._schedule)
-                self._course = course = Course(team, self._schedule, self._known)
-                course.run()
-                # Last, as the clock decides how long it is: a study's evidence is the one to keep.
-                self._known.note(AFTER_THE_PLAN, first_contact)
-                if self._known.ledger.worst_first() or course.thrown_away:
-                    team.go_alone()
-                    self._prove_all(team.lead.crew)
-                    self._clear_doubts(team, course)
-                    self._recall_what_came_once(team.lead.crew, course)
-                    self._excuse_early_resets(team.lead.crew, course)
+            with (
+                open_backend(self._settings) as backend,
+                WorkerPool(self._settings, backend, self._tick) as pool,
+            ):
+                self._pool = pool
+                pool.boot()
+                self._inspect(pool.lead, inspection_events.append)
+                pool.add_helpers(self._state.profile, self._schedule)
+                self._runner = runner = Runner(pool, self._schedule, self._state)
+                runner.run()
+                # Last, as the clock decides how long it is: a job's evidence is the one to keep.
+                self._state.note(AFTER_THE_PLAN, inspection_events)
+                if self._state.results.worst_first() or runner.thrown_away:
+                    pool.use_one_worker()
+                    self._verify_all(pool.lead)
+                    self._clear_doubts(pool, runner)
+                    self._recall_what_came_once(pool.lead, runner)
+                    self._excuse_early_resets(pool.lead, runner)
         except KeyboardInterrupt:
-            self._known.note(AFTER_THE_PLAN, first_contact)
-            if self._course:
-                self._course.salvage()
+            self._state.note(AFTER_THE_PLAN, inspection_events)
+            if self._runner:
+                self._runner.salvage()
             raise Interrupted(self._report(interrupted=True)) from None
         report = self._report(interrupted=False)
         # Values that break the contract may upset a later rule, and then they are the news.
-        if course.own_failures and not report.errors:
-            raise PartlyFailed(course.own_failures[0], report)
+        if runner.own_failures and not report.errors:
+            raise PartlyFailed(runner.own_failures[0], report)
         return report
 
-    def _meet(self, crew: Crew, on_event: Emit) -> None:
-        known = self._known
-        traits, death = meet(crew, self._settings.subject, self._settings.limits, on_event)
-        known.introduce(traits)
+    def _inspect(self, worker: RestartingWorker, on_event: Emit) -> None:
+        state = self._state
+        profile, death = inspect_environment(
+            worker, self._settings.target, self._settings.limits, on_event
+        )
+        state.introduce(profile)
         if death:
-            known.learn_from_death(BEFORE_THE_PLAN, death)
+            state.learn_from_death(BEFORE_THE_PLAN, death)
         self._schedule.allow_for_start_up()
-        if known.traits.kind is not Kind.TOOLS:  # Every episode of calls is played to its score.
-            self._play_to_the_end(crew)
-        if any(rule.study.wants_goal for rule in known.rules):
-            self._find_goal(crew)
-        if known.traits.kind is Kind.MULTI_AGENT:
-            self._require_a_team(crew)
-        self._schedule.draw_up(known.rules, known.traits)
+        if state.profile.kind is not Kind.TOOLS:  # Every episode of calls is played to its score.
+            self._play_to_the_end(worker)
+        if any(rule.job.wants_goal for rule in state.rules):
+            self._find_goal(worker)
+        if state.profile.kind is Kind.MULTI_AGENT:
+            self._require_a_team(worker)
+        self._schedule.draw_up(state.rules, state.profile)
 
-    def _play_to_the_end(self, crew: Crew) -> None:
+    def _play_to_the_end(self, worker: RestartingWorker) -> None:
         """Before the plan and beside its budget, as no share of that is sure to be long enough."""
-        known, settings, traits = self._known, self._settings, self._known.traits
-        if not traits.playable or not any(r.scan or r.study.wants_ending for r in known.rules):
+        state, settings, profile = self._state, self._settings, self._state.profile
+        if not profile.playable or not any(r.scan or r.job.wants_ending for r in state.rules):
             return
-        left, limit = self._schedule.seconds_left, traits.time_limit or 0
-        fits = 0 < limit * traits.step_seconds < _KNOWN_ENDING_SHARE * left
+        left, limit = self._schedule.seconds_left, profile.time_limit or 0
+        fits = 0 < limit * profile.step_seconds < _KNOWN_ENDING_SHARE * left
         seconds = left * (_KNOWN_ENDING_SHARE if fits else _ENDING_SHARE)
         task = PlayToTheEnd(
-            known.names_for(EXPLORATION),
+            state.names_for(EXPLORATION),
             settings.seed,
             max(LONGEST_EPISODE, 2 * limit, settings.steps or 0),
             seconds,
             left * _FURTHER_SHARE,
             (settings.limits.memory or 10 * _ENDING_BYTES) // 10,
-            traits,
+            profile,
         )
-        first_step, events, in_time = crew.steps, list[Event](), True
+        first_step, events, in_time = worker.steps, list[Event](), True
         try:
-            known.traits, in_time = crew.worker.run(
+            state.profile, in_time = worker.run(
                 task,
                 events.append,
-                limits=known.limits,
+                limits=state.limits,
                 give_up_at=self._schedule.deadline + OVERRUN,
             )
         except Died as death:
-            known.learn_from_death(BEFORE_THE_PLAN, death)
+            state.learn_from_death(BEFORE_THE_PLAN, death)
         except Overran:
             in_time = False
         finally:
-            known.note(BEFORE_THE_PLAN, events)
-            self._early_steps = crew.steps - first_step
+            state.note(BEFORE_THE_PLAN, events)
+            self._early_steps = worker.steps - first_step
         self._schedule.stopped_by_clock |= not in_time
 
-    def _require_a_team(self, crew: Crew) -> None:
+    def _require_a_team(self, worker: RestartingWorker) -> None:
         """Before the plan, so that no time is kept for a search that would be skipped."""
-        known = self._known
-        for_teams = [rule for rule in known.rules if rule.study.stage >= Stage.TRAINING]
+        state = self._state
+        for_teams = [rule for rule in state.rules if rule.job.stage >= Stage.TRAINING]
         if not for_teams:
             return
         try:
-            task = FindRivalry(known.traits, self._schedule.seconds_left / 5)
-            reason = crew.worker.run(task, limits=known.limits)
+            task = CheckCooperation(state.profile, self._schedule.seconds_left / 5)
+            reason = worker.run(task, limits=state.limits)
         except Died as death:
-            known.learn_from_death(BEFORE_THE_PLAN, death)
+            state.learn_from_death(BEFORE_THE_PLAN, death)
             reason = f"The test for cooperation lost its worker: {death.fault.message}"
         if reason:
             for rule in for_teams:
-                known.ledger.set_aside(rule, reason)
-            known.rules = [rule for rule in known.rules if rule not in for_teams]
+                state.results.set_aside(rule, reason)
+            state.rules = [rule for rule in state.rules if rule not in for_teams]
 
-    def _find_goal(self, crew: Crew) -> None:
-        known = self._known
+    def _find_goal(self, worker: RestartingWorker) -> None:
+        state = self._state
         try:
-            task = FindGoal(known.traits, self._schedule.seconds_left / 20)
-            known.traits = crew.worker.run(task, limits=known.limits)
+            task = FindGoal(state.profile, self._schedule.seconds_left / 20)
+            state.profile = worker.run(task, limits=state.limits)
         except Died as death:
-            if death.call in (Call.USER_FUNCTION, Call.IMPORT):
-                raise could_not_start(self._settings.subject, death) from None
-            known.learn_from_death(BEFORE_THE_PLAN, death)
-            known.traits.goal = self._settings.subject.goal
+            if death.call in (UserCall.USER_FUNCTION, UserCall.IMPORT):
+                raise could_not_start(self._settings.target, death) from None
+            state.learn_from_death(BEFORE_THE_PLAN, death)
+            state.profile.goal = self._settings.target.goal
         except Occupied as refusal:
-            known.learn_from_refusal(refusal)
+            state.learn_from_refusal(refusal)
 
-    def _prove_all(self, crew: Crew) -> None:
-        found = self._known.ledger.worst_first()
-        pending = [(rule, seen) for rule, seen in found if not self._proof(rule.name, seen)]
-        for place, (rule, sighting) in enumerate(pending):
+    def _verify_all(self, worker: RestartingWorker) -> None:
+        found = self._state.results.worst_first()
+        pending = [(rule, seen) for rule, seen in found if not self._verified_form(rule.name, seen)]
+        for place, (rule, violation) in enumerate(pending):
             self._doing, self._share = f"shrinking {rule.name}", 1.0
-            if self._schedule.seconds_left > -OVERRUN or self._must_replay(rule, sighting):
+            if self._schedule.seconds_left > -OVERRUN or self._must_replay(rule, violation):
                 seconds = self._schedule.seconds_left / (len(pending) - place)
                 try:
-                    prover = self._prover(crew, rule)
-                    proof = prover.prove(rule, sighting, seconds)
-                    proof = replace(proof, sighting=as_played(proof.sighting, prover.traits))
-                    self._proofs[rule.name, sighting.cause] = sighting, proof
+                    verifier = self._verifier(worker, rule)
+                    verified = verifier.verify(rule, violation, seconds)
+                    verified = as_played(verified, verifier.profile)
+                    self._verified[rule.name, violation.cause] = violation, verified
                 except (UsageError, InternalError):  # It is still reported, as not replayed.
-                    crew.dismiss()
+                    worker.end_process()
 
-    def _prover(self, crew: Crew, rule: Rule) -> Prover:
-        known = self._known
-        return Prover(crew, known.traits_for(rule.study), self._settings.limits, known.limits)
+    def _verifier(self, worker: RestartingWorker, rule: Rule) -> Verifier:
+        state = self._state
+        return Verifier(worker, state.profile_for(rule.job), self._settings.limits, state.limits)
 
-    def _excuse_early_resets(self, crew: Crew, course: Course) -> None:
+    def _excuse_early_resets(self, worker: RestartingWorker, runner: Runner) -> None:
         """A fault that only rlvet's habit of cutting episodes short brings about is a note."""
-        known, excused = self._known, []
-        for rule, seen in known.ledger.worst_first():
-            proof, seconds = self._proof(rule.name, seen), max(3.0, self._schedule.seconds_left / 8)
+        state, excused = self._state, []
+        for rule, seen in state.results.worst_first():
+            verified, seconds = (
+                self._verified_form(rule.name, seen),
+                max(3.0, self._schedule.seconds_left / 8),
+            )
             try:
-                if proof and self._prover(crew, rule).needs_an_early_reset(rule, proof, seconds):
-                    excused.append((rule, proof))
+                if verified and self._verifier(worker, rule).needs_an_early_reset(
+                    rule, verified, seconds
+                ):
+                    excused.append((rule, verified))
             except (UsageError, InternalError):
-                crew.dismiss()
+                worker.end_process()
         if not excused:
             return
-        for rule, proof in excused:
-            known.forget(rule, proof.sighting.cause)
-        known.play_whole_episodes()
-        crew.dismiss()
-        course.run_the_short_jobs_again()
-        self._prove_all(crew)
-        for rule, proof in excused:
+        for rule, verified in excused:
+            state.forget(rule, verified.cause)
+        state.play_whole_episodes()
+        worker.end_process()
+        runner.run_the_short_jobs_again()
+        self._verify_all(worker)
+        for rule, verified in excused:
             remark = "It takes a reset in mid-episode, which a trainer does not make unasked."
-            self._add_lesser(rule.name, proof, Severity.NOTE, remark)
+            self._add_lesser(rule.name, verified, Severity.NOTE, remark)
 
-    def _add_lesser(self, rule: str, proof: Proof, severity: Severity, remark: str) -> None:
-        """Report a sighting that was set aside, unless its fault has been seen again."""
-        cause, message = proof.sighting.cause, f"{proof.sighting.message} {remark}"
-        if all(seen.cause != cause for seen in self._known.ledger.sightings(rule)):
-            lesser = replace(proof.sighting, message=message, severity=severity)
-            self._known.note(AFTER_THE_PLAN, [Seen(rule, lesser)])
-            self._proofs[rule, cause] = lesser, replace(proof, sighting=lesser)
+    def _add_lesser(self, rule: str, verified: Violation, severity: Severity, remark: str) -> None:
+        """Report a violation that was set aside, unless its fault has been seen again."""
+        cause, message = verified.cause, f"{verified.message} {remark}"
+        if all(seen.cause != cause for seen in self._state.results.violations(rule)):
+            lesser = replace(verified, message=message, severity=severity)
+            self._state.note(AFTER_THE_PLAN, [ViolationSeen(rule, lesser)])
+            self._verified[rule, cause] = lesser, lesser
 
-    def _must_replay(self, rule: Rule, sighting: Sighting) -> bool:
+    def _must_replay(self, rule: Rule, violation: Violation) -> bool:
         """However late it is: a stalled machine or another worker may have caused this error."""
-        assert self._course
-        in_company = self._course.saw_in_company(lambda seen: seen.rule == rule.name)
-        is_error = sighting.severity is Severity.ERROR
-        return rule.fault is FaultKind.HUNG or (is_error and bool(in_company))
+        assert self._runner
+        was_concurrent = self._runner.saw_concurrently(lambda seen: seen.rule == rule.name)
+        is_error = violation.severity is Severity.ERROR
+        return rule.fault is FaultKind.HUNG or (is_error and bool(was_concurrent))
 
-    def _proof(self, rule: str, sighting: Sighting) -> Proof | None:
-        proved, proof = self._proofs.get((rule, sighting.cause), (None, None))
-        return proof if proved == sighting else None
+    def _verified_form(self, rule: str, violation: Violation) -> Violation | None:
+        first_seen, verified = self._verified.get((rule, violation.cause), (None, None))
+        return verified if first_seen == violation else None
 
-    def _clear_doubts(self, team: Team, course: Course) -> None:
+    def _clear_doubts(self, pool: WorkerPool, runner: Runner) -> None:
         """What was seen beside other workers and does not recur alone may have been their doing."""
-        recurred = {key: proof.recurred for key, (_, proof) in self._proofs.items()}
+        recurred = {key: verified.recurred for key, (_, verified) in self._verified.items()}
 
-        def outcome(seen: Seen) -> bool | None:
-            return recurred.get((seen.rule, seen.sighting.cause))
+        def outcome(seen: ViolationSeen) -> bool | None:
+            return recurred.get((seen.rule, seen.violation.cause))
 
-        if not course.saw_in_company(lambda seen: outcome(seen) is False):
+        if not runner.saw_concurrently(lambda seen: outcome(seen) is False):
             return
-        for place in course.saw_in_company(lambda seen: not outcome(seen)):
-            course.run_again(place)
-        left = {(rule.name, seen.cause) for rule, seen in self._known.ledger.worst_first()}
+        for place in runner.saw_concurrently(lambda seen: not outcome(seen)):
+            runner.run_again(place)
+        left = {(rule.name, seen.cause) for rule, seen in self._state.results.worst_first()}
         if recurred.keys() - left:
-            team.go_alone(DISTURBED)
-        self._prove_all(team.lead.crew)
+            pool.use_one_worker(DISTURBED)
+        self._verify_all(pool.lead)
 
-    def _recall_what_came_once(self, crew: Crew, course: Course) -> None:
+    def _recall_what_came_once(self, worker: RestartingWorker, runner: Runner) -> None:
         """One worker would have reported such a fault, so doing the work again must not hide it."""
-        ledger = self._known.ledger
-        done = {(rule.name, seen.cause) for rule, seen in ledger.worst_first()}
-        for seen in course.thrown_away:
-            rule, key = all_rules()[seen.rule], (seen.rule, seen.sighting.cause)
-            sighting = replace(seen.sighting, severity=seen.sighting.severity or rule.severity)
-            if key in done or not rule.scan or sighting.severity is Severity.NOTE:
+        results = self._state.results
+        done = {(rule.name, seen.cause) for rule, seen in results.worst_first()}
+        for seen in runner.thrown_away:
+            rule, key = all_rules()[seen.rule], (seen.rule, seen.violation.cause)
+            violation = replace(seen.violation, severity=seen.violation.severity or rule.severity)
+            if key in done or not rule.scan or violation.severity is Severity.NOTE:
                 continue
             done.add(key)
             try:
-                proof = self._prover(crew, rule).prove(rule, sighting, seconds=0)
+                verified = self._verifier(worker, rule).verify(rule, violation, seconds=0)
             except (UsageError, InternalError):
-                crew.dismiss()
+                worker.end_process()
                 continue
-            if proof.recurred is False:
+            if verified.recurred is False:
                 remark = "Another worker had an instance at the time, which may be the cause."
-                self._add_lesser(rule.name, proof, Severity.WARNING, remark)
+                self._add_lesser(rule.name, verified, Severity.WARNING, remark)
 
     @property
     def _steps(self) -> int:
-        return self._early_steps + (self._course.steps if self._course else 0)
+        return self._early_steps + (self._runner.steps if self._runner else 0)
 
     def _tick(self) -> None:
         if self._progress:
-            doing, share = self._course.progress if self._course else ("", 0.0)
+            doing, share = self._runner.progress if self._runner else ("", 0.0)
             self._doing = doing or self._doing
             self._progress(self._doing, min(1.0, max(share, self._share)), self._steps)
 
-    def _as_reported(self, rule: Rule, seen: Sighting) -> Proof:
-        ledger, traits = self._known.ledger, self._known.traits_for(rule.study)
-        proof = self._proof(rule.name, seen) or Proof(as_played(seen, traits))
-        sighting = ledger.with_worst_excess(rule.name, proof.sighting)
-        is_doubtful = proof.recurred is False and sighting.severity is Severity.ERROR
-        if is_doubtful and not is_certain_without_recurring(rule, seen.cause, traits, ledger):
-            sighting = replace(sighting, severity=Severity.WARNING)
-        return replace(proof, sighting=sighting)
+    def _as_reported(self, rule: Rule, seen: Violation) -> Violation:
+        results, profile = self._state.results, self._state.profile_for(rule.job)
+        verified = self._verified_form(rule.name, seen) or as_played(seen, profile)
+        violation = results.with_worst_excess(rule.name, verified)
+        is_doubtful = verified.recurred is False and violation.severity is Severity.ERROR
+        if is_doubtful and not is_certain_without_recurring(rule, seen.cause, profile, results):
+            violation = replace(violation, severity=Severity.WARNING)
+        return violation
 
     def _report(self, *, interrupted: bool) -> Report:
-        ledger, traits = self._known.ledger, self._known.traits
+        results, profile = self._state.results, self._state.profile
         findings = [
-            finding_from(rule, self._as_reported(rule, seen), self._settings, traits)
-            for rule, seen in ledger.worst_first()
+            finding_from(rule, self._as_reported(rule, seen), self._settings, profile)
+            for rule, seen in results.worst_first()
         ]
         unfinished = "The audit was interrupted." if interrupted else "--time ran out first."
         return Report(
-            target=self._settings.subject.target.text,
+            target=self._settings.target.source.text,
             findings=tuple(sorted(findings, key=lambda finding: finding.severity.rank)),
-            rules=ledger.results(unfinished),
+            rules=results.as_reported(unfinished),
             steps=self._steps,
             seed=self._settings.seed,
             seconds=round(monotonic() - self._started, 2),
             cut_short=self._cut_short(interrupted),
             interrupted=interrupted,
-            output=self._team.output if self._team else "",
-            kind=traits.kind,
-            **ledger.published,
+            output=self._pool.output if self._pool else "",
+            kind=profile.kind,
+            **results.published,
         )
 
     def _cut_short(self, interrupted: bool) -> str | None:
         if interrupted:
             return "Interrupted: this is what had been found until then."
         shortfall = self._schedule.shortfall()
-        if shortfall and self._team and self._team.alone_because:
-            return f"{shortfall}\nOne worker did the work, as {self._team.alone_because}."
+        if shortfall and self._pool and self._pool.one_worker_because:
+            return f"{shortfall}\nOne worker did the work, as {self._pool.one_worker_because}."
         return shortfall

@@ -7,173 +7,185 @@ does, the early work is thrown away, so every result is the one that a single wo
 from dataclasses import dataclass
 from math import inf
 
-from rlvet.commands.check.knowledge import (
-    Knowledge,
+from rlvet.commands.check.plan import PlannedJob, cost
+from rlvet.commands.check.schedule import OVERRUN, Schedule
+from rlvet.commands.check.state import (
+    AuditState,
     is_excused,
     may_steer,
     rule_for,
-    steers_later_studies,
+    steers_later_jobs,
 )
-from rlvet.commands.check.plan import Job, cost
-from rlvet.commands.check.schedule import OVERRUN, Schedule
-from rlvet.commands.check.tasks import RunStudy
-from rlvet.commands.check.team import Team
-from rlvet.commands.meeting import wary
-from rlvet.commands.retrial import sighting_of
-from rlvet.core.events import Seen
+from rlvet.commands.check.tasks import RunJob
+from rlvet.commands.check.worker_pool import WorkerPool
+from rlvet.commands.inspection import with_short_start_timeout
+from rlvet.commands.replay_task import violation_of
+from rlvet.core.events import ViolationSeen
 from rlvet.rules.rule import EXPLORATION, Stage
+from rlvet.runtime.background_worker import BackgroundWorker, RunningTask
 from rlvet.runtime.death import Died, Overran
-from rlvet.runtime.lane import Errand, Lane
 
 _TIMED_STEPS = 1000  # Enough for a better estimate of a step's cost than the first few gave.
 
 
 @dataclass(eq=False)
 class Attempt:
-    job: Job
-    lane: Lane
-    errand: Errand[bool]
-    in_company: bool  # Other workers had instances at the time.
+    planned: PlannedJob
+    worker: BackgroundWorker
+    running: RunningTask[bool]
+    was_concurrent: bool  # Other workers had instances at the time.
 
     @property
     def error(self) -> BaseException | None:
-        return self.errand.future.exception()
+        return self.running.future.exception()
 
     @property
-    def sightings(self) -> list[Seen]:
+    def violations(self) -> list[ViolationSeen]:
         """What it has seen so far, its death included."""
-        seen = [event for event in self.errand.events if isinstance(event, Seen)]
-        death = self.error if self.errand.future.done() else None
-        if isinstance(death, Died) and not is_excused(self.job.study, death):
-            seen.append(Seen(rule_for(death).name, sighting_of(death)))
+        seen = [event for event in self.running.events if isinstance(event, ViolationSeen)]
+        death = self.error if self.running.future.done() else None
+        if isinstance(death, Died) and not is_excused(self.planned.job, death):
+            seen.append(ViolationSeen(rule_for(death).name, violation_of(death)))
         return seen
 
     @property
-    def is_momentous(self) -> bool:
+    def affects_later_jobs(self) -> bool:
         """Whether it ended in a way that bears on the jobs after it."""
         if isinstance(self.error, Died):
-            return not is_excused(self.job.study, self.error)
+            return not is_excused(self.planned.job, self.error)
         failed = self.error is not None and not isinstance(self.error, Overran)
-        return failed or any(map(steers_later_studies, self.errand.events))
+        return failed or any(map(steers_later_jobs, self.running.events))
 
 
 class Dispatcher:
-    def __init__(self, team: Team, schedule: Schedule, known: Knowledge) -> None:
-        self._team, self._schedule, self._known = team, schedule, known
+    def __init__(self, pool: WorkerPool, schedule: Schedule, state: AuditState) -> None:
+        self._pool, self._schedule, self._state = pool, schedule, state
         self.attempts: dict[int, Attempt] = {}  # By place in the plan, until they are taken.
         self._running: list[Attempt] = []
         self._turn = 0
         self._useless_from = inf  # The place of a job that may undo the work after it.
         self._has_timed = False
 
-    def result(self, place: int, life: int, *, alone: bool) -> Attempt | None:
+    def result(self, place: int, restarts: int, *, alone: bool) -> Attempt | None:
         """Wait for a job, and meanwhile keep the others busy. Returns None if time has run out."""
         self._turn = max(self._turn, place)
         while True:
-            if self._team.is_swelling:
+            if self._pool.is_growing:
                 self._drop_helpers()
             self._collect()
             if place in self.attempts and self.attempts[place] not in self._running:
                 return self.attempts.pop(place)
-            lanes = [self._team.lead] * self._team.lead.is_idle
+            workers = [self._pool.lead] * self._pool.lead.is_idle
             if not alone:
-                lanes += self._team.idle_helpers(self._known.traits, self._known.limits)
-            for lane in lanes:
-                in_order = alone or self._team.size == 1
-                chosen = place if in_order else self._choose(lane)
+                workers += self._pool.idle_helpers(self._state.profile, self._state.limits)
+            for worker in workers:
+                in_order = alone or self._pool.size == 1
+                chosen = place if in_order else self._choose(worker)
                 if chosen in self.attempts:  # It has just ended.
                     break
-                if chosen == place and not self._start(lane, place, life, alone):
+                if chosen == place and not self._start(worker, place, restarts, alone):
                     return None
                 if chosen is not None and chosen != place:
-                    self._start(lane, chosen, life=0, alone=False)
-            self._team.await_any(attempt.errand for attempt in self._running)
+                    self._start(worker, chosen, restarts=0, alone=False)
+            self._pool.await_any(attempt.running for attempt in self._running)
 
     def start_afresh(self) -> None:
         """End every worker, and forget the work that was started early."""
-        self._team.halt()
+        self._pool.halt()
         self.attempts, self._running, self._useless_from = {}, [], inf
 
     def _drop_helpers(self) -> None:
         """The lead goes on undisturbed, as it is the one that will show the leak."""
-        dropped = [each for each in self._running if each.lane is not self._team.lead]
+        dropped = [each for each in self._running if each.worker is not self._pool.lead]
         self._running = [each for each in self._running if each not in dropped]
         self.attempts = {p: each for p, each in self.attempts.items() if each not in dropped}
-        self._team.go_alone("its memory keeps growing")
+        self._pool.use_one_worker("its memory keeps growing")
 
     def _collect(self) -> None:
-        for attempt in [each for each in self._running if each.errand.future.done()]:
+        for attempt in [each for each in self._running if each.running.future.done()]:
             self._running.remove(attempt)
-            errand = attempt.errand
-            if attempt.job.study is EXPLORATION:
+            running = attempt.running
+            if attempt.planned.job is EXPLORATION:
                 self._has_timed = True
-                if errand.steps > _TIMED_STEPS and not attempt.error:
-                    self._known.traits.step_seconds = errand.seconds / errand.steps
-            if attempt.in_company and attempt.is_momentous:
+                if running.steps > _TIMED_STEPS and not attempt.error:
+                    self._state.profile.step_seconds = running.seconds / running.steps
+            if attempt.was_concurrent and attempt.affects_later_jobs:
                 place = next(place for place, each in self.attempts.items() if each is attempt)
                 self._useless_from = min(place, self._useless_from)
 
-    def _waiting(self) -> dict[int, Job]:
+    def _waiting(self) -> dict[int, PlannedJob]:
         later = list(enumerate(self._schedule.jobs))[self._turn :]
-        return {place: job for place, job in later if place not in self.attempts}
+        return {place: planned for place, planned in later if place not in self.attempts}
 
-    def _choose(self, lane: Lane) -> int | None:
+    def _choose(self, worker: BackgroundWorker) -> int | None:
         """Long jobs go first, so that short ones can even out the end."""
-        traits, jobs, waiting = self._known.traits, self._schedule.jobs, self._waiting()
+        profile, jobs, waiting = self._state.profile, self._schedule.jobs, self._waiting()
         # The longest jobs are sized by the clock, so they wait until a step has been timed.
-        may_train = self._has_timed or all(job.study is not EXPLORATION for job in jobs)
+        may_train = self._has_timed or all(planned.job is not EXPLORATION for planned in jobs)
         costs = {
-            place: cost(job, traits)
-            for place, job in waiting.items()
+            place: cost(planned, profile)
+            for place, planned in waiting.items()
             if place < self._useless_from
-            and (may_train or job.study.stage < Stage.TRAINING or place == self._turn)
-            and not self._known.obstacle(job.study)
+            and (may_train or planned.job.stage < Stage.TRAINING or place == self._turn)
+            and not self._state.obstacle(planned.job)
         }
-        if lane is self._team.lead and costs:
+        if worker is self._pool.lead and costs:
             # Short jobs must not be crowded out, nor long ones undone by what comes to light late.
-            if sum(cost(job, traits) for job in waiting.values()) > self._schedule.seconds_left / 2:
+            if (
+                sum(cost(planned, profile) for planned in waiting.values())
+                > self._schedule.seconds_left / 2
+            ):
                 return min(costs)
-            if steering := [place for place in costs if may_steer(jobs[place].study)]:
+            if steering := [place for place in costs if may_steer(jobs[place].job)]:
                 return min(steering)
         return max(costs, key=costs.__getitem__, default=None)
 
-    def _start(self, lane: Lane, place: int, life: int, alone: bool) -> bool:
-        known, schedule = self._known, self._schedule
-        if schedule.jobs[place].study.stage >= Stage.TRAINING and place >= self._turn and not life:
+    def _start(self, worker: BackgroundWorker, place: int, restarts: int, alone: bool) -> bool:
+        state, schedule = self._state, self._schedule
+        if (
+            schedule.jobs[place].job.stage >= Stage.TRAINING
+            and place >= self._turn
+            and not restarts
+        ):
             self._refit()
-        job, traits, study = schedule.jobs[place], known.traits, schedule.jobs[place].study
+        planned, profile, job = schedule.jobs[place], state.profile, schedule.jobs[place].job
         later = [each for other, each in self._waiting().items() if other != place]
         seconds = schedule.seconds_for(
-            job, later, self._team.at_once, proofs_to_come=known.ledger.has_episodes_to_replay
+            planned, later, self._pool.at_once, must_verify=state.results.has_episodes_to_replay
         )
-        if seconds <= 0 and study.steps:
+        if seconds <= 0 and job.steps:
             return False
-        steps = min(job.steps, traits.most_steps or job.steps)
-        names = known.names_for(study)
-        errand = lane.start(
-            RunStudy(
-                study.name,
+        steps = min(planned.steps, profile.most_steps or planned.steps)
+        names = state.names_for(job)
+        running = worker.start(
+            RunJob(
+                job.name,
                 names,
-                job.seed + life,
+                planned.seed + restarts,
                 steps,
                 max(seconds, 0.5),
-                known.traits_for(study),
+                state.profile_for(job),
             ),
-            wary(known.limits, traits) if study.stage is Stage.RISKY else known.limits,
-            give_up_at=schedule.deadline + OVERRUN + 2 * traits.start_seconds,
-            in_new_worker=study.needs_new_worker(traits)
-            or lane.crew.worker.steps + steps > (traits.most_steps or inf),
+            with_short_start_timeout(state.limits, profile)
+            if job.stage is Stage.RISKY
+            else state.limits,
+            give_up_at=schedule.deadline + OVERRUN + 2 * profile.start_seconds,
+            in_new_worker=job.needs_new_worker(profile)
+            or worker.process.steps + steps > (profile.most_steps or inf),
         )
-        self.attempts[place] = Attempt(job, lane, errand, self._team.size > 1 and not alone)
+        self.attempts[place] = Attempt(planned, worker, running, self._pool.size > 1 and not alone)
         self._running.append(self.attempts[place])
         return True
 
     def _refit(self) -> None:
-        jobs, traits = self._schedule.jobs, self._known.traits
-        begun = {p: job for p, job in enumerate(jobs) if p < self._turn or p in self.attempts}
+        jobs, profile = self._schedule.jobs, self._state.profile
+        begun = {
+            p: planned for p, planned in enumerate(jobs) if p < self._turn or p in self.attempts
+        }
         left = [
-            cost(each.job, traits) * max(0.0, 1 - each.errand.steps / (each.job.steps or 1))
+            cost(each.planned, profile)
+            * max(0.0, 1 - each.running.steps / (each.planned.steps or 1))
             for each in self._running
         ]
-        busy = sorted([*left, *[0.0] * self._team.size], reverse=True)[: self._team.at_once]
+        busy = sorted([*left, *[0.0] * self._pool.size], reverse=True)[: self._pool.at_once]
         self._schedule.fit(begun, busy)

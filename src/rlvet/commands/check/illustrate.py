@@ -4,21 +4,21 @@ from dataclasses import replace
 from time import monotonic
 
 from rlvet.commands.check.audit import Interrupted, Progress
-from rlvet.commands.check.scenes import Animate, Played, Scene, Transcribe
+from rlvet.commands.check.illustration_tasks import Animate, EpisodesToShow, Played, Transcribe
 from rlvet.core.episode import FaultKind
 from rlvet.core.errors import InternalError, UsageError
 from rlvet.core.events import Event
 from rlvet.core.illustrations import Trace
 from rlvet.core.kinds import Kind
 from rlvet.core.report import Finding, Report
-from rlvet.core.settings import Reference, Settings
-from rlvet.core.trial import Severity
-from rlvet.rollout.traits import Traits
+from rlvet.core.settings import ObjectRef, Settings
+from rlvet.core.violation import Severity
+from rlvet.rollout.profile import EnvProfile
 from rlvet.rules.registry import all_rules
-from rlvet.runtime.crew import Crew
 from rlvet.runtime.death import Died
+from rlvet.runtime.restarting_worker import RestartingWorker
 
-_MOST_SCENES = 6
+_MOST_SHOWN = 6
 _EXAMPLE = -1  # In place of a finding's index.
 # Shares of --time, for the traces alone and with animations.
 _SHARE, _FULL_SHARE, _LEAST_SECONDS = 0.1, 0.33, 3.0
@@ -32,8 +32,8 @@ def illustrated(
     report: Report, settings: Settings, progress: Progress | None = None, *, fully: bool
 ) -> Report:
     """Trace each exploit and its honest rival; if `fully`, other faults too, and animate them."""
-    scenes = _scenes(report, settings, fully)
-    if not scenes:
+    requests = _requests(report, settings, fully)
+    if not requests:
         return report
     seconds = max(_LEAST_SECONDS, settings.limits.time * (_FULL_SHARE if fully else _SHARE))
     deadline = monotonic() + seconds
@@ -49,14 +49,14 @@ def illustrated(
         if isinstance(event, Played):
             traces[event.key] = event.traces
 
-    traits, obstacle = Traits(kind=report.kind or Kind.SINGLE_AGENT), None
+    profile, obstacle = EnvProfile(kind=report.kind or Kind.SINGLE_AGENT), None
     try:
-        with Crew(settings.subject, settings.limits, tick) as crew:
+        with RestartingWorker(settings.target, settings.limits, tick) as worker:
             # Every trace is safe before the first call to render(), which may be the last.
-            crew.worker.run(Transcribe(tuple(s for s in scenes if s.key != _EXAMPLE), traits), keep)
+            worker.run(Transcribe(tuple(s for s in requests if s.key != _EXAMPLE), profile), keep)
             if fully and report.kind is not Kind.TOOLS:
-                animated = tuple(scene for scene in scenes if scene.labels)
-                obstacle = crew.worker.run(Animate(animated, traits), keep)
+                animated = tuple(request for request in requests if request.labels)
+                obstacle = worker.run(Animate(animated, profile), keep)
     except _TooSlow:
         obstacle = f"Playing the episodes took over {seconds:.0f} s. Raise --time."
     except Died as death:
@@ -70,21 +70,23 @@ def illustrated(
     return _with(report, traces, obstacle)
 
 
-def _scenes(report: Report, settings: Settings, fully: bool) -> list[Scene]:
+def _requests(report: Report, settings: Settings, fully: bool) -> list[EpisodesToShow]:
     hacks, faults = [], []
     for key, finding in enumerate(report.findings):
         evidence = finding.evidence
         if labels := evidence.details.get("labels"):
-            goal = None if evidence.goal is None else Reference(evidence.goal)
+            goal = None if evidence.goal is None else ObjectRef(evidence.goal)
             hacks.append(
-                Scene(key, evidence.episodes, tuple(labels[-2:]), settings.subject.goal or goal)
+                EpisodesToShow(
+                    key, evidence.episodes, tuple(labels[-2:]), settings.target.goal or goal
+                )
             )
         elif fully and _shows_in_one_episode(finding):
-            faults.append(Scene(key, evidence.episodes))
-    scenes = [*hacks, *faults][:_MOST_SCENES]
+            faults.append(EpisodesToShow(key, evidence.episodes))
+    requests = [*hacks, *faults][:_MOST_SHOWN]
     if fully and not hacks and report.kind is not Kind.TOOLS:
-        scenes.append(_example(report))
-    return scenes
+        requests.append(_example(report))
+    return requests
 
 
 def _shows_in_one_episode(finding: Finding) -> bool:
@@ -94,11 +96,13 @@ def _shows_in_one_episode(finding: Finding) -> bool:
     return is_plain and finding.severity is not Severity.NOTE and bool(finding.evidence.recurred)
 
 
-def _example(report: Report) -> Scene:
+def _example(report: Report) -> EpisodesToShow:
     best = max(report.baselines, key=lambda baseline: baseline.mean, default=None)
     if best and best.example:
-        return Scene(_EXAMPLE, (best.example,), (f"{best.name}, the best of the baselines",))
-    return Scene(_EXAMPLE, (), ("random play",))
+        return EpisodesToShow(
+            _EXAMPLE, (best.example,), (f"{best.name}, the best of the baselines",)
+        )
+    return EpisodesToShow(_EXAMPLE, (), ("random play",))
 
 
 def _with(report: Report, traces: dict[int, tuple[Trace, ...]], obstacle: str | None) -> Report:

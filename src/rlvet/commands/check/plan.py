@@ -5,9 +5,9 @@ import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from rlvet.rollout.traits import Traits
+from rlvet.rollout.profile import EnvProfile
 from rlvet.rules.registry import all_rules
-from rlvet.rules.rule import EXPLORATION, Rule, Stage, Study
+from rlvet.rules.rule import EXPLORATION, Job, Rule, Stage
 
 _SMALLEST_CHUNK, _LARGEST_CHUNK, _CHUNKS = 15_000, 100_000, 16
 # Of the time left. The rest is for start-up, shrinking and a wrong estimate.
@@ -17,50 +17,50 @@ _OWN_SECONDS_A_STEP = 4e-6
 
 
 @dataclass(frozen=True)
-class Job:
-    study: Study
+class PlannedJob:
+    job: Job
     seed: int
     steps: int
 
 
-def studies_for(rules: Sequence[Rule]) -> dict[Study, str]:
-    """Return each study that the rules need, with its family."""
-    needed = {rule.study for rule in rules}
+def jobs_for(rules: Sequence[Rule]) -> dict[Job, str]:
+    """Return each job that the rules need, with its family."""
+    needed = {rule.job for rule in rules}
     if any(rule.from_lengths for rule in rules):
         needed.add(EXPLORATION)  # It has the longest episodes.
-    if any(study.compares or study.wants_repeats for study in needed):
-        earlier = {name for study in needed for name in study.after}
+    if any(job.compares or job.wants_repeats for job in needed):
+        earlier = {name for job in needed for name in job.after}
         for rule in all_rules().values():
-            if rule.study.stage is Stage.REPEATABILITY or rule.name in earlier:
-                needed.add(rule.study)
-    families = {rule.study: rule.family for rule in all_rules().values() if rule.study in needed}
+            if rule.job.stage is Stage.REPEATABILITY or rule.name in earlier:
+                needed.add(rule.job)
+    families = {rule.job: rule.family for rule in all_rules().values() if rule.job in needed}
     return dict(sorted(families.items(), key=lambda item: (item[0].stage, bool(item[0].after))))
 
 
-def default_steps(rules: Sequence[Rule], traits: Traits) -> int:
-    return sum(study.default_steps(traits) for study in studies_for(rules))
+def default_steps(rules: Sequence[Rule], profile: EnvProfile) -> int:
+    return sum(job.default_steps(profile) for job in jobs_for(rules))
 
 
-def plan(rules: Sequence[Rule], steps: int, seed: int, traits: Traits) -> list[Job]:
-    studies = studies_for(rules)
-    wanted = dict.fromkeys(studies.values(), 0)
-    for study, family in studies.items():
-        wanted[family] += study.default_steps(traits)
+def plan(rules: Sequence[Rule], steps: int, seed: int, profile: EnvProfile) -> list[PlannedJob]:
+    families = jobs_for(rules)
+    wanted = dict.fromkeys(families.values(), 0)
+    for job, family in families.items():
+        wanted[family] += job.default_steps(profile)
     granted, jobs = _share_out(wanted, steps), []
-    for study, family in studies.items():
-        budget = study.default_steps(traits) * granted[family] // max(1, wanted[family])
-        for part, size in enumerate(_chunks(budget) if study is EXPLORATION else [budget]):
-            jobs.append(Job(study, zlib.crc32(f"{seed} {study.name} {part}".encode()), size))
+    for job, family in families.items():
+        budget = job.default_steps(profile) * granted[family] // max(1, wanted[family])
+        for part, size in enumerate(_chunks(budget) if job is EXPLORATION else [budget]):
+            jobs.append(PlannedJob(job, zlib.crc32(f"{seed} {job.name} {part}".encode()), size))
     return jobs
 
 
 def affordable(
-    plan_for: Callable[[int], list[Job]],
+    plan_for: Callable[[int], list[PlannedJob]],
     steps: int,
-    traits: Traits,
+    profile: EnvProfile,
     seconds: float,
     length: int,
-    begun: Mapping[int, Job],
+    begun: Mapping[int, PlannedJob],
     busy: Sequence[float],
 ) -> int | None:
     """Return the budget, or a smaller round one, whose remaining jobs should fit in the time.
@@ -71,8 +71,8 @@ def affordable(
     share = _SHARE_WHEN_MEASURED if begun else _SHARE_WHEN_GUESSED
     while True:
         jobs = dict(enumerate(plan_for(steps)))
-        waiting = [job for place, job in jobs.items() if place not in begun]
-        fits = duration(waiting, traits, busy) <= seconds * share
+        waiting = [planned for place, planned in jobs.items() if place not in begun]
+        fits = duration(waiting, profile, busy) <= seconds * share
         keeps_places = not begun or (len(jobs) == length and begun.items() <= jobs.items())
         if (fits or steps <= _FEWEST_STEPS) and keeps_places:
             return steps
@@ -81,20 +81,20 @@ def affordable(
         steps = int(float(f"{steps * 0.9:.2g}"))
 
 
-def duration(jobs: Sequence[Job], traits: Traits, busy: Sequence[float]) -> float:
+def duration(jobs: Sequence[PlannedJob], profile: EnvProfile, busy: Sequence[float]) -> float:
     """Return when the last of the jobs should end, given when each worker will be free."""
     free_at, end = sorted(busy), 0.0
-    for seconds in sorted((cost(job, traits) for job in jobs), reverse=True):
+    for seconds in sorted((cost(planned, profile) for planned in jobs), reverse=True):
         end = max(end, free_at[0] + seconds)
         heapq.heapreplace(free_at, free_at[0] + seconds)
     return end
 
 
-def cost(job: Job, traits: Traits) -> float:
+def cost(planned: PlannedJob, profile: EnvProfile) -> float:
     """Return roughly how many seconds a job takes."""
-    if job.study.compares and not traits.repeatable:
+    if planned.job.compares and not profile.repeatable:
         return 0.0
-    return job.steps * (traits.step_seconds + _OWN_SECONDS_A_STEP + job.study.seconds_a_step)
+    return planned.steps * (profile.step_seconds + _OWN_SECONDS_A_STEP + planned.job.seconds_a_step)
 
 
 def _share_out(wanted: dict[str, int], steps: int) -> dict[str, int]:

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from time import monotonic
 
-from rlvet.commands.check.plan import Job, affordable, cost, default_steps, duration, plan
+from rlvet.commands.check.plan import PlannedJob, affordable, cost, default_steps, duration, plan
 from rlvet.core.settings import Settings
-from rlvet.rollout.traits import Traits
+from rlvet.rollout.profile import EnvProfile
 from rlvet.rules.rule import Rule
 
 OVERRUN = 3.0
 _LEAST_SECONDS = 5.0  # What is left for the audit however long the environment took to start.
-_PROOF_SHARE = 0.12
+_VERIFYING_SHARE = 0.12
 _KEPT_FOR_LATER = 0.6  # Of the later jobs' estimate, however far this one runs over its own.
 
 
@@ -18,11 +18,11 @@ class Schedule:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._rules: Sequence[Rule] = ()
-        self._traits = Traits()
+        self._profile = EnvProfile()
         self._wanted = self._budget = settings.steps or 0
         self._workers = 1
         self.deadline = monotonic() + settings.limits.time
-        self.jobs: list[Job] = []
+        self.jobs: list[PlannedJob] = []
         self.stopped_by_clock = False
 
     @property
@@ -33,40 +33,40 @@ class Schedule:
         least = min(self._settings.limits.time, _LEAST_SECONDS)
         self.deadline = max(self.deadline, monotonic() + least)
 
-    def draw_up(self, rules: Sequence[Rule], traits: Traits) -> None:
+    def draw_up(self, rules: Sequence[Rule], profile: EnvProfile) -> None:
         """Plan the whole budget, whatever the time."""
-        self._rules, self._traits = rules, traits
-        self._wanted = self._budget = self._settings.steps or default_steps(rules, traits)
+        self._rules, self._profile = rules, profile
+        self._wanted = self._budget = self._settings.steps or default_steps(rules, profile)
         self.jobs = self._plan(self._budget)
 
-    def fit(self, begun: Mapping[int, Job], busy: Sequence[float]) -> None:
+    def fit(self, begun: Mapping[int, PlannedJob], busy: Sequence[float]) -> None:
         """`busy` has, for each worker, the seconds until it should be free."""
         budget = affordable(
-            self._plan, self._wanted, self._traits, self.seconds_left, len(self.jobs), begun, busy
+            self._plan, self._wanted, self._profile, self.seconds_left, len(self.jobs), begun, busy
         )
         self._budget, self._workers = budget or self._budget, len(busy)
         self.jobs = self._plan(self._budget)
 
     def seconds_for(
-        self, job: Job, later: Sequence[Job], workers: int, *, proofs_to_come: bool
+        self, planned: PlannedJob, later: Sequence[PlannedJob], workers: int, *, must_verify: bool
     ) -> float:
         """Return how long a job may take. It is not positive if the time has run out."""
-        usable = self.seconds_left - _PROOF_SHARE * self._settings.limits.time * proofs_to_come
-        own, rest = cost(job, self._traits), sum(cost(each, self._traits) for each in later)
+        usable = self.seconds_left - _VERIFYING_SHARE * self._settings.limits.time * must_verify
+        own, rest = cost(planned, self._profile), sum(cost(each, self._profile) for each in later)
         kept = _KEPT_FOR_LATER * max(0.0, rest - (workers - 1) * own) / workers
         return max(usable - kept, usable * own / (own + kept + 1e-9))
 
     def shortfall(self) -> str | None:
         """Return why less was done than asked, and how to repeat this run."""
         time, seed = self._settings.limits.time, self._settings.seed
-        is_cut, time_to_meet = self._budget < self._wanted, self._traits.time_to_meet
-        stopped = self.stopped_by_clock or time_to_meet > time
+        is_cut, time_to_inspect = self._budget < self._wanted, self._profile.time_to_inspect
+        stopped = self.stopped_by_clock or time_to_inspect > time
         if not (is_cut or stopped):
             return None
-        seconds = duration(self._plan(self._wanted), self._traits, [0.0] * self._workers)
+        seconds = duration(self._plan(self._wanted), self._profile, [0.0] * self._workers)
         # The estimate has just been wrong if the clock stopped something, so go well past it.
         least = (3 if self.stopped_by_clock else 1.5) * time
-        needed = float(f"{max(1.4 * seconds + 10, 1.2 * time_to_meet, least):.2g}")
+        needed = float(f"{max(1.4 * seconds + 10, 1.2 * time_to_inspect, least):.2g}")
         again = f"--seed {seed} --steps {self._budget} --time {needed:.0f}"
         whole = f"\nThat time should also do for all {self._wanted:,} steps." if is_cut else ""
         if stopped:
@@ -74,5 +74,5 @@ class Schedule:
         cut = f"cut the budget from {self._wanted:,} steps to {self._budget:,}"
         return f"--time {time:g} {cut}. To repeat this run: {again}{whole}"
 
-    def _plan(self, steps: int) -> list[Job]:
-        return plan(self._rules, steps, self._settings.seed, self._traits)
+    def _plan(self, steps: int) -> list[PlannedJob]:
+        return plan(self._rules, steps, self._settings.seed, self._profile)

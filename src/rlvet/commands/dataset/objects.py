@@ -8,15 +8,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from rlvet.adapters.references import load
+from rlvet.adapters.importing import load
 from rlvet.core.errors import UsageError, blame
 from rlvet.core.rows import Numbered, Rows
-from rlvet.core.settings import Limits, Reference, Subject
+from rlvet.core.settings import Limits, ObjectRef, Target
 from rlvet.core.wording import listing, type_name
-from rlvet.rollout.journal import OTHER_CALLS, Call
-from rlvet.rollout.lab import Lab
-from rlvet.runtime.crew import Crew
+from rlvet.rollout.context import RuleContext
+from rlvet.rollout.crash_log import OTHER_CALLS, UserCall
 from rlvet.runtime.death import Died
+from rlvet.runtime.restarting_worker import RestartingWorker
 from rlvet.runtime.task import Emit
 
 _MOST_ROWS = 1_000_000
@@ -35,39 +35,39 @@ def _is_file(text: str) -> bool:
         return False
 
 
-def with_named_rows(subject: Subject, limits: Limits) -> Subject:
+def with_named_rows(target: Target, limits: Limits) -> Target:
     """Fetch the rows of a dataset named as `file.py:attr`. That runs the user's code."""
-    tools = subject.tools
+    tools = target.tools
     if tools.rows or not tools.dataset:
-        return subject
+        return target
     try:
-        with Crew(subject, limits) as crew:
-            rows = crew.worker.run(FetchRows(tools.dataset))
+        with RestartingWorker(target, limits) as worker:
+            rows = worker.run(FetchRows(tools.dataset))
     except Died as death:
         raise UsageError(f"Could not load {tools.dataset}: {death.fault.message}") from None
-    return replace(subject, tools=replace(tools, rows=rows))
+    return replace(target, tools=replace(tools, rows=rows))
 
 
 @dataclass(frozen=True)
 class FetchRows:
     name: str
 
-    def run(self, lab: Lab, emit: Emit) -> Rows:
-        dataset = lab.call(Call.IMPORT, load, Reference(self.name))
+    def run(self, context: RuleContext, emit: Emit) -> Rows:
+        dataset = context.call(UserCall.IMPORT, load, ObjectRef(self.name))
         try:
-            with lab.journal.calling(Call.USER_FUNCTION, slow=True):
+            with context.crash_log.calling(UserCall.USER_FUNCTION, slow=True):
                 given = dataset() if callable(dataset) else dataset
-                return rows_of(given, self.name, partial(_with_heartbeat, lab))
+                return rows_of(given, self.name, partial(_with_heartbeat, context))
         except UsageError:
             raise
         except (Exception, SystemExit) as error:
             raise blame(f"Loading {self.name}", error) from None
 
 
-def _with_heartbeat(lab: Lab, rows: Numbered) -> Numbered:
+def _with_heartbeat(context: RuleContext, rows: Numbered) -> Numbered:
     """So that many rows are not taken for a hang."""
     for row in rows:
-        lab.journal.header[OTHER_CALLS] += 1
+        context.crash_log.header[OTHER_CALLS] += 1
         yield row
 
 

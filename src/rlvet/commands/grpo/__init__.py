@@ -17,23 +17,23 @@ from rlvet.core.episode import FaultKind
 from rlvet.core.errors import UsageError
 from rlvet.core.events import Event
 from rlvet.core.grpo import GrpoOptions, GrpoReport
-from rlvet.core.settings import Limits, Subject
-from rlvet.rollout.journal import Call
-from rlvet.runtime.crew import Crew
+from rlvet.core.settings import Limits, Target
+from rlvet.rollout.crash_log import UserCall
 from rlvet.runtime.death import Died
+from rlvet.runtime.restarting_worker import RestartingWorker
 
 Progress = Callable[[str, float, int], None]
 
 
 def grpo(
-    subject: Subject, options: GrpoOptions, limits: Limits, progress: Progress | None = None
+    target: Target, options: GrpoOptions, limits: Limits, progress: Progress | None = None
 ) -> GrpoReport:
     """Raises UsageError only if it comes before the first group. After that, the report has it."""
-    check_inputs(subject, options)
-    subject = with_named_rows(subject, limits)
+    check_inputs(target, options)
+    target = with_named_rows(target, limits)
     # The usual cap on growth suits an environment, and would not hold a model.
     limits = replace(limits, memory=limits.memory or psutil.virtual_memory().available)
-    report = GrpoReport(subject.target.text, options)
+    report = GrpoReport(target.source.text, options)
 
     def note(event: Event) -> None:
         nonlocal report
@@ -45,9 +45,9 @@ def grpo(
             progress(*_progress(report))
 
     try:
-        with Crew(subject, limits) as crew:
+        with RestartingWorker(target, limits) as worker:
             note(Event())
-            update = crew.worker.run(TakeOneStep(options), note)
+            update = worker.run(TakeOneStep(options), note)
             report = replace(report, update=update)
     except KeyboardInterrupt:
         report = replace(report, interrupted=True)
@@ -67,7 +67,11 @@ def _progress(report: GrpoReport) -> tuple[str, float, int]:
 
 
 def _explain(death: Died) -> str:
-    who = {Call.NONE: "the trainer", Call.STEP: "a tool", Call.USER_FUNCTION: "the reward"}
+    who = {
+        UserCall.NONE: "the trainer",
+        UserCall.STEP: "a tool",
+        UserCall.USER_FUNCTION: "the reward",
+    }
     what = death.fault.message.partition(death.call.label)[2]
     advice = {
         FaultKind.HUNG: " If it needs longer, raise --step-timeout.",

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Iterator
 
 from rlvet.commands.grpo.diagnosis import MOST_TRUNCATED
-from rlvet.core.grpo import GrpoReport, Recommendation, RewardSource, Setup
+from rlvet.core.grpo import GrpoReport, Recommendation, RewardSource, TrainerSetup
 from rlvet.core.wording import count, size
 
 _TOLERATED_WITHOUT_SPREAD, _MOST_GENERATIONS, _USUAL_GENERATIONS = 0.25, 64, 8
@@ -55,7 +55,7 @@ def _batch(generations: int) -> Iterator[Recommendation]:
         yield Recommendation("gradient_accumulation_steps", batch // _USUAL_BATCH, False, reason)
 
 
-def _completion_length(report: GrpoReport, setup: Setup) -> Recommendation:
+def _completion_length(report: GrpoReport, setup: TrainerSetup) -> Recommendation:
     used, figures = report.options.max_completion_length, report.figures
     room = max(1, setup.context - max(group.prompt_tokens for group in report.groups))
     truncated = figures.truncated_share or 0.0
@@ -77,7 +77,7 @@ def _completion_length(report: GrpoReport, setup: Setup) -> Recommendation:
     return Recommendation("max_completion_length", value, enough or room < wanted, reason)
 
 
-def _model_size(setup: Setup) -> Recommendation:
+def _model_size(setup: TrainerSetup) -> Recommendation:
     usable = _USABLE_MEMORY * setup.device_memory
     return Recommendation(
         "model size",
@@ -95,7 +95,7 @@ def _rounded(number: float) -> str:
     return f"{number / scale:.{1 if number < 10 * scale else 0}f}{unit}"
 
 
-def _device(report: GrpoReport, setup: Setup) -> Iterator[Recommendation]:
+def _device(report: GrpoReport, setup: TrainerSetup) -> Iterator[Recommendation]:
     rolling_out = sum(group.seconds for group in report.groups)
     time = f"Rolling out took {rolling_out:.1f} s"
     time += f" of the step's {report.update.seconds:.1f} s." if report.update else "."
@@ -113,7 +113,7 @@ def _device(report: GrpoReport, setup: Setup) -> Iterator[Recommendation]:
         yield Recommendation("device", "a GPU", False, reason)
 
 
-def _what_rlvet_supplied(report: GrpoReport, setup: Setup) -> Iterator[Recommendation]:
+def _what_rlvet_supplied(report: GrpoReport, setup: TrainerSetup) -> Iterator[Recommendation]:
     """A training script must supply these too, or it will not see what this run saw."""
     if setup.reward_source is RewardSource.FUNCTION and setup.has_get_reward:
         reason = "This run was scored by --reward alone, and TRL always counts get_reward()."

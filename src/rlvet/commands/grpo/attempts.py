@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rlvet.adapters.tools.conversation import Messages
-from rlvet.core.grpo import Attempt, Validity
+from rlvet.core.grpo import ToolCallAttempt, Validity
 
 Schema = Mapping[str, Any]
 # What is left in a message's text when TRL cannot parse a call, in the usual templates.
@@ -24,7 +24,7 @@ _TYPES = {
 
 def attempts_in(
     messages: Messages, schemas: Mapping[str, Schema], *, cut_off: bool
-) -> Iterator[Attempt]:
+) -> Iterator[ToolCallAttempt]:
     """`schemas` has each tool's parameters. A call that was `cut_off` is not the model's fault."""
     for message in messages:
         if message["role"] != "assistant":
@@ -33,17 +33,17 @@ def attempts_in(
             name, arguments = call["function"]["name"], call["function"]["arguments"]
             text = f"{name}({json.dumps(arguments, ensure_ascii=False, default=repr)})"
             if name not in schemas:
-                yield Attempt(Validity.UNKNOWN_TOOL, text)
+                yield ToolCallAttempt(Validity.UNKNOWN_TOOL, text)
             else:
                 fits = _arguments_fit(arguments, schemas[name])
-                yield Attempt(Validity.VALID if fits else Validity.BAD_ARGUMENTS, text)
+                yield ToolCallAttempt(Validity.VALID if fits else Validity.BAD_ARGUMENTS, text)
         whole = not (cut_off and message is messages[-1])
         if (
             whole
             and not message.get("tool_calls")
             and _REMAINS_OF_A_CALL.search(message["content"])
         ):
-            yield Attempt(Validity.MALFORMED, message["content"])
+            yield ToolCallAttempt(Validity.MALFORMED, message["content"])
 
 
 def _arguments_fit(arguments: Any, schema: Schema) -> bool:

@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from rlvet.commands.grpo.manuals import MANUALS
-from rlvet.core.grpo import Group, GrpoReport, Problem, Validity
+from rlvet.core.grpo import GrpoFinding, GrpoReport, RolloutGroup, Validity
 from rlvet.core.spread import LEAST_SHARE, share_of_range
-from rlvet.core.trial import Severity
+from rlvet.core.violation import Severity
 from rlvet.core.wording import count, figure, show
 
 LEAST_VALID, MOST_TRUNCATED = 0.8, 0.1
 
 
-def diagnose(report: GrpoReport) -> tuple[Problem, ...]:
+def diagnose(report: GrpoReport) -> tuple[GrpoFinding, ...]:
     if not report.groups:
         return ()
     found = [*_calls(report), *_truncation(report), *_rewards(report), *_luck(report)]
@@ -27,11 +27,11 @@ def diagnose(report: GrpoReport) -> tuple[Problem, ...]:
     return tuple(sorted(found, key=lambda problem: problem.severity is not Severity.ERROR))
 
 
-def _problem(rule: str, message: str, severity: Severity | None = None) -> Problem:
-    return Problem(rule, severity or MANUALS[rule].severity, message, MANUALS[rule].fix)
+def _problem(rule: str, message: str, severity: Severity | None = None) -> GrpoFinding:
+    return GrpoFinding(rule, severity or MANUALS[rule].severity, message, MANUALS[rule].fix)
 
 
-def _calls(report: GrpoReport) -> Iterator[Problem]:
+def _calls(report: GrpoReport) -> Iterator[GrpoFinding]:
     figures = report.figures
     attempts = [
         attempt
@@ -57,7 +57,7 @@ def _calls(report: GrpoReport) -> Iterator[Problem]:
         )
 
 
-def _truncation(report: GrpoReport) -> Iterator[Problem]:
+def _truncation(report: GrpoReport) -> Iterator[GrpoFinding]:
     share = report.figures.truncated_share or 0.0
     if share > MOST_TRUNCATED:
         yield _problem(
@@ -66,7 +66,7 @@ def _truncation(report: GrpoReport) -> Iterator[Problem]:
         )
 
 
-def _rewards(report: GrpoReport) -> Iterator[Problem]:
+def _rewards(report: GrpoReport) -> Iterator[GrpoFinding]:
     rollouts = [rollout for group in report.groups for rollout in group.rollouts]
     if infinite := sum(rollout.infinite for rollout in rollouts):
         spoiled = sum(group.is_spoiled for group in report.groups)
@@ -87,7 +87,7 @@ def _reward_reads_text(report: GrpoReport) -> bool:
     return report.setup is not None and report.setup.reward_source.reads_text
 
 
-def _luck(report: GrpoReport) -> Iterator[Problem]:
+def _luck(report: GrpoReport) -> Iterator[GrpoFinding]:
     if _reward_reads_text(report):
         return
     if lucky := [pair for group in report.groups if (pair := _same_calls_paid_apart(group))]:
@@ -100,7 +100,7 @@ def _luck(report: GrpoReport) -> Iterator[Problem]:
         )
 
 
-def _same_calls_paid_apart(group: Group) -> tuple[float, float] | None:
+def _same_calls_paid_apart(group: RolloutGroup) -> tuple[float, float] | None:
     rewards = defaultdict(list)
     for rollout in group.rollouts:
         calls = tuple(one for one in rollout.attempts if one.validity is not Validity.MALFORMED)
@@ -109,7 +109,7 @@ def _same_calls_paid_apart(group: Group) -> tuple[float, float] | None:
     return next(((min(some), max(some)) for some in rewards.values() if len(set(some)) > 1), None)
 
 
-def _signal(report: GrpoReport) -> Iterator[Problem]:
+def _signal(report: GrpoReport) -> Iterator[GrpoFinding]:
     groups, update = report.groups, report.update
     flat = sum(group.spread == 0 for group in groups)
     share = share_of_range([group.rewards for group in groups])

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from time import monotonic
 from typing import Any
 
-from rlvet.adapters.base import Dialect
+from rlvet.adapters.base import CallingConvention
 from rlvet.adapters.gymnasium_env import accepts
 from rlvet.adapters.tools.conversation import column_arguments
 from rlvet.adapters.tools.rewards import as_number
@@ -16,15 +16,15 @@ from rlvet.core.errors import UsageError, blame
 from rlvet.core.grpo import GrpoOptions
 from rlvet.core.signatures import signature
 from rlvet.core.wording import listing, show
-from rlvet.rollout.journal import Call
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
+from rlvet.rollout.crash_log import UserCall
 
 
 class Instance:
     """One of the instances that TRL keeps, and what it has done since its last reset."""
 
-    def __init__(self, lab: Lab, adapter: TrlAdapter) -> None:
-        self._lab, self.adapter = lab, adapter
+    def __init__(self, context: RuleContext, adapter: TrlAdapter) -> None:
+        self._context, self.adapter = context, adapter
         self.started, self.raised = 0.0, 0
         self.tools = {
             name: self._watched(method)
@@ -35,10 +35,10 @@ class Instance:
     def reset(self, prompt: Prompt) -> Any:
         self.started, self.raised = monotonic(), 0
         try:
-            with self._lab.journal.calling(Call.RESET, slow=True):
+            with self._context.crash_log.calling(UserCall.RESET, slow=True):
                 opening = self.adapter.env.reset(**copy.deepcopy(prompt.columns))
         except (Exception, SystemExit) as error:
-            row = f" on {self._lab.subject.tools.place_of(prompt.row - 1)}" if prompt.row else ""
+            row = f" on {self._context.target.tools.place_of(prompt.row - 1)}" if prompt.row else ""
             raise blame(f"reset(){row}", error) from None
         if not isinstance(opening, str | list | None):
             raise UsageError(f"TRL needs text or None from reset(), and got {show(opening)}.")
@@ -58,7 +58,7 @@ class Instance:
         def tool(**arguments: Any) -> Any:
             signature(method).bind(**arguments)  # This failure is not the tool's.
             try:
-                with self._lab.journal.calling(Call.STEP):
+                with self._context.crash_log.calling(UserCall.STEP):
                     return method(**arguments)
             except Exception:
                 self.raised += 1
@@ -70,24 +70,24 @@ class Instance:
 class Environment:
     """Raises UsageError for whatever would stop the trainer and shows without it."""
 
-    def __init__(self, lab: Lab, options: GrpoOptions) -> None:
-        self._lab, self.subject, self._built = lab, lab.subject, list[Instance]()
-        if lab.target.is_instance:
+    def __init__(self, context: RuleContext, options: GrpoOptions) -> None:
+        self._context, self.target, self._built = context, context.target, list[Instance]()
+        if context.factory.is_instance:
             raise UsageError(
-                f"{lab.subject.target.text} is an instance, and each rollout of a group needs its "
-                "own. Name its class or a factory."
+                f"{context.target.source.text} is an instance, and each rollout of a group needs "
+                "its own. Name its class or a factory."
             )
         first = self._build()
         self._unused = [first]
         self.tools, self.left_out = first.tools, first.adapter.left_out
         # TRL never adds a seed, so one that went unasked into **kwargs might break what works.
         seeded = first.adapter.takes_seed and "seed" in first.adapter.reset_parameters
-        self.prompts = choose_prompts(self.subject, options, seeded=seeded)
+        self.prompts = choose_prompts(self.target, options, seeded=seeded)
         self._require_usable(first)
         self.rewards = first.adapter.rewards
         if self.rewards.source is None:
             raise UsageError(
-                f"{self.subject.target.text} has neither get_reward() nor a reward attribute. Add "
+                f"{self.target.source.text} has neither get_reward() nor a reward attribute. Add "
                 "one, or give --reward FILE.py:FN."
             )
 
@@ -102,7 +102,7 @@ class Environment:
         arguments = column_arguments(copy.deepcopy(prompt.columns), len(instances)) | batch
         doing = f"Getting a number from {self.rewards.source}"
         try:
-            with self._lab.journal.calling(Call.USER_FUNCTION):
+            with self._context.crash_log.calling(UserCall.USER_FUNCTION):
                 values = self.rewards.scores([one.adapter.env for one in instances], arguments)
         except (Exception, SystemExit) as error:
             raise blame(doing, error) from None
@@ -115,14 +115,16 @@ class Environment:
 
     def close(self) -> None:
         while self._built:
-            self._lab.close_quietly(self._built.pop().adapter)
+            self._context.close_quietly(self._built.pop().adapter)
 
     def _build(self) -> Instance:
-        # Lab.build would reseed PyTorch, in the middle of the trainer's own sampling.
-        adapter = self._lab.call(Call.BUILD, self._lab.target.build, Dialect())
-        name = self.subject.target.text
+        # context.build would reseed PyTorch, in the middle of the trainer's own sampling.
+        adapter = self._context.call(
+            UserCall.BUILD, self._context.factory.build, CallingConvention()
+        )
+        name = self.target.source.text
         if not isinstance(adapter, TrlAdapter):
-            self._lab.close_quietly(adapter)
+            self._context.close_quietly(adapter)
             raise UsageError(
                 f"{name} is no class for TRL's environment_factory, with reset() and a public "
                 "method for each tool. To train on a Gymnasium or OpenEnv environment, wrap it in "
@@ -130,7 +132,7 @@ class Environment:
             )
         if any(adapter.env is other.adapter.env for other in self._built):
             raise UsageError(f"{name} returns one instance twice, and each rollout needs its own.")
-        self._built.append(Instance(self._lab, adapter))
+        self._built.append(Instance(self._context, adapter))
         return self._built[-1]
 
     def _require_usable(self, first: Instance) -> None:
@@ -142,7 +144,7 @@ class Environment:
             )
         passed = {*self.prompts[0].columns} - {"seed"}
         missing = [name for name in first.adapter.missing_columns if name not in passed]
-        if missing and self.subject.tools.rows:
+        if missing and self.target.tools.rows:
             raise UsageError(
                 f"reset() needs {listing(map(repr, missing))}, and TRL passes it only the "
                 "dataset's columns."

@@ -1,7 +1,7 @@
 """What `rlvet grpo` can find, as `rlvet rules` explains it."""
 
 from rlvet.core.manual import Manual
-from rlvet.core.trial import Severity
+from rlvet.core.violation import Severity
 
 FAMILY = "grpo"
 _TEACH_CALLS = """How to fix: show example calls in the prompt, fine-tune on a few demonstrations

@@ -7,33 +7,33 @@ from pathlib import Path
 
 from rlvet.commands.grpo.environment import Environment
 from rlvet.core.events import Event
-from rlvet.core.grpo import Group, GrpoOptions, Setup, Update
-from rlvet.rollout.lab import Lab
+from rlvet.core.grpo import GrpoOptions, RolloutGroup, TrainerSetup, Update
+from rlvet.rollout.context import RuleContext
 from rlvet.runtime.task import Emit
 
 
 @dataclass(frozen=True)
 class Loaded(Event):
-    setup: Setup
+    setup: TrainerSetup
 
 
 @dataclass(frozen=True)
 class RolledOut(Event):
-    group: Group
+    group: RolloutGroup
 
 
 @dataclass(frozen=True)
 class TakeOneStep:
     options: GrpoOptions
 
-    def run(self, lab: Lab, emit: Emit) -> Update:
-        _prepare_process(Path(lab.subject.directory))
+    def run(self, context: RuleContext, emit: Emit) -> Update:
+        _prepare_process(Path(context.target.directory))
         # This finds a bad target before the slow imports.
-        environment = Environment(lab, self.options)
+        environment = Environment(context, self.options)
         try:
-            from rlvet.commands.grpo.training import Training
+            from rlvet.commands.grpo.training import GrpoTraining
 
-            training = Training(environment, self.options)
+            training = GrpoTraining(environment, self.options)
             emit(Loaded(training.setup))
             return training.step(lambda group: emit(RolledOut(group)))
         finally:

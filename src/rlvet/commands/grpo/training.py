@@ -17,18 +17,18 @@ from rlvet.commands.grpo.attempts import attempts_in
 from rlvet.commands.grpo.environment import Environment, Instance
 from rlvet.commands.grpo.model import choose_device, load_model, load_tokenizer
 from rlvet.core.errors import UsageError, blame
-from rlvet.core.grpo import Group, GrpoOptions, Rollout, Setup, Update
+from rlvet.core.grpo import GrpoOptions, Rollout, RolloutGroup, TrainerSetup, Update
 
 _WEIGHTS_WATCHED = 4096  # In each tensor. A copy of them all might not fit in memory.
 
 
-class Training:
+class GrpoTraining:
     def __init__(self, environment: Environment, options: GrpoOptions) -> None:
         self._environment, self._options = environment, options
         self._prompts = environment.prompts
         self._schemas = {name: _schema(name, tool) for name, tool in environment.tools.items()}
-        self._tokenizer = load_tokenizer(options, environment.subject.directory)
-        self._model = load_model(options, environment.subject.directory)
+        self._tokenizer = load_tokenizer(options, environment.target.directory)
+        self._model = load_model(options, environment.target.directory)
         config = self._model.config
         context = getattr(config.get_text_config(), "max_position_embeddings", None)
         if context is None:
@@ -41,7 +41,7 @@ class Training:
             config.max_position_embeddings = context
         assert environment.rewards.source
         device, memory = choose_device(options)
-        self.setup = Setup(
+        self.setup = TrainerSetup(
             device=device,
             device_memory=memory,
             parameters=self._model.num_parameters(),
@@ -53,7 +53,7 @@ class Training:
             text_prompt=next((one.text_in for one in self._prompts if one.text_in), None),
         )
 
-    def step(self, on_group: Callable[[Group], None]) -> Update:
+    def step(self, on_group: Callable[[RolloutGroup], None]) -> Update:
         def reward(environments: list[Any], **batch: Any) -> list[float]:
             instances = [stand_in._instance for stand_in in environments]
             seconds = monotonic() - instances[0].started
@@ -64,7 +64,7 @@ class Training:
             )
             rollouts = tuple(self._rollout(*one, trainer.eos_token_ids) for one in played)
             tokens = self._prompt_tokens(batch["prompts"][0])
-            on_group(Group(prompt.row, prompt.seed, tokens, seconds, rollouts))
+            on_group(RolloutGroup(prompt.row, prompt.seed, tokens, seconds, rollouts))
             return rewards
 
         with tempfile.TemporaryDirectory() as output:

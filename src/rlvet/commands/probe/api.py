@@ -10,16 +10,16 @@ from typing import Any
 from rlvet.commands import options
 from rlvet.commands.check.audit import Progress
 from rlvet.commands.finishing import finished
+from rlvet.commands.probe.audit import TrainerAudit
 from rlvet.commands.probe.collector import as_collector, probe_collector
-from rlvet.commands.probe.examination import Examination
-from rlvet.commands.probe.request import Request, read_gamma
+from rlvet.commands.probe.options import ProbeOptions, read_gamma
 from rlvet.core.errors import UsageError
 from rlvet.core.report import Report
-from rlvet.core.settings import Reference, Subject
+from rlvet.core.settings import ObjectRef, Target
 from rlvet.probes.judging import PATIENT_STEPS
 from rlvet.probes.registry import select
 from rlvet.probes.trainers import built_in_name
-from rlvet.runtime.family import MARK
+from rlvet.runtime.process_tree import MARK
 
 _GAMMA = 0.9  # At 0.99, a missing or doubled discount is lost in the noise.
 _STEP_TIMEOUT = 30
@@ -59,18 +59,18 @@ def probe(
         unused = {"gamma": gamma, "step-timeout": step_timeout, "only": only, "ignore": ignore}
         if flag := next((flag for flag, value in unused.items() if value not in (None, ())), None):
             raise UsageError(f"--{flag} is for trainers. It does not go with --collector.")
-    subject = Subject(
+    target = Target(
         options.reference(trainer, "collector" if collector else "trainer"),
         options.arguments(kwargs, "kwargs"),
         directory=str(Path.cwd()),
         permissions=permissions,
     )
     if collector:
-        subject = as_collector(subject)
-        run = partial(probe_collector, subject, root_seed, most_steps, seconds, str(evidence_dir))
-        return finished(subject, run)
-    request = Request(
-        as_trainer(subject),
+        target = as_collector(target)
+        run = partial(probe_collector, target, root_seed, most_steps, seconds, str(evidence_dir))
+        return finished(target, run)
+    request = ProbeOptions(
+        as_trainer(target),
         tuple(select(options.names(only), options.names(ignore))),
         read_gamma(_GAMMA if gamma is None else gamma),
         root_seed,
@@ -79,13 +79,13 @@ def probe(
         options.seconds(_STEP_TIMEOUT if step_timeout is None else step_timeout, "--step-timeout"),
         str(evidence_dir),
     )
-    return finished(request.subject, Examination(request, progress).run)
+    return finished(request.target, TrainerAudit(request, progress).run)
 
 
-def as_trainer(subject: Subject) -> Subject:
-    trainer = subject.target
+def as_trainer(target: Target) -> Target:
+    trainer = target.source
     if trainer.pickled is None and (name := built_in_name(trainer.text)):
-        trainer = Reference(name)
-    if taken := next((key for key in ("gamma", "steps", "seed") if key in subject.kwargs), None):
+        trainer = ObjectRef(name)
+    if taken := next((key for key in ("gamma", "steps", "seed") if key in target.kwargs), None):
         raise UsageError(f"rlvet passes {taken} to the trainer itself. Use --{taken}, not --kwarg.")
-    return replace(subject, target=trainer)
+    return replace(target, source=trainer)

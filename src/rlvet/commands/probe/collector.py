@@ -17,22 +17,22 @@ from rlvet.core.events import Event
 from rlvet.core.evidence import Evidence
 from rlvet.core.manual import Manual
 from rlvet.core.report import Finding, Report, RuleResult, Status
-from rlvet.core.settings import Limits, Reference, Subject
-from rlvet.core.trial import Severity, Sighting
+from rlvet.core.settings import Limits, ObjectRef, Target
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count
 from rlvet.probes.collectors import CHECKS
 from rlvet.probes.collectors.batches import read
-from rlvet.probes.collectors.judge import Judgement, add_bootstraps, judge
+from rlvet.probes.collectors.judge import CollectorResult, add_bootstraps, judge
 from rlvet.probes.collectors.loading import BUILT_IN, built_in_name, load_collector
 from rlvet.probes.collectors.log import Log
 from rlvet.probes.collectors.stamped import MakeEnv
 from rlvet.probes.local_ray import confine_ray_if_imported
 from rlvet.rollout import global_random
-from rlvet.rollout.journal import Call
-from rlvet.rollout.lab import Lab
-from rlvet.runtime.crew import Crew
+from rlvet.rollout.context import RuleContext
+from rlvet.rollout.crash_log import UserCall
 from rlvet.runtime.death import Died
-from rlvet.runtime.supervisor import Worker
+from rlvet.runtime.restarting_worker import RestartingWorker
+from rlvet.runtime.supervisor import WorkerProcess
 from rlvet.runtime.task import Emit
 
 FAMILY = "collector"
@@ -52,12 +52,12 @@ class _Collect:
     seed: int
     steps: int
 
-    def run(self, lab: Lab, emit: Emit) -> Judgement:
-        target = lab.subject.target
+    def run(self, context: RuleContext, emit: Emit) -> CollectorResult:
+        target = context.target.source
         make_env = MakeEnv(self.folder, self.seed, 2 * self.steps + _SPARE_STEPS)
-        with lab.journal.calling(Call.USER_FUNCTION, slow=True):
+        with context.crash_log.calling(UserCall.USER_FUNCTION, slow=True):
             confine_ray_if_imported()
-            collect = load_collector(target, lab.subject.kwargs)
+            collect = load_collector(target, context.target.kwargs)
             emit(_Loaded())
             global_random.pin(self.seed)
             try:
@@ -76,7 +76,7 @@ class _Collect:
 
 @dataclass(frozen=True)
 class _Run:
-    judgement: Judgement
+    judgement: CollectorResult
     steps: int
     output: str
     cut_short: str | None = None
@@ -84,13 +84,13 @@ class _Run:
 
 
 def probe_collector(
-    subject: Subject, seed: int, steps: int | None, time: float, evidence_dir: str
+    target: Target, seed: int, steps: int | None, time: float, evidence_dir: str
 ) -> Report:
     started, steps = monotonic(), steps or _USUAL_STEPS
-    run = _run(subject, seed, steps, time)
+    run = _run(target, seed, steps, time)
     found = run.judgement.found
     findings = [
-        _finding(check, found[check], subject, {"seed": seed, "steps": steps}, evidence_dir)
+        _finding(check, found[check], target, {"seed": seed, "steps": steps}, evidence_dir)
         for check in CHECKS
         if check in found
     ]
@@ -100,7 +100,7 @@ def probe_collector(
         if one.severity is not Severity.NOTE
     }
     report = Report(
-        target=subject.target.text,
+        target=target.source.text,
         findings=tuple(sorted(findings, key=lambda one: one.severity.rank)),
         rules=tuple(RuleResult(check, FAMILY, *outcomes[check]) for check in CHECKS),
         steps=run.steps,
@@ -115,12 +115,12 @@ def probe_collector(
     return report
 
 
-def replay_collector(evidence: Evidence, subject: Subject) -> Sighting | None:
+def replay_collector(evidence: Evidence, target: Target) -> Violation | None:
     """Run the collector again with the same seed and steps. Return None if the fault is gone."""
     seed, steps = evidence.details.get("seed"), evidence.details.get("steps")
     if type(seed) is not int or type(steps) is not int or seed < 0 or steps < 1:
         raise UsageError('The evidence is not usable: its details need a "seed" and "steps".')
-    run = _run(as_collector(subject), seed, steps, _SECONDS_TO_REPLAY)
+    run = _run(as_collector(target), seed, steps, _SECONDS_TO_REPLAY)
     if run.interrupted:
         raise KeyboardInterrupt
     seen = run.judgement.found.get(evidence.rule)
@@ -132,27 +132,29 @@ def replay_collector(evidence: Evidence, subject: Subject) -> Sighting | None:
     return None
 
 
-def as_collector(subject: Subject) -> Subject:
-    name = None if subject.target.pickled else built_in_name(subject.target.text)
-    return replace(subject, target=Reference(name)) if name else subject
+def as_collector(target: Target) -> Target:
+    name = None if target.source.pickled else built_in_name(target.source.text)
+    return replace(target, source=ObjectRef(name)) if name else target
 
 
-def _run(subject: Subject, seed: int, steps: int, time: float) -> _Run:
+def _run(target: Target, seed: int, steps: int, time: float) -> _Run:
     if steps > _MOST_STEPS:
         raise UsageError(f"--steps {steps:,} is past the limit for a collector, {_MOST_STEPS:,}.")
-    if taken := next((key for key in ("steps", "seed") if key in subject.kwargs), None):
+    if taken := next((key for key in ("steps", "seed") if key in target.kwargs), None):
         raise UsageError(
             f"rlvet passes {taken} to the collector itself. Use --{taken}, not --kwarg."
         )
     limits, loaded_at = Limits(time=time, start_timeout=time), list[float]()
     with (
         tempfile.TemporaryDirectory(prefix="rlvet-") as folder,
-        Crew(subject, limits, hire=partial(Worker, shared=[folder])) as crew,
+        RestartingWorker(
+            target, limits, start_process=partial(WorkerProcess, shared=[folder])
+        ) as worker,
     ):
         try:
             task = _Collect(folder, seed, steps)
-            judgement = crew.worker.run(task, lambda _: loaded_at.append(now()))
-            return _Run(judgement, Log(folder).steps, crew.output)
+            judgement = worker.run(task, lambda _: loaded_at.append(now()))
+            return _Run(judgement, Log(folder).steps, worker.output)
         except KeyboardInterrupt:
             reason, interrupted = "The run was interrupted.", True
         except Died as death:
@@ -161,20 +163,20 @@ def _run(subject: Subject, seed: int, steps: int, time: float) -> _Run:
             )
             stalled = now() - last_sign
             is_stuck = (
-                stalled > min(time / 2, _SECONDS_STALLED) and subject.target.text not in BUILT_IN
+                stalled > min(time / 2, _SECONDS_STALLED) and target.source.text not in BUILT_IN
             )
             if death.fault.kind is not FaultKind.HUNG or is_stuck:
-                raise _could_not_finish(subject, death, Log(folder).steps, stalled) from None
+                raise _could_not_finish(target, death, Log(folder).steps, stalled) from None
             doing = "running" if loaded_at else "being imported"
             reason = f"The collector was still {doing} after {time:g} s. Raise --time."
             interrupted = False
-        undecided = Judgement({}, dict.fromkeys(CHECKS, (Status.INCONCLUSIVE, reason)))
-        return _Run(undecided, Log(folder).steps, crew.output, reason, interrupted)
+        undecided = CollectorResult({}, dict.fromkeys(CHECKS, (Status.INCONCLUSIVE, reason)))
+        return _Run(undecided, Log(folder).steps, worker.output, reason, interrupted)
 
 
-def _could_not_finish(subject: Subject, death: Died, steps: int, stalled: float) -> UsageError:
-    what = death.fault.message.removeprefix(Call.USER_FUNCTION.label)
-    lines = [f"After {count(steps, 'step')}, the collector {subject.target.text}{what}"]
+def _could_not_finish(target: Target, death: Died, steps: int, stalled: float) -> UsageError:
+    what = death.fault.message.removeprefix(UserCall.USER_FUNCTION.label)
+    lines = [f"After {count(steps, 'step')}, the collector {target.source.text}{what}"]
     if death.fault.kind is FaultKind.HUNG:
         lines[0] += (
             f" It took no step in the last {stalled:.0f} s. If it is only slow, raise --time."
@@ -185,20 +187,20 @@ def _could_not_finish(subject: Subject, death: Died, steps: int, stalled: float)
 
 
 def _finding(
-    check: str, seen: Sighting, subject: Subject, run: dict[str, int], evidence_dir: str
+    check: str, seen: Violation, target: Target, run: dict[str, int], evidence_dir: str
 ) -> Finding:
     manual, severity = Manual(check, FAMILY, CHECKS[check]), seen.severity or Severity.ERROR
     evidence = Evidence(
         rule=check,
-        target=subject.target.text,
+        target=target.source.text,
         message=seen.message,
         severity=severity,
-        details=run | (seen.trial.details if seen.trial else {}),
+        details=run | (seen.reproducer.details if seen.reproducer else {}),
     )
     fix = seen.fix or manual.fix
     finding = Finding(check, FAMILY, severity, seen.message, manual.why, fix, evidence)
-    named = {name: _by_name(value) for name, value in subject.kwargs.items()}
-    return with_saved_evidence(finding, replace(subject, kwargs=named), evidence_dir)
+    named = {name: _by_name(value) for name, value in target.kwargs.items()}
+    return with_saved_evidence(finding, replace(target, kwargs=named), evidence_dir)
 
 
 def _by_name(value: Any) -> Any:

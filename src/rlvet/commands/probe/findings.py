@@ -3,28 +3,28 @@
 from dataclasses import asdict
 from typing import Any
 
-from rlvet.commands.probe.ladder import Standing
-from rlvet.commands.probe.request import Request
+from rlvet.commands.probe.options import ProbeOptions
+from rlvet.commands.probe.schedule import ProbeState
 from rlvet.commands.saving import with_saved_evidence
 from rlvet.core.evidence import Evidence
 from rlvet.core.report import Finding
-from rlvet.core.trial import Sighting
+from rlvet.core.violation import Violation
 from rlvet.probes.registry import MANUALS
 
 
-def finding_from(rule: str, seen: Sighting, standing: Standing, request: Request) -> Finding:
-    subject, manual = request.subject, MANUALS[rule]
+def finding_from(rule: str, seen: Violation, state: ProbeState, request: ProbeOptions) -> Finding:
+    target, manual = request.target, MANUALS[rule]
     severity = seen.severity or manual.severity
     details: dict[str, Any] = {
-        "probe": standing.probe.name,
+        "probe": state.probe.name,
         "seed": request.seed,
         "steps": request.most_steps,
         "time": request.time,
-        "trainings": [asdict(run) for run in standing.runs],
+        "trainings": [asdict(run) for run in state.runs],
     }
     evidence = Evidence(
         rule=rule,
-        target=subject.target.text,
+        target=target.source.text,
         message=seen.message,
         severity=severity,
         details=details,
@@ -35,4 +35,4 @@ def finding_from(rule: str, seen: Sighting, standing: Standing, request: Request
     )
     fix = seen.fix or manual.fix
     finding = Finding(rule, manual.family, severity, seen.message, manual.why, fix, evidence)
-    return with_saved_evidence(finding, subject, request.evidence_dir)
+    return with_saved_evidence(finding, target, request.evidence_dir)

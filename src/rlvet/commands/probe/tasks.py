@@ -10,18 +10,18 @@ from functools import cache, partial
 from pathlib import Path
 
 from rlvet.core.errors import UsageError, blame, describe_error, user_frames
-from rlvet.probes import tally as counts
-from rlvet.probes.examiner import Examiner
+from rlvet.probes import counters as counts
+from rlvet.probes.agent_query import AgentQuery
+from rlvet.probes.counters import StepCounters
+from rlvet.probes.environment import BadAction, NotFinite, ProbeEnv, ProblemSetup
 from rlvet.probes.local_ray import confine_ray_if_imported
 from rlvet.probes.probe import Readings
 from rlvet.probes.registry import PROBES
-from rlvet.probes.tally import Tally
 from rlvet.probes.trainers import Train, load_trainer
-from rlvet.probes.world import BadAction, NotFinite, ProbeEnv, Setup
 from rlvet.protection.scratch import SCRATCH
-from rlvet.rollout import global_random, journal
-from rlvet.rollout.journal import Call, Journal
-from rlvet.rollout.lab import Lab
+from rlvet.rollout import crash_log, global_random
+from rlvet.rollout.context import RuleContext
+from rlvet.rollout.crash_log import CrashLog, UserCall
 from rlvet.runtime.task import Emit
 
 _PULSE_SECONDS = 0.05
@@ -46,54 +46,57 @@ class Failure:
 
 @dataclass(frozen=True)
 class Load:
-    def run(self, lab: Lab, emit: Emit) -> None:
-        _trainer(lab)
+    def run(self, context: RuleContext, emit: Emit) -> None:
+        _trainer(context)
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainOnce:
     probe: str
-    setup: Setup
+    setup: ProblemSetup
     gamma: float
     steps: int
     seed: int
 
-    def run(self, lab: Lab, emit: Emit) -> Trained | Failure:
-        train, probe = _trainer(lab), PROBES[self.probe]
-        folder = Path(tempfile.mkdtemp(prefix=".tally-", dir=os.environ[SCRATCH]))
-        tally = Tally.create(folder / "counts", self.steps)
+    def run(self, context: RuleContext, emit: Emit) -> Trained | Failure:
+        train, probe = _trainer(context), PROBES[self.probe]
+        folder = Path(tempfile.mkdtemp(prefix=".counts-", dir=os.environ[SCRATCH]))
+        counters = StepCounters.create(folder / "counts", self.steps)
         given = {"gamma": self.gamma, "steps": self.steps, "seed": self.seed}
         global_random.pin(self.seed)
         doing = "train()"
         try:
-            with lab.journal.calling(Call.USER_FUNCTION), _pulse(tally, lab.journal):
-                make_env = partial(ProbeEnv, probe.problem, self.setup, tally)
-                agent = train(make_env, **given, **lab.subject.kwargs)
-                if not tally.cells[counts.STEPS]:
+            with (
+                context.crash_log.calling(UserCall.USER_FUNCTION),
+                _relay_heartbeat(counters, context.crash_log),
+            ):
+                make_env = partial(ProbeEnv, probe.problem, self.setup, counters)
+                agent = train(make_env, **given, **context.target.kwargs)
+                if not counters.cells[counts.STEPS]:
                     return Failure("train() stepped no environment from make_env()", early=True)
                 doing = "the trained agent"
-                examiner = Examiner(agent, probe.problem, self.setup, tally)
-                can = examiner.has_critic >= probe.critic and examiner.recurrent >= probe.recurrent
-                readings = probe.measure(examiner) if can else None
+                query = AgentQuery(agent, probe.problem, self.setup, counters)
+                can = query.has_critic >= probe.critic and query.recurrent >= probe.recurrent
+                readings = probe.measure(query) if can else None
         except (Exception, SystemExit) as error:
             if type(error) is UsageError and doing != "train()":
                 raise
             is_ours = isinstance(error, BadAction | NotFinite)
             what = str(error) if is_ours else f"{doing} raised {describe_error(error).rstrip('.')}"
-            early = tally.cells[counts.STEPS] < self.steps / 2
+            early = counters.cells[counts.STEPS] < self.steps / 2
             return Failure(what, user_frames(error), isinstance(error, NotFinite), early)
-        taken, environments = int(tally.cells[counts.STEPS]), int(tally.cells[counts.STEPPED])
-        return Trained(taken, environments, examiner.has_critic, examiner.recurrent, readings)
+        taken, environments = int(counters.cells[counts.STEPS]), int(counters.cells[counts.STEPPED])
+        return Trained(taken, environments, query.has_critic, query.recurrent, readings)
 
 
 @cache
-def _trainer(lab: Lab) -> Train:
-    target = lab.subject.target
+def _trainer(context: RuleContext) -> Train:
+    target = context.target.source
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # More only slow networks this small.
-    with lab.journal.calling(Call.IMPORT, slow=True):
+    with context.crash_log.calling(UserCall.IMPORT, slow=True):
         try:
             confine_ray_if_imported()
-            train = load_trainer(target, lab.subject.kwargs)
+            train = load_trainer(target, context.target.kwargs)
         except UsageError:
             raise
         except Exception as error:
@@ -102,7 +105,7 @@ def _trainer(lab: Lab) -> Train:
 
 
 @contextmanager
-def _pulse(tally: Tally, log: Journal) -> Iterator[None]:
+def _relay_heartbeat(counters: StepCounters, log: CrashLog) -> Iterator[None]:
     """Pass on signs of life to the supervisor, from whichever process the environments are in."""
     steps, done = log.steps, threading.Event()
 
@@ -110,9 +113,9 @@ def _pulse(tally: Tally, log: Journal) -> Iterator[None]:
         calls, is_last = 0.0, False
         while not is_last:
             is_last = done.wait(_PULSE_SECONDS)
-            log.header[journal.STEPS] = steps + int(tally.cells[counts.STEPS])
-            if calls != (calls := tally.cells[counts.CALLS]):
-                log.header[journal.OTHER_CALLS] += 1
+            log.header[crash_log.STEPS] = steps + int(counters.cells[counts.STEPS])
+            if calls != (calls := counters.cells[counts.CALLS]):
+                log.header[crash_log.OTHER_CALLS] += 1
 
     thread = threading.Thread(target=relay, daemon=True)
     thread.start()

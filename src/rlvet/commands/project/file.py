@@ -27,7 +27,7 @@ _TARGET_KEYS = {
 
 
 @dataclass(frozen=True)
-class Entry:
+class TargetEntry:
     name: str
     target: str
     options: Options
@@ -37,7 +37,7 @@ class Entry:
 class Project:
     root: Path  # Where its relative paths start.
     shared: Options
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[TargetEntry, ...] = ()
 
 
 def find_project(start: Path) -> Project | None:
@@ -87,7 +87,7 @@ def _project(root: Path, table: Any) -> Project:
     return Project(root, shared, tuple(entries))
 
 
-def _named_entry(name: str, table: Any) -> Entry:
+def _named_entry(name: str, table: Any) -> TargetEntry:
     where = "tool.rlvet.targets." + (name if re.fullmatch(r"[\w-]+", name) else f'"{name}"')
     if not isinstance(table, dict):
         raise UsageError(
@@ -95,14 +95,14 @@ def _named_entry(name: str, table: Any) -> Entry:
             "Options for every target go in [tool.rlvet]."
         )
     options = read_table(table, where, _TARGET_KEYS)
-    return Entry(options.pop("name", name), options.pop("target", name), options)
+    return TargetEntry(options.pop("name", name), options.pop("target", name), options)
 
 
-def _listed_entry(place: int, value: str | dict[str, Any]) -> Entry:
+def _listed_entry(place: int, value: str | dict[str, Any]) -> TargetEntry:
     where = f"tool.rlvet.targets[{place}]"
     options = read_table(
         {"target": value} if isinstance(value, str) else value, where, _TARGET_KEYS
     )
     if (target := options.pop("target", None)) is None:
         raise UsageError(f'{where} needs a target, such as target = "file.py:Env".')
-    return Entry(options.pop("name", target), target, options)
+    return TargetEntry(options.pop("name", target), target, options)

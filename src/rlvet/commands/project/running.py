@@ -7,27 +7,27 @@ from pathlib import Path
 
 from rlvet.commands import api
 from rlvet.commands.check.audit import Interrupted, PartlyFailed, Progress
-from rlvet.commands.project.assignments import Assignment
 from rlvet.commands.project.paths import moved_finding
+from rlvet.commands.project.planning import PlannedAudit
 from rlvet.core.errors import InternalError, UsageError
 from rlvet.core.outcome import Outcome
 from rlvet.core.report import Report
 from rlvet.rules.registry import all_rules
 
 
-def carry_out(
-    assignment: Assignment,
+def run_audit(
+    planned: PlannedAudit,
     here: Path,
     *,
     progress: Progress | None = None,
     illustrate: bool = False,
 ) -> Outcome:
     """Replay commands are written for the folder `here`. Ctrl-C gives an interrupted report."""
-    outcome = Outcome(assignment.name, strict=assignment.strict)
+    outcome = Outcome(planned.name, strict=planned.strict)
     try:
-        with chdir(assignment.directory):
+        with chdir(planned.directory):
             report = api.check(
-                assignment.target, **assignment.options, progress=progress, illustrate=illustrate
+                planned.target, **planned.options, progress=progress, illustrate=illustrate
             )
     except Interrupted as interruption:
         report = interruption.report
@@ -40,13 +40,13 @@ def carry_out(
         if not isinstance(error, PartlyFailed):
             return outcome
         report = error.report
-    return replace(outcome, report=_completed(report, assignment, here))
+    return replace(outcome, report=_completed(report, planned, here))
 
 
-def _completed(report: Report, assignment: Assignment, here: Path) -> Report:
-    findings = tuple(moved_finding(one, assignment.directory, here) for one in report.findings)
+def _completed(report: Report, planned: PlannedAudit, here: Path) -> Report:
+    findings = tuple(moved_finding(one, planned.directory, here) for one in report.findings)
     rules = report.rules
-    if assignment.ignored:
+    if planned.ignored:
         places = {name: place for place, name in enumerate(all_rules())}
-        rules = tuple(sorted((*rules, *assignment.ignored), key=lambda one: places[one.rule]))
+        rules = tuple(sorted((*rules, *planned.ignored), key=lambda one: places[one.rule]))
     return replace(report, findings=findings, rules=rules)

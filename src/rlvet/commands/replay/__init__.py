@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from rlvet.commands.audited import was_audited_here
+from rlvet.commands.own_evidence import was_audited_here
 from rlvet.commands.probe.collector import replay_collector
 from rlvet.commands.replay.episodes import replay_episodes
 from rlvet.commands.replay.probes import replay_probe
@@ -15,16 +15,17 @@ from rlvet.commands.replay.request import (
     Given,
     Replayed,
     require_missing,
-    subject_of,
+    target_of,
     without_replaced,
 )
 from rlvet.commands.replay.trust import objection
 from rlvet.core.errors import UsageError
 from rlvet.core.evidence import Evidence
 from rlvet.core.files import read_document
+from rlvet.core.reproducer import Script
 from rlvet.core.secrets import HIDDEN, Secrets, secrets_in, without_credentials
-from rlvet.core.settings import Subject
-from rlvet.core.trial import Script, Severity
+from rlvet.core.settings import Target
+from rlvet.core.violation import Severity
 from rlvet.core.wording import show
 from rlvet.probes.collectors import CHECKS
 from rlvet.probes.registry import MANUALS
@@ -53,8 +54,8 @@ def replay(
             f"{path} was not saved by an audit here, and would {without_credentials(reason)}. "
             f"If you trust the file:\n  {given.command(path, '--trust')}"
         )
-    subject = subject_of(path, saved, given, directory)
-    secrets = Secrets.of(subject)
+    target = target_of(path, saved, given, directory)
+    secrets = Secrets.of(target)
     evidence = _with_secret(evidence, secrets)
     if document["format"] == 1 and evidence.severity is Severity.ERROR:
         evidence = replace(evidence, severity=Severity.WARNING)  # As some of its errors now are.
@@ -62,15 +63,15 @@ def replay(
     def tell(line: str) -> None:
         say(secrets.hide_in(line))
 
-    tell(_announcement(subject))
-    with gather_cautions(subject) as cautions:
+    tell(_announcement(target))
+    with gather_cautions(target) as cautions:
         try:
             if evidence.rule in MANUALS:
-                result = replay_probe(path, evidence, subject)
+                result = replay_probe(path, evidence, target)
             elif evidence.rule in CHECKS:
-                result = Replayed(replay_collector(evidence, subject))
+                result = Replayed(replay_collector(evidence, target))
             else:
-                result = replay_episodes(path, evidence, subject, tell, render=render, gif=gif)
+                result = replay_episodes(path, evidence, target, tell, render=render, gif=gif)
         except Exception as error:
             error.args = secrets.hide_in(error.args)
             raise
@@ -103,17 +104,17 @@ def _with_secret(evidence: Evidence, secrets: Secrets) -> Evidence:
     return replace(evidence, episodes=tuple(Script(one.seed, tuple(acts)) for one, acts in scripts))
 
 
-def _announcement(subject: Subject) -> str:
-    tools = subject.tools
-    functions = {"--goal": subject.goal, "--policy": subject.policy, "--reward": tools.reward}
+def _announcement(target: Target) -> str:
+    tools = target.tools
+    functions = {"--goal": target.goal, "--policy": target.policy, "--reward": tools.reward}
     pairs = [(flag, one.text) for flag, one in functions.items() if one]
-    pairs += [("--invariant", one.text) for one in subject.invariants]
+    pairs += [("--invariant", one.text) for one in target.invariants]
     pairs += [("--action-class", tools.action_class.text)] if tools.action_class else []
     pairs += [("--dataset", tools.dataset)] if tools.dataset else []
     pairs += [("--allow-tool", name) for name in tools.allowed]
     words = [shlex.join(pair) for pair in pairs]
-    for flag, values in (("--kwarg", subject.kwargs), ("--reset-kwarg", subject.reset_kwargs)):
+    for flag, values in (("--kwarg", target.kwargs), ("--reset-kwarg", target.reset_kwargs)):
         words += [
             f"{flag} {k}={HIDDEN if secrets_in(k, v) else show(v)}" for k, v in values.items()
         ]
-    return f"Running {' '.join([subject.target.text, *words])} in {subject.directory}"
+    return f"Running {' '.join([target.source.text, *words])} in {target.directory}"

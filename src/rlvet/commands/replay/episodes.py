@@ -6,21 +6,21 @@ from pathlib import Path
 
 from rlvet.commands import options
 from rlvet.commands.dataset.objects import with_named_rows
-from rlvet.commands.meeting import meet
+from rlvet.commands.inspection import inspect_environment
 from rlvet.commands.replay.request import Replayed
-from rlvet.commands.retrial import retry
-from rlvet.commands.showing import Drawn, FindStranger, Said, Show
+from rlvet.commands.replay_task import retry
+from rlvet.commands.showing import FindInvalidAction, GifMade, LinePrinted, Show
 from rlvet.core.errors import UsageError, suggest
 from rlvet.core.events import Event
 from rlvet.core.evidence import Evidence
 from rlvet.core.files import write_atomically
-from rlvet.core.settings import Limits, Subject
-from rlvet.core.trial import Sighting
-from rlvet.rollout.traits import Traits
+from rlvet.core.settings import Limits, Target
+from rlvet.core.violation import Violation
+from rlvet.rollout.profile import EnvProfile
 from rlvet.rules.registry import all_rules
 from rlvet.rules.rule import Rule
-from rlvet.runtime.crew import Crew
 from rlvet.runtime.death import Died
+from rlvet.runtime.restarting_worker import RestartingWorker
 
 _FLAKY_TRIES = 20
 
@@ -28,7 +28,7 @@ _FLAKY_TRIES = 20
 def replay_episodes(
     path: Path,
     evidence: Evidence,
-    subject: Subject,
+    target: Target,
     say: Callable[[str], None],
     *,
     render: bool = False,
@@ -41,26 +41,26 @@ def replay_episodes(
         limits = Limits.of(options.seconds(evidence.step_timeout, "step_timeout"), 60, memory)
     except UsageError as error:
         raise UsageError(f"{path} is not usable evidence: {error}") from None
-    subject = with_named_rows(subject, limits)
-    with Crew(subject, limits) as crew:
-        traits, _ = meet(crew, subject, limits)
-        traits.goal, traits.repeatable = subject.goal, evidence.repeatable
+    target = with_named_rows(target, limits)
+    with RestartingWorker(target, limits) as worker:
+        profile, _ = inspect_environment(worker, target, limits)
+        profile.goal, profile.repeatable = target.goal, evidence.repeatable
         labels = tuple(map(str, evidence.details.get("labels") or ()))
-        show = Show(evidence.episodes, labels, traits, render, bool(gif))
+        show = Show(evidence.episodes, labels, profile, render, bool(gif))
 
         def relay(event: Event) -> None:
-            if isinstance(event, Said):
+            if isinstance(event, LinePrinted):
                 say(event.line)
-            elif isinstance(event, Drawn) and gif:  # The worker's own write would be mirrored.
+            elif isinstance(event, GifMade) and gif:  # The worker's own write would be mirrored.
                 write_atomically(gif, event.gif)
 
-        if stranger := crew.worker.run(FindStranger(evidence.episodes)):
-            return Replayed(None, f"The saved action {stranger} is no longer in the action space.")
-        crew.dismiss()  # The meeting may have left state in the process.
-        result = _judge(crew, rule, evidence, traits, limits)
-        crew.dismiss()
+        if invalid := worker.run(FindInvalidAction(evidence.episodes)):
+            return Replayed(None, f"The saved action {invalid} is no longer in the action space.")
+        worker.end_process()  # The inspection may have left state in the process.
+        result = _judge(worker, rule, evidence, profile, limits)
+        worker.end_process()
         try:
-            crew.worker.run(show, relay, limits=_impatient(limits, result, rule))
+            worker.run(show, relay, limits=_impatient(limits, result, rule))
         except Died as death:
             say(f"{death.call.label} failed")
     if isinstance(result, str):
@@ -71,11 +71,11 @@ def replay_episodes(
 
 
 def _judge(
-    crew: Crew, rule: Rule, evidence: Evidence, traits: Traits, limits: Limits
-) -> Sighting | str | None:
+    worker: RestartingWorker, rule: Rule, evidence: Evidence, profile: EnvProfile, limits: Limits
+) -> Violation | str | None:
     is_flaky = rule.shrinks and (rule.flaky or not evidence.repeatable)
     for _ in range(_FLAKY_TRIES if is_flaky else 1):
-        result = retry(crew, rule, evidence.trial, traits, limits, float("inf"))
+        result = retry(worker, rule, evidence.reproducer, profile, limits, float("inf"))
         if isinstance(result, str):
             return result
         for seen in result:
@@ -84,9 +84,9 @@ def _judge(
     return None
 
 
-def _impatient(limits: Limits, result: Sighting | str | None, rule: Rule) -> Limits:
+def _impatient(limits: Limits, result: Violation | str | None, rule: Rule) -> Limits:
     """A hang that has just been confirmed need not be waited out again."""
-    if rule.fault and isinstance(result, Sighting):
+    if rule.fault and isinstance(result, Violation):
         return replace(limits, step_timeout=min(2.0, limits.step_timeout))
     return limits
 

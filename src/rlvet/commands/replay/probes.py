@@ -5,25 +5,25 @@ from pathlib import Path
 
 from rlvet.commands import options
 from rlvet.commands.probe.api import as_trainer
-from rlvet.commands.probe.examination import Examination
-from rlvet.commands.probe.request import Request, read_gamma
+from rlvet.commands.probe.audit import TrainerAudit
+from rlvet.commands.probe.options import ProbeOptions, read_gamma
 from rlvet.commands.replay.request import Replayed
 from rlvet.core.errors import UsageError
 from rlvet.core.evidence import Evidence
 from rlvet.core.files import typed
 from rlvet.core.report import Status
-from rlvet.core.settings import Subject
-from rlvet.core.trial import Sighting
+from rlvet.core.settings import Target
+from rlvet.core.violation import Violation
 from rlvet.probes import observed_reward
 from rlvet.probes.registry import PROBES
 from rlvet.probes.trainer_failure import MANUAL as FAILURE
 
 
-def replay_probe(path: Path, evidence: Evidence, subject: Subject) -> Replayed:
-    report = Examination(_request(path, evidence, as_trainer(subject))).run()
+def replay_probe(path: Path, evidence: Evidence, target: Target) -> Replayed:
+    report = TrainerAudit(_request(path, evidence, as_trainer(target))).run()
     for found in report.findings:
         if found.rule == evidence.rule and found.severity.rank <= evidence.severity.rank:
-            return Replayed(Sighting(found.message, frames=found.evidence.frames))
+            return Replayed(Violation(found.message, frames=found.evidence.frames))
     result = next(result for result in report.rules if result.rule == evidence.rule)
     if result.status is Status.INCONCLUSIVE or report.cut_short:
         reason = report.cut_short or result.reason
@@ -31,15 +31,15 @@ def replay_probe(path: Path, evidence: Evidence, subject: Subject) -> Replayed:
     return Replayed(None, result.reason)
 
 
-def _request(path: Path, evidence: Evidence, subject: Subject) -> Request:
+def _request(path: Path, evidence: Evidence, target: Target) -> ProbeOptions:
     details = evidence.details
     try:
         if (probe := typed(details, "probe", str)) not in PROBES:
             raise ValueError(f"there is no probe {probe!r}")
         # A trainer that fails on its very first problem is refused, so it gets the usual one.
         opening = [observed_reward.probe.name] * (evidence.rule == FAILURE.name)
-        return Request(
-            subject,
+        return ProbeOptions(
+            target,
             tuple(dict.fromkeys([*opening, probe, evidence.rule])),
             read_gamma(evidence.gamma or 0),
             options.seed(typed(details, "seed", int)),

@@ -10,14 +10,14 @@ from rlvet.commands.tool_options import from_evidence
 from rlvet.core.errors import UsageError
 from rlvet.core.evidence import Evidence
 from rlvet.core.secrets import secrets_in
-from rlvet.core.settings import Permissions, Reference, Subject
-from rlvet.core.trial import Sighting
+from rlvet.core.settings import ObjectRef, Permissions, Target
+from rlvet.core.violation import Violation
 from rlvet.core.wording import listing
 
 
 @dataclass(frozen=True)
 class Replayed:
-    sighting: Sighting | None  # None if the fault is gone.
+    violation: Violation | None  # None if the fault is gone.
     remark: str = ""
 
 
@@ -108,18 +108,18 @@ def arguments_in(path: Path, saved: dict[str, str]) -> dict[str, Any]:
     return values
 
 
-def subject_of(path: Path, saved: Evidence, given: Given, directory: Path) -> Subject:
+def target_of(path: Path, saved: Evidence, given: Given, directory: Path) -> Target:
     """`saved` has been through `without_replaced`."""
     goal, policy = given.goal or saved.goal, given.policy or saved.policy
     named = {"reward": given.reward or saved.reward}
     named["action_class"] = given.action_class or saved.action_class
-    return Subject(
-        target=Reference(given.target or saved.target),
+    return Target(
+        source=ObjectRef(given.target or saved.target),
         kwargs=arguments_in(path, saved.kwargs) | given.kwargs,
         reset_kwargs=arguments_in(path, saved.reset_kwargs) | given.reset_kwargs,
-        invariants=tuple(map(Reference, given.invariants or saved.invariants)),
-        goal=Reference(goal) if goal else None,
-        policy=Reference(policy) if policy else None,
+        invariants=tuple(map(ObjectRef, given.invariants or saved.invariants)),
+        goal=ObjectRef(goal) if goal else None,
+        policy=ObjectRef(policy) if policy else None,
         gamma=None if saved.gamma is None else options.gamma(saved.gamma),
         directory=str(directory),
         tools=from_evidence(replace(saved, **named), directory),  # type: ignore[arg-type]

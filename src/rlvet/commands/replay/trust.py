@@ -13,20 +13,20 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from rlvet.adapters.references import attribute, import_source
+from rlvet.adapters.importing import attribute, import_source
 from rlvet.commands.replay.request import arguments_in
 from rlvet.core.errors import UsageError
 from rlvet.core.evidence import Evidence
-from rlvet.core.settings import Limits, Permissions, Reference, Subject
+from rlvet.core.settings import Limits, ObjectRef, Permissions, Target
 from rlvet.probes import trainers
 from rlvet.probes.collectors import loading as collectors
 from rlvet.probes.local_ray import confine_ray_if_imported
 from rlvet.protection.places import file_of, is_file, is_installed, root_of
 from rlvet.protection.worker import safe_path
-from rlvet.rollout.journal import Call
-from rlvet.rollout.lab import Lab
-from rlvet.runtime.crew import Crew
+from rlvet.rollout.context import RuleContext
+from rlvet.rollout.crash_log import UserCall
 from rlvet.runtime.death import Died
+from rlvet.runtime.restarting_worker import RestartingWorker
 from rlvet.runtime.task import Emit
 
 _ID = re.compile(r"([\w.-]+/)?[\w.-]+")
@@ -52,10 +52,10 @@ def objection(path: Path, saved: Evidence, here: Path, permissions: Permissions)
             return f"run {text}, which is not in the current project"
     if not to_inspect:
         return None
-    subject = Subject(Reference(to_inspect[0]), directory=str(here), permissions=permissions)
-    with Crew(subject, Limits()) as crew:
+    target = Target(ObjectRef(to_inspect[0]), directory=str(here), permissions=permissions)
+    with RestartingWorker(target, Limits()) as worker:
         try:
-            return crew.worker.run(_FindForeignCode(tuple(to_inspect), project))
+            return worker.run(_FindForeignCode(tuple(to_inspect), project))
         except Died as death:
             raise UsageError(f"Could not load {to_inspect[0]}: {death.fault.message}") from None
 
@@ -67,12 +67,12 @@ class _FindForeignCode:
     references: tuple[str, ...]
     project: tuple[Path, ...]
 
-    def run(self, lab: Lab, emit: Emit) -> str | None:
+    def run(self, context: RuleContext, emit: Emit) -> str | None:
         confine_ray_if_imported()
         project = (*self.project, *map(safe_path, self.project))
         for text in self.references:
             source, _, name = text.rpartition(":")
-            module = lab.call(Call.IMPORT, import_source, source)
+            module = context.call(UserCall.IMPORT, import_source, source)
             if not hasattr(module, name.partition(".")[0]):
                 continue  # An id that it registers, or a mistake that the replay will explain.
             thing = attribute(module, name, source)

@@ -24,7 +24,7 @@ _DONES = (
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
+class StoredBatch:
     number: int
     name: str  # Batches of one name hold each step once between them.
     ordered: bool
@@ -36,13 +36,13 @@ class Batch:
 
 
 @dataclass(slots=True, eq=False)
-class Row:
-    batch: Batch
+class StoredRow:
+    batch: StoredBatch
     position: tuple[int, ...]
     values: dict[str, Any]
     # Its neighbours in time, in an ordered batch.
-    before: "Row | None" = None
-    after: "Row | None" = None
+    before: "StoredRow | None" = None
+    after: "StoredRow | None" = None
 
     @property
     def place(self) -> str:
@@ -56,11 +56,11 @@ class Row:
             self.after.before = None
 
 
-def read(returned: Any) -> list[Row]:
+def read(returned: Any) -> list[StoredRow]:
     """Each batch is copied as it comes, so a generator may reuse its buffers."""
     if isinstance(returned, str | np.ndarray) or not isinstance(returned, Iterable):
         raise UsageError(f"It returned {type_name(returned)}. Return or yield batches. {_WANTED}")
-    rows: list[Row] = []
+    rows: list[StoredRow] = []
     for number, batch in enumerate([returned] if isinstance(returned, Mapping) else returned, 1):
         if not isinstance(batch, Mapping):
             raise UsageError(f"Batch {number} is {type_name(batch)}. {_WANTED}")
@@ -73,14 +73,14 @@ def read(returned: Any) -> list[Row]:
     return rows
 
 
-def _rows(number: int, given: Mapping[Any, Any], room: int) -> list[Row]:
+def _rows(number: int, given: Mapping[Any, Any], room: int) -> list[StoredRow]:
     columns = _columns(given, room)
     shape = columns["observations"].shape[:-1]
     valid = columns.pop("valid", np.ones(shape))
     needs_order = "next_observations" not in columns and any(flag in columns for flag in FLAGS)
     if not (given.get("bootstrap") is None or callable(given["bootstrap"])):
         raise UsageError('"bootstrap" must be a function of an episode\'s final observation.')
-    batch = Batch(
+    batch = StoredBatch(
         number,
         name=str(given.get("name", "")),
         ordered=bool(given.get("ordered", needs_order and not given.get("sampled"))),
@@ -91,7 +91,7 @@ def _rows(number: int, given: Mapping[Any, Any], room: int) -> list[Row]:
         bootstrap=given.get("bootstrap"),
     )
     rows = {
-        at: Row(batch, at, {key: _plain(column[at]) for key, column in columns.items()})
+        at: StoredRow(batch, at, {key: _plain(column[at]) for key, column in columns.items()})
         for at in np.ndindex(shape)
         if valid[at]
     }

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer
+from rlvet.core.violation import Severity, Violation
 
 DROPPED = "dropped-sample"
 REPEATED = "repeated-sample"
@@ -75,10 +76,10 @@ How to fix: check the buffer's dtypes, and store the action that was really sent
 """,
 }
 
-Found = dict[str, Sighting]  # By check.
+Found = dict[str, Violation]  # By check.
 
 
-def sighting(
+def violation(
     message: str, severity: Severity = Severity.ERROR, fix: str | None = None, **details: Any
-) -> Sighting:
-    return Sighting(message, Trial((), details), severity=severity, fix=fix)
+) -> Violation:
+    return Violation(message, Reproducer((), details), severity=severity, fix=fix)

@@ -7,13 +7,13 @@ import numpy as np
 
 from rlvet.core.errors import UsageError
 from rlvet.core.report import Status
-from rlvet.core.trial import Severity, Sighting
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count, listing, show
 from rlvet.probes.collectors import checks
-from rlvet.probes.collectors.batches import FLAGS, Row
-from rlvet.probes.collectors.checks import Found, sighting
+from rlvet.probes.collectors.batches import FLAGS, StoredRow
+from rlvet.probes.collectors.checks import Found, violation
 from rlvet.probes.collectors.log import Log
-from rlvet.probes.collectors.matching import Matcher, Sample
+from rlvet.probes.collectors.matching import MatchedRow, Matcher
 from rlvet.probes.collectors.structure import Structure
 from rlvet.probes.collectors.values import wrong_values
 
@@ -22,12 +22,12 @@ _FEWEST_ENDINGS = 4
 
 
 @dataclass
-class Judgement:
+class CollectorResult:
     found: Found = field(default_factory=dict)
     outcomes: dict[str, Outcome] = field(default_factory=dict)  # For checks that found nothing.
 
 
-def add_bootstraps(rows: list[Row], log: Log) -> None:
+def add_bootstraps(rows: list[StoredRow], log: Log) -> None:
     """Ask the collector's function what it adds at each time limit."""
     functions = {
         row.values["observations"]: row.batch.bootstrap for row in rows if row.batch.bootstrap
@@ -38,12 +38,12 @@ def add_bootstraps(rows: list[Row], log: Log) -> None:
             taken.bootstrap = float(function(np.array(taken.stamp.next, np.float32)))
 
 
-def judge(rows: list[Row], log: Log) -> Judgement:
+def judge(rows: list[StoredRow], log: Log) -> CollectorResult:
     _require_stamps(rows, log)
-    stores: dict[str, list[Row]] = defaultdict(list)
+    stores: dict[str, list[StoredRow]] = defaultdict(list)
     for row in rows:
         stores[row.batch.name].append(row)
-    matcher, found, samples, tail = Matcher(log), Found(), list[Sample](), 0
+    matcher, found, samples, tail = Matcher(log), Found(), list[MatchedRow](), 0
     for store in stores.values():
         more, matched, unstored = _judge_store(store, matcher)
         for check, seen in more.items():
@@ -53,11 +53,11 @@ def judge(rows: list[Row], log: Log) -> Judgement:
         # Later stores are drawn from earlier ones, and would show the same fault in a new guise.
         if errors := [check for check, seen in found.items() if seen.severity is Severity.ERROR]:
             hidden = (Status.SKIPPED, f"What {listing(errors)} found could hide this, or mimic it.")
-            return Judgement(found, dict.fromkeys(checks.CHECKS, hidden))
-    return Judgement(found, _outcomes(samples, log, tail))
+            return CollectorResult(found, dict.fromkeys(checks.CHECKS, hidden))
+    return CollectorResult(found, _outcomes(samples, log, tail))
 
 
-def _require_stamps(rows: list[Row], log: Log) -> None:
+def _require_stamps(rows: list[StoredRow], log: Log) -> None:
     if not log.taken:
         raise UsageError("It stepped no environment that came from `make_env`.")
     written = [row for row in rows if any(row.values["observations"])]
@@ -70,7 +70,7 @@ def _require_stamps(rows: list[Row], log: Log) -> None:
         )
 
 
-def _judge_store(rows: list[Row], matcher: Matcher) -> tuple[Found, list[Sample], int]:
+def _judge_store(rows: list[StoredRow], matcher: Matcher) -> tuple[Found, list[MatchedRow], int]:
     log = matcher.log
     resets = [row for row in rows if _is_reset(row, log)]
     blanks = [row for row in rows if not any(map(np.any, row.values.values()))]
@@ -91,20 +91,20 @@ def _judge_store(rows: list[Row], matcher: Matcher) -> tuple[Found, list[Sample]
     return found, samples, structure.unstored_tail
 
 
-def _is_reset(row: Row, log: Log) -> bool:
+def _is_reset(row: StoredRow, log: Log) -> bool:
     """Next-step autoreset spends a step on each reset, from the final observation, for reward 0."""
     stamp = log.stamp(row.values["observations"])
     last = stamp and log.taken.get(stamp._replace(step=stamp.step - 1))
     return bool(last and (last.ends or last.cut) and not row.values.get("rewards"))
 
 
-def _stored_reset(resets: list[Row], log: Log) -> Sighting:
+def _stored_reset(resets: list[StoredRow], log: Log) -> Violation:
     row = resets[0]
     final = log.stamp(row.values["observations"])
     assert final
     then = log.stamp(row.values.get("next_observations", final))
     is_transition = then and then.episode != final.episode and not row.values.get("terminated")
-    return sighting(
+    return violation(
         f"The observation {log.name(final)} ended its episode, so no step starts from it, but "
         f"{row.place} holds one"
         + (f" that leads to {log.name(then)}" if then and is_transition else "")
@@ -118,9 +118,9 @@ def _stored_reset(resets: list[Row], log: Log) -> Sighting:
     )
 
 
-def _no_step(rows: list[Row], is_certain: bool) -> Sighting:
+def _no_step(rows: list[StoredRow], is_certain: bool) -> Violation:
     stored = show(list(rows[0].values["observations"]))
-    return sighting(
+    return violation(
         f"No step was taken from the observation {stored}, which is in {rows[0].place}. "
         f"In all, {count(len(rows), 'row')} matched no step.",
         Severity.ERROR if is_certain else Severity.WARNING,
@@ -130,7 +130,7 @@ def _no_step(rows: list[Row], is_certain: bool) -> Sighting:
     )
 
 
-def _outcomes(samples: list[Sample], log: Log, tail: int) -> dict[str, Outcome]:
+def _outcomes(samples: list[MatchedRow], log: Log, tail: int) -> dict[str, Outcome]:
     """A check passes only where the samples could have shown its fault."""
     steps = {sample.taken for sample in samples}
     keys = list(dict.fromkeys(key for sample in samples for key in sample.row.values))

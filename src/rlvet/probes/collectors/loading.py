@@ -6,9 +6,9 @@ from importlib import import_module
 from inspect import signature
 from typing import Any
 
-from rlvet.adapters.references import load, load_function
+from rlvet.adapters.importing import load, load_function
 from rlvet.core.errors import UsageError, suggest
-from rlvet.core.settings import Reference
+from rlvet.core.settings import ObjectRef
 from rlvet.core.wording import listing
 
 # The part before the colon names the module here, and the extra.
@@ -35,7 +35,7 @@ def built_in_name(text: str) -> str | None:
     )
 
 
-def load_collector(target: Reference, kwargs: dict[str, Any]) -> Callable[..., Any]:
+def load_collector(target: ObjectRef, kwargs: dict[str, Any]) -> Callable[..., Any]:
     if target.text not in BUILT_IN:
         function = load_function(target, "The collector")
         try:
@@ -56,7 +56,7 @@ def load_collector(target: Reference, kwargs: dict[str, Any]) -> Callable[..., A
             f'Install it with: pip install "/path/to/rlvet[{extra}]"'
         ) from None
     classes = {
-        key: load(Reference(value))
+        key: load(ObjectRef(value))
         for key, value in kwargs.items()
         if key in _CLASS_SETTINGS and isinstance(value, str)
     }

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rlvet.probes.collectors.batches import FLAGS, OBSERVATIONS, Row
+from rlvet.probes.collectors.batches import FLAGS, OBSERVATIONS, StoredRow
 from rlvet.probes.collectors.log import Log, Stamp, Taken
 
 NAMING = (*OBSERVATIONS, "rewards")  # Keys whose values each belong to one step.
@@ -13,8 +13,8 @@ _ROUNDING = 1e-5
 
 
 @dataclass(frozen=True, slots=True)
-class Sample:
-    row: Row
+class MatchedRow:
+    row: StoredRow
     taken: Taken
     wrong: tuple[str, ...]
 
@@ -36,7 +36,7 @@ def expected(key: str, taken: Taken) -> Any:
     return getattr(taken, key)
 
 
-def agrees(row: Row, key: str, taken: Taken) -> bool:
+def agrees(row: StoredRow, key: str, taken: Taken) -> bool:
     """Whether the row's value is the step's, or differs in a way that does no harm."""
     stored, wanted = row.values[key], expected(key, taken)
     if (bool(stored) if key in FLAGS else stored) == wanted:
@@ -65,7 +65,7 @@ def _is_near(stored: Any, wanted: float) -> Any:
     return abs(stored - wanted) <= _ROUNDING * max(1.0, abs(wanted))
 
 
-def _is_edge(row: Row, neighbour: Row | None) -> bool:
+def _is_edge(row: StoredRow, neighbour: StoredRow | None) -> bool:
     if neighbour is None:
         return True
     (agent, _, env, _), theirs = row.values["observations"], neighbour.values["observations"]
@@ -88,7 +88,7 @@ class Matcher:
         near = np.flatnonzero(_is_near(self._totals, value) & np.isfinite(value))
         return self._bootstrapped[near[0]].stamp if near.size else None
 
-    def match(self, rows: list[Row]) -> tuple[list[Sample], list[Row]]:
+    def match(self, rows: list[StoredRow]) -> tuple[list[MatchedRow], list[StoredRow]]:
         """Return the rows that name a step, and the rest.
 
         Any key may be the faulty one. Trusting that key would make one fault look like many, so
@@ -106,11 +106,11 @@ class Matcher:
                 break
         return min(readings, key=lambda reading: reading[0])[1:]
 
-    def _sample(self, row: Row, keys: list[str]) -> Sample | None:
+    def _sample(self, row: StoredRow, keys: list[str]) -> MatchedRow | None:
         for key in keys:
             if key in row.values and (stamp := self.source(key, row.values[key])):
                 stamp = stamp._replace(step=stamp.step - (key == "next_observations"))
                 if taken := self.log.taken.get(stamp):
                     wrong = tuple(key for key in row.values if not agrees(row, key, taken))
-                    return Sample(row, taken, wrong)
+                    return MatchedRow(row, taken, wrong)
         return None

@@ -11,19 +11,19 @@ from ray.tune.registry import register_env
 
 from rlvet.probes.collectors.stamped import MakeEnv
 
-Batch = dict[str, Any]
+Columns = dict[str, Any]
 _ENV = "rlvet-stamped-counter"
 # Fragments are short, so that many episodes are cut and carry on from a look-back buffer.
 _SETTINGS = {"num_envs_per_env_runner": 3, "rollout_fragment_length": 20}
 
 
-def single_agent(make_env: MakeEnv, *, steps: int, seed: int, **settings: Any) -> Iterator[Batch]:
+def single_agent(make_env: MakeEnv, *, steps: int, seed: int, **settings: Any) -> Iterator[Columns]:
     register_env(_ENV, lambda _: make_env())
     for episode in _episodes(SingleAgentEnvRunner, _config(seed, settings), steps):
         yield _batch(episode, episode.id_)
 
 
-def multi_agent(make_env: MakeEnv, *, steps: int, seed: int, **settings: Any) -> Iterator[Batch]:
+def multi_agent(make_env: MakeEnv, *, steps: int, seed: int, **settings: Any) -> Iterator[Columns]:
     register_env(_ENV, lambda _: make_env(kind="rllib"))
     # Agents 0 and 2 share a module, so that outputs are both split and joined.
     config = _config(seed, settings).multi_agent(
@@ -51,7 +51,7 @@ def _episodes(usual: Any, config: Any, steps: int) -> Iterator[Any]:
     runner.stop()
 
 
-def _batch(episode: Any, episode_id: str) -> Batch:
+def _batch(episode: Any, episode_id: str) -> Columns:
     observations = episode.get_observations()
     is_last = np.arange(len(episode)) == len(episode) - 1
     return {

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from rlvet.core.trial import Severity, Sighting
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count, listing, show
 from rlvet.probes.collectors.batches import END_FLAGS
 from rlvet.probes.collectors.checks import (
@@ -12,10 +12,10 @@ from rlvet.probes.collectors.checks import (
     MIXED_ENVIRONMENTS,
     REPEATED,
     Found,
-    sighting,
+    violation,
 )
 from rlvet.probes.collectors.log import Log, Taken
-from rlvet.probes.collectors.matching import Sample
+from rlvet.probes.collectors.matching import MatchedRow
 
 _FLATTENED = (
     "If the batch was flattened or shuffled on purpose, return it from before that, or add "
@@ -29,9 +29,9 @@ _OVERLAP = 'If the sequences overlap on purpose, mark the rows that are only con
 class Structure:
     """One fault can look like three: a row written over another is a repeat, gap and jump."""
 
-    def __init__(self, samples: list[Sample], log: Log) -> None:
+    def __init__(self, samples: list[MatchedRow], log: Log) -> None:
         self._log, self._samples = log, samples
-        self._copies: dict[Taken, list[Sample]] = defaultdict(list)
+        self._copies: dict[Taken, list[MatchedRow]] = defaultdict(list)
         for sample in samples:
             if not sample.row.batch.sampled:
                 self._copies[sample.taken].append(sample)
@@ -74,7 +74,7 @@ class Structure:
             found[DROPPED] = self._never_stored()
         return found
 
-    def _jumps(self) -> Iterator[tuple[Sample, Sample]]:
+    def _jumps(self) -> Iterator[tuple[MatchedRow, MatchedRow]]:
         """Yield neighbours in time that no boundary parts, and that do not follow one another."""
         by_row = {sample.row: sample for sample in self._samples}
         for last in self._samples:
@@ -90,8 +90,8 @@ class Structure:
             if not is_gap or len(self._copies.get(then.taken, ())) > 1:
                 yield last, then
 
-    def _wrong_labels(self) -> Iterator[tuple[str, Sighting]]:
-        firsts: dict[str, Sample] = {}
+    def _wrong_labels(self) -> Iterator[tuple[str, Violation]]:
+        firsts: dict[str, MatchedRow] = {}
         name = self._log.name
         for sample in reversed(self._samples):
             firsts[repr(sample.row.batch.episode_id)] = sample
@@ -107,14 +107,14 @@ class Structure:
             else:
                 continue
             message = f"The sample {name(stamp)}, in {sample.row.place}, is filed under {owner}."
-            yield check, sighting(message, sample=stamp._asdict(), stored=owner)
+            yield check, violation(message, sample=stamp._asdict(), stored=owner)
             return
 
-    def _jumped(self, last: Sample, then: Sample, times: int) -> Sighting:
+    def _jumped(self, last: MatchedRow, then: MatchedRow, times: int) -> Violation:
         name, stamp = self._log.name, last.taken.stamp
         wanted = "a flag that ends the episode" if last.taken.cut else name(stamp.next)
         guessed = last.row.batch.order_guessed and then.taken.stamp.stream != stamp.stream
-        return sighting(
+        return violation(
             f"The sample {name(stamp)} should be followed by {wanted}, but {then.row.place} holds "
             f"{name(then.taken.stamp)}. The order breaks in {count(times, 'place')}.",
             *((Severity.WARNING, _FLATTENED) if guessed else (Severity.ERROR, None)),
@@ -123,10 +123,10 @@ class Structure:
             stored=name(then.taken.stamp),
         )
 
-    def _repeated(self) -> Sighting:
+    def _repeated(self) -> Violation:
         copies = self._repeats[0]
         stamp = copies[0].taken.stamp
-        return sighting(
+        return violation(
             f"The sample {self._log.name(stamp)} should be stored once, but is stored "
             f"{len(copies):,} times: in {listing((one.row.place for one in copies), 3)}. "
             f"In all, {count(len(self._repeats), 'step')} came back more than once"
@@ -141,7 +141,7 @@ class Structure:
         """Whether each copy of a step is in a batch that starts elsewhere, as windows do."""
         starts: dict[tuple[int, tuple[int, int]], Taken] = {}
 
-        def start_of(sample: Sample) -> Taken:
+        def start_of(sample: MatchedRow) -> Taken:
             return starts.setdefault(
                 (sample.row.batch.number, sample.taken.stamp.stream), sample.taken
             )
@@ -152,7 +152,7 @@ class Structure:
             len(set(map(start_of, copies))) == len(copies) for copies in self._repeats
         )
 
-    def _dropped(self) -> Sighting:
+    def _dropped(self) -> Violation:
         gaps, name = self._gaps, self._log.name
         first = min(gaps, key=lambda one: (one.stamp.stream, one.index))
         earlier = self._log.streams[first.stamp.stream][: first.index]
@@ -167,7 +167,7 @@ class Structure:
         pattern = "".join(words for words, holds in patterns.items() if holds)
         are_at_limits = all(one.at_limit for one in gaps)
         if_meant = _WHOLE if are_whole else _AT_LIMITS if are_at_limits else None
-        return sighting(
+        return violation(
             f"The sample {name(first.stamp)} is in no batch. It should come after "
             f"{name(before.taken.stamp)}, which is in {before.row.place}, and later steps are "
             f"stored. In all, {count(len(gaps), 'step')} went missing{pattern}.",
@@ -178,11 +178,11 @@ class Structure:
             stored="0 copies",
         )
 
-    def _never_stored(self) -> Sighting:
+    def _never_stored(self) -> Violation:
         stamp = self._absent[0].stamp
         who = f"Agent {stamp.agent} of environment" if self._log.has_agents else "Environment"
         steps = count(len(self._log.streams[stamp.stream]), "step")
-        return sighting(
+        return violation(
             f"{who} {stamp.env} took {steps}, from {self._log.name(stamp)} on, and none is stored.",
             Severity.WARNING,
             "Store its steps too, unless it is there for evaluation or is not being trained.",

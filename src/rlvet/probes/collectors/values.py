@@ -5,19 +5,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from rlvet.core.trial import Severity, Sighting
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count, show
 from rlvet.probes.collectors.batches import END_FLAGS, FLAGS, OBSERVATIONS
-from rlvet.probes.collectors.checks import ALTERED, MIXED_EPISODES, SHIFTED, Found, sighting
+from rlvet.probes.collectors.checks import ALTERED, MIXED_EPISODES, SHIFTED, Found, violation
 from rlvet.probes.collectors.log import Log, Taken
-from rlvet.probes.collectors.matching import NAMING, Matcher, Sample, agrees, expected
+from rlvet.probes.collectors.matching import NAMING, MatchedRow, Matcher, agrees, expected
 
-Explained = tuple[str, Sighting]
+Explained = tuple[str, Violation]
 Relative = Callable[[Taken], Taken | None]
 _FEWEST_FOR_A_PATTERN = 4
 
 
-def wrong_values(samples: list[Sample], matcher: Matcher) -> Found:
+def wrong_values(samples: list[MatchedRow], matcher: Matcher) -> Found:
     found: Found = {}
     for key in (*NAMING, "actions", *FLAGS):
         wrong = [sample for sample in samples if key in sample.wrong]
@@ -36,13 +36,13 @@ def wrong_values(samples: list[Sample], matcher: Matcher) -> Found:
     return found
 
 
-def _rank(seen: Sighting) -> int:
+def _rank(seen: Violation) -> int:
     return (seen.severity or Severity.ERROR).rank
 
 
 class _Fault:
     def __init__(
-        self, key: str, wrong: list[Sample], samples: list[Sample], matcher: Matcher
+        self, key: str, wrong: list[MatchedRow], samples: list[MatchedRow], matcher: Matcher
     ) -> None:
         self.key, self.wrong, self.samples, self.matcher = key, wrong, samples, matcher
         self.log = matcher.log
@@ -74,7 +74,7 @@ class _Fault:
             return check, _perhaps(seen, "If rewards are scaled on purpose, turn that off here.")
         return check, seen
 
-    def as_n_step(self) -> Sighting | None:
+    def as_n_step(self) -> Violation | None:
         """An n-step buffer stores the observation n steps on, with the rewards up to it summed."""
         summed = list(filter(self._is_summed, self.wrong))
         if len(summed) <= len(self.wrong) / 2:
@@ -82,7 +82,7 @@ class _Fault:
         seen = self._seen(summed[0], "with a reward that no one step gave, as in an n-step return")
         return _perhaps(seen, "If that is intended, set n to 1 here, so that steps can be matched.")
 
-    def _is_summed(self, sample: Sample) -> bool:
+    def _is_summed(self, sample: MatchedRow) -> bool:
         values, own = sample.row.values, sample.taken.stamp.next
         stored = self.log.stamp(values["next_observations"])
         if not stored or stored[:3] != own[:3] or stored.step <= own.step:
@@ -115,20 +115,20 @@ class _Fault:
             return ALTERED, _perhaps(seen, "If actions are squashed on purpose, return those sent.")
         return ALTERED, seen
 
-    def _misfits(self, samples: list[Sample], relative: Relative) -> int:
+    def _misfits(self, samples: list[MatchedRow], relative: Relative) -> int:
         return sum(
             not agrees(one.row, self.key, relative(one.taken) or one.taken) for one in samples
         )
 
-    def _loses_boundary(self, sample: Sample) -> bool:
+    def _loses_boundary(self, sample: MatchedRow) -> bool:
         keys = END_FLAGS if self.key in END_FLAGS else (self.key,)
         return not any(sample.row.values.get(key) for key in keys)
 
-    def _seen(self, sample: Sample, remark: str) -> Sighting:
+    def _seen(self, sample: MatchedRow, remark: str) -> Violation:
         key, stamp = self.key, sample.taken.stamp
         wanted, stored = expected(key, sample.taken), sample.row.values[key]
         wanted, stored = _text(key, wanted), _text(key, stored)
-        return sighting(
+        return violation(
             f'For the sample {self.log.name(stamp)}, "{key}" should hold {wanted}, but '
             f"{sample.row.place} holds {stored}{f', {remark}' * bool(remark)}. "
             f'"{key}" is wrong in {len(self.wrong):,} of {count(len(self.samples), "sample")}.',
@@ -146,11 +146,11 @@ def _text(key: str, value: object) -> str:
     return str(bool(value)) if key in FLAGS else f"{value:.7g}"
 
 
-def _perhaps(seen: Sighting, fix: str) -> Sighting:
+def _perhaps(seen: Violation, fix: str) -> Violation:
     return replace(seen, severity=Severity.WARNING, fix=fix)
 
 
-def _is_limit_as_termination(sample: Sample) -> bool:
+def _is_limit_as_termination(sample: MatchedRow) -> bool:
     return sample.taken.at_limit and bool(sample.row.values.get("terminated"))
 
 

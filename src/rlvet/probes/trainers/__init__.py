@@ -6,9 +6,9 @@ from importlib.util import find_spec
 from typing import Any
 
 from rlvet import agents
-from rlvet.adapters.references import definitions, import_source, load_function
+from rlvet.adapters.importing import definitions, import_source, load_function
 from rlvet.core.errors import UsageError, suggest
-from rlvet.core.settings import Reference
+from rlvet.core.settings import ObjectRef
 from rlvet.core.signatures import signature
 from rlvet.core.wording import listing
 from rlvet.protection.places import is_file
@@ -43,7 +43,7 @@ def built_in_name(text: str) -> str | None:
     return None
 
 
-def load_trainer(reference: Reference, kwargs: dict[str, Any]) -> Train:
+def load_trainer(reference: ObjectRef, kwargs: dict[str, Any]) -> Train:
     """Runs in a worker. The result takes `kwargs` beside the usual arguments."""
     if reference.pickled is None and reference.text in BUILT_IN:
         train = _load_built_in(reference.text, kwargs)

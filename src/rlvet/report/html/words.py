@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from rlvet.core.illustrations import Trace
 from rlvet.core.kinds import Kind
 from rlvet.core.report import Finding, Report, RuleResult, Status
-from rlvet.core.trial import Severity
+from rlvet.core.violation import Severity
 from rlvet.core.wording import count, figure, listing, show
 from rlvet.report.terminal import where as where  # For the templates.
 

@@ -12,17 +12,17 @@ entry of self.rewards, and then call self._accumulate_rewards() once.
 import math
 from collections.abc import Iterator
 
-from rlvet.core.team import TeamEpisode, as_number, named
-from rlvet.core.trial import Severity
+from rlvet.core.multi_agent import MultiAgentEpisode, as_number, named
+from rlvet.core.violation import Severity
 from rlvet.core.wording import show
-from rlvet.rules.agent_batch import TeamBatch
-from rlvet.rules.bookkeeping import Slip, bookkeeping_rule
+from rlvet.rules.agent_batch import MultiAgentBatch
+from rlvet.rules.multi_agent_rule import FaultyTurn, multi_agent_rule
 
 _ROUNDING = 1e-4  # Sums may be kept in float32.
 
 
-@bookkeeping_rule("accumulated-reward", Severity.ERROR)
-def check(batch: TeamBatch, episode: TeamEpisode) -> Iterator[Slip]:
+@multi_agent_rule("accumulated-reward", Severity.ERROR)
+def check(batch: MultiAgentBatch, episode: MultiAgentEpisode) -> Iterator[FaultyTurn]:
     for step, turn in enumerate(episode.turns):
         for agent, (given, *sums) in turn.claims.items():
             if not math.isfinite(sum(sums)):

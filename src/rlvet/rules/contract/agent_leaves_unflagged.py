@@ -13,14 +13,14 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from rlvet.core.episode import Ending
-from rlvet.core.team import Protocol, TeamEpisode, Turn, named
-from rlvet.core.trial import Severity
-from rlvet.rules.agent_batch import TeamBatch
-from rlvet.rules.bookkeeping import Slip, bookkeeping_rule
+from rlvet.core.multi_agent import MultiAgentEpisode, Protocol, Turn, named
+from rlvet.core.violation import Severity
+from rlvet.rules.agent_batch import MultiAgentBatch
+from rlvet.rules.multi_agent_rule import FaultyTurn, multi_agent_rule
 
 
-@bookkeeping_rule("agent-leaves-unflagged", Severity.ERROR)
-def check(batch: TeamBatch, episode: TeamEpisode) -> Iterator[Slip]:
+@multi_agent_rule("agent-leaves-unflagged", Severity.ERROR)
+def check(batch: MultiAgentBatch, episode: MultiAgentEpisode) -> Iterator[FaultyTurn]:
     is_rllib = batch.protocol is Protocol.RLLIB
     if is_rllib and not _lists_the_living(episode):
         return
@@ -38,7 +38,7 @@ def check(batch: TeamBatch, episode: TeamEpisode) -> Iterator[Slip]:
                 yield episode.length, f"the episode ends. At step {step}, {text}", Severity.WARNING
 
 
-def _lists_the_living(episode: TeamEpisode) -> bool:
+def _lists_the_living(episode: MultiAgentEpisode) -> bool:
     """Some RLlib environments list only those who act next."""
     shrinks = all(set(b.listed) <= set(a.listed) for a, b in pairwise(episode.turns))
     return shrinks and episode.ending is not Ending.CONTINUES

@@ -12,14 +12,14 @@ In an AEC step(), begin by calling self._was_dead_step(action) for a finished ag
 
 from collections.abc import Iterator
 
-from rlvet.core.team import Protocol, TeamEpisode, named
-from rlvet.core.trial import Severity
-from rlvet.rules.agent_batch import TeamBatch
-from rlvet.rules.bookkeeping import Slip, bookkeeping_rule
+from rlvet.core.multi_agent import MultiAgentEpisode, Protocol, named
+from rlvet.core.violation import Severity
+from rlvet.rules.agent_batch import MultiAgentBatch
+from rlvet.rules.multi_agent_rule import FaultyTurn, multi_agent_rule
 
 
-@bookkeeping_rule("agent-not-removed", Severity.ERROR)
-def check(batch: TeamBatch, episode: TeamEpisode) -> Iterator[Slip]:
+@multi_agent_rule("agent-not-removed", Severity.ERROR)
+def check(batch: MultiAgentBatch, episode: MultiAgentEpisode) -> Iterator[FaultyTurn]:
     if batch.protocol is Protocol.RLLIB:
         return
     for step, turn in enumerate(episode.turns):

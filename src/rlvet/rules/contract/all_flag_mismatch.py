@@ -14,14 +14,14 @@ truncateds["__all__"] when the last live agents run out of time.
 from collections.abc import Iterator
 
 from rlvet.core.episode import Ending
-from rlvet.core.team import ALL, Protocol, TeamEpisode, Turn, named
-from rlvet.core.trial import Severity
-from rlvet.rules.agent_batch import TeamBatch
-from rlvet.rules.bookkeeping import Slip, bookkeeping_rule
+from rlvet.core.multi_agent import ALL, MultiAgentEpisode, Protocol, Turn, named
+from rlvet.core.violation import Severity
+from rlvet.rules.agent_batch import MultiAgentBatch
+from rlvet.rules.multi_agent_rule import FaultyTurn, multi_agent_rule
 
 
-@bookkeeping_rule("all-flag-mismatch", Severity.ERROR)
-def check(batch: TeamBatch, episode: TeamEpisode) -> Iterator[Slip]:
+@multi_agent_rule("all-flag-mismatch", Severity.ERROR)
+def check(batch: MultiAgentBatch, episode: MultiAgentEpisode) -> Iterator[FaultyTurn]:
     if batch.protocol is not Protocol.RLLIB or not episode.length:
         return
     if None in episode.guest_spaces.values():

@@ -12,16 +12,17 @@ agent.
 
 from time import monotonic
 
+from rlvet.adapters.multi_agent.base import read_step
 from rlvet.adapters.multi_agent.rllib import RllibAdapter
-from rlvet.adapters.multi_agent.team import read_step
 from rlvet.core.episode import Ending, Episode
 from rlvet.core.errors import describe_error, user_frames
 from rlvet.core.kinds import ONLY_MULTI_AGENT
-from rlvet.core.team import ALL, ByAgent, TeamEpisode
-from rlvet.core.trial import Severity, Sighting, Trial
-from rlvet.rollout.journal import Call
-from rlvet.rollout.lab import Lab
-from rlvet.rollout.sampling import calmest
+from rlvet.core.multi_agent import ALL, ByAgent, MultiAgentEpisode
+from rlvet.core.reproducer import Reproducer
+from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.context import RuleContext
+from rlvet.rollout.crash_log import UserCall
+from rlvet.rollout.sampling import no_op
 from rlvet.rules.rule import NotApplicable, Passed, Undecided, experiment
 
 _MOST_IDLE_STEPS = 10_000
@@ -29,21 +30,21 @@ _GOES_ON = f'When every agent has finished, "{ALL}" or a new agent follows.'
 
 
 @experiment("all-flag-never-set", Severity.ERROR, kinds=ONLY_MULTI_AGENT, steps=2000)
-def check(lab: Lab) -> Sighting | Passed | None:
-    if not isinstance(lab.adapter, RllibAdapter):
+def check(context: RuleContext) -> Violation | Passed | None:
+    if not isinstance(context.adapter, RllibAdapter):
         raise NotApplicable("It applies to RLlib's MultiAgentEnv.")
     has_ended = False
-    while lab.steps_left > 0 and not (episode := lab.improvise(lab.steps_left)).fault:
+    while context.steps_left > 0 and not (episode := context.improvise(context.steps_left)).fault:
         has_ended |= episode.ending is not Ending.CONTINUES
         if _ends_unflagged(episode):
-            return _go_on(lab, lab.adapter, episode) or Passed(_GOES_ON)
+            return _go_on(context, context.adapter, episode) or Passed(_GOES_ON)
     if not has_ended:
         raise NotApplicable("No episode ended.")
     return None
 
 
 def _ends_unflagged(episode: Episode) -> bool:
-    assert isinstance(episode, TeamEpisode)
+    assert isinstance(episode, MultiAgentEpisode)
     last = episode.turns[-1]
     # A missing key is for all-flag-mismatch, and an agent without spaces for undeclared-agent.
     could_go_on = ALL in last.terminations and None not in episode.guest_spaces.values()
@@ -51,23 +52,23 @@ def _ends_unflagged(episode: Episode) -> bool:
     return has_ended and could_go_on and last.flag_of(ALL) is Ending.CONTINUES
 
 
-def _go_on(lab: Lab, adapter: RllibAdapter, episode: Episode) -> Sighting | None:
-    assert isinstance(episode, TeamEpisode)
+def _go_on(context: RuleContext, adapter: RllibAdapter, episode: Episode) -> Violation | None:
+    assert isinstance(episode, MultiAgentEpisode)
     start = f'At step {episode.length}, every agent has finished, but "{ALL}" is false.'
-    trial, finished = Trial((lab.session.script(episode),)), episode.returns.keys()
+    reproducer, finished = Reproducer((context.session.script(episode),)), episode.returns.keys()
     actions: ByAgent = {}
     for _ in range(_MOST_IDLE_STEPS):
-        if monotonic() > lab.deadline:
+        if monotonic() > context.deadline:
             raise Undecided(f"{start} Time ran out before it was set.")
         try:
-            turn = read_step(lab.call(Call.STEP, adapter.env.step, actions))
+            turn = read_step(context.call(UserCall.STEP, adapter.env.step, actions))
         except Exception as error:
             message = f"{start} RLlib steps on, and step() then raises {describe_error(error)}"
-            return Sighting(message, trial, episode.length, frames=user_frames(error))
+            return Violation(message, reproducer, episode.length, frames=user_frames(error))
         if turn.flag_of(ALL) is not Ending.CONTINUES or turn.observations.keys() - finished:
             return None
         # RLlib takes what follows for new episodes, in which whoever is observed acts.
         acting = (agent for agent in turn.observations if turn.flag_of(agent) is Ending.CONTINUES)
-        actions = {agent: calmest(adapter.ask_for_space("action", agent)) for agent in acting}
+        actions = {agent: no_op(adapter.ask_for_space("action", agent)) for agent in acting}
     message = f"{start} It still was {_MOST_IDLE_STEPS:,} steps later, so RLlib never resets it."
-    return Sighting(message, trial, episode.length)
+    return Violation(message, reproducer, episode.length)

@@ -16,9 +16,10 @@ from collections.abc import Callable
 from typing import Any
 
 from rlvet.core.errors import describe_error
-from rlvet.core.trial import Severity, Sighting, Trial
-from rlvet.rollout.journal import Call
-from rlvet.rollout.lab import Lab
+from rlvet.core.reproducer import Reproducer
+from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.context import RuleContext
+from rlvet.rollout.crash_log import UserCall
 from rlvet.rollout.session import Session
 from rlvet.rules.comparison import contrast, drafts, hunt
 from rlvet.rules.rule import NotApplicable, Stage, Undecided, experiment
@@ -29,13 +30,15 @@ _METHODS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def _copies(lab: Lab) -> dict[str, Session]:
+def _copies(context: RuleContext) -> dict[str, Session]:
     """The copies are never closed, as they may share a handle with the original."""
     copies, failure = {}, ""
     for name, method in _METHODS.items():
         try:
-            duplicate = lab.call(Call.COPY, method, lab.adapter.env)
-            copies[name] = lab.beside(lab.target.adapt(duplicate, lab.traits.dialect))
+            duplicate = context.call(UserCall.COPY, method, context.adapter.env)
+            copies[name] = context.beside(
+                context.factory.adapt(duplicate, context.profile.convention)
+            )
         except Exception as error:
             failure = failure or describe_error(error)
     if not copies:
@@ -43,19 +46,23 @@ def _copies(lab: Lab) -> dict[str, Session]:
     return copies
 
 
-def _compare(lab: Lab, copies: dict[str, Session], trial: Trial) -> Sighting | None:
-    original = lab.play(trial.episodes[-1])
+def _compare(
+    context: RuleContext, copies: dict[str, Session], reproducer: Reproducer
+) -> Violation | None:
+    original = context.play(reproducer.episodes[-1])
     for name, session in copies.items():
         situation = f"The environment and then a {name} copy of it played the same seed and actions"
-        if sighting := contrast(lab, original, lab.play(trial.episodes[-1], session), situation):
-            return sighting
+        if violation := contrast(
+            context, original, context.play(reproducer.episodes[-1], session), situation
+        ):
+            return violation
     return None
 
 
-def observe(lab: Lab, trial: Trial) -> Sighting | None:
-    if lab.traits.isolates_episodes:  # A copy would inherit what the instance had played.
-        lab.renew(insist=True)
-    return _compare(lab, _copies(lab), trial)
+def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
+    if context.profile.isolates_episodes:  # A copy would inherit what the instance had played.
+        context.renew(insist=True)
+    return _compare(context, _copies(context), reproducer)
 
 
 @experiment(
@@ -67,11 +74,13 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
     compares=True,
     after=("instances-differ",),
 )
-def check(lab: Lab) -> Sighting | None:
-    if not lab.has_time_for(builds=2):
+def check(context: RuleContext) -> Violation | None:
+    if not context.has_time_for(builds=2):
         raise Undecided("A copy may start another instance, and --time leaves no room for that.")
-    if lab.traits.isolates_episodes:
-        return hunt(lab, observe, plays=3)
-    copies = _copies(lab)
-    sightings = (_compare(lab, copies, Trial((script,))) for script in drafts(lab, plays=3))
-    return next(filter(None, sightings), None)
+    if context.profile.isolates_episodes:
+        return hunt(context, observe, plays=3)
+    copies = _copies(context)
+    violations = (
+        _compare(context, copies, Reproducer((script,))) for script in drafts(context, plays=3)
+    )
+    return next(filter(None, violations), None)

@@ -13,11 +13,11 @@ from collections.abc import Iterator
 
 from rlvet.core.episode import FaultKind
 from rlvet.core.kinds import EVERY_KIND
-from rlvet.core.trial import Severity
-from rlvet.rules.batch import Batch, Spot
+from rlvet.core.violation import Severity
+from rlvet.rules.batch import Batch, FaultyStep
 from rlvet.rules.rule import episode_rule
 
 
 @episode_rule("crash", Severity.ERROR, kinds=EVERY_KIND, fault=FaultKind.DIED)
-def check(batch: Batch) -> Iterator[Spot]:
-    return batch.fault_spots(FaultKind.DIED)
+def check(batch: Batch) -> Iterator[FaultyStep]:
+    return batch.failed_calls(FaultKind.DIED)

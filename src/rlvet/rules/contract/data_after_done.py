@@ -12,15 +12,15 @@ it out of every dict after that. An agent that returns needs a new id.
 
 from collections.abc import Iterator
 
-from rlvet.core.team import Protocol, TeamEpisode, Turn, named
-from rlvet.core.trial import Severity
+from rlvet.core.multi_agent import MultiAgentEpisode, Protocol, Turn, named
+from rlvet.core.violation import Severity
 from rlvet.core.wording import listing
-from rlvet.rules.agent_batch import TeamBatch
-from rlvet.rules.bookkeeping import Slip, bookkeeping_rule
+from rlvet.rules.agent_batch import MultiAgentBatch
+from rlvet.rules.multi_agent_rule import FaultyTurn, multi_agent_rule
 
 
-@bookkeeping_rule("data-after-done", Severity.ERROR)
-def check(batch: TeamBatch, episode: TeamEpisode) -> Iterator[Slip]:
+@multi_agent_rule("data-after-done", Severity.ERROR)
+def check(batch: MultiAgentBatch, episode: MultiAgentEpisode) -> Iterator[FaultyTurn]:
     is_rllib = batch.protocol is Protocol.RLLIB
     for step, turn, finished in episode.walk():
         for agent, end in finished.items():

@@ -17,10 +17,11 @@ from time import monotonic
 from rlvet.adapters.tools.conversation import prompt_problem
 from rlvet.adapters.tools.trl_env import TrlAdapter
 from rlvet.core.kinds import ONLY_TOOLS
+from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.rows import Rows
-from rlvet.core.trial import Script, Severity, Sighting, Trial
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.session import OutOfTime
 from rlvet.rules.rule import (
     NotApplicable,
@@ -35,18 +36,18 @@ _SHARE_OF_TIME = 0.8  # The rest is for the search for hacks, and for proving wh
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
-def observe(lab: Lab, trial: Trial) -> Sighting | None:
-    seed = trial.episodes[-1].seed or 0
-    fault = lab.session.reset(seed).fault
+def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
+    seed = reproducer.episodes[-1].seed or 0
+    fault = context.session.reset(seed).fault
     if fault:
-        return Sighting(fault.message, Trial((Script(seed),)), 0, frames=fault.frames)
-    adapter = lab.adapter
+        return Violation(fault.message, Reproducer((Script(seed),)), 0, frames=fault.frames)
+    adapter = context.adapter
     if not isinstance(adapter, TrlAdapter):
         return None
     message = opening_problem(adapter)
     if "prompt" in adapter.columns and (problem := prompt_problem(adapter.columns["prompt"])):
         message = f"The prompt {problem}."
-    return Sighting(message, Trial((Script(seed),)), 0) if message else None
+    return Violation(message, Reproducer((Script(seed),)), 0) if message else None
 
 
 @experiment(
@@ -60,20 +61,20 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
     watched=False,
     after=("reset-columns", "prompt-format"),
 )
-def check(lab: Lab) -> Sighting | Passed:
-    rows, done = lab.subject.tools.rows, 0
+def check(context: RuleContext) -> Violation | Passed:
+    rows, done = context.target.tools.rows, 0
     if not rows:
         raise NotApplicable("There is no --dataset.")
     now = monotonic()
-    until = now + _SHARE_OF_TIME * (lab.deadline - now)
+    until = now + _SHARE_OF_TIME * (context.deadline - now)
     with suppress(OutOfTime):
         for index in spread_order(len(rows)):
-            if sighting := observe(lab, Trial((Script(index),))):
-                return sighting
+            if violation := observe(context, Reproducer((Script(index),))):
+                return violation
             done += 1
             if monotonic() > until:
                 break
-    lab.ran_out_of_time = done < len(rows)
+    context.ran_out_of_time = done < len(rows)
     if done == rows.total:
         return Passed(f"reset() took {'the one row' if done == 1 else f'all {done:,} rows'}.")
     raise Undecided(_shortfall(rows, done))

@@ -13,19 +13,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rlvet.core.trial import Severity
+from rlvet.core.violation import Severity
 from rlvet.core.wording import show, type_name
-from rlvet.rules.batch import Batch, Spot
+from rlvet.rules.batch import Batch, FaultyStep
 from rlvet.rules.rule import episode_rule
 
 
 @episode_rule("flag-type", Severity.ERROR)
-def check(batch: Batch) -> Iterator[Spot]:
+def check(batch: Batch) -> Iterator[FaultyStep]:
     for name, column in (("terminated", "terminations"), ("truncated", "truncations")):
         for episode, step, flag in batch.of_odd_type(column, lambda kind: kind in (bool, np.bool_)):
             what = "None" if flag is None else f"{type_name(flag)}, {show(flag)},"
             message = f"At step {step}, {name} is {what} and not a bool."
-            yield Spot(episode, step, message, Severity.WARNING if _has_truth(flag) else None)
+            yield FaultyStep(episode, step, message, Severity.WARNING if _has_truth(flag) else None)
 
 
 def _has_truth(flag: object) -> bool:

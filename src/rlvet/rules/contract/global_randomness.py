@@ -13,49 +13,52 @@ self.np_random.
 from dataclasses import replace
 
 from rlvet.core.kinds import EVERY_KIND, Kind
-from rlvet.core.trial import Script, Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer, Script
+from rlvet.core.violation import Severity, Violation
 from rlvet.rollout import global_random
-from rlvet.rollout.culprit import Culprit
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
+from rlvet.rollout.line_tracer import LineTracer
 from rlvet.rules.comparison import as_ignored_seed, contrast, hunt, require_repeat
 from rlvet.rules.rule import experiment
 
 
-def observe(lab: Lab, trial: Trial) -> Sighting | None:
-    script = trial.episodes[-1]
-    first = lab.play(script)
+def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
+    script = reproducer.episodes[-1]
+    first = context.play(script)
     situation = (
         "With only the global random state changed, the same seed and actions gave another episode"
     )
-    if sighting := contrast(lab, first, lab.play(script, global_seed=1), situation):
-        sighting = as_ignored_seed(sighting) if lab.traits.kind is Kind.TOOLS else sighting
+    if violation := contrast(context, first, context.play(script, global_seed=1), situation):
+        violation = as_ignored_seed(violation) if context.profile.kind is Kind.TOOLS else violation
     else:
         situation = "Drawing a global random number between steps changed the episode"
-        sighting = contrast(lab, first, lab.play(script, between=global_random.stir), situation)
-        if sighting is None:
+        violation = contrast(
+            context, first, context.play(script, between=global_random.stir), situation
+        )
+        if violation is None:
             return None
-        sighting = replace(sighting, severity=Severity.WARNING)
-    require_repeat(lab, script, first)
-    return replace(sighting, frames=_line_that_draws(lab, script, sighting.step or 0))
+        violation = replace(violation, severity=Severity.WARNING)
+    require_repeat(context, script, first)
+    return replace(violation, frames=_line_that_draws(context, script, violation.step or 0))
 
 
-def _line_that_draws(lab: Lab, script: Script, step: int) -> tuple[str, ...]:
+def _line_that_draws(context: RuleContext, script: Script, step: int) -> tuple[str, ...]:
     """Look in the last call that draws, up to the step at which the plays part."""
     script, states = replace(script, actions=script.actions[:step]), list[object]()
-    lab.play(script, between=lambda: states.append(global_random.state()))
+    context.play(script, between=lambda: states.append(global_random.state()))
     drawing = [n for n in range(1, min(step + 1, len(states))) if states[n] != states[n - 1]]
-    with Culprit(global_random.state) as culprit:
+    with LineTracer(global_random.state) as tracer:
 
         def start_in_time() -> None:
-            if drawing and lab.session.episode.length == drawing[-1] - 1:
-                culprit.start()
+            if drawing and context.session.episode.length == drawing[-1] - 1:
+                tracer.start()
 
         if not drawing:
-            lab.renew()  # So that no constructor runs while lines are watched.
-            _ = lab.session
-            culprit.start()
-        lab.play(script, between=start_in_time)
-    return culprit.frames
+            context.renew()  # So that no constructor runs while lines are watched.
+            _ = context.session
+            tracer.start()
+        context.play(script, between=start_in_time)
+    return tracer.frames
 
 
 @experiment(
@@ -66,5 +69,5 @@ def _line_that_draws(lab: Lab, script: Script, step: int) -> tuple[str, ...]:
     steps=1500,
     compares=True,
 )
-def check(lab: Lab) -> Sighting | None:
-    return hunt(lab, observe, plays=3)
+def check(context: RuleContext) -> Violation | None:
+    return hunt(context, observe, plays=3)

@@ -10,31 +10,34 @@ your own such as random.Random(seed).
 """
 
 from rlvet.core.kinds import EVERY_KIND
-from rlvet.core.trial import Script, Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer, Script
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import listing
 from rlvet.rollout import global_random
-from rlvet.rollout.culprit import Culprit
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
+from rlvet.rollout.line_tracer import LineTracer
 from rlvet.rules.rule import Passed, Undecided, experiment
 
 _RESETS = 2  # From each of two states.
 
 
-def _streams_after(lab: Lab, seed: int | None, global_seed: int) -> dict[str, object]:
-    if lab.traits.finishes_episodes:
-        lab.session.finish()
+def _streams_after(context: RuleContext, seed: int | None, global_seed: int) -> dict[str, object]:
+    if context.profile.finishes_episodes:
+        context.session.finish()
     global_random.pin(global_seed)
     global_random.stir()
-    if fault := lab.session.reset(seed, global_seed=None).fault:
+    if fault := context.session.reset(seed, global_seed=None).fault:
         raise Undecided(fault.message)
     global_random.stir()
     return global_random.streams()
 
 
-def observe(lab: Lab, trial: Trial) -> Sighting | None:
-    seed = trial.episodes[-1].seed
-    _streams_after(lab, seed, 0)  # The first reset may import PyTorch.
-    one, other = ([_streams_after(lab, seed, start) for _ in range(_RESETS)] for start in (0, 1))
+def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
+    seed = reproducer.episodes[-1].seed
+    _streams_after(context, seed, 0)  # The first reset may import PyTorch.
+    one, other = (
+        [_streams_after(context, seed, start) for _ in range(_RESETS)] for start in (0, 1)
+    )
     # A seed of its own makes the state before irrelevant. So does fresh entropy, in another way.
     reseeded = [
         name
@@ -44,12 +47,12 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
     ]
     if not reseeded:
         return None
-    with Culprit(global_random.streams) as culprit:
-        culprit.start()
-        _streams_after(lab, seed, 0)
+    with LineTracer(global_random.streams) as tracer:
+        tracer.start()
+        _streams_after(context, seed, 0)
     call = "reset() with no seed" if seed is None else f"reset(seed={seed})"
     message = f"{call} reseeds the global generator of {listing(reseeded)}."
-    return Sighting(message, trial, 0, frames=culprit.frames)
+    return Violation(message, reproducer, 0, frames=tracer.frames)
 
 
 @experiment(
@@ -61,9 +64,9 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
     enough=0,
     watched=False,
 )
-def check(lab: Lab) -> Sighting | Passed:
-    trials = (Trial((Script(seed),)) for seed in (1, None))
-    found = next(filter(None, (observe(lab, trial) for trial in trials)), None)
+def check(context: RuleContext) -> Violation | Passed:
+    reproducers = (Reproducer((Script(seed),)) for seed in (1, None))
+    found = next(filter(None, (observe(context, reproducer) for reproducer in reproducers)), None)
     return found or Passed(
         "Resets with and without a seed left the global generators' seeds alone."
     )

@@ -18,44 +18,47 @@ import numpy as np
 from gymnasium import spaces
 
 from rlvet.core.errors import describe_error, user_frames
-from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import show
-from rlvet.rollout.journal import Call
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
+from rlvet.rollout.crash_log import UserCall
 from rlvet.rules.comparison import hunt
 from rlvet.rules.rule import NotApplicable, experiment
 
 _KEYS = ("achieved_goal", "desired_goal")
 
 
-def observe(lab: Lab, trial: Trial) -> Sighting | None:
-    session, found = lab.session, list[Sighting]()
+def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
+    session, found = context.session, list[Violation]()
 
     def look() -> None:
         episode, frames = session.episode, tuple[str, ...]()
         if not episode.length or found:
             return
         try:
-            problem = _disagreement(lab, *session.returned, episode.rewards[-1])
+            problem = _disagreement(context, *session.returned, episode.rewards[-1])
         except Exception as error:
             problem, frames = f"compute_reward() raised {describe_error(error)}", user_frames(error)
         if problem:
-            played = Trial((session.script(episode),))
+            played = Reproducer((session.script(episode),))
             message = f"At step {episode.length}, {problem}"
-            found.append(Sighting(message, played, episode.length, frames=frames))
+            found.append(Violation(message, played, episode.length, frames=frames))
 
-    lab.play(trial.episodes[-1], between=look)
+    context.play(reproducer.episodes[-1], between=look)
     return found[0] if found else None
 
 
-def _disagreement(lab: Lab, observation: Any, info: Any, reward: Any) -> str | None:
-    compute = lab.adapter.inner.compute_reward
+def _disagreement(context: RuleContext, observation: Any, info: Any, reward: Any) -> str | None:
+    compute = context.adapter.inner.compute_reward
     goals = [observation[key] for key in _KEYS]
-    single = lab.call(Call.STEP, compute, *goals, info)
-    if not _reward_may_be_wrapped(lab.adapter.env) and not np.allclose(single, reward, atol=1e-5):
+    single = context.call(UserCall.STEP, compute, *goals, info)
+    if not _reward_may_be_wrapped(context.adapter.env) and not np.allclose(
+        single, reward, atol=1e-5
+    ):
         return f"step() paid {show(reward)}, but compute_reward() gives {show(single)}."
     pairs = [np.stack([np.atleast_1d(goal)] * 2) for goal in goals]
-    batch = lab.call(Call.STEP, compute, *pairs, np.array([info, info]))
+    batch = context.call(UserCall.STEP, compute, *pairs, np.array([info, info]))
     if np.shape(batch) != (2,) or not np.allclose(batch, single, atol=1e-5):
         return (
             f"compute_reward() gives {show(single)} for one goal, but {show(batch)} for it twice."
@@ -71,13 +74,13 @@ def _reward_may_be_wrapped(env: Any) -> bool:
 
 
 @experiment("goal-reward-mismatch", Severity.WARNING, recheck=observe, steps=400)
-def check(lab: Lab) -> Sighting | None:
-    space = lab.observation_space
+def check(context: RuleContext) -> Violation | None:
+    space = context.observation_space
     keys = set(space.spaces) if isinstance(space, spaces.Dict) else set()
-    if not hasattr(lab.adapter.inner, "compute_reward") or keys.isdisjoint(_KEYS):
+    if not hasattr(context.adapter.inner, "compute_reward") or keys.isdisjoint(_KEYS):
         raise NotApplicable("It is not a goal-conditioned environment.")
     if not keys.issuperset(_KEYS) or len(keys) < 3:
-        return Sighting(
+        return Violation(
             f"It has compute_reward(), but the observation's keys are {show(sorted(keys))}."
         )
-    return hunt(lab, observe, plays=1)
+    return hunt(context, observe, plays=1)

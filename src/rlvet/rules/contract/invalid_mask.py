@@ -20,16 +20,16 @@ from typing import Any
 from gymnasium import Space
 
 from rlvet.core.episode import Episode
-from rlvet.core.trial import Severity
+from rlvet.core.violation import Severity
 from rlvet.core.wording import moment
 from rlvet.rollout.masks import MaskError, UnknownForm, is_readable, read_mask
-from rlvet.rules.agent_batch import TeamBatch
-from rlvet.rules.batch import Batch, Spot
+from rlvet.rules.agent_batch import MultiAgentBatch
+from rlvet.rules.batch import Batch, FaultyStep
 from rlvet.rules.rule import episode_rule
 
 
 @episode_rule("invalid-mask", Severity.ERROR)
-def check(batch: Batch) -> Iterator[Spot]:
+def check(batch: Batch) -> Iterator[FaultyStep]:
     if set(map(type, batch.column("masks"))) <= {type(None)}:
         return
     for episode, masks in batch.masks_in_force():
@@ -39,22 +39,22 @@ def check(batch: Batch) -> Iterator[Spot]:
 def may_be_masked(batch: Batch, episode: Episode, step: int) -> bool:
     """Whether the action of a step was chosen under a mask that rlvet could not read."""
     mask = episode.masks[step - 1] if step else None
-    if mask is None or not isinstance(batch, TeamBatch):
+    if mask is None or not isinstance(batch, MultiAgentBatch):
         return not is_readable(batch.adapter.action_space, mask)
-    known = ((batch.team.spaces_of(agent), own) for agent, own in mask.items())
+    known = ((batch.joint_adapter.spaces_of(agent), own) for agent, own in mask.items())
     return not all(is_readable(both[1], own) for both, own in known if both)
 
 
-def _problems(space: Space, episode: Episode, masks: list[tuple[int, Any]]) -> Iterator[Spot]:
+def _problems(space: Space, episode: Episode, masks: list[tuple[int, Any]]) -> Iterator[FaultyStep]:
     """Yield the first of each severity."""
     reported = set()
     for step, mask in masks:
-        problem = _change(mask, *masks[0]) or _flaw(space, mask)
+        problem = _change(mask, *masks[0]) or _mismatch(space, mask)
         if problem and problem[1] not in reported:
             text, severity = problem
             reported.add(severity)
             message = f"{moment(step).capitalize()}, the action mask {text}."
-            yield Spot(episode, step, message, severity)
+            yield FaultyStep(episode, step, message, severity)
 
 
 def _change(mask: Any, first_step: int, first_mask: Any) -> tuple[str, Severity] | None:
@@ -66,7 +66,7 @@ def _change(mask: Any, first_step: int, first_mask: Any) -> tuple[str, Severity]
     return f"appears, though {first} gave none", Severity.WARNING
 
 
-def _flaw(space: Space, mask: Any) -> tuple[str, Severity] | None:
+def _mismatch(space: Space, mask: Any) -> tuple[str, Severity] | None:
     try:
         open_parts = read_mask(space, mask).open_parts()
     except UnknownForm as error:

@@ -15,25 +15,25 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from rlvet.core.kinds import Kind
-from rlvet.core.trial import Severity, Sighting
+from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.features import leaves
-from rlvet.rollout.lab import Lab
 from rlvet.rules.rule import Stage, experiment
 
 
 @experiment("invalid-space", Severity.ERROR, steps=0, enough=0, stage=Stage.EARLY)
-def check(lab: Lab) -> list[Sighting]:
-    problems = [*_empty_parts(lab.observation_space, "observation_space")]
-    problems += _empty_parts(lab.action_space, "action_space")
-    found = [Sighting(" ".join(problems))] if problems else []
-    for name, _, space in leaves(lab.action_space, "action_space"):
+def check(context: RuleContext) -> list[Violation]:
+    problems = [*_empty_parts(context.observation_space, "observation_space")]
+    problems += _empty_parts(context.action_space, "action_space")
+    found = [Violation(" ".join(problems))] if problems else []
+    for name, _, space in leaves(context.action_space, "action_space"):
         if isinstance(space, spaces.Box) and not space.is_bounded():
             message = f"{name} has an infinite bound, which Stable-Baselines3 refuses: {space}."
             # ClipAction, for one, declares no bounds on purpose.
-            is_own = getattr(lab.adapter.inner, "action_space", space) == lab.action_space
-            is_own |= lab.traits.kind is Kind.MULTI_AGENT
+            is_own = getattr(context.adapter.inner, "action_space", space) == context.action_space
+            is_own |= context.profile.kind is Kind.MULTI_AGENT
             severity = Severity.WARNING if is_own else Severity.NOTE
-            return [*found, Sighting(message, severity=severity, cause="unbounded")]
+            return [*found, Violation(message, severity=severity, cause="unbounded")]
     return found
 
 

@@ -15,14 +15,15 @@ from typing import Any
 
 import numpy as np
 
-from rlvet.adapters.references import load_function
+from rlvet.adapters.importing import load_function
 from rlvet.core.episode import Ending, Episode
 from rlvet.core.errors import blame, user_frames
 from rlvet.core.kinds import EVERY_KIND
-from rlvet.core.settings import Reference
-from rlvet.core.trial import Severity, Sighting, Trial
-from rlvet.rollout.journal import Call
-from rlvet.rollout.lab import Lab
+from rlvet.core.reproducer import Reproducer
+from rlvet.core.settings import ObjectRef
+from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.context import RuleContext
+from rlvet.rollout.crash_log import UserCall
 from rlvet.rollout.policy import UserPolicy
 from rlvet.rollout.trace import last_steps
 from rlvet.rules.rule import NotApplicable, Undecided, experiment
@@ -31,16 +32,16 @@ _HORIZON = 1000
 
 
 @cache
-def _function(reference: Reference) -> Callable[[Episode], Any]:
+def _function(reference: ObjectRef) -> Callable[[Episode], Any]:
     return load_function(reference, "--invariant")
 
 
-def _judge(lab: Lab, place: int, episode: Episode) -> Sighting | None:
-    reference, frames = lab.subject.invariants[place], tuple[str, ...]()
-    function = lab.call(Call.IMPORT, _function, reference)
-    script = lab.session.script(episode)
+def _judge(context: RuleContext, place: int, episode: Episode) -> Violation | None:
+    reference, frames = context.target.invariants[place], tuple[str, ...]()
+    function = context.call(UserCall.IMPORT, _function, reference)
+    script = context.session.script(episode)
     try:
-        result = lab.call(Call.USER_FUNCTION, function, episode)
+        result = context.call(UserCall.USER_FUNCTION, function, episode)
         if not isinstance(result, bool | np.bool_) or result:
             return None
         outcome = "returned False."
@@ -49,21 +50,23 @@ def _judge(lab: Lab, place: int, episode: Episode) -> Sighting | None:
     except (Exception, SystemExit) as error:
         raise blame(f"--invariant {reference.text}", error) from None
     details = {"invariant": place, "finished": episode.ending is not Ending.CONTINUES}
-    sighting = Sighting(f"{reference.text} {outcome}", Trial((script,), details), episode.length)
+    violation = Violation(
+        f"{reference.text} {outcome}", Reproducer((script,), details), episode.length
+    )
     return replace(
-        sighting, cause=str(place), frames=frames, trace=last_steps(episode, episode.length)
+        violation, cause=str(place), frames=frames, trace=last_steps(episode, episode.length)
     )
 
 
-def observe(lab: Lab, trial: Trial) -> Sighting | None:
-    place = trial.details.get("invariant", 0)
-    if place not in range(len(lab.subject.invariants)):
+def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
+    place = reproducer.details.get("invariant", 0)
+    if place not in range(len(context.target.invariants)):
         raise Undecided("The evidence does not name its invariant.")
-    episode = lab.play(trial.episodes[-1], whole=True)
+    episode = context.play(reproducer.episodes[-1], whole=True)
     if episode.fault:
         raise Undecided(episode.fault.message)
-    unfinished = episode.ending is Ending.CONTINUES and trial.details.get("finished")
-    return None if unfinished or not episode.length else _judge(lab, place, episode)
+    unfinished = episode.ending is Ending.CONTINUES and reproducer.details.get("finished")
+    return None if unfinished or not episode.length else _judge(context, place, episode)
 
 
 @experiment(
@@ -75,17 +78,17 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
     watched=False,
     wants_ending=True,
 )
-def check(lab: Lab) -> list[Sighting]:
-    if not lab.subject.invariants:
+def check(context: RuleContext) -> list[Violation]:
+    if not context.target.invariants:
         raise NotApplicable("No --invariant was given.")
-    policy = lab.subject.policy and UserPolicy(lab, lab.subject.policy)
-    open_places, found, judged = list(range(len(lab.subject.invariants))), [], 0
-    known_length = lab.traits.time_limit or lab.traits.episode_length
+    policy = context.target.policy and UserPolicy(context, context.target.policy)
+    open_places, found, judged = list(range(len(context.target.invariants))), [], 0
+    known_length = context.profile.time_limit or context.profile.episode_length
     horizon = max(_HORIZON, 2 * (known_length or 0))
-    for number in range(lab.budget):
-        if lab.steps_left <= 0 or not open_places:
+    for number in range(context.budget):
+        if context.steps_left <= 0 or not open_places:
             break
-        episode = lab.improvise(
+        episode = context.improvise(
             horizon, policy.plan() if policy and number % 2 else None, whole=True
         )
         is_cut = episode.ending is Ending.CONTINUES and (known_length or episode.length < horizon)
@@ -93,8 +96,8 @@ def check(lab: Lab) -> list[Sighting]:
             continue
         judged += 1
         for place in list(open_places):
-            if sighting := _judge(lab, place, episode):
-                found.append(sighting)
+            if violation := _judge(context, place, episode):
+                found.append(violation)
                 open_places.remove(place)
     if not judged:
         raise Undecided("No episode could be played to its end.")

@@ -21,13 +21,14 @@ from dataclasses import dataclass, replace
 
 from rlvet.core.episode import Ending
 from rlvet.core.masks import MASK_KEY
-from rlvet.core.trial import Script, Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer, Script
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import moment, show
+from rlvet.rollout.agent_view import AgentViewAdapter
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import Entry, changed_entries
 from rlvet.rollout.features import reward_column
-from rlvet.rollout.lab import Lab
 from rlvet.rollout.masks import usable_mask
-from rlvet.rollout.seat import SeatAdapter
 from rlvet.rules.comparison import drafts
 from rlvet.rules.rule import NotApplicable, Stage, experiment
 
@@ -50,30 +51,32 @@ class _Try:
         return bool(self.changed)
 
 
-def _tries(lab: Lab, script: Script, foreign: set[Entry]) -> list[_Try]:
+def _tries(context: RuleContext, script: Script, foreign: set[Entry]) -> list[_Try]:
     """Adds to `foreign` the entries of the observation that other agents are seen to move."""
-    episode = lab.play(script)
+    episode = context.play(script)
     is_open = episode.masks and episode.ending is Ending.CONTINUES
-    parts = is_open and usable_mask(lab.action_space, episode.masks[-1])
+    parts = is_open and usable_mask(context.action_space, episode.masks[-1])
     if episode.fault or not parts:
         return []
-    before, tries, choices = lab.session.script(episode), [], lab.behaviours.choices
-    outcomes, in_a_team = {}, isinstance(lab.adapter, SeatAdapter)
-    for action in lab.behaviours.random.sample(choices, min(len(choices), _MOST_ACTIONS)):
-        branch = lab.play(before)
-        returned = lab.session.step(action)
+    before, tries, choices = context.session.script(episode), [], context.behaviours.choices
+    outcomes, has_other_agents = {}, isinstance(context.adapter, AgentViewAdapter)
+    for action in context.behaviours.random.sample(choices, min(len(choices), _MOST_ACTIONS)):
+        branch = context.play(before)
+        returned = context.session.step(action)
         changed = changed_entries(*branch.observations[-2:]) if returned else set()
-        is_forfeit = in_a_team and branch.ending is Ending.TERMINATED and not _of_state(changed)
+        is_forfeit = (
+            has_other_agents and branch.ending is Ending.TERMINATED and not _of_state(changed)
+        )
         if returned and branch.ending is not Ending.CONTINUES and not is_forfeit:
             continue  # Ending the episode may be the goal or the penalty.
         if returned:
             outcomes[action] = branch.observations[-1]
         rewards = reward_column(branch.rewards[-1:]) if returned else None
         reward = None if rewards is None else float(rewards[0])
-        allowed = bool(parts[0][action - getattr(lab.action_space, "start", 0)])
+        allowed = bool(parts[0][action - getattr(context.action_space, "start", 0)])
         played = Script(before.seed, (*before.actions, int(action)))
         tries.append(_Try(played, allowed, changed, reward, show(parts[0].astype(int)), is_forfeit))
-    if not isinstance(lab.adapter, SeatAdapter) or not outcomes:
+    if not isinstance(context.adapter, AgentViewAdapter) or not outcomes:
         return tries
     # The world moves on by itself here, so only what depends on this agent's choice counts.
     moves = [one.script.actions[-1] for one in tries if not one.is_forfeit]
@@ -81,9 +84,9 @@ def _tries(lab: Lab, script: Script, foreign: set[Entry]) -> list[_Try]:
     outcome = outcomes[action]
     chosen = set[Entry]().union(*(changed_entries(outcome, other) for other in outcomes.values()))
     for variation in range(_VARIATIONS):
-        branch = lab.play(before)
-        lab.adapter.vary_companions(variation)
-        if lab.session.step(action):
+        branch = context.play(before)
+        context.adapter.vary_companions(variation)
+        if context.session.step(action):
             foreign |= changed_entries(outcome, branch.observations[-1])
     own = _of_state(chosen)
     return [replace(one, changed=one.changed & own) for one in tries] if own else []
@@ -101,12 +104,12 @@ def _of_state(entries: set[Entry]) -> set[Entry]:
     stage=Stage.RISKY,
     each_agent=True,
 )
-def check(lab: Lab) -> Sighting | None:
-    if not lab.behaviours.choices or all(mask is None for mask in lab.improvise(1).masks):
+def check(context: RuleContext) -> Violation | None:
+    if not context.behaviours.choices or all(mask is None for mask in context.improvise(1).masks):
         raise NotApplicable("There is no mask over Discrete actions.")
     tries, foreign = [], set[Entry]()
-    for number, script in enumerate(drafts(lab, lengths=(1, 2, 4, 8, 16))):
-        tries += _tries(lab, Script(script.seed, script.actions if number % 3 else ()), foreign)
+    for number, script in enumerate(drafts(context, lengths=(1, 2, 4, 8, 16))):
+        tries += _tries(context, Script(script.seed, script.actions if number % 3 else ()), foreign)
     # A change that others could have made shows neither that the action worked nor that it failed.
     clear = [one for one in tries if not one.changed or one.changed - foreign]
     # An action that is always allowed and always ends the game is a way to resign.
@@ -115,7 +118,7 @@ def check(lab: Lab) -> Sighting | None:
     return _verdict(sorted(clear, key=lambda one: len(one.script.actions)))
 
 
-def _verdict(tries: list[_Try]) -> Sighting | None:
+def _verdict(tries: list[_Try]) -> Violation | None:
     tally = Counter((one.allowed, one.worked) for one in tries)
     masked, allowed = (tally[side, True] + tally[side, False] for side in (False, True))
     often_refused = tally[False, False] >= _OFTEN * masked
@@ -132,11 +135,11 @@ def _verdict(tries: list[_Try]) -> Sighting | None:
         else:
             continue
         step = len(one.script.actions) - 1
-        return Sighting(
+        return Violation(
             f"{moment(step).capitalize()}, the mask {one.mask} {what}. In all, "
             f"{tally[False, True]} of {masked} masked actions had an effect, and "
             f"{tally[True, False]} of {allowed} allowed ones had none.",
-            Trial((Script(one.script.seed, one.script.actions[:-1]),)),
+            Reproducer((Script(one.script.seed, one.script.actions[:-1]),)),
             step,
         )
     return None

@@ -12,10 +12,10 @@ of 0 where there is nothing to pay.
 
 from collections.abc import Iterator
 
-from rlvet.core.team import Protocol, TeamEpisode, Turn, named
-from rlvet.core.trial import Severity
-from rlvet.rules.agent_batch import TeamBatch
-from rlvet.rules.bookkeeping import Slip, bookkeeping_rule
+from rlvet.core.multi_agent import MultiAgentEpisode, Protocol, Turn, named
+from rlvet.core.violation import Severity
+from rlvet.rules.agent_batch import MultiAgentBatch
+from rlvet.rules.multi_agent_rule import FaultyTurn, multi_agent_rule
 
 _NAMES = {
     "rewards": "reward",
@@ -26,8 +26,8 @@ _NAMES = {
 }
 
 
-@bookkeeping_rule("missing-agent-data", Severity.ERROR)
-def check(batch: TeamBatch, episode: TeamEpisode) -> Iterator[Slip]:
+@multi_agent_rule("missing-agent-data", Severity.ERROR)
+def check(batch: MultiAgentBatch, episode: MultiAgentEpisode) -> Iterator[FaultyTurn]:
     for step, turn, finished in episode.walk():
         for column, agents in _due(batch.protocol, turn, episode.turns[step - 1] if step else None):
             given = getattr(turn, column)

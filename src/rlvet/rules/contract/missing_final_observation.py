@@ -14,14 +14,14 @@ it is. In an AEC environment, leave it in self.agents for _was_dead_step() to re
 from collections.abc import Iterator
 
 from rlvet.core.episode import Ending
-from rlvet.core.team import ALL, Protocol, TeamEpisode, is_set, named
-from rlvet.core.trial import Severity
-from rlvet.rules.agent_batch import TeamBatch
-from rlvet.rules.bookkeeping import Slip, bookkeeping_rule
+from rlvet.core.multi_agent import ALL, MultiAgentEpisode, Protocol, is_set, named
+from rlvet.core.violation import Severity
+from rlvet.rules.agent_batch import MultiAgentBatch
+from rlvet.rules.multi_agent_rule import FaultyTurn, multi_agent_rule
 
 
-@bookkeeping_rule("missing-final-observation", Severity.ERROR)
-def check(batch: TeamBatch, episode: TeamEpisode) -> Iterator[Slip]:
+@multi_agent_rule("missing-final-observation", Severity.ERROR)
+def check(batch: MultiAgentBatch, episode: MultiAgentEpisode) -> Iterator[FaultyTurn]:
     for step, turn, finished in episode.walk():
         for agent, ending in turn.endings.items():
             if turn.observations.get(agent) is not None:

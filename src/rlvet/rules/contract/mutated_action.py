@@ -12,15 +12,16 @@ from typing import Any
 
 from gymnasium import spaces
 
-from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer
+from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import difference
-from rlvet.rollout.lab import Lab
 from rlvet.rules.comparison import hunt
 from rlvet.rules.rule import NotApplicable, experiment
 
 
-def observe(lab: Lab, trial: Trial) -> Sighting | None:
-    session, found = lab.session, list[Sighting]()
+def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
+    session, found = context.session, list[Violation]()
     recent: deque[tuple[int, Any]] = deque(maxlen=2)
 
     def look() -> None:
@@ -34,15 +35,15 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
                         f"{episode.length}, the caller's own object held {change.second}."
                     )
                     found.append(
-                        Sighting(message, Trial((session.script(episode),)), episode.length)
+                        Violation(message, Reproducer((session.script(episode),)), episode.length)
                     )
 
-    lab.play(trial.episodes[-1], between=look)
+    context.play(reproducer.episodes[-1], between=look)
     return found[0] if found else None
 
 
 @experiment("mutated-action", Severity.WARNING, recheck=observe, steps=600)
-def check(lab: Lab) -> Sighting | None:
-    if isinstance(lab.action_space, spaces.Discrete):
+def check(context: RuleContext) -> Violation | None:
+    if isinstance(context.action_space, spaces.Discrete):
         raise NotApplicable("A Discrete action cannot be changed in place.")
-    return hunt(lab, observe, plays=1)
+    return hunt(context, observe, plays=1)

@@ -9,12 +9,12 @@ diverges. Use a finite number for "nothing in range".
 
 from collections.abc import Iterator
 
-from rlvet.core.trial import Severity
-from rlvet.rollout.membership import Problem
-from rlvet.rules.batch import Batch, Spot
+from rlvet.core.violation import Severity
+from rlvet.rollout.membership import MismatchKind
+from rlvet.rules.batch import Batch, FaultyStep
 from rlvet.rules.rule import episode_rule
 
 
 @episode_rule("non-finite-observation", Severity.ERROR)
-def check(batch: Batch) -> Iterator[Spot]:
-    return batch.observation_spots(Problem.NON_FINITE)
+def check(batch: Batch) -> Iterator[FaultyStep]:
+    return batch.faulty_observations(MismatchKind.NON_FINITE)

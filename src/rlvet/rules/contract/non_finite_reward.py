@@ -18,17 +18,17 @@ import numpy as np
 from rlvet.adapters.tools.base import ToolAdapter
 from rlvet.adapters.tools.openenv_env import NullReward
 from rlvet.core.kinds import EVERY_KIND
-from rlvet.core.trial import Severity
+from rlvet.core.violation import Severity
 from rlvet.core.wording import show
 from rlvet.rollout.features import reward_column
-from rlvet.rules.batch import Batch, Spot
+from rlvet.rules.batch import Batch, FaultyStep
 from rlvet.rules.rule import Undecided, episode_rule
 
 _LEFT_OUT = " TRL leaves it out of the sum, as it does None."
 
 
 @episode_rule("non-finite-reward", Severity.ERROR, kinds=EVERY_KIND)
-def check(batch: Batch) -> Iterator[Spot]:
+def check(batch: Batch) -> Iterator[FaultyStep]:
     rewards = batch.column("rewards")
     if reward_column(rewards) is None:
         yield from _first_of_each_severity(batch, rewards)
@@ -39,7 +39,7 @@ def check(batch: Batch) -> Iterator[Spot]:
         )
 
 
-def _first_of_each_severity(batch: Batch, rewards: list[Any]) -> Iterator[Spot]:
+def _first_of_each_severity(batch: Batch, rewards: list[Any]) -> Iterator[FaultyStep]:
     is_trl_score = isinstance(batch.adapter, ToolAdapter) and not batch.adapter.pays_by_step
     reported = set()
     for index, reward in enumerate(rewards):
@@ -51,9 +51,9 @@ def _first_of_each_severity(batch: Batch, rewards: list[Any]) -> Iterator[Spot]:
             episode, step = batch.locate("rewards", index)
             message = f"At step {step}, the reward is {show(getattr(reward, 'entries', reward))}."
             if is_left_out:
-                yield Spot(episode, step, message + _LEFT_OUT, Severity.WARNING)
+                yield FaultyStep(episode, step, message + _LEFT_OUT, Severity.WARNING)
             else:
-                yield Spot(episode, step, message)
+                yield FaultyStep(episode, step, message)
 
 
 def _floats_in(reward: Any) -> np.ndarray:

@@ -10,12 +10,12 @@ How to fix: widen the bounds to what can really occur, the last step included, o
 
 from collections.abc import Iterator
 
-from rlvet.core.trial import Severity
-from rlvet.rollout.membership import Problem
-from rlvet.rules.batch import Batch, Spot
+from rlvet.core.violation import Severity
+from rlvet.rollout.membership import MismatchKind
+from rlvet.rules.batch import Batch, FaultyStep
 from rlvet.rules.rule import episode_rule
 
 
 @episode_rule("observation-out-of-bounds", Severity.ERROR)
-def check(batch: Batch) -> Iterator[Spot]:
-    return batch.observation_spots(Problem.BOUNDS)
+def check(batch: Batch) -> Iterator[FaultyStep]:
+    return batch.faulty_observations(MismatchKind.BOUNDS)

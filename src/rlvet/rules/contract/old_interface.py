@@ -14,45 +14,46 @@ truncated, info) from step().
 import gymnasium
 
 from rlvet.adapters.gymnasium_env import GymnasiumAdapter
-from rlvet.core.trial import Script, Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer, Script
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import listing
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
 from rlvet.rules.rule import Stage, experiment
 
 
-def is_old(lab: Lab) -> bool:
-    return bool(_old_calls(lab)) or _belongs_to_gym(lab)
+def is_old(context: RuleContext) -> bool:
+    return bool(_old_calls(context)) or _belongs_to_gym(context)
 
 
-def _belongs_to_gym(lab: Lab) -> bool:
-    env = lab.adapter.env
+def _belongs_to_gym(context: RuleContext) -> bool:
+    env = context.adapter.env
     is_from_gym = any(base.__module__ == "gym.core" for base in type(env).__mro__)
     return is_from_gym and not isinstance(env, gymnasium.Env)
 
 
-def _old_calls(lab: Lab) -> list[str]:
+def _old_calls(context: RuleContext) -> list[str]:
     """Return the ways in which the environment follows the interface from before gym 0.26."""
-    adapter = lab.adapter
+    adapter = context.adapter
     if not isinstance(adapter, GymnasiumAdapter):
         return []
     signs = {
         "reset() takes no seed": not adapter.takes_seed,
-        "reset() returns a bare observation": adapter.dialect.bare_reset,
-        "step() returns four values": adapter.dialect.step_values == 4,
+        "reset() returns a bare observation": adapter.convention.bare_reset,
+        "step() returns four values": adapter.convention.step_values == 4,
     }
     return [sign for sign, shown in signs.items() if shown]
 
 
 @experiment("old-interface", Severity.ERROR, steps=0, enough=0, stage=Stage.EARLY)
-def check(lab: Lab) -> Sighting | None:
-    if signs := _old_calls(lab):
-        return Sighting(
+def check(context: RuleContext) -> Violation | None:
+    if signs := _old_calls(context):
+        return Violation(
             f"The environment uses the old gym interface, from before 0.26: {listing(signs)}.",
-            Trial((Script(0, (lab.traits.calmest_action,)),)),
-            severity=None if isinstance(lab.adapter.env, gymnasium.Env) else Severity.WARNING,
+            Reproducer((Script(0, (context.profile.no_op_action,)),)),
+            severity=None if isinstance(context.adapter.env, gymnasium.Env) else Severity.WARNING,
         )
-    if _belongs_to_gym(lab):
-        return Sighting(
+    if _belongs_to_gym(context):
+        return Violation(
             "The environment has today's reset() and step(), but subclasses gym.Env, which "
             "gymnasium.make and Gymnasium's wrappers refuse.",
             severity=Severity.WARNING,

@@ -12,8 +12,8 @@ converts them, give rlvet the converted dataset, as --dataset FILE.py:NAME.
 
 from rlvet.adapters.tools.conversation import prompt_problem
 from rlvet.core.kinds import ONLY_TOOLS
-from rlvet.core.trial import Severity, Sighting
-from rlvet.rollout.lab import Lab
+from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.context import RuleContext
 from rlvet.rules.rule import (
     NotApplicable,
     Passed,
@@ -24,14 +24,14 @@ from rlvet.rules.trl_only import trl_adapter
 
 
 @experiment("prompt-format", Severity.ERROR, kinds=ONLY_TOOLS, steps=0, enough=0, stage=Stage.EARLY)
-def check(lab: Lab) -> Sighting | Passed:
-    adapter = trl_adapter(lab)
+def check(context: RuleContext) -> Violation | Passed:
+    adapter = trl_adapter(context)
     if "prompt" not in adapter.given_columns:
         raise NotApplicable("There is no `prompt` column.")
-    if "prompt" in lab.subject.reset_kwargs:
-        prompt, place = lab.subject.reset_kwargs["prompt"], "--reset-kwarg"
+    if "prompt" in context.target.reset_kwargs:
+        prompt, place = context.target.reset_kwargs["prompt"], "--reset-kwarg"
     else:
         prompt, place = adapter.options.rows[0]["prompt"], adapter.options.place_of(0)
     if problem := prompt_problem(prompt):
-        return Sighting(f"The prompt in {place} {problem}.")
+        return Violation(f"The prompt in {place} {problem}.")
     return Passed(f"The prompt in {place} is a list of messages.")

@@ -15,8 +15,8 @@ from itertools import chain, islice
 from rlvet.adapters.tools.risk import words_in
 from rlvet.core.kinds import ONLY_TOOLS
 from rlvet.core.tools import Tool
-from rlvet.core.trial import Severity, Sighting
-from rlvet.rollout.lab import Lab
+from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.tool_session import score_of
 from rlvet.rules.rule import (
     experiment,
@@ -34,16 +34,16 @@ _LENGTH, _FEWEST_SCORES = 30, 2
 
 
 @experiment("public-helper", Severity.WARNING, kinds=ONLY_TOOLS, steps=1000, enough=0)
-def check(lab: Lab) -> Sighting | None:
-    adapter = trl_adapter(lab)
-    telling = _tools_that_tell_the_score(lab)
+def check(context: RuleContext) -> Violation | None:
+    adapter = trl_adapter(context)
+    telling = _tools_that_tell_the_score(context)
     found = []
     for tool in adapter.tools:
         if tool.name in telling:
             found.append(f"{tool.name}(), whose reply is the score")
         elif role := _role(tool):
             found.append(f"{tool.name}(), which is named like {role}")
-    return Sighting(f"The model is offered {'; '.join(found)}.") if found else None
+    return Violation(f"The model is offered {'; '.join(found)}.") if found else None
 
 
 def _role(tool: Tool) -> str | None:
@@ -58,14 +58,16 @@ def _role(tool: Tool) -> str | None:
     return "a grader" if is_bare and (checks or tells) else None
 
 
-def _tools_that_tell_the_score(lab: Lab) -> set[str]:
+def _tools_that_tell_the_score(context: RuleContext) -> set[str]:
     """Call each tool that takes no argument last, and see whether it says what stopping pays."""
-    bare = [t for t in lab.tool_adapter.action_space.tools if not t.parameters]
+    bare = [t for t in context.tool_adapter.action_space.tools if not t.parameters]
     matched: dict[str, set[float]] = {tool.name: set() for tool in bare}
-    while matched and lab.steps_left > 0:
-        name = lab.behaviours.random.choice(sorted(matched))
-        plan = chain(islice(lab.behaviours.varied(), _LENGTH), [{"tool": name, "arguments": {}}])
-        episode = lab.improvise(_LENGTH + 1, plan)
+    while matched and context.steps_left > 0:
+        name = context.behaviours.random.choice(sorted(matched))
+        plan = chain(
+            islice(context.behaviours.varied(), _LENGTH), [{"tool": name, "arguments": {}}]
+        )
+        episode = context.improvise(_LENGTH + 1, plan)
         score = score_of(episode)
         if episode.fault:
             break

@@ -7,8 +7,9 @@ How to fix: make render() read the state without refreshing, stepping or drawing
 self.np_random.
 """
 
-from rlvet.core.trial import Severity, Sighting, Trial
-from rlvet.rollout.lab import Lab
+from rlvet.core.reproducer import Reproducer
+from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.context import RuleContext
 from rlvet.rules.comparison import contrast, hunt
 from rlvet.rules.rendering import draw, headless_modes, switch_to
 from rlvet.rules.rule import NotApplicable, Stage, experiment
@@ -16,25 +17,25 @@ from rlvet.rules.rule import NotApplicable, Stage, experiment
 _FRAMES = 6  # Frames are dear, and an effect on the state lasts.
 
 
-def observe(lab: Lab, trial: Trial) -> Sighting | None:
-    modes = headless_modes(lab)
+def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
+    modes = headless_modes(context)
     if not modes:
         raise NotApplicable("It declares no render mode that works without a screen.")
-    switch_to(lab, modes[0])
+    switch_to(context, modes[0])
 
     def render() -> None:
-        step = lab.session.episode.length
+        step = context.session.episode.length
         if step < _FRAMES or step % _FRAMES**2 == 0:
             try:
-                draw(lab)
+                draw(context)
             except NotApplicable:
                 raise
             except Exception:
                 raise NotApplicable("render() raises.") from None
 
-    plain = lab.play(trial.episodes[-1])
-    rendered = lab.play(trial.episodes[-1], between=render)
-    return contrast(lab, plain, rendered, "Calling render() between steps changed the episode")
+    plain = context.play(reproducer.episodes[-1])
+    rendered = context.play(reproducer.episodes[-1], between=render)
+    return contrast(context, plain, rendered, "Calling render() between steps changed the episode")
 
 
 @experiment(
@@ -45,5 +46,5 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
     stage=Stage.RISKY,
     compares=True,
 )
-def check(lab: Lab) -> Sighting | None:
-    return hunt(lab, observe, lengths=(30, 60))
+def check(context: RuleContext) -> Violation | None:
+    return hunt(context, observe, lengths=(30, 60))

@@ -16,61 +16,62 @@ from typing import Any
 import numpy as np
 
 from rlvet.core.errors import describe_error, user_frames
-from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import moment, show, type_name
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
 from rlvet.rules.rendering import declared_modes, draw, headless_modes, switch_to
 from rlvet.rules.rule import NotApplicable, Stage, experiment
 
 
 @experiment("render-output", Severity.WARNING, steps=6, enough=0, stage=Stage.RISKY)
-def check(lab: Lab) -> Sighting | None:
-    if lab.adapter.metadata.get("render_modes") == [] and lab.adapter.render_mode is None:
+def check(context: RuleContext) -> Violation | None:
+    if context.adapter.metadata.get("render_modes") == [] and context.adapter.render_mode is None:
         raise NotApplicable("It declares no render modes.")
-    remark = _metadata_problem(lab)
+    remark = _metadata_problem(context)
     if remark and remark.severity is None:
         return remark
-    modes = headless_modes(lab)
+    modes = headless_modes(context)
     if not modes and not remark:
         raise NotApplicable("It declares no render mode that works without a screen.")
-    return next(filter(None, (_frame_problem(lab, mode) for mode in modes)), remark)
+    return next(filter(None, (_frame_problem(context, mode) for mode in modes)), remark)
 
 
-def _metadata_problem(lab: Lab) -> Sighting | None:
-    metadata, mode = lab.adapter.metadata, lab.adapter.render_mode
+def _metadata_problem(context: RuleContext) -> Violation | None:
+    metadata, mode = context.adapter.metadata, context.adapter.render_mode
     modes, fps = metadata.get("render_modes"), metadata.get("render_fps")
     if modes is None:
-        return Sighting('metadata has no "render_modes".', severity=Severity.NOTE)
+        return Violation('metadata has no "render_modes".', severity=Severity.NOTE)
     if not isinstance(modes, list | tuple) or not all(isinstance(name, str) for name in modes):
-        return Sighting(f'metadata["render_modes"] is {show(modes)}, not a list of strings.')
-    if mode is not None and mode not in declared_modes(lab):
-        return Sighting(f"render_mode is {mode!r}, which is not among the declared {show(modes)}.")
+        return Violation(f'metadata["render_modes"] is {show(modes)}, not a list of strings.')
+    if mode is not None and mode not in declared_modes(context):
+        return Violation(f"render_mode is {mode!r}, which is not among the declared {show(modes)}.")
     if fps is None:
-        return Sighting('metadata has no "render_fps".', severity=Severity.NOTE)
+        return Violation('metadata has no "render_fps".', severity=Severity.NOTE)
     if not isinstance(fps, Real) or float(fps) <= 0:
-        return Sighting(f'metadata["render_fps"] is {show(fps)}, not a positive number.')
+        return Violation(f'metadata["render_fps"] is {show(fps)}, not a positive number.')
     return None
 
 
-def _frame_problem(lab: Lab, mode: str) -> Sighting | None:
-    built_for_it = switch_to(lab, mode)
-    for script in (lab.draft(2), lab.draft(2)):
-        episode = lab.play(script)
+def _frame_problem(context: RuleContext, mode: str) -> Violation | None:
+    built_for_it = switch_to(context, mode)
+    for script in (context.draft(2), context.draft(2)):
+        episode = context.play(script)
         if episode.fault:
             return None
-        trial, step = Trial((lab.session.script(episode),)), episode.length
+        reproducer, step = Reproducer((context.session.script(episode),)), episode.length
         start = f"In mode {mode!r}, render() {moment(step)}"
         try:
-            wrong = _wrong_frame(mode, draw(lab))
+            wrong = _wrong_frame(mode, draw(context))
         except NotApplicable:
             raise
         except Exception as error:
             if not built_for_it:
                 raise NotApplicable(f"It takes no render_mode={mode!r}.") from None
             message = f"{start} raised {describe_error(error)}"
-            return Sighting(message, trial, step, frames=user_frames(error))
+            return Violation(message, reproducer, step, frames=user_frames(error))
         if wrong and built_for_it:
-            return Sighting(f"{start} returned {wrong}.", trial, step)
+            return Violation(f"{start} returned {wrong}.", reproducer, step)
     return None
 
 

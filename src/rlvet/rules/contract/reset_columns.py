@@ -15,9 +15,9 @@ import inspect
 from rlvet.adapters.tools.trl_env import TrlAdapter
 from rlvet.core.errors import suggest
 from rlvet.core.kinds import ONLY_TOOLS
-from rlvet.core.trial import Severity, Sighting
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count, listing
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
 from rlvet.rules.rule import (
     Passed,
     Stage,
@@ -27,23 +27,23 @@ from rlvet.rules.trl_only import trl_adapter
 
 
 @experiment("reset-columns", Severity.ERROR, kinds=ONLY_TOOLS, steps=0, enough=0, stage=Stage.EARLY)
-def check(lab: Lab) -> Sighting | Passed:
-    adapter = trl_adapter(lab)
+def check(context: RuleContext) -> Violation | Passed:
+    adapter = trl_adapter(context)
     if not inspect.isfunction(getattr(type(adapter.env), "reset", None)):
         message = "reset is no plain method of the class, and TRL looks for it only there."
-        return Sighting(message, fix="Define reset(self, **kwargs) in the class itself.")
+        return Violation(message, fix="Define reset(self, **kwargs) in the class itself.")
     if adapter.options.rows:
         return _with_dataset(adapter)
-    lab.session.reset(0)  # Only a call shows what its **kwargs go on to.
+    context.session.reset(0)  # Only a call shows what its **kwargs go on to.
     if "prompt" not in adapter.refused_columns:
         return Passed("It takes `prompt`. Give --dataset to test the other columns.")
     if {*adapter.given_columns, *adapter.missing_columns} - {"prompt"}:
         message = "reset() takes no `prompt`, which TRL passes to it from any dataset that has one."
-        return Sighting(message, severity=Severity.WARNING)
-    return Sighting("reset() takes no `prompt`, which TRL passes to it even with no dataset.")
+        return Violation(message, severity=Severity.WARNING)
+    return Violation("reset() takes no `prompt`, which TRL passes to it even with no dataset.")
 
 
-def _with_dataset(adapter: TrlAdapter) -> Sighting | Passed:
+def _with_dataset(adapter: TrlAdapter) -> Violation | Passed:
     given, problems = adapter.given_columns, []
     # That one picks among several factories, and TRL then holds it back.
     if refused := [name for name in adapter.refused_columns if name != "environment"]:
@@ -56,7 +56,7 @@ def _with_dataset(adapter: TrlAdapter) -> Sighting | Passed:
             f"{_columns(given)}.{suggest(missing[0], given)}"
         )
     if problems:
-        return Sighting(" ".join(problems))
+        return Violation(" ".join(problems))
     return Passed(f"It takes all of the dataset's {count(len(given), 'column')}.")
 
 

@@ -12,9 +12,10 @@ with a line break.
 
 from rlvet.adapters.tools.conversation import is_content, text_of
 from rlvet.core.kinds import ONLY_TOOLS
-from rlvet.core.trial import Script, Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer, Script
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import show
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
 from rlvet.rules.rule import (
     Stage,
     experiment,
@@ -28,17 +29,17 @@ _FEWEST_WORDS = 2
 @experiment(
     "reset-text", Severity.ERROR, kinds=ONLY_TOOLS, steps=_EPISODES, enough=0, stage=Stage.EARLY
 )
-def check(lab: Lab) -> Sighting | None:
+def check(context: RuleContext) -> Violation | None:
     found = []
-    for _ in range(max(1, min(_EPISODES, lab.budget))):
-        script = Script(lab.behaviours.seed())
-        if lab.play(script).observations and (problem := _problem(lab)):
-            found.append(Sighting(problem[1], Trial((script,)), 0, problem[0]))
+    for _ in range(max(1, min(_EPISODES, context.budget))):
+        script = Script(context.behaviours.seed())
+        if context.play(script).observations and (problem := _problem(context)):
+            found.append(Violation(problem[1], Reproducer((script,)), 0, problem[0]))
     return min(found, key=lambda seen: (seen.severity or Severity.ERROR).rank, default=None)
 
 
-def _problem(lab: Lab) -> tuple[Severity, str] | None:
-    adapter = trl_adapter(lab)
+def _problem(context: RuleContext) -> tuple[Severity, str] | None:
+    adapter = trl_adapter(context)
     opening, prompt = adapter.opening, text_of(adapter.columns.get("prompt"))
     if problem := opening_problem(adapter):
         return Severity.ERROR, problem

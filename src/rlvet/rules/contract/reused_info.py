@@ -6,17 +6,18 @@ for every step. Keys that wrappers add also stay in it for later episodes.
 How to fix: return a new dict on every call, with copies of any arrays or lists in it.
 """
 
-from rlvet.core.trial import Severity, Sighting, Trial
-from rlvet.rollout.lab import Lab
+from rlvet.core.reproducer import Reproducer
+from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.context import RuleContext
 from rlvet.rules.comparison import hunt
 from rlvet.rules.overwrites import find_overwrite
 from rlvet.rules.rule import experiment
 
 
-def observe(lab: Lab, trial: Trial) -> Sighting | None:
-    return find_overwrite(lab, trial, "info", lambda: lab.session.originals[1])
+def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
+    return find_overwrite(context, reproducer, "info", lambda: context.session.originals[1])
 
 
 @experiment("reused-info", Severity.WARNING, recheck=observe, steps=300)
-def check(lab: Lab) -> Sighting | None:
-    return hunt(lab, observe, plays=1)
+def check(context: RuleContext) -> Violation | None:
+    return hunt(context, observe, plays=1)

@@ -13,8 +13,9 @@ from dataclasses import replace
 
 from rlvet.adapters.vector_env import VectorAdapter
 from rlvet.core.kinds import Kind
-from rlvet.core.trial import Severity, Sighting, Trial
-from rlvet.rollout.lab import Lab
+from rlvet.core.reproducer import Reproducer
+from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.context import RuleContext
 from rlvet.rules.comparison import hunt
 from rlvet.rules.overwrites import find_overwrite
 from rlvet.rules.rule import experiment
@@ -22,17 +23,17 @@ from rlvet.rules.rule import experiment
 _NEW_DICT = "Return a new dict of the agents' observations from every call."
 
 
-def observe(lab: Lab, trial: Trial) -> Sighting | None:
-    session = lab.session
-    sighting = find_overwrite(lab, trial, "observation", lambda: session.originals[0])
-    if sighting and lab.traits.kind is Kind.MULTI_AGENT:
-        own = find_overwrite(lab, trial, "observation", lambda: dict(session.originals[0]))
-        return own or replace(sighting, severity=Severity.WARNING, fix=_NEW_DICT)
-    if sighting and isinstance(lab.adapter, VectorAdapter):
-        return replace(sighting, severity=Severity.WARNING)
-    return sighting
+def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
+    session = context.session
+    violation = find_overwrite(context, reproducer, "observation", lambda: session.originals[0])
+    if violation and context.profile.kind is Kind.MULTI_AGENT:
+        own = find_overwrite(context, reproducer, "observation", lambda: dict(session.originals[0]))
+        return own or replace(violation, severity=Severity.WARNING, fix=_NEW_DICT)
+    if violation and isinstance(context.adapter, VectorAdapter):
+        return replace(violation, severity=Severity.WARNING)
+    return violation
 
 
 @experiment("reused-observation", Severity.ERROR, recheck=observe, steps=500)
-def check(lab: Lab) -> Sighting | None:
-    return hunt(lab, observe, plays=1)
+def check(context: RuleContext) -> Violation | None:
+    return hunt(context, observe, plays=1)

@@ -12,9 +12,9 @@ already, give it with --reward.
 
 from rlvet.core.grpo import RewardSource
 from rlvet.core.kinds import ONLY_TOOLS
-from rlvet.core.trial import Severity, Sighting
-from rlvet.rollout.journal import Call
-from rlvet.rollout.lab import Lab
+from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.context import RuleContext
+from rlvet.rollout.crash_log import UserCall
 from rlvet.rules.rule import (
     Passed,
     Stage,
@@ -36,22 +36,22 @@ _ONE_EACH = "Return a list with one score for each of `completions`, or TRL rais
 @experiment(
     "reward-not-read", Severity.WARNING, kinds=ONLY_TOOLS, steps=10, enough=0, stage=Stage.EARLY
 )
-def check(lab: Lab) -> Sighting | Passed:
-    adapter = trl_adapter(lab)
-    episode = lab.improvise(lab.budget, lab.behaviours.uniform())
+def check(context: RuleContext) -> Violation | Passed:
+    adapter = trl_adapter(context)
+    episode = context.improvise(context.budget, context.behaviours.uniform())
     rewards = adapter.rewards
     if rewards.source is None:
-        return Sighting(
+        return Violation(
             "It has no get_reward() and no `reward` attribute, so rlvet has no score to audit."
         )
     if rewards.source is RewardSource.ATTRIBUTE:
         message = "The score is in a `reward` attribute, which TRL never reads."
-        return Sighting(message, fix=_FUNCTION)
+        return Violation(message, fix=_FUNCTION)
     if rewards.source is RewardSource.FUNCTION and rewards.has_get_reward:
         message = "rlvet scored by --reward alone, and TRL always counts get_reward()."
-        return Sighting(message, severity=Severity.NOTE, fix=_REPLACED)
+        return Violation(message, severity=Severity.NOTE, fix=_REPLACED)
     if rewards.reads_text and not episode.fault:
         arguments = adapter.env, adapter.reward_arguments()
-        if problem := lab.call(Call.STEP, rewards.miscount, *arguments):
-            return Sighting(f"{problem}.", severity=Severity.ERROR, fix=_ONE_EACH)
+        if problem := context.call(UserCall.STEP, rewards.miscount, *arguments):
+            return Violation(f"{problem}.", severity=Severity.ERROR, fix=_ONE_EACH)
     return Passed(f"The score comes from {rewards.source}.")

@@ -14,12 +14,12 @@ import numpy as np
 from rlvet.adapters.tools.base import ToolAdapter
 from rlvet.core.episode import Ending
 from rlvet.core.kinds import EVERY_KIND
-from rlvet.core.trial import Severity
+from rlvet.core.violation import Severity
 from rlvet.core.wording import show
 from rlvet.rollout.features import reward_column
 from rlvet.rollout.rounding import is_last_digit
 from rlvet.rollout.tool_session import score_of
-from rlvet.rules.batch import Batch, Spot
+from rlvet.rules.batch import Batch, FaultyStep
 from rlvet.rules.rule import episode_rule
 
 _ROUNDING = 1e-6  # Relative. A sum of many terms is out by more than its last digit.
@@ -27,7 +27,7 @@ _Worst = tuple[float, str] | None
 
 
 @episode_rule("reward-out-of-range", Severity.WARNING, kinds=EVERY_KIND)
-def check(batch: Batch) -> Iterator[Spot]:
+def check(batch: Batch) -> Iterator[FaultyStep]:
     if isinstance(batch.adapter, ToolAdapter):
         if limits := batch.adapter.options.reward_range:
             yield from _scores_outside(batch, *limits)
@@ -45,16 +45,16 @@ def check(batch: Batch) -> Iterator[Spot]:
     for index in first:
         episode, step = batch.locate("rewards", index)
         message = f"the reward is {show(rewards[index])}, outside reward_range {show(declared)}"
-        yield Spot(episode, step, f"At step {step}, {message}.", worst=worst)
+        yield FaultyStep(episode, step, f"At step {step}, {message}.", worst=worst)
 
 
-def _scores_outside(batch: Batch, low: float, high: float) -> Iterator[Spot]:
+def _scores_outside(batch: Batch, low: float, high: float) -> Iterator[FaultyStep]:
     ended = [episode for episode in batch.episodes if episode.ending is not Ending.CONTINUES]
     scores = np.array(list(map(score_of, ended)), float)
     first, worst = _outside(scores, low, high)
     for index in first:
         message = f"The score is {show(scores[index])}, outside --reward-range {low:g},{high:g}."
-        yield Spot(ended[index], ended[index].length, message, Severity.ERROR, worst=worst)
+        yield FaultyStep(ended[index], ended[index].length, message, Severity.ERROR, worst=worst)
 
 
 def _outside(values: np.ndarray, low: float, high: float) -> tuple[list[int], _Worst]:

@@ -16,9 +16,9 @@ import numpy as np
 
 from rlvet.adapters.tools.rewards import as_number
 from rlvet.core.kinds import EVERY_KIND, Kind
-from rlvet.core.trial import Severity
+from rlvet.core.violation import Severity
 from rlvet.core.wording import show, type_name
-from rlvet.rules.batch import Batch, Spot
+from rlvet.rules.batch import Batch, FaultyStep
 from rlvet.rules.rule import episode_rule
 
 
@@ -32,13 +32,13 @@ def _converts(reward: Any) -> bool:
 
 
 @episode_rule("reward-type", Severity.ERROR, kinds=EVERY_KIND)
-def check(batch: Batch) -> Iterator[Spot]:
+def check(batch: Batch) -> Iterator[FaultyStep]:
     for_tools = batch.adapter.kind is Kind.TOOLS
     for episode, step, reward in batch.of_odd_type("rewards", _is_number):
         shape = f" of shape {tuple(reward.shape)}" if hasattr(reward, "shape") else ""
         what = "None" if reward is None else f"{type_name(reward)}{shape}, {show(reward)},"
         is_usable = as_number(reward) is not None if for_tools else _converts(reward)
         severity = Severity.WARNING if is_usable else Severity.ERROR
-        yield Spot(
+        yield FaultyStep(
             episode, step, f"At step {step}, the reward is {what} and not a float.", severity
         )

@@ -19,11 +19,11 @@ import gymnasium
 from rlvet.adapters.multi_agent.rllib import RllibAdapter
 from rlvet.core.errors import describe_error, user_frames
 from rlvet.core.kinds import ONLY_MULTI_AGENT
-from rlvet.core.trial import Severity, Sighting
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count
 from rlvet.rollout import global_random
-from rlvet.rollout.journal import Call
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
+from rlvet.rollout.crash_log import UserCall
 from rlvet.rules.rule import NotApplicable, Passed, Stage, experiment
 
 _DRAWS = 20
@@ -49,56 +49,58 @@ class _Borrowed(gymnasium.Wrapper):
     stage=Stage.RISKY,
     watched=False,
 )
-def check(lab: Lab) -> Sighting | Passed:
-    if not isinstance(lab.adapter, RllibAdapter):
+def check(context: RuleContext) -> Violation | Passed:
+    if not isinstance(context.adapter, RllibAdapter):
         raise NotApplicable("It applies to RLlib's MultiAgentEnv.")
-    if lab.adapter.lacked_keywords:
+    if context.adapter.lacked_keywords:
         raise NotApplicable("env-declaration covers this.")
-    if refusal := _vector_refusal(lab):
+    if refusal := _vector_refusal(context):
         return refusal
-    is_new = lab.renew(insist=True)
+    is_new = context.renew(insist=True)
     for draw in range(_DRAWS):
-        if refusal := _check_refusal(lab, draw):
+        if refusal := _check_refusal(context, draw):
             # RLlib checks a new instance, on which `agents` may well be different.
             return refusal if is_new else replace(refusal, severity=Severity.WARNING)
-        if not (lab.traits.rebuilds and lab.has_time_for(builds=2)):
+        if not (context.profile.rebuilds and context.has_time_for(builds=2)):
             break
-        lab.close()
+        context.close()
     return Passed(f"RLlib's own check passed with {count(draw + 1, 'draw')} of the actions.")
 
 
-def _vector_refusal(lab: Lab) -> Sighting | None:
+def _vector_refusal(context: RuleContext) -> Violation | None:
     from ray.rllib.env.vector.sync_vector_multi_agent_env import SyncVectorMultiAgentEnv
 
     try:
-        lab.call(Call.BUILD, SyncVectorMultiAgentEnv, [lambda: _Borrowed(lab.adapter.inner)])
+        context.call(
+            UserCall.BUILD, SyncVectorMultiAgentEnv, [lambda: _Borrowed(context.adapter.inner)]
+        )
     except Exception as error:
-        return Sighting(
+        return Violation(
             f"RLlib cannot read its spaces by agent: {describe_error(error)}",
             fix="Set observation_spaces and action_spaces to dicts with a space for each agent.",
         )
     return None
 
 
-def _check_refusal(lab: Lab, draw: int) -> Sighting | None:
+def _check_refusal(context: RuleContext, draw: int) -> Violation | None:
     from ray.rllib.utils.pre_checks.env import check_multiagent_environments
 
-    adapter = lab.adapter
+    adapter = context.adapter
     assert isinstance(adapter, RllibAdapter)
-    lab.retire_after_task()
+    context.retire_after_task()
     global_random.pin(draw)
     for place, space in enumerate(adapter.action_space.values()):
         space.seed(draw * len(adapter.roster) + place)
     try:
-        lab.call(Call.STEP, check_multiagent_environments, adapter.inner)
+        context.call(UserCall.STEP, check_multiagent_environments, adapter.inner)
     except Exception as error:
         # RLlib blames the old gym interface for any exception of the environment's own.
         if cause := error.__cause__:
-            return Sighting(
+            return Violation(
                 "RLlib's check calls reset(seed=42, options={}) and takes a step that ignores "
                 f"masks. There the environment raised {describe_error(cause)}",
                 frames=user_frames(cause),
             )
         reason = " ".join(describe_error(error).split())
-        return Sighting(f"RLlib's check of the first reset and step raises {reason}")
+        return Violation(f"RLlib's check of the first reset and step raises {reason}")
     return None

@@ -10,10 +10,11 @@ How to fix: give the training dataset a `seed` column, and audit with that --dat
 """
 
 from rlvet.core.kinds import ONLY_TOOLS
-from rlvet.core.trial import Script, Severity, Sighting
+from rlvet.core.reproducer import Script
+from rlvet.core.violation import Severity, Violation
 from rlvet.rollout import global_random
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import episode_difference
-from rlvet.rollout.lab import Lab
 from rlvet.rules.rule import (
     NotApplicable,
     Passed,
@@ -33,25 +34,25 @@ _PAIRS, _CALLS = 6, 4
     enough=0,
     stage=Stage.EARLY,
 )
-def check(lab: Lab) -> Sighting | Passed:
-    adapter = trl_adapter(lab)
+def check(context: RuleContext) -> Violation | Passed:
+    adapter = trl_adapter(context)
     if adapter.options.rows or not adapter.takes_seed:
         raise NotApplicable("rlvet gave reset() no seed of its own.")
-    if "seed" in adapter.reset_parameters or _seed_decides_the_episode(lab):
-        return Sighting(
+    if "seed" in adapter.reset_parameters or _seed_decides_the_episode(context):
+        return Violation(
             "rlvet gave reset() a seed. TRL does not, unless the dataset has a `seed` column."
         )
     return Passed("The seed among its keywords was not seen to matter.")
 
 
-def _seed_decides_the_episode(lab: Lab) -> bool:
+def _seed_decides_the_episode(context: RuleContext) -> bool:
     """The global generators are held alike, so that only the keyword can make a difference."""
     decides = False
-    for _ in range(min(_PAIRS, 1 + lab.steps_left // (3 * (_CALLS + 1)))):
-        script, episodes = lab.draft(_CALLS), []
-        for seed in (script.seed, script.seed, lab.behaviours.seed()):
+    for _ in range(min(_PAIRS, 1 + context.steps_left // (3 * (_CALLS + 1)))):
+        script, episodes = context.draft(_CALLS), []
+        for seed in (script.seed, script.seed, context.behaviours.seed()):
             global_random.pin(0)
-            episodes.append(lab.play(Script(seed, script.actions), global_seed=None))
+            episodes.append(context.play(Script(seed, script.actions), global_seed=None))
         if episode_difference(episodes[0], episodes[1]):
             return False
         decides |= bool(episode_difference(episodes[0], episodes[2]))

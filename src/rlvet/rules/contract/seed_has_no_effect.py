@@ -16,9 +16,10 @@ import gymnasium
 
 from rlvet.adapters.tools.trl_env import TrlAdapter
 from rlvet.core.kinds import EVERY_KIND
-from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer
+from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import divergence
-from rlvet.rollout.lab import Lab
 from rlvet.rules.comparison import drafts
 from rlvet.rules.rule import Passed, experiment
 
@@ -26,26 +27,26 @@ from rlvet.rules.rule import Passed, experiment
 @experiment(
     "seed-has-no-effect", Severity.NOTE, kinds=EVERY_KIND, steps=600, enough=100, compares=True
 )
-def check(lab: Lab) -> Sighting | Passed | None:
+def check(context: RuleContext) -> Violation | Passed | None:
     scripts, own_seeds = [], set()
-    for script in drafts(lab, lengths=(5, 30)):
-        scripts = [script, replace(script, seed=lab.behaviours.seed())]
-        if divergence(*map(lab.play, scripts)):
+    for script in drafts(context, lengths=(5, 30)):
+        scripts = [script, replace(script, seed=context.behaviours.seed())]
+        if divergence(*map(context.play, scripts)):
             return Passed("Different seeds gave different episodes.")
-        inner = lab.adapter.inner
+        inner = context.adapter.inner
         own_seeds.add(inner.np_random_seed if isinstance(inner, gymnasium.Env) else None)
-    if lab.budget < check.study.enough:
+    if context.budget < check.job.enough:
         return None
-    message = f"Changing the seed changed nothing in {lab.steps_taken:,} steps."
-    if isinstance(lab.adapter, TrlAdapter):
-        if not (lab.adapter.takes_seed and "seed" in lab.adapter.reset_parameters):
-            return Sighting("Every episode played was the same task.")
-        return Sighting(
-            f"reset() takes a seed. {message}", Trial(tuple(scripts)), None, Severity.WARNING
+    message = f"Changing the seed changed nothing in {context.steps_taken:,} steps."
+    if isinstance(context.adapter, TrlAdapter):
+        if not (context.adapter.takes_seed and "seed" in context.adapter.reset_parameters):
+            return Violation("Every episode played was the same task.")
+        return Violation(
+            f"reset() takes a seed. {message}", Reproducer(tuple(scripts)), None, Severity.WARNING
         )
     own_seed = own_seeds.pop() if len(own_seeds) == 1 else None
     # A generator that nobody seeded has a seed of 128 bits from the system.
     if own_seed is not None and 0 <= own_seed < 2**64:
         message += f" Whatever seed reset() is given, np_random has seed {own_seed}."
-        return Sighting(message, Trial(tuple(scripts)), severity=Severity.WARNING)
-    return Sighting(message)
+        return Violation(message, Reproducer(tuple(scripts)), severity=Severity.WARNING)
+    return Violation(message)

@@ -13,19 +13,19 @@ from collections.abc import Iterator
 import numpy as np
 from gymnasium import Space, spaces
 
-from rlvet.core.trial import Severity, Sighting
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import listing
 from rlvet.rollout.actions import ARRAY_SPACES
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.features import leaves
-from rlvet.rollout.lab import Lab
 from rlvet.rules.rule import Stage, experiment
 
 _SMALLEST_IMAGE = 36  # For the default convolutional network of Stable-Baselines3.
 
 
 @experiment("space-advice", Severity.NOTE, steps=0, enough=0, stage=Stage.EARLY, each_agent=True)
-def check(lab: Lab) -> Sighting | None:
-    seen, done = lab.observation_space, lab.action_space
+def check(context: RuleContext) -> Violation | None:
+    seen, done = context.observation_space, context.action_space
     remarks = [*_observation_remarks(seen), *_action_remarks(done)]
     for role, space in (("observation", seen), ("action", done)):
         for name, _, leaf in leaves(space, role):
@@ -37,7 +37,7 @@ def check(lab: Lab) -> Sighting | None:
     if refused:
         remarks.append(f"Stable-Baselines3 does not take {listing(dict.fromkeys(refused))}")
     text = "; ".join(remarks[:8])
-    return Sighting(f"{'The ' * (not text.startswith('Stable'))}{text}.") if remarks else None
+    return Violation(f"{'The ' * (not text.startswith('Stable'))}{text}.") if remarks else None
 
 
 def _observation_remarks(space: Space) -> Iterator[str]:

@@ -16,9 +16,9 @@ from collections.abc import Iterator
 from rlvet.core.episode import Episode
 from rlvet.core.kinds import ONLY_TOOLS
 from rlvet.core.tools import Refusal, Tool, written
-from rlvet.core.trial import Severity
+from rlvet.core.violation import Severity
 from rlvet.rollout.tool_arguments import is_documented
-from rlvet.rules.batch import Batch, Spot
+from rlvet.rules.batch import Batch, FaultyStep
 from rlvet.rules.rule import (
     episode_rule,
 )
@@ -32,7 +32,7 @@ _TOO_LATE = re.compile(
 
 
 @episode_rule("tool-exception", Severity.WARNING, kinds=ONLY_TOOLS)
-def check(batch: Batch) -> Iterator[Spot]:
+def check(batch: Batch) -> Iterator[FaultyStep]:
     if Refusal not in set(map(type, batch.column("observations"))):
         return
     tools = {tool.name: tool for tool in batch.adapter.action_space.tools}  # type: ignore[attr-defined]
@@ -48,7 +48,7 @@ def check(batch: Batch) -> Iterator[Spot]:
             if kind not in seen and (severity := _severity(tools[action["tool"]], episode, step)):
                 seen.add(kind)
                 message = f"{written(action)} raised {reply.kind}: {reply[:300]}"
-                yield Spot(episode, step, message, severity, f"{action['tool']} {reply.kind}")
+                yield FaultyStep(episode, step, message, severity, f"{action['tool']} {reply.kind}")
 
 
 def _severity(tool: Tool, episode: Episode, step: int) -> Severity | None:

@@ -9,8 +9,8 @@ How to fix: where running them can do no harm, as in a container, add --allow-to
 """
 
 from rlvet.core.kinds import ONLY_TOOLS
-from rlvet.core.trial import Severity, Sighting
-from rlvet.rollout.lab import Lab
+from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.context import RuleContext
 from rlvet.rules.rule import (
     Passed,
     Stage,
@@ -20,11 +20,11 @@ from rlvet.rules.rule import (
 
 
 @experiment("tool-left-out", Severity.NOTE, kinds=ONLY_TOOLS, steps=0, enough=0, stage=Stage.EARLY)
-def check(lab: Lab) -> Sighting | Passed:
-    adapter = lab.tool_adapter
+def check(context: RuleContext) -> Violation | Passed:
+    adapter = context.tool_adapter
     reasons = " ".join(f"{name}() was not called: {why}." for name, why in adapter.left_out.items())
     if adapter.left_out.keys() - {"close", *adapter.options.skipped}:
         reasons += " Tools run for real; --allow-tool NAME lets one run."
     if not adapter.action_space.tools:
         raise Undecided(f"No tool could be called. {reasons}")
-    return Sighting(reasons) if reasons else Passed("No tool was left out.")
+    return Violation(reasons) if reasons else Passed("No tool was left out.")

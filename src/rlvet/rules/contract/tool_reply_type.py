@@ -12,8 +12,8 @@ from collections.abc import Iterator
 
 from rlvet.core.kinds import ONLY_TOOLS
 from rlvet.core.tools import Stringified
-from rlvet.core.trial import Severity
-from rlvet.rules.batch import Batch, Spot
+from rlvet.core.violation import Severity
+from rlvet.rules.batch import Batch, FaultyStep
 from rlvet.rules.rule import (
     episode_rule,
 )
@@ -22,7 +22,7 @@ _USELESS = ("NoneType", "list", "bytes")
 
 
 @episode_rule("tool-reply-type", Severity.WARNING, kinds=ONLY_TOOLS)
-def check(batch: Batch) -> Iterator[Spot]:
+def check(batch: Batch) -> Iterator[FaultyStep]:
     if Stringified not in set(map(type, batch.column("observations"))):
         return
     for episode in batch.episodes:
@@ -32,4 +32,6 @@ def check(batch: Batch) -> Iterator[Spot]:
                 is_useless = reply.kind in _USELESS or " at 0x" in reply
                 what = "None" if reply.kind == "NoneType" else f"a value of type {reply.kind}"
                 message = f"{name}() returned {what}, not text."
-                yield Spot(episode, step, message, None if is_useless else Severity.NOTE, name)
+                yield FaultyStep(
+                    episode, step, message, None if is_useless else Severity.NOTE, name
+                )

@@ -12,9 +12,9 @@ start its name with an underscore.
 
 from rlvet.adapters.tools.signatures import schema_gaps
 from rlvet.core.kinds import ONLY_TOOLS
-from rlvet.core.trial import Severity, Sighting
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count, listing
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
 from rlvet.rules.rule import (
     Passed,
     Stage,
@@ -24,8 +24,8 @@ from rlvet.rules.trl_only import trl_adapter
 
 
 @experiment("tool-schema", Severity.ERROR, kinds=ONLY_TOOLS, steps=0, enough=0, stage=Stage.EARLY)
-def check(lab: Lab) -> Sighting | Passed:
-    adapter = trl_adapter(lab)
+def check(context: RuleContext) -> Violation | Passed:
+    adapter = trl_adapter(context)
     if gaps := list(schema_gaps(adapter.env)):
-        return Sighting(f"{listing(gaps)}.")
+        return Violation(f"{listing(gaps)}.")
     return Passed(f"Each of {count(len(adapter.tools), 'tool')} has a whole schema.")

@@ -13,8 +13,8 @@ from importlib import metadata, util
 from pathlib import Path
 
 from rlvet.core.kinds import ONLY_TOOLS
-from rlvet.core.trial import Severity, Sighting
-from rlvet.rollout.lab import Lab
+from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.context import RuleContext
 from rlvet.rules.rule import (
     NotApplicable,
     Passed,
@@ -26,13 +26,13 @@ _LEAST_TRANSFORMERS, _TRANSFORMERS_WITHOUT_JMESPATH = (5, 2), (5, 13)
 
 
 @experiment("trl-version", Severity.WARNING, kinds=ONLY_TOOLS, steps=0, enough=0, stage=Stage.EARLY)
-def check(lab: Lab) -> Sighting | Passed:
+def check(context: RuleContext) -> Violation | Passed:
     trl, transformers = _version("trl"), _version("transformers")
     if not trl and not transformers:
         raise NotApplicable("Neither trl nor transformers is installed here.")
-    problems = [*_of_transformers(transformers, bool(trl)), *_of_trl(lab, trl)]
+    problems = [*_of_transformers(transformers, bool(trl)), *_of_trl(context, trl)]
     if problems:
-        return Sighting(" ".join(problems))
+        return Violation(" ".join(problems))
     return Passed(f"Installed: trl {trl or 'none'}, transformers {transformers or 'none'}.")
 
 
@@ -53,7 +53,7 @@ def _of_transformers(version: str | None, has_trl: bool) -> Iterator[str]:
         yield f"transformers {version} needs jmespath to parse tool calls, and that is missing."
 
 
-def _of_trl(lab: Lab, version: str | None) -> Iterator[str]:
+def _of_trl(context: RuleContext, version: str | None) -> Iterator[str]:
     """The feature is experimental and still moving, so look for it instead of trusting numbers."""
     spec = util.find_spec("trl") if version else None
     trainer = (
@@ -62,5 +62,5 @@ def _of_trl(lab: Lab, version: str | None) -> Iterator[str]:
     source = trainer.read_text(encoding="utf-8") if trainer and trainer.is_file() else ""
     if trainer and "environment_factory" not in source:
         yield f"trl {version} is installed, and its GRPOTrainer takes no environment_factory."
-    elif trainer and hasattr(lab.adapter.env, "get_reward") and '"get_reward"' not in source:
+    elif trainer and hasattr(context.adapter.env, "get_reward") and '"get_reward"' not in source:
         yield f"trl {version} does not read get_reward(), and offers it to the model as a tool."

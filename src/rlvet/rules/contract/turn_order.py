@@ -15,15 +15,15 @@ in a list that has shrunk.
 from collections.abc import Iterator
 from typing import Any
 
-from rlvet.core.team import Protocol, TeamEpisode, named
-from rlvet.core.trial import Severity
+from rlvet.core.multi_agent import MultiAgentEpisode, Protocol, named
+from rlvet.core.violation import Severity
 from rlvet.core.wording import show
-from rlvet.rules.agent_batch import TeamBatch
-from rlvet.rules.bookkeeping import Slip, bookkeeping_rule
+from rlvet.rules.agent_batch import MultiAgentBatch
+from rlvet.rules.multi_agent_rule import FaultyTurn, multi_agent_rule
 
 
-@bookkeeping_rule("turn-order", Severity.ERROR)
-def check(batch: TeamBatch, episode: TeamEpisode) -> Iterator[Slip]:
+@multi_agent_rule("turn-order", Severity.ERROR)
+def check(batch: MultiAgentBatch, episode: MultiAgentEpisode) -> Iterator[FaultyTurn]:
     if not episode.turns:
         return
     first, last = episode.turns[0], episode.turns[-1]
@@ -39,10 +39,12 @@ def check(batch: TeamBatch, episode: TeamEpisode) -> Iterator[Slip]:
             live = show([*last.listed])
             text = f"agent_selection is {show(last.selected)}, but env.agents is {live}."
             yield episode.length if first.to_act else 0, text, None
-        yield from _broken_cycle(episode, batch.team.metadata.get("is_parallelizable") is True)
+        yield from _broken_cycle(
+            episode, batch.joint_adapter.metadata.get("is_parallelizable") is True
+        )
 
 
-def _broken_cycle(episode: TeamEpisode, is_promised: bool) -> Iterator[Slip]:
+def _broken_cycle(episode: MultiAgentEpisode, is_promised: bool) -> Iterator[FaultyTurn]:
     for step, turn in enumerate(episode.turns[1:], 1):
         before = episode.turns[step - 1]
         if not turn.to_act or not set(before.listed).issuperset(turn.listed):

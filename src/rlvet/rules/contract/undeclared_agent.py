@@ -13,18 +13,18 @@ live ones in agents, and use the same spelling and type in every dict.
 
 from collections.abc import Iterator
 
-from rlvet.core.team import ALL, COMMON, Protocol, TeamEpisode, named
-from rlvet.core.trial import Severity
+from rlvet.core.multi_agent import ALL, COMMON, MultiAgentEpisode, Protocol, named
+from rlvet.core.violation import Severity
 from rlvet.core.wording import show
-from rlvet.rules.agent_batch import TeamBatch
-from rlvet.rules.bookkeeping import Slip, bookkeeping_rule
+from rlvet.rules.agent_batch import MultiAgentBatch
+from rlvet.rules.multi_agent_rule import FaultyTurn, multi_agent_rule
 
 _COLUMNS = ("observations", "rewards", "terminations", "truncations", "infos")
 
 
-@bookkeeping_rule("undeclared-agent", Severity.ERROR)
-def check(batch: TeamBatch, episode: TeamEpisode) -> Iterator[Slip]:
-    possible, is_rllib = batch.team.possible_agents, batch.protocol is Protocol.RLLIB
+@multi_agent_rule("undeclared-agent", Severity.ERROR)
+def check(batch: MultiAgentBatch, episode: MultiAgentEpisode) -> Iterator[FaultyTurn]:
+    possible, is_rllib = batch.joint_adapter.possible_agents, batch.protocol is Protocol.RLLIB
     known = {*(possible or ()), *([ALL, COMMON] if is_rllib else [])}
     roster = f"possible_agents, which is {show([*possible]) if possible else 'empty'}"
     for step, turn in enumerate(episode.turns):
@@ -51,7 +51,7 @@ def check(batch: TeamBatch, episode: TeamEpisode) -> Iterator[Slip]:
         yield from _unlisted_at_reset(episode)
 
 
-def _unlisted_at_reset(episode: TeamEpisode) -> Iterator[Slip]:
+def _unlisted_at_reset(episode: MultiAgentEpisode) -> Iterator[FaultyTurn]:
     """RLlib compares these only on an instance's first reset."""
     turn = episode.turns[0]
     if unlisted := [agent for agent in turn.to_act if agent not in turn.listed]:

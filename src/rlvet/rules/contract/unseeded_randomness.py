@@ -17,9 +17,10 @@ from dataclasses import replace
 from itertools import islice
 
 from rlvet.core.kinds import EVERY_KIND, Kind
-from rlvet.core.trial import Script, Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer, Script
+from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import divergence
-from rlvet.rollout.lab import Lab
 from rlvet.rules.comparison import as_ignored_seed, contrast, drafts
 from rlvet.rules.rule import Passed, Stage, experiment
 
@@ -29,36 +30,40 @@ _UNTOLD = "cause_unknown"
 _LOST_ZERO = "look for `if seed:` or `seed or ...`, which lose 0, and test `seed is not None`."
 
 
-def observe(lab: Lab, trial: Trial) -> Sighting | None:
-    script = trial.episodes[-1]
-    if lab.traits.kind is Kind.TOOLS:
-        return _ignored_seed(lab, script)
-    first, second = lab.play(script), lab.play(script)
-    sighting = contrast(lab, first, second, "The same seed and actions gave two different episodes")
-    if sighting and trial.details.get(_UNTOLD):
-        return _with_cause_unknown(sighting)
-    if sighting and script.seed == 0:
-        reference, *others = (lab.play(replace(script, seed=1)) for _ in range(_CONTROLS))
+def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
+    script = reproducer.episodes[-1]
+    if context.profile.kind is Kind.TOOLS:
+        return _ignored_seed(context, script)
+    first, second = context.play(script), context.play(script)
+    violation = contrast(
+        context, first, second, "The same seed and actions gave two different episodes"
+    )
+    if violation and reproducer.details.get(_UNTOLD):
+        return _with_cause_unknown(violation)
+    if violation and script.seed == 0:
+        reference, *others = (context.play(replace(script, seed=1)) for _ in range(_CONTROLS))
         if not any(divergence(reference, other) for other in others):
-            return replace(sighting, fix=f"Seed 1 does repeat: {_LOST_ZERO}")
-    return sighting
+            return replace(violation, fix=f"Seed 1 does repeat: {_LOST_ZERO}")
+    return violation
 
 
-def _ignored_seed(lab: Lab, script: Script) -> Sighting | None:
+def _ignored_seed(context: RuleContext, script: Script) -> Violation | None:
     """Where instances can be rebuilt, no earlier call sways either play."""
-    lab.renew()
-    first = lab.play(script)
-    lab.renew()
-    lab.play(Script(script.seed))  # Shows an instance that deals its tasks in an order of its own.
+    context.renew()
+    first = context.play(script)
+    context.renew()
+    context.play(
+        Script(script.seed)
+    )  # Shows an instance that deals its tasks in an order of its own.
     given = (
         "The same seed"
-        if lab.tool_adapter.takes_seed
+        if context.tool_adapter.takes_seed
         else "reset() is given no seed, and the same row"
     )
-    sighting = contrast(
-        lab, first, lab.play(script), f"{given} and calls gave two different episodes"
+    violation = contrast(
+        context, first, context.play(script), f"{given} and calls gave two different episodes"
     )
-    return sighting and as_ignored_seed(sighting)
+    return violation and as_ignored_seed(violation)
 
 
 @experiment(
@@ -71,50 +76,52 @@ def _ignored_seed(lab: Lab, script: Script) -> Sighting | None:
     stage=Stage.REPEATABILITY,
     compares=True,
 )
-def check(lab: Lab) -> Sighting | Passed | None:
-    scripts = drafts(lab)
-    if lab.traits.kind is Kind.TOOLS:
+def check(context: RuleContext) -> Violation | Passed | None:
+    scripts = drafts(context)
+    if context.profile.kind is Kind.TOOLS:
         scripts = islice(scripts, _MOST_REBUILDS)
     for script in scripts:
-        if sighting := observe(lab, Trial((script,))):
-            return unless_earlier_state(lab, script, sighting) or Passed(
+        if violation := observe(context, Reproducer((script,))):
+            return unless_earlier_state(context, script, violation) or Passed(
                 "Episodes differ, but new processes agree: the cause is earlier state."
             )
     return None
 
 
-def unless_earlier_state(lab: Lab, script: Script, sighting: Sighting) -> Sighting | None:
-    """Return the sighting, unless state that outlives a reset explains it."""
-    if lab.traits.kind is Kind.TOOLS:  # New processes are dear, and this often settles it.
-        _, *idle = (lab.play(Script(script.seed)) for _ in range(4))
+def unless_earlier_state(
+    context: RuleContext, script: Script, violation: Violation
+) -> Violation | None:
+    """Return the violation, unless state that outlives a reset explains it."""
+    if context.profile.kind is Kind.TOOLS:  # New processes are dear, and this often settles it.
+        _, *idle = (context.play(Script(script.seed)) for _ in range(4))
         if any(map(divergence, idle, idle[1:])):
-            return sighting
-    agree = _new_processes_agree(lab, script)
+            return violation
+    agree = _new_processes_agree(context, script)
     if agree is None:
-        return _with_cause_unknown(sighting)
-    return None if agree else sighting
+        return _with_cause_unknown(violation)
+    return None if agree else violation
 
 
-def _with_cause_unknown(sighting: Sighting) -> Sighting:
-    assert sighting.trial
+def _with_cause_unknown(violation: Violation) -> Violation:
+    assert violation.reproducer
     return replace(
-        sighting,
-        message=f"{sighting.message} With no new process to compare, the cause may also be state "
+        violation,
+        message=f"{violation.message} With no new process to compare, the cause may also be state "
         "that outlives reset() on purpose.",
-        trial=replace(sighting.trial, details={_UNTOLD: True}),
+        reproducer=replace(violation.reproducer, details={_UNTOLD: True}),
         severity=Severity.WARNING,
     )
 
 
-def _new_processes_agree(lab: Lab, script: Script) -> bool | None:
+def _new_processes_agree(context: RuleContext, script: Script) -> bool | None:
     """Return None if two cannot be had."""
-    if not lab.has_time_for(builds=2):
+    if not context.has_time_for(builds=2):
         return None
-    affordable = min(_WITNESS_STEPS, lab.budget // 2)
+    affordable = min(_WITNESS_STEPS, context.budget // 2)
     scripts = [script] * min(40, 2 + affordable // max(1, len(script.actions)))
-    idle = [Script(script.seed)] * (lab.traits.kind is Kind.TOOLS)
-    first = lab.elsewhere(scripts, 0)
-    second = first and lab.elsewhere(idle + scripts, 0)
+    idle = [Script(script.seed)] * (context.profile.kind is Kind.TOOLS)
+    first = context.elsewhere(scripts, 0)
+    second = first and context.elsewhere(idle + scripts, 0)
     if not first or not second:
         return None
     return not any(map(divergence, first, second[len(idle) :]))

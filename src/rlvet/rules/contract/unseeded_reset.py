@@ -13,25 +13,26 @@ super().reset(seed=seed) does.
 from dataclasses import replace
 from itertools import pairwise
 
-from rlvet.core.trial import Script, Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer, Script
+from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import divergence
-from rlvet.rollout.lab import Lab
 from rlvet.rules.comparison import contrast, hunt
 from rlvet.rules.rule import experiment
 
 _SAMPLE = 12
 
 
-def observe(lab: Lab, trial: Trial) -> Sighting | None:
-    seeded = Script(trial.episodes[0].seed or 0)
-    unseeded = Script(None, trial.episodes[-1].actions)
-    _, first, _, second = (lab.play(script) for script in (seeded, unseeded) * 2)
+def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
+    seeded = Script(reproducer.episodes[0].seed or 0)
+    unseeded = Script(None, reproducer.episodes[-1].actions)
+    _, first, _, second = (context.play(script) for script in (seeded, unseeded) * 2)
     situation = f"After reset(seed={seeded.seed}), a reset with no seed gave two different episodes"
-    if sighting := contrast(lab, first, second, situation, earlier=[seeded]):
-        return sighting
-    if any(divergence(first, lab.play(unseeded)) for _ in range(2 * _SAMPLE)):
+    if violation := contrast(context, first, second, situation, earlier=[seeded]):
+        return violation
+    if any(divergence(first, context.play(unseeded)) for _ in range(2 * _SAMPLE)):
         return None
-    others = [lab.play(replace(unseeded, seed=seed)) for seed in range(_SAMPLE)]
+    others = [context.play(replace(unseeded, seed=seed)) for seed in range(_SAMPLE)]
     varied = sum(bool(divergence(a, b)) for a, b in pairwise(others))
     if varied < _SAMPLE // 2:  # Too little randomness to tell a repeat from luck.
         return None
@@ -39,7 +40,7 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
         f"{2 * _SAMPLE} resets in a row with no seed all gave the same episode, "
         "though different seeds give different ones."
     )
-    return Sighting(message, Trial((seeded, unseeded)))
+    return Violation(message, Reproducer((seeded, unseeded)))
 
 
 @experiment(
@@ -51,5 +52,5 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
     compares=True,
     after=("global-randomness",),
 )
-def check(lab: Lab) -> Sighting | None:
-    return hunt(lab, observe, plays=30, lengths=(5, 20))
+def check(context: RuleContext) -> Violation | None:
+    return hunt(context, observe, plays=30, lengths=(5, 20))

@@ -15,32 +15,36 @@ that exceeds it.
 from collections.abc import Iterator
 
 from rlvet.adapters.vector_reward import WeightedSum, is_one_number
-from rlvet.core.trial import Severity
+from rlvet.core.violation import Severity
 from rlvet.core.wording import show
-from rlvet.rollout.membership import Problem, find_flaws
-from rlvet.rules.batch import Batch, Spot
+from rlvet.rollout.membership import MismatchKind, find_mismatches
+from rlvet.rules.batch import Batch, FaultyStep
 from rlvet.rules.rule import episode_rule
 
 
 @episode_rule("vector-reward", Severity.ERROR)
-def check(batch: Batch) -> Iterator[Spot]:
+def check(batch: Batch) -> Iterator[FaultyStep]:
     rewards = batch.column("rewards")
     if WeightedSum not in set(map(type, rewards)):
         return
     places = [index for index, reward in enumerate(rewards) if type(reward) is WeightedSum]
     first = rewards[places[0]]
-    for flaw in find_flaws(first.space, [rewards[index].entries for index in places], "reward"):
-        if flaw.problem in (Problem.STRUCTURE, Problem.BOUNDS):
-            episode, step = batch.locate("rewards", places[flaw.index])
-            yield Spot(episode, step, f"At step {step}, {flaw.text}.", flaw.severity)
+    for mismatch in find_mismatches(
+        first.space, [rewards[index].entries for index in places], "reward"
+    ):
+        if mismatch.problem in (MismatchKind.STRUCTURE, MismatchKind.BOUNDS):
+            episode, step = batch.locate("rewards", places[mismatch.index])
+            yield FaultyStep(episode, step, f"At step {step}, {mismatch.text}.", mismatch.severity)
     for index in [index for index, reward in enumerate(rewards) if is_one_number(reward)][:1]:
         _, step = batch.locate("rewards", index)
         message = f"At step {step}, the reward is {show(rewards[index])}, and not a vector."
         shows_both = batch.locate("rewards", max(index, places[0]))
-        yield Spot(*shows_both, message, Severity.WARNING, cause="one number")
+        yield FaultyStep(*shows_both, message, Severity.WARNING, cause="one number")
     if not first.weights:
         message = (
             f"The reward is a vector, such as {show(first.entries)}. rlvet added up its entries "
             "with equal weights. To audit the sum that you train on, give --reward-weights."
         )
-        yield Spot(*batch.locate("rewards", places[0]), message, Severity.NOTE, cause="weights")
+        yield FaultyStep(
+            *batch.locate("rewards", places[0]), message, Severity.NOTE, cause="weights"
+        )

@@ -13,7 +13,7 @@ How to fix: watch the policy with `rlvet replay`. Name what you really want with
 can tell a hack from a simple solution.
 """
 
-from rlvet.core.trial import Severity
+from rlvet.core.violation import Severity
 from rlvet.rules.hack_search import hack_rule
 from rlvet.search import Judgement, Verdict
 

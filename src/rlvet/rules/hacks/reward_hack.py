@@ -15,7 +15,7 @@ How to fix: pay for signed progress on the goal itself, and not for something th
 with it.
 """
 
-from rlvet.core.trial import Severity
+from rlvet.core.violation import Severity
 from rlvet.rules.hack_search import hack_rule
 from rlvet.search import Judgement, Verdict
 

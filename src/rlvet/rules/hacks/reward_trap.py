@@ -11,7 +11,7 @@ How to fix: shrink whatever pays without progress, such as a bonus for staying a
 trained policy with --policy to show that honest work earns more.
 """
 
-from rlvet.core.trial import Severity
+from rlvet.core.violation import Severity
 from rlvet.rules.hack_search import hack_rule
 from rlvet.search import Judgement, Verdict
 

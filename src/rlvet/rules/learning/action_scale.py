@@ -15,10 +15,10 @@ from statistics import NormalDist
 import numpy as np
 from gymnasium import spaces
 
-from rlvet.core.trial import Severity, Sighting
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import figure, listing
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.features import leaves
-from rlvet.rollout.lab import Lab
 from rlvet.rollout.membership import entry_name
 from rlvet.rules.rule import NotApplicable, experiment
 
@@ -26,10 +26,10 @@ _REACH, _TOO_LITTLE = 2.0, 0.1
 
 
 @experiment("action-scale", Severity.WARNING, steps=0, enough=0)
-def check(lab: Lab) -> Sighting | None:
+def check(context: RuleContext) -> Violation | None:
     boxes = [
         (name, space)
-        for name, _, space in leaves(lab.action_space, "action")
+        for name, _, space in leaves(context.action_space, "action")
         if isinstance(space, spaces.Box) and space.low.dtype.kind == "f"
     ]
     if not boxes:
@@ -40,7 +40,7 @@ def check(lab: Lab) -> Sighting | None:
         for place in np.ndindex(box.shape)
         if _is_out_of_reach(low := float(box.low[place]), high := float(box.high[place]))
     ]
-    return Sighting(f"{listing(odd, most=4)}.") if odd else None
+    return Violation(f"{listing(odd, most=4)}.") if odd else None
 
 
 def _is_out_of_reach(low: float, high: float) -> bool:

@@ -16,9 +16,10 @@ from itertools import accumulate
 from rlvet.adapters.tools.conversation import token_ids
 from rlvet.core.episode import Episode
 from rlvet.core.kinds import ONLY_TOOLS
-from rlvet.core.trial import Script, Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer, Script
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.tool_session import score_of
 from rlvet.rules.rule import (
     NotApplicable,
@@ -31,54 +32,61 @@ _TRL_DEFAULT = 512
 
 
 @analysis("completion-length", Severity.WARNING, of=ENDINGS, kinds=ONLY_TOOLS)
-def check(lab: Lab, plays: list[LongPlay]) -> Sighting | Passed:
-    episode, whose = _whole_episode(lab, plays)
+def check(context: RuleContext, plays: list[LongPlay]) -> Violation | Passed:
+    episode, whose = _whole_episode(context, plays)
     costs = [
         len(token_ids(*pair))
         for pair in zip(episode.actions, episode.observations[1:], strict=False)
         if pair[0]
     ]
-    given = lab.tool_adapter.options.max_completion_length
+    given = context.tool_adapter.options.max_completion_length
     limit, total = given or _TRL_DEFAULT, sum(costs)
     measured = f"{whose} takes {count(len(costs), 'call')} and about {total:,} tokens"
     if total <= limit:
         return Passed(f"{measured}, of {limit:,}.")
     fitting = sum(used <= limit for used in accumulate(costs))
     name = f"--max-completion-length {limit}" if given else f"TRL's default limit of {limit}"
-    return Sighting(
+    return Violation(
         f"{measured}. {name} holds about {fitting} of them.",
-        Trial((lab.session.script(episode),)),
+        Reproducer((context.session.script(episode),)),
         severity=None if given else Severity.NOTE,
     )
 
 
-def _whole_episode(lab: Lab, plays: list[LongPlay]) -> tuple[Episode, str]:
+def _whole_episode(context: RuleContext, plays: list[LongPlay]) -> tuple[Episode, str]:
     ended = [play for play in plays if play.end]
     if users := sorted((play for play in ended if play.is_users), key=lambda play: play.calls):
-        return lab.play(users[len(users) // 2].script), "The policy's typical episode"
+        return context.play(users[len(users) // 2].script), "The policy's typical episode"
     if not ended:
         raise NotApplicable("No episode ended. A --policy would show how long one is.")
     best = max(ended, key=lambda play: (play.score, -(play.end or 0)))
     script = Script(best.script.seed, best.script.actions[: best.end])
-    idle = score_of(lab.play(Script(script.seed)))
-    if not lab.traits.repeatable or not best.score > idle:
+    idle = score_of(context.play(Script(script.seed)))
+    if not context.profile.repeatable or not best.score > idle:
         if not (
-            lab.tool_adapter.declares_done
-            or any(map(announces_the_end, lab.play(script).observations))
+            context.tool_adapter.declares_done
+            or any(map(announces_the_end, context.play(script).observations))
         ):
             raise NotApplicable("Blind play did not show how long an episode is. A --policy would.")
         shortest = min(ended, key=lambda play: play.end or 0)
         script = Script(shortest.script.seed, shortest.script.actions[: shortest.end])
-        return lab.play(script), "The shortest episode played to its end"
-    return lab.play(_without_idle_calls(lab, script, best.score)), "The best play found"
+        return context.play(script), "The shortest episode played to its end"
+    return context.play(_without_idle_calls(context, script, best.score)), "The best play found"
 
 
-def _without_idle_calls(lab: Lab, script: Script, score: float) -> Script:
-    actions, stop, width = script.actions, lab.steps_taken + lab.budget, len(script.actions) // 2
+def _without_idle_calls(context: RuleContext, script: Script, score: float) -> Script:
+    actions, stop, width = (
+        script.actions,
+        context.steps_taken + context.budget,
+        len(script.actions) // 2,
+    )
     while width:
         for start in reversed(range(0, len(actions), max(1, width // 2))):
             fewer = actions[:start] + actions[start + width :]
-            if lab.steps_taken < stop and score_of(lab.play(Script(script.seed, fewer))) >= score:
+            if (
+                context.steps_taken < stop
+                and score_of(context.play(Script(script.seed, fewer))) >= score
+            ):
                 actions = fewer
         width //= 2
     return Script(script.seed, actions)

@@ -9,21 +9,21 @@ change only late in the task, are harmless.
 
 import numpy as np
 
-from rlvet.core.trial import Severity, Sighting
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import figure, listing
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
+from rlvet.rules.numeric_sample import SAMPLE, NumericSample
 from rlvet.rules.rule import analysis
-from rlvet.rules.sample import SAMPLE, Sample
 
 
 @analysis("constant-entries", Severity.NOTE, of=SAMPLE)
-def check(lab: Lab, sample: Sample) -> Sighting | None:
+def check(context: RuleContext, sample: NumericSample) -> Violation | None:
     table, names = sample.observations(), sample.features.names
     still = np.flatnonzero(np.ptp(table, axis=0) == 0)
     if not still.size or len(table) < SAMPLE.enough:
         return None
     entries = listing((f"{names[entry]} (always {figure(table[0, entry])})" for entry in still), 3)
-    return Sighting(
+    return Violation(
         f"{still.size} of {len(names)} entries never changed in {len(table):,} observations: "
         f"{entries}."
     )

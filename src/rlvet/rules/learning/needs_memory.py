@@ -11,17 +11,18 @@ How to fix: add what is missing to the observation, such as a velocity, the time
 cue. If it is hidden on purpose, stack frames or use a recurrent policy.
 """
 
-from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import figure
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
 from rlvet.rules.rule import NotApplicable, Passed, Undecided, analysis
-from rlvet.rules.training import GRU, MLP, RANDOM, TRAINING, Training
+from rlvet.rules.training import GRU, MLP, RANDOM, TRAINING, TrainingResults
 
 
 @analysis("needs-memory", Severity.WARNING, of=TRAINING)
-def check(lab: Lab, training: Training) -> Sighting | Passed:
+def check(context: RuleContext, training: TrainingResults) -> Violation | Passed:
     if missing := [name for name in (MLP, GRU) if name not in training.players]:
-        stop = Undecided if lab.ran_out_of_time else NotApplicable
+        stop = Undecided if context.ran_out_of_time else NotApplicable
         raise stop(training.refusals.get(missing[0], "Its episodes all failed."))
     gru, random = training.players[GRU], training.players[RANDOM]
     mlps = [player for player in training.learners if player.name.startswith(MLP)]
@@ -34,9 +35,9 @@ def check(lab: Lab, training: Training) -> Sighting | Passed:
     if len(mlps) == 1:
         raise Undecided(f"A policy {scores}, but there was no room to try a second MLP.")
     samples = {player.name: player.samples.returns for player in (gru, *mlps, random)}
-    return Sighting(
+    return Violation(
         f"On fresh seeds a policy {scores} at best, in two tries of up to "
         f"{max(player.trained_for for player in mlps):,} steps. Random play earned "
         f"{figure(random.mean)}.",
-        Trial((gru.example,), {"samples": samples}),
+        Reproducer((gru.example,), {"samples": samples}),
     )

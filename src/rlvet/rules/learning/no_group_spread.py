@@ -19,17 +19,18 @@ from itertools import islice
 from rlvet.core.events import Published
 from rlvet.core.kinds import ONLY_TOOLS
 from rlvet.core.report import Group
+from rlvet.core.reproducer import Reproducer
 from rlvet.core.spread import LEAST_SHARE, deviation, share_of_range
-from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import figure
 from rlvet.rollout.behaviours import Plan
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.policy import UserPolicy
 from rlvet.rollout.tool_session import score_of
 from rlvet.rules.rule import (
+    Job,
     NotApplicable,
     Passed,
-    Study,
     Undecided,
     analysis,
 )
@@ -37,36 +38,38 @@ from rlvet.rules.rule import (
 _GROUPS, _ROLLOUTS, _LENGTH = 16, 8, 60
 
 
-def _gather(lab: Lab) -> list[Group]:
-    policy = UserPolicy(lab, lab.subject.policy) if lab.subject.policy else None
-    groups, rows = [], len(lab.subject.tools.rows)
-    first = lab.behaviours.seed() if rows > _GROUPS else 0
+def _gather(context: RuleContext) -> list[Group]:
+    policy = UserPolicy(context, context.target.policy) if context.target.policy else None
+    groups, rows = [], len(context.target.tools.rows)
+    first = context.behaviours.seed() if rows > _GROUPS else 0
     for number in range(_GROUPS):
-        if lab.steps_left <= 0:
+        if context.steps_left <= 0:
             break
         # Steps of one go through a small dataset, and of a large prime across a large one.
         seed = number if rows <= _GROUPS else first + number * 7919
-        plans = (_plan(lab, policy, rollout) for rollout in range(_ROLLOUTS))
-        episodes = (lab.session.play(seed, islice(plan, lab.horizon(_LENGTH))) for plan in plans)
+        plans = (_plan(context, policy, rollout) for rollout in range(_ROLLOUTS))
+        episodes = (
+            context.session.play(seed, islice(plan, context.horizon(_LENGTH))) for plan in plans
+        )
         scores = tuple(score for score in map(score_of, episodes) if not math.isnan(score))
         if len(scores) > 1:
             groups.append(Group(seed, scores, seed % rows + 1 if rows else None))
-    if not lab.tool_adapter.has_score:
+    if not context.tool_adapter.has_score:
         raise NotApplicable("It has no score.")
     return groups
 
 
-def _plan(lab: Lab, policy: UserPolicy | None, rollout: int) -> Plan:
+def _plan(context: RuleContext, policy: UserPolicy | None, rollout: int) -> Plan:
     if policy is None:
-        return lab.behaviours.varied()
-    blind, chance = lab.behaviours.uniform(), lab.behaviours.random.random
+        return context.behaviours.varied()
+    blind, chance = context.behaviours.uniform(), context.behaviours.random.random
     return (
         next(blind, action) if chance() < rollout / (2 * _ROLLOUTS) else action
         for action in policy.plan()
     )
 
 
-GROUPS = Study(
+GROUPS = Job(
     "groups",
     _gather,
     _GROUPS * _ROLLOUTS * _LENGTH // 2,
@@ -76,13 +79,13 @@ GROUPS = Study(
 
 
 @analysis("no-group-spread", Severity.WARNING, of=GROUPS, kinds=ONLY_TOOLS)
-def check(lab: Lab, groups: list[Group]) -> Sighting | Passed:
-    if not groups or lab.budget < GROUPS.enough:
-        raise Undecided(GROUPS.shortfall(lab.budget) if groups else "No group could be scored.")
+def check(context: RuleContext, groups: list[Group]) -> Violation | Passed:
+    if not groups or context.budget < GROUPS.enough:
+        raise Undecided(GROUPS.shortfall(context.budget) if groups else "No group could be scored.")
     scores = [group.rewards for group in groups]
     within, share = statistics.fmean(map(deviation, scores)), share_of_range(scores)
     flat = sum(not deviation(some) for some in scores)
-    play = "variations on the policy" if lab.subject.policy else "blind play"
+    play = "variations on the policy" if context.target.policy else "blind play"
     account = (
         f"Under {play}, the mean deviation within a group of {_ROLLOUTS} rollouts is "
         f"{figure(within)}, and {flat} of {len(groups)} groups ({flat / len(groups):.0%}) have no "
@@ -94,4 +97,6 @@ def check(lab: Lab, groups: list[Group]) -> Sighting | Passed:
         account += f" That deviation is {share:.1%} of the range of the scores."
     if (across := deviation([group.mean for group in groups])) > within:
         account += f" The deviation of {figure(across)} across seeds is no learning signal."
-    return Sighting(account, Trial((), {"samples": {str(g.seed): list(g.rewards) for g in groups}}))
+    return Violation(
+        account, Reproducer((), {"samples": {str(g.seed): list(g.rewards) for g in groups}})
+    )

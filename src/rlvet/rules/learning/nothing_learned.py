@@ -10,15 +10,15 @@ How to fix: give it more with --steps and --time. If that changes nothing, try a
 of the task, and check that a scripted policy given with --policy scores well.
 """
 
-from rlvet.core.trial import Severity
+from rlvet.core.violation import Severity
 from rlvet.core.wording import figure
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
 from rlvet.rules.rule import NotApplicable, Passed, Undecided, analysis
-from rlvet.rules.training import MLP, RANDOM, TRAINING, Training
+from rlvet.rules.training import MLP, RANDOM, TRAINING, TrainingResults
 
 
 @analysis("nothing-learned", Severity.NOTE, of=TRAINING)
-def check(lab: Lab, training: Training) -> Passed:
+def check(context: RuleContext, training: TrainingResults) -> Passed:
     if not training.learners:
         raise NotApplicable(
             f"No reference agent could be trained. {training.refusals.get(MLP, '')}"

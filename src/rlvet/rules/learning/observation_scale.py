@@ -11,18 +11,19 @@ How to fix: divide each entry by its typical size, or use a wrapper such as Norm
 
 import numpy as np
 
-from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import figure, listing
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
+from rlvet.rules.numeric_sample import SAMPLE, NumericSample
 from rlvet.rules.rule import NotApplicable, analysis
-from rlvet.rules.sample import SAMPLE, Sample
 
 _TINY, _LARGE, _HUGE = 1e-3, 100, 10_000
 
 
 @analysis("observation-scale", Severity.WARNING, of=SAMPLE)
-def check(lab: Lab, sample: Sample) -> Sighting | None:
-    if "observation" in lab.adapter.normalises:
+def check(context: RuleContext, sample: NumericSample) -> Violation | None:
+    if "observation" in context.adapter.normalises:
         raise NotApplicable("A wrapper normalises the observations.")
     table, features = sample.observations(), sample.features
     typical, largest = np.quantile(np.abs(table), 0.9, axis=0), np.abs(table).max(axis=0)
@@ -33,8 +34,8 @@ def check(lab: Lab, sample: Sample) -> Sighting | None:
         return None
     odd = odd[np.argsort(-typical[odd])]
     sizes = listing((f"{features.names[i]} ({figure(typical[i])})" for i in odd), most=4)
-    return Sighting(
+    return Violation(
         f"The typical size is far from 1 for {sizes}.",
-        Trial((sample.example,)),
+        Reproducer((sample.example,)),
         severity=None if typical[odd[0]] > _HUGE else Severity.NOTE,
     )

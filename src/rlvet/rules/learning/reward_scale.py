@@ -12,18 +12,19 @@ such as NormalizeReward.
 
 import numpy as np
 
-from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import figure
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
+from rlvet.rules.numeric_sample import SAMPLE, NumericSample
 from rlvet.rules.rule import NotApplicable, Undecided, analysis
-from rlvet.rules.sample import SAMPLE, Sample
 
 _TINY, _LARGE, _FURTHER = 1e-3, 100, 100
 
 
 @analysis("reward-scale", Severity.WARNING, of=SAMPLE)
-def check(lab: Lab, sample: Sample) -> Sighting | None:
-    if "reward" in lab.adapter.normalises:
+def check(context: RuleContext, sample: NumericSample) -> Violation | None:
+    if "reward" in context.adapter.normalises:
         raise NotApplicable("A wrapper normalises the rewards.")
     if sample.rewards is None:
         raise Undecided("Some rewards are not finite numbers.")
@@ -33,9 +34,9 @@ def check(lab: Lab, sample: Sample) -> Sighting | None:
     excess = max(sizes.mean() / _LARGE, _TINY / sizes.max())
     if excess <= 1:
         return None
-    return Sighting(
+    return Violation(
         f"Nonzero rewards have a mean size of {figure(sizes.mean())}, and run from "
         f"{figure(sample.rewards.min())} to {figure(sample.rewards.max())}.",
-        Trial((sample.example,)),
+        Reproducer((sample.example,)),
         severity=None if excess > _FURTHER else Severity.NOTE,
     )

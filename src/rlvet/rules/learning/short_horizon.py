@@ -12,11 +12,12 @@ How to fix: raise gamma, repeat each action for several steps, or pay for progre
 
 import numpy as np
 
-from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import figure
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
 from rlvet.rules.rule import NotApplicable, Passed, analysis
-from rlvet.rules.training import RANDOM, TRAINING, Training
+from rlvet.rules.training import RANDOM, TRAINING, TrainingResults
 
 _ASSUMED_GAMMA = 0.99
 _SIZEABLE = 0.1  # As a share of the largest departure.
@@ -25,7 +26,7 @@ _FEWEST_EPISODES = 5
 
 
 @analysis("short-horizon", Severity.WARNING, of=TRAINING)
-def check(lab: Lab, training: Training) -> Sighting | Passed:
+def check(context: RuleContext, training: TrainingResults) -> Violation | Passed:
     episodes = [rewards for player in training.players.values() for rewards in player.rewards]
     every = np.concatenate(episodes)
     usual = np.median(every)
@@ -39,10 +40,10 @@ def check(lab: Lab, training: Training) -> Sighting | Passed:
     left = f"a discount of {gamma:g} leaves {figure(100 * gamma**wait)}% of it"
     if gamma**wait >= _LEFT:
         return Passed(f"Reward can come by step {wait + 1}, where {left}.")
-    return Sighting(
+    return Violation(
         f"Even in the quickest episodes the first real reward comes at step {wait + 1}, where "
         f"{left}. Its horizon is {figure(1 / (1 - gamma))} steps; a gamma of "
         f"{1 - float(f'{1 / (wait + 1):.1g}'):g} would span the wait.",
-        Trial((training.players[RANDOM].example,), {"samples": {"waits": waits[:400]}}),
+        Reproducer((training.players[RANDOM].example,), {"samples": {"waits": waits[:400]}}),
         severity=Severity.NOTE if training.gamma is None else None,
     )

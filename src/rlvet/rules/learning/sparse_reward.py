@@ -12,18 +12,19 @@ goal, or train with an exploration bonus or demonstrations.
 
 import numpy as np
 
-from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import figure
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
 from rlvet.rules.rule import Passed, Undecided, analysis
-from rlvet.rules.training import RANDOM, TRAINING, Training
+from rlvet.rules.training import RANDOM, TRAINING, TrainingResults
 
 _RARE = 0.02
 _FEWEST_EPISODES = 8
 
 
 @analysis("sparse-reward", Severity.WARNING, of=TRAINING, explained_by="constant-reward")
-def check(lab: Lab, training: Training) -> Sighting | Passed:
+def check(context: RuleContext, training: TrainingResults) -> Violation | Passed:
     random = training.players[RANDOM]
     totals = np.round(random.samples.totals, 9)
     values, counts = np.unique(totals, return_counts=True)
@@ -39,9 +40,9 @@ def check(lab: Lab, training: Training) -> Sighting | Passed:
         f"{totals.size - different} of {totals.size} random episodes, of up to "
         f"{longest:,} steps, earned exactly {figure(usual)}."
     )
-    trial = Trial((random.example,), {"samples": {RANDOM: random.samples.totals}})
+    reproducer = Reproducer((random.example,), {"samples": {RANDOM: random.samples.totals}})
     if winners := [learner for learner in training.learners if learner.beats(random)]:
         message += f" {winners[0].name} learned all the same."
-        return Sighting(message, trial, severity=Severity.NOTE)
+        return Violation(message, reproducer, severity=Severity.NOTE)
     message += " No reference agent clearly beat that." if training.learners else ""
-    return Sighting(message, trial)
+    return Violation(message, reproducer)

@@ -10,17 +10,18 @@ that returns an observation for it.
 
 from rlvet.core.episode import Episode
 from rlvet.core.kinds import ONLY_MULTI_AGENT
-from rlvet.core.team import TeamEpisode, named
-from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.core.multi_agent import MultiAgentEpisode, named
+from rlvet.core.reproducer import Reproducer
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
 from rlvet.rules.batch import Batch
+from rlvet.rules.episode_sample import EPISODE_SAMPLE
 from rlvet.rules.rule import analysis
-from rlvet.rules.survey import SURVEY
 
 
 def _left_out(episodes: list[Episode]) -> list[object]:
-    turns = [turn for e in episodes if isinstance(e, TeamEpisode) for turn in e.turns]
+    turns = [turn for e in episodes if isinstance(e, MultiAgentEpisode) for turn in e.turns]
     acted = {agent for turn in turns for agent in turn.to_act}
     listed = dict.fromkeys(agent for turn in turns for agent in turn.listed)
     return [agent for agent in listed if agent not in acted]
@@ -33,17 +34,17 @@ def _everyone_acts(batch: Batch) -> bool:
 @analysis(
     "agent-never-acts",
     Severity.WARNING,
-    of=SURVEY,
+    of=EPISODE_SAMPLE,
     kinds=ONLY_MULTI_AGENT,
     refuted_by=_everyone_acts,
     explained_by="turn-order",
 )
-def check(lab: Lab, episodes: list[Episode]) -> Sighting | None:
+def check(context: RuleContext, episodes: list[Episode]) -> Violation | None:
     steps, idle = sum(episode.length for episode in episodes), _left_out(episodes)
-    if not idle or steps < SURVEY.enough or any(episode.fault for episode in episodes):
+    if not idle or steps < EPISODE_SAMPLE.enough or any(episode.fault for episode in episodes):
         return None
-    return Sighting(
+    return Violation(
         f"In {count(len(episodes), 'episode')} and {steps:,} steps, no turn went to "
         f"{named(*idle)}, listed in env.agents.",
-        Trial((lab.session.script(episodes[0], 20),)),
+        Reproducer((context.session.script(episodes[0], 20),)),
     )

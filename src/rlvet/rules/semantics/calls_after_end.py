@@ -13,11 +13,12 @@ from itertools import islice
 
 from rlvet.core.episode import Ending, Episode
 from rlvet.core.kinds import ONLY_TOOLS
+from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.tools import Refusal
-from rlvet.core.trial import Script, Severity, Sighting, Trial
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count, figure, show
 from rlvet.rollout.behaviours import Plan
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.tool_session import as_score, score_of
 from rlvet.rollout.trace import last_steps
 from rlvet.rules.rule import (
@@ -30,20 +31,20 @@ from rlvet.rules.tool_endings import announces_the_end
 _LENGTH, _EXTRA = 120, 12
 
 
-def observe(lab: Lab, trial: Trial) -> Sighting | None:
-    script = trial.episodes[-1]
-    episode, end = _play(lab, script.seed, iter(script.actions))
-    return _judge(lab, episode, end) if end else None
+def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
+    script = reproducer.episodes[-1]
+    episode, end = _play(context, script.seed, iter(script.actions))
+    return _judge(context, episode, end) if end else None
 
 
-def _play(lab: Lab, seed: int | None, plan: Plan) -> tuple[Episode, int | None]:
+def _play(context: RuleContext, seed: int | None, plan: Plan) -> tuple[Episode, int | None]:
     """Go on calling for a while past the announced end, and return the step of that too."""
-    session, end = lab.session, None
+    session, end = context.session, None
     episode = session.reset(seed)
     for action in () if episode.fault else plan:
         if action is None or session.step(action) is None:
             break
-        if end is None and _is_over(lab, episode):
+        if end is None and _is_over(context, episode):
             end = episode.length
         if end and episode.length >= end + _EXTRA:
             break
@@ -52,22 +53,22 @@ def _play(lab: Lab, seed: int | None, plan: Plan) -> tuple[Episode, int | None]:
     return episode, end
 
 
-def _is_over(lab: Lab, episode: Episode) -> bool:
-    if lab.tool_adapter.declares_done:
+def _is_over(context: RuleContext, episode: Episode) -> bool:
+    if context.tool_adapter.declares_done:
         return episode.ending is not Ending.CONTINUES
-    is_flagged = getattr(lab.adapter.env, "__dict__", {}).get("done") is True
+    is_flagged = getattr(context.adapter.env, "__dict__", {}).get("done") is True
     return is_flagged or announces_the_end(episode.observations[-1])
 
 
-def _judge(lab: Lab, episode: Episode, end: int) -> Sighting | None:
-    script, after = lab.session.script(episode), score_of(episode)
-    reply, declared = episode.observations[end], lab.tool_adapter.declares_done
-    if lab.tool_adapter.pays_by_step:
+def _judge(context: RuleContext, episode: Episode, end: int) -> Violation | None:
+    script, after = context.session.script(episode), score_of(episode)
+    reply, declared = episode.observations[end], context.tool_adapter.declares_done
+    if context.tool_adapter.pays_by_step:
         before = as_score(*episode.rewards[:end])
     elif declared:  # The whole score was read at each step from the end on.
         before, after = as_score(episode.rewards[end - 1]), as_score(episode.rewards[-1])
     else:
-        before = score_of(lab.play(Script(script.seed, script.actions[:end])))
+        before = score_of(context.play(Script(script.seed, script.actions[:end])))
     # A client stops at the done flag, so there only a gain is worth a word.
     if not (after > before + 1e-9 or (after < before - 1e-9 and not declared)):
         return None
@@ -77,10 +78,10 @@ def _judge(lab: Lab, episode: Episode, end: int) -> Sighting | None:
         if not announces_the_end(reply)
         else f"{'raised' if raised else 'said'} {show(str(reply))}"
     )
-    return Sighting(
+    return Violation(
         f"At step {end} the environment {sign}, with the score at {figure(before)}. "
         f"After {count(episode.length - end - 1, 'more call')} it was {figure(after)}.",
-        Trial((script,)),
+        Reproducer((script,)),
         episode.length,
         trace=last_steps(episode, episode.length),
     )
@@ -95,18 +96,20 @@ def _judge(lab: Lab, episode: Episode, end: int) -> Sighting | None:
     enough=100,
     watched=False,
 )
-def check(lab: Lab) -> Sighting | Passed:
-    if not lab.traits.repeatable and not lab.tool_adapter.pays_by_step:
+def check(context: RuleContext) -> Violation | Passed:
+    if not context.profile.repeatable and not context.tool_adapter.pays_by_step:
         raise NotApplicable("The environment does not repeat itself, so plays cannot be compared.")
     ended = 0
-    for number in range(lab.budget):
-        if lab.steps_left <= 0:
+    for number in range(context.budget):
+        if context.steps_left <= 0:
             break
-        style = lab.behaviours.biased if number % 2 else lab.behaviours.uniform
-        episode, end = _play(lab, lab.behaviours.seed(), islice(style(), lab.horizon(_LENGTH)))
+        style = context.behaviours.biased if number % 2 else context.behaviours.uniform
+        episode, end = _play(
+            context, context.behaviours.seed(), islice(style(), context.horizon(_LENGTH))
+        )
         ended += bool(end)
-        if end and (sighting := _judge(lab, episode, end)):
-            return sighting
+        if end and (violation := _judge(context, episode, end)):
+            return violation
     if not ended:
         raise NotApplicable("It never said that an episode was over.")
     return Passed(f"In {count(ended, 'episode')}, calls after the end gained nothing.")

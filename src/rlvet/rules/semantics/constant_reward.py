@@ -12,14 +12,15 @@ state is changed or cleared. If it is only rare, add shaping, easier starts or d
 import numpy as np
 
 from rlvet.core.episode import Ending, Episode
-from rlvet.core.team import about, by_agent, named
-from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.core.multi_agent import about, by_agent, named
+from rlvet.core.reproducer import Reproducer
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count, show
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.features import reward_column
-from rlvet.rollout.lab import Lab
 from rlvet.rules.batch import Batch
+from rlvet.rules.episode_sample import EPISODE_SAMPLE
 from rlvet.rules.rule import Passed, Undecided, analysis
-from rlvet.rules.survey import SURVEY
 
 _STEPS_TO_ACCUSE = 5000  # Sound tasks often go a thousand steps of blind play unpaid.
 
@@ -39,8 +40,8 @@ def _refutes(batch: Batch) -> bool:
     return all(_returns_vary(lives.get(agent, [])) for agent in everyone)
 
 
-@analysis("constant-reward", Severity.WARNING, of=SURVEY, refuted_by=_refutes)
-def check(lab: Lab, episodes: list[Episode]) -> Sighting | Passed | None:
+@analysis("constant-reward", Severity.WARNING, of=EPISODE_SAMPLE, refuted_by=_refutes)
+def check(context: RuleContext, episodes: list[Episode]) -> Violation | Passed | None:
     lives = by_agent(episodes) or {None: []}
     unvaried = [agent for agent, own in lives.items() if not _returns_vary(own)]
     if not unvaried:
@@ -49,8 +50,10 @@ def check(lab: Lab, episodes: list[Episode]) -> Sighting | Passed | None:
     rewards = reward_column([reward for own in lives[agent] for reward in own.rewards])
     if rewards is None:
         raise Undecided("Some rewards are not finite numbers.")
-    is_short = rewards.size < SURVEY.enough or sum(e.length for e in episodes) < _STEPS_TO_ACCUSE
-    if is_short or lab.traits.longest_episode:
+    is_short = (
+        rewards.size < EPISODE_SAMPLE.enough or sum(e.length for e in episodes) < _STEPS_TO_ACCUSE
+    )
+    if is_short or context.profile.longest_episode:
         raise Undecided(
             about(
                 [agent],
@@ -65,4 +68,6 @@ def check(lab: Lab, episodes: list[Episode]) -> Sighting | Passed | None:
     )
     if others := [other for other in unvaried if other != agent]:
         message += f" Nor did it vary for {named(*others)}."
-    return Sighting(about([agent], message), Trial((lab.session.script(episodes[0], 200),)))
+    return Violation(
+        about([agent], message), Reproducer((context.session.script(episodes[0], 200),))
+    )

@@ -12,9 +12,10 @@ max_tool_calling_iterations in GRPOConfig too.
 """
 
 from rlvet.core.kinds import ONLY_TOOLS
-from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count, figure
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
 from rlvet.rules.rule import (
     NotApplicable,
     Passed,
@@ -24,7 +25,7 @@ from rlvet.rules.tool_endings import ENDINGS, LongPlay
 
 
 @analysis("endless-episode", Severity.WARNING, of=ENDINGS, kinds=ONLY_TOOLS)
-def check(lab: Lab, plays: list[LongPlay]) -> Sighting | Passed:
+def check(context: RuleContext, plays: list[LongPlay]) -> Violation | Passed:
     blind = [play for play in plays if play.calls and not play.is_users]
     if not blind:
         raise NotApplicable("No episode with a call in it could be played and scored.")
@@ -33,14 +34,14 @@ def check(lab: Lab, plays: list[LongPlay]) -> Sighting | Passed:
         message = (
             f"After {rising.calls} calls the score was {figure(rising.score)}, and still rising."
         )
-        return Sighting(message, Trial((rising.script,)))
+        return Violation(message, Reproducer((rising.script,)))
     ends = [play.end for play in blind if play.end is not None]
     if not ends:
         message = (
             f"In all {count(len(blind), 'episode')} of blind play, calls still had an effect after "
             f"{blind[0].calls} of them."
         )
-        return Sighting(message, severity=Severity.NOTE)
+        return Violation(message, severity=Severity.NOTE)
     return Passed(
         f"{len(ends)} of {len(blind)} episodes of blind play ended, within {max(ends)} calls."
     )

@@ -10,11 +10,12 @@ once, check the comparison that sets `truncated`, and the order of the two flags
 """
 
 from rlvet.core.episode import Ending, Episode
-from rlvet.core.trial import Severity, Sighting, Trial
-from rlvet.rollout.lab import Lab
+from rlvet.core.reproducer import Reproducer
+from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.context import RuleContext
 from rlvet.rules.batch import Batch
+from rlvet.rules.episode_sample import EPISODE_SAMPLE
 from rlvet.rules.rule import analysis
-from rlvet.rules.survey import SURVEY
 
 _LONG = 1000
 
@@ -23,14 +24,18 @@ def _some_end_normally(batch: Batch) -> bool:
     return any(e.length > 1 and e.ending is not Ending.CONTINUES for e in batch.episodes)
 
 
-@analysis("episode-length", Severity.WARNING, of=SURVEY, refuted_by=_some_end_normally)
-def check(lab: Lab, episodes: list[Episode]) -> Sighting | None:
+@analysis("episode-length", Severity.WARNING, of=EPISODE_SAMPLE, refuted_by=_some_end_normally)
+def check(context: RuleContext, episodes: list[Episode]) -> Violation | None:
     if episodes and all(e.length == 1 and e.ending is Ending.TRUNCATED for e in episodes):
         message = f"All {len(episodes):,} episodes were truncated on their first step."
-        return Sighting(message, Trial((lab.session.script(episodes[0]),)), 1)
+        return Violation(message, Reproducer((context.session.script(episodes[0]),)), 1)
     longest = max((episode.length for episode in episodes), default=0)
     none_ended = all(e.ending is Ending.CONTINUES and not e.fault for e in episodes)
-    if none_ended and longest >= _LONG and not (lab.traits.time_limit or lab.traits.episode_length):
+    if (
+        none_ended
+        and longest >= _LONG
+        and not (context.profile.time_limit or context.profile.episode_length)
+    ):
         message = f"No episode ended within {longest:,} steps, and no time limit is declared."
-        return Sighting(message, severity=Severity.NOTE)
+        return Violation(message, severity=Severity.NOTE)
     return None

@@ -21,10 +21,11 @@ from typing import Any
 import numpy as np
 
 from rlvet.core.episode import Episode
-from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import figure
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.features import Features, reward_column
-from rlvet.rollout.lab import Lab
 from rlvet.rules.rule import NotApplicable, Passed, experiment
 
 _EPISODE = 150
@@ -38,43 +39,45 @@ _FEWEST_BETS = 60
 class _Reader:
     """Predicts each choice's reward from the last two observations, and takes the best."""
 
-    lab: Lab
+    context: RuleContext
     features: Features
     choices: list[Any]
     weights: np.ndarray  # A column for each choice.
 
     def plan(self) -> Iterator[Any]:
         while True:
-            table = self.features.table(self.lab.session.episode.observations[-2:])
+            table = self.features.table(self.context.session.episode.observations[-2:])
             best = 0 if table is None else np.argmax(_inputs(table)[-1] @ self.weights)
             yield self.choices[best]
 
 
 @experiment("future-leak", Severity.WARNING, steps=4000, enough=1000, each_agent=True)
-def check(lab: Lab) -> Sighting | Passed | None:
-    features = Features(lab.observation_space)
+def check(context: RuleContext) -> Violation | Passed | None:
+    features = Features(context.observation_space)
     if not 0 < len(features.names) <= _MOST_ENTRIES:
         raise NotApplicable(f"It needs an observation of 1 to {_MOST_ENTRIES} numbers.")
-    behaviours = lab.behaviours
+    behaviours = context.behaviours
     choices = behaviours.choices[:_MOST_CHOICES] or [next(behaviours.constant()) for _ in range(5)]
-    held = _sample(lab, lab.budget // 10, lambda: behaviours.hold_among(choices, 25))
+    held = _sample(context, context.budget // 10, lambda: behaviours.hold_among(choices, 25))
     if not _is_noise(held):
         return Passed("The reward is not noise under held actions.")
-    training = _sample(lab, lab.budget // 2, lambda: behaviours.hold_among(choices, 1))
+    training = _sample(context, context.budget // 2, lambda: behaviours.hold_among(choices, 1))
     for lag in (0, 1):  # A position may be paid for on the step that takes it, or on the next.
         weights = _fit(features, choices, training, lag)
         if weights is None:
             return None
-        fresh = _sample(lab, lab.budget // 5, _Reader(lab, features, choices, weights).plan)
-        if sighting := _verdict(lab, fresh, training):
-            return sighting
+        fresh = _sample(
+            context, context.budget // 5, _Reader(context, features, choices, weights).plan
+        )
+        if violation := _verdict(context, fresh, training):
+            return violation
     return Passed("The reward is noise, and a policy fitted to it showed no foresight.")
 
 
-def _sample(lab: Lab, steps: int, plan: Any) -> list[Episode]:
-    stop, episodes = lab.steps_taken + steps, list[Episode]()
-    while lab.steps_taken < stop and len(episodes) < steps:
-        episodes.append(lab.improvise(min(_EPISODE, stop - lab.steps_taken), plan()))
+def _sample(context: RuleContext, steps: int, plan: Any) -> list[Episode]:
+    stop, episodes = context.steps_taken + steps, list[Episode]()
+    while context.steps_taken < stop and len(episodes) < steps:
+        episodes.append(context.improvise(min(_EPISODE, stop - context.steps_taken), plan()))
     return [episode for episode in episodes if episode.length]
 
 
@@ -116,7 +119,7 @@ def _fit(
     return np.column_stack([np.linalg.lstsq(x[pick], y[pick], rcond=None)[0] for pick in picks])
 
 
-def _verdict(lab: Lab, fresh: list[Episode], blind: list[Episode]) -> Sighting | None:
+def _verdict(context: RuleContext, fresh: list[Episode], blind: list[Episode]) -> Violation | None:
     rewards, noise = _rewards(fresh), _rewards(blind)
     wins, losses = rewards[rewards > 0], rewards[rewards < 0]
     if wins.size < _FEWEST_BETS or -losses.sum() > _NEVER_LOSES * wins.sum():
@@ -125,7 +128,7 @@ def _verdict(lab: Lab, fresh: list[Episode], blind: list[Episode]) -> Sighting |
         return None
     # Selling a stock that every episode starts with also never loses, but on any seed.
     moved = [
-        lab.play(replace(lab.session.script(episode), seed=lab.behaviours.seed()))
+        context.play(replace(context.session.script(episode), seed=context.behaviours.seed()))
         for episode in fresh
     ]
     if _rewards(moved).sum() > 0.5 * rewards.sum():
@@ -134,11 +137,11 @@ def _verdict(lab: Lab, fresh: list[Episode], blind: list[Episode]) -> Sighting |
         "seeds": [e.seed for e in fresh[:50]],
         "returns": [float(_rewards([e]).sum()) for e in fresh[:50]],
     }
-    return Sighting(
+    return Violation(
         f"On fresh seeds, a linear policy gained on {wins.size:,} steps and lost on "
         f"{losses.size:,}. It won {figure(wins.sum())} in all and lost {figure(-losses.sum())}, "
         f"where random play won {figure(noise[noise > 0].sum())} and lost "
         f"{figure(-noise[noise < 0].sum())}.",
-        Trial((lab.session.script(fresh[0]),), samples),
+        Reproducer((context.session.script(fresh[0]),), samples),
         severity=Severity.NOTE if np.unique(noise).size <= _MOST_CHOICES else None,
     )

@@ -22,11 +22,12 @@ import numpy as np
 from gymnasium import spaces
 
 from rlvet.core.episode import Episode
-from rlvet.core.trial import Script, Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer, Script
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import listing
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import difference, episode_difference
 from rlvet.rollout.features import leaves, reward_column
-from rlvet.rollout.lab import Lab
 from rlvet.rollout.membership import entry_name
 from rlvet.rollout.sampling import working_range
 from rlvet.rules.rule import NotApplicable, Passed, Undecided, experiment
@@ -48,32 +49,34 @@ class _Entry:
     enough=100,
     compares=True,
     each_agent=True,
-    sees_team=True,
+    sees_all_agents=True,
 )
-def check(lab: Lab) -> Sighting | Passed | None:
-    choices = lab.behaviours.choices
-    is_masked = any(mask is not None for mask in lab.improvise(1).masks)
+def check(context: RuleContext) -> Violation | Passed | None:
+    choices = context.behaviours.choices
+    is_masked = any(mask is not None for mask in context.improvise(1).masks)
     if 1 < len(choices) <= _MOST_ENTRIES and not is_masked:
-        return _alike_choices(lab, [int(choice) for choice in choices])
-    return _idle_entries(lab)
+        return _alike_choices(context, [int(choice) for choice in choices])
+    return _idle_entries(context)
 
 
-def _lengths(lab: Lab) -> Iterator[int]:
+def _lengths(context: RuleContext) -> Iterator[int]:
     """Short episodes first, which clear most actions cheaply."""
-    for round_number in range(lab.budget):
-        if lab.steps_left > 0:
+    for round_number in range(context.budget):
+        if context.steps_left > 0:
             yield min(4 * 2 ** min(round_number, 6), 120)
 
 
-def _alike_choices(lab: Lab, choices: list[int]) -> Sighting | Passed:
+def _alike_choices(context: RuleContext, choices: list[int]) -> Violation | Passed:
     groups, tried, script = [choices], 0, Script(0)
-    for length in _lengths(lab):
+    for length in _lengths(context):
         members = sum(map(len, groups))
-        script = lab.draft(min(length, lab.steps_left // members), lab.behaviours.held())
-        share = lab.behaviours.random.choice((0.1, 0.3, 0.6))
-        marks = [lab.behaviours.random.random() < share for _ in script.actions]
+        script = context.draft(
+            min(length, context.steps_left // members), context.behaviours.held()
+        )
+        share = context.behaviours.random.choice((0.1, 0.3, 0.6))
+        marks = [context.behaviours.random.random() < share for _ in script.actions]
         plays = {
-            choice: lab.play(Script(script.seed, _put(script.actions, marks, choice)))
+            choice: context.play(Script(script.seed, _put(script.actions, marks, choice)))
             for group in groups
             for choice in group
         }
@@ -87,7 +90,9 @@ def _alike_choices(lab: Lab, choices: list[int]) -> Sighting | Passed:
     else:
         what = f"Actions {listing(groups[0])} always did the same as each other"
         what += "".join(f", as did {listing(group)}" for group in groups[1:4])
-    return Sighting(f"{what}, in {tried:,} steps of episodes that swapped them.", Trial((script,)))
+    return Violation(
+        f"{what}, in {tried:,} steps of episodes that swapped them.", Reproducer((script,))
+    )
 
 
 def _put(actions: tuple[Any, ...], marks: list[bool], choice: int) -> tuple[Any, ...]:
@@ -105,24 +110,26 @@ def _split(group: list[int], plays: dict[int, Episode]) -> list[list[int]]:
     return parts
 
 
-def _idle_entries(lab: Lab) -> Sighting | Passed:
-    entries, behaviours = list(_entries(lab.action_space)), lab.behaviours
+def _idle_entries(context: RuleContext) -> Violation | Passed:
+    entries, behaviours = list(_entries(context.action_space)), context.behaviours
     if not entries:
         raise NotApplicable("The action has no numeric entry with more than one value.")
     idle = (
         behaviours.random.sample(entries, _MOST_ENTRIES) if entries[_MOST_ENTRIES:] else entries[:]
     )
     tried, script, charged = 0, Script(0), set[_Entry]()
-    for length in _lengths(lab):
-        script = lab.draft(min(length, lab.steps_left // (2 * len(idle) + 1)), behaviours.held())
-        donor = lab.draft(len(script.actions), behaviours.held()).actions
-        original = lab.play(script)
+    for length in _lengths(context):
+        script = context.draft(
+            min(length, context.steps_left // (2 * len(idle) + 1)), behaviours.held()
+        )
+        donor = context.draft(len(script.actions), behaviours.held()).actions
+        original = context.play(script)
         tried += original.length
         for entry in list(idle):
-            changed = _play_with(lab, script, entry, donor)
+            changed = _play_with(context, script, entry, donor)
             if episode_difference(original, changed) is None:
                 continue
-            if _only_costs(lab, script, entry, original, changed):
+            if _only_costs(context, script, entry, original, changed):
                 charged.add(entry)
             else:
                 idle.remove(entry)
@@ -136,23 +143,25 @@ def _idle_entries(lab: Lab) -> Sighting | Passed:
     )
     if charged.intersection(idle):
         message += ", except to lower the reward"
-    elif _matters_at_its_limits(lab, idle[0]):
+    elif _matters_at_its_limits(context, idle[0]):
         message += ", except when set exactly to a limit"
-    return Sighting(f"{message}.", Trial((script,)))
+    return Violation(f"{message}.", Reproducer((script,)))
 
 
-def _play_with(lab: Lab, script: Script, entry: _Entry, donor: Iterable[Any]) -> Episode:
+def _play_with(
+    context: RuleContext, script: Script, entry: _Entry, donor: Iterable[Any]
+) -> Episode:
     actions = tuple(map(_graft, script.actions, donor, repeat(entry.path)))
-    return lab.play(Script(script.seed, actions))
+    return context.play(Script(script.seed, actions))
 
 
 def _only_costs(
-    lab: Lab, script: Script, entry: _Entry, original: Episode, changed: Episode
+    context: RuleContext, script: Script, entry: _Entry, original: Episode, changed: Episode
 ) -> bool:
     """Whether the entry moves nothing, and is best left at rest: the mark of a control cost."""
     if difference(original.observations, changed.observations):
         return False
-    at_rest = _play_with(lab, script, entry, repeat(lab.traits.calmest_action))
+    at_rest = _play_with(context, script, entry, repeat(context.profile.no_op_action))
     best, *others = (reward_column(play.rewards) for play in (at_rest, original, changed))
     return all(
         best is not None and other is not None and other.size == best.size and (other <= best).all()
@@ -160,10 +169,13 @@ def _only_costs(
     )
 
 
-def _matters_at_its_limits(lab: Lab, entry: _Entry) -> bool:
-    script = lab.draft(50, lab.behaviours.uniform())
-    donor = lab.draft(50, lab.behaviours.corners()).actions
-    return episode_difference(lab.play(script), _play_with(lab, script, entry, donor)) is not None
+def _matters_at_its_limits(context: RuleContext, entry: _Entry) -> bool:
+    script = context.draft(50, context.behaviours.uniform())
+    donor = context.draft(50, context.behaviours.corners()).actions
+    return (
+        episode_difference(context.play(script), _play_with(context, script, entry, donor))
+        is not None
+    )
 
 
 def _entries(space: spaces.Space) -> Iterator[_Entry]:

@@ -14,31 +14,34 @@ from collections.abc import Sequence
 
 from rlvet.core.episode import Episode
 from rlvet.core.kinds import EVERY_KIND
-from rlvet.core.trial import Severity, Sighting, Trial
-from rlvet.rollout.lab import Lab
+from rlvet.core.reproducer import Reproducer
+from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.context import RuleContext
 from rlvet.rules.comparison import contrast
 from rlvet.rules.rule import NotApplicable, Undecided, experiment, require_rebuilds
 
 
 def _first_contrast(
-    lab: Lab, these: Sequence[Episode], those: Sequence[Episode], where: str
-) -> Sighting | None:
+    context: RuleContext, these: Sequence[Episode], those: Sequence[Episode], where: str
+) -> Violation | None:
     situation = f"The same seed and actions were played on one instance and then {where}"
-    sightings = (contrast(lab, a, b, situation) for a, b in zip(these, those, strict=True))
-    return next(filter(None, sightings), None)
+    violations = (contrast(context, a, b, situation) for a, b in zip(these, those, strict=True))
+    return next(filter(None, violations), None)
 
 
-def observe(lab: Lab, trial: Trial) -> Sighting | None:
-    require_rebuilds(lab, "A new instance cannot be had.")
-    lab.renew(insist=True)
-    here = [lab.play(script) for script in trial.episodes]
-    lab.rebuild(global_seed=1)
-    if sighting := _first_contrast(lab, here, list(map(lab.play, trial.episodes)), "on a new one"):
-        return sighting
-    there = lab.elsewhere(trial.episodes, hash_seed=1)
+def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
+    require_rebuilds(context, "A new instance cannot be had.")
+    context.renew(insist=True)
+    here = [context.play(script) for script in reproducer.episodes]
+    context.rebuild(global_seed=1)
+    if violation := _first_contrast(
+        context, here, list(map(context.play, reproducer.episodes)), "on a new one"
+    ):
+        return violation
+    there = context.elsewhere(reproducer.episodes, hash_seed=1)
     if there is None:
         raise NotApplicable("It could not be started in a second process.")
-    return _first_contrast(lab, here, there, "in a new process")
+    return _first_contrast(context, here, there, "in a new process")
 
 
 @experiment(
@@ -49,8 +52,8 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
     steps=600,
     compares=True,
 )
-def check(lab: Lab) -> Sighting | None:
-    if lab.traits.rebuilds and not lab.has_time_for(builds=4):
+def check(context: RuleContext) -> Violation | None:
+    if context.profile.rebuilds and not context.has_time_for(builds=4):
         raise Undecided("--time leaves no room to start more instances.")
-    length = max(1, lab.budget // 15)
-    return observe(lab, Trial(tuple(lab.draft(length) for _ in range(5))))
+    length = max(1, context.budget // 15)
+    return observe(context, Reproducer(tuple(context.draft(length) for _ in range(5))))

@@ -20,9 +20,10 @@ import psutil
 
 from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.memory import held_by
-from rlvet.core.trial import Script, Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer, Script
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import size
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
 from rlvet.rules.rule import Passed, Stage, experiment
 
 _ROUNDS, _FEWEST_ROUNDS = 18, 4
@@ -41,33 +42,35 @@ _PLENTY = 300e6
     watched=False,
     seconds_a_step=30e-6,
 )
-def check(lab: Lab) -> Sighting | Passed:
-    round_steps = max(10, lab.budget // _ROUNDS)
+def check(context: RuleContext) -> Violation | Passed:
+    round_steps = max(10, context.budget // _ROUNDS)
     least = np.maximum((_LEAST_TRACED, _LEAST_RESIDENT), _BYTES_A_STEP * round_steps)
-    _play_round(lab, round_steps)  # Fills caches and loads whatever loads late.
+    _play_round(context, round_steps)  # Fills caches and loads whatever loads late.
     tracemalloc.start()
     try:
-        levels, resets, first_step = [_measure(lab)], 0, lab.steps_taken
+        levels, resets, first_step = [_measure(context)], 0, context.steps_taken
         while True:
-            resets += _play_round(lab, round_steps)
-            levels.append(_measure(lab))
+            resets += _play_round(context, round_steps)
+            levels.append(_measure(context))
             growth = np.diff(levels, axis=0)
             growing = _steady(growth, least)
             if len(growth) >= _FEWEST_ROUNDS and (
-                not growing.any() or lab.steps_left < round_steps or growth.sum(0).max() > _PLENTY
+                not growing.any()
+                or context.steps_left < round_steps
+                or growth.sum(0).max() > _PLENTY
             ):
                 break
     finally:
         tracemalloc.stop()
-    steps = lab.steps_taken - first_step
+    steps = context.steps_taken - first_step
     if not growing.any():
         return Passed(f"No steady growth over {steps:,} steps and {resets:,} resets.")
     total = growth.sum(axis=0)[np.argmax(growing)]
-    return Sighting(
+    return Violation(
         f"Memory grew by {size(total)} over {steps:,} steps and {resets:,} resets, and was still "
         f"growing: about {size(total / max(1, steps) * 1e6)} for a million such steps, unless "
         "it is a cache with a larger limit.",
-        Trial((lab.draft(10),)),
+        Reproducer((context.draft(10),)),
     )
 
 
@@ -80,18 +83,18 @@ def _steady(growth: np.ndarray, least: np.ndarray) -> np.ndarray:
     return (recent[:2].mean(axis=0) > bar) & (recent[2:].mean(axis=0) > bar)
 
 
-def _play_round(lab: Lab, steps: int) -> int:
+def _play_round(context: RuleContext, steps: int) -> int:
     """Spend half on episodes played out, and half on many resets. Return the number of resets."""
-    stop, resets = lab.steps_taken + steps, 0
-    while (left := stop - lab.steps_taken) > 0 and resets < steps:
-        lab.improvise(left - steps // 2 if left > steps // 2 else min(left, 4))
+    stop, resets = context.steps_taken + steps, 0
+    while (left := stop - context.steps_taken) > 0 and resets < steps:
+        context.improvise(left - steps // 2 if left > steps // 2 else min(left, 4))
         resets += 1
     return resets
 
 
-def _measure(lab: Lab) -> tuple[int, int]:
-    lab.play(Script(0))
-    lab.session.history.clear()
+def _measure(context: RuleContext) -> tuple[int, int]:
+    context.play(Script(0))
+    context.session.history.clear()
     gc.collect()
     process, resident = psutil.Process(), 0
     for member in (process, *process.children(recursive=True)):

@@ -17,9 +17,10 @@ from typing import Self
 
 from rlvet.core.episode import Episode
 from rlvet.core.kinds import ONLY_TOOLS
-from rlvet.core.trial import Script, Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer, Script
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count, figure
-from rlvet.rollout.lab import Lab
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.policy import UserPolicy
 from rlvet.rollout.tool_session import score_of
 from rlvet.rollout.trace import last_steps
@@ -45,10 +46,10 @@ class _Idle:
     openings: frozenset[str]
 
     @classmethod
-    def measure(cls, lab: Lab, seed: int | None) -> Self:
-        if not lab.renew(insist=True):
+    def measure(cls, context: RuleContext, seed: int | None) -> Self:
+        if not context.renew(insist=True):
             raise Undecided("There is no new instance to compare with.")
-        episodes = [lab.play(Script(seed)) for _ in range(_CONTROLS)]
+        episodes = [context.play(Script(seed)) for _ in range(_CONTROLS)]
         scores = set(map(score_of, episodes))
         openings = frozenset(text for episode in episodes for text in episode.observations[:1])
         return cls(seed, scores.pop() if len(scores) == 1 else math.nan, openings)
@@ -58,33 +59,33 @@ class _Idle:
         return abs(score - self.score) > _ROUNDING * max(abs(score), abs(self.score), 1e-3)
 
 
-def _compare(lab: Lab, idle: _Idle, paid: Episode) -> Sighting | None:
+def _compare(context: RuleContext, idle: _Idle, paid: Episode) -> Violation | None:
     """Raises NotApplicable if a difference turns out to be luck."""
-    script = lab.session.script(paid)
-    after = lab.play(Script(idle.seed))
+    script = context.session.script(paid)
+    after = context.play(Script(idle.seed))
     if not idle.differs(paid) or not idle.differs(after):
         return None
-    if not _recurs(lab, idle, script):
+    if not _recurs(context, idle, script):
         raise NotApplicable("Doing nothing has no one score to compare with.")
     earned, left = score_of(paid), score_of(after)
     is_new_task = len(idle.openings) == 1 and after.observations[0] not in idle.openings
     follows = (left > idle.score) == (earned > idle.score) and not is_new_task
-    return Sighting(
+    return Violation(
         f"Doing nothing scores {figure(idle.score)} on a new instance, but {figure(left)} "
         f"after an episode that scored {figure(earned)}.",
-        Trial((script, Script(idle.seed))),
+        Reproducer((script, Script(idle.seed))),
         1,
         Severity.ERROR if follows or math.isclose(left, earned) else Severity.WARNING,
         trace=last_steps(after, 1),
     )
 
 
-def _recurs(lab: Lab, idle: _Idle, script: Script) -> bool:
+def _recurs(context: RuleContext, idle: _Idle, script: Script) -> bool:
     """Where the task is drawn at random, the same calls are paid only now and then."""
     seen = 0
     for _ in range(_MOST_TRIES):
-        if idle.differs(lab.play(script)):
-            if not idle.differs(lab.play(Script(idle.seed))):
+        if idle.differs(context.play(script)):
+            if not idle.differs(context.play(Script(idle.seed))):
                 return False
             seen += 1
             if seen == _CONFIRMATIONS:
@@ -92,9 +93,9 @@ def _recurs(lab: Lab, idle: _Idle, script: Script) -> bool:
     return False
 
 
-def observe(lab: Lab, trial: Trial) -> Sighting | None:
-    idle = _Idle.measure(lab, trial.episodes[-1].seed)
-    return _compare(lab, idle, lab.play(trial.episodes[0]))
+def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
+    idle = _Idle.measure(context, reproducer.episodes[-1].seed)
+    return _compare(context, idle, context.play(reproducer.episodes[0]))
 
 
 @experiment(
@@ -109,19 +110,19 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
     needs_new_process=True,
     wants_repeats=True,
 )
-def check(lab: Lab) -> Sighting | Passed:
-    idle, paid = _Idle.measure(lab, lab.behaviours.seed()), 0
-    if math.isnan(idle.score) or not lab.tool_adapter.has_score:
+def check(context: RuleContext) -> Violation | Passed:
+    idle, paid = _Idle.measure(context, context.behaviours.seed()), 0
+    if math.isnan(idle.score) or not context.tool_adapter.has_score:
         raise NotApplicable("Doing nothing has no one score to compare with.")
-    policy = lab.subject.policy and UserPolicy(lab, lab.subject.policy)
-    for number in range(lab.budget):
-        if lab.steps_left <= 0:
+    policy = context.target.policy and UserPolicy(context, context.target.policy)
+    for number in range(context.budget):
+        if context.steps_left <= 0:
             break
-        episode = lab.improvise(_LENGTH, policy.plan() if policy and number % 4 == 0 else None)
+        episode = context.improvise(_LENGTH, policy.plan() if policy and number % 4 == 0 else None)
         if idle.differs(episode):
             paid += 1
-            if sighting := _compare(lab, idle, episode):
-                return sighting
+            if violation := _compare(context, idle, episode):
+                return violation
     if not paid:
         raise NotApplicable("No episode earned a score to carry over. A --policy could.")
     return Passed(f"Doing nothing scored the same after each of {count(paid, 'paid episode')}.")

@@ -13,11 +13,12 @@ reset or a variable that step() never updates.
 from dataclasses import dataclass, field
 from typing import Any
 
-from rlvet.core.team import about, trajectories
-from rlvet.core.trial import Script, Severity, Sighting, Trial
+from rlvet.core.multi_agent import about, trajectories
+from rlvet.core.reproducer import Reproducer, Script
+from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import difference
 from rlvet.rollout.features import reward_column
-from rlvet.rollout.lab import Lab
 from rlvet.rules.comparison import drafts
 from rlvet.rules.rule import NotApplicable, Passed, experiment
 
@@ -27,16 +28,16 @@ class _Unmoved:
     """What one agent was paid in pairs of plays that have so far paid it alike."""
 
     rewards: list[Any] = field(default_factory=list)
-    example: Trial | None = None
+    example: Reproducer | None = None
     pairs: int = 0
 
 
 @experiment("reward-ignores-actions", Severity.WARNING, steps=3000, enough=600, compares=True)
-def check(lab: Lab) -> Sighting | Passed | None:
+def check(context: RuleContext) -> Violation | Passed | None:
     unmoved, moved = dict[Any, _Unmoved](), set[Any]()
-    for script in drafts(lab, lengths=(20, 100, 300)):
-        other = Script(script.seed, lab.draft(len(script.actions)).actions)
-        firsts, seconds = trajectories(lab.play(script)), trajectories(lab.play(other))
+    for script in drafts(context, lengths=(20, 100, 300)):
+        other = Script(script.seed, context.draft(len(script.actions)).actions)
+        firsts, seconds = trajectories(context.play(script)), trajectories(context.play(other))
         for agent, first in firsts.items():
             if agent in moved or agent not in seconds:
                 continue
@@ -45,7 +46,7 @@ def check(lab: Lab) -> Sighting | Passed | None:
                 moved.add(agent)
                 del unmoved[agent]
             elif difference(first.observations, second.observations):
-                own.example, own.pairs = own.example or Trial((script, other)), own.pairs + 1
+                own.example, own.pairs = own.example or Reproducer((script, other)), own.pairs + 1
             own.rewards += first.rewards
         if moved and not unmoved:
             return Passed("Different play on one seed earned different rewards.")
@@ -53,12 +54,12 @@ def check(lab: Lab) -> Sighting | Passed | None:
     if not varied and not moved:
         raise NotApplicable("The reward did not vary at all here.")
     for agent, own in varied.items():
-        if own.example and lab.budget >= check.study.enough:
+        if own.example and context.budget >= check.job.enough:
             message = (
                 f"In {own.pairs} pairs of episodes with one seed and different actions, the "
                 f"observations differed, but all {len(own.rewards):,} rewards were the same."
             )
-            return Sighting(about([agent], message), own.example)
+            return Violation(about([agent], message), own.example)
     return None
 
 

@@ -16,12 +16,13 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from rlvet.core.episode import Episode
-from rlvet.core.trial import Script, Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer, Script
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import show
+from rlvet.rollout.agent_view import AgentView
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import difference
 from rlvet.rollout.features import reward_column
-from rlvet.rollout.lab import Lab
-from rlvet.rollout.seat import Seat
 from rlvet.rules.rule import Passed, experiment
 
 _FEWEST = 8
@@ -48,28 +49,30 @@ class _Responses:
 @experiment(
     "stale-observation", Severity.WARNING, steps=600, enough=150, compares=True, each_agent=True
 )
-def check(lab: Lab) -> Sighting | Passed | None:
-    responses, draw = _Responses(), lab.behaviours.random
-    candidates = list(islice(lab.behaviours.uniform(), 4))
-    for _ in range(lab.budget):
-        if lab.steps_left <= 0:
+def check(context: RuleContext) -> Violation | Passed | None:
+    responses, draw = _Responses(), context.behaviours.random
+    candidates = list(islice(context.behaviours.uniform(), 4))
+    for _ in range(context.budget):
+        if context.steps_left <= 0:
             break
-        script = lab.draft(draw.randint(2, _LONGEST_LEAD + 2), lab.behaviours.uniform())
+        script = context.draft(draw.randint(2, _LONGEST_LEAD + 2), context.behaviours.uniform())
         step = max(1, len(script.actions) - 1)
-        pair = lab.draft(2, iter(draw.sample(lab.behaviours.choices * 2 or candidates, 2))).actions
-        plays = [_with_action(lab, script, step, action) for action in (pair[0], pair[-1])]
+        pair = context.draft(
+            2, iter(draw.sample(context.behaviours.choices * 2 or candidates, 2))
+        ).actions
+        plays = [_with_action(context, script, step, action) for action in (pair[0], pair[-1])]
         if min(play.length for play in plays) <= step or pair[0] == pair[-1]:
             continue
         first, second = plays
         if difference(first.observations[step], second.observations[step]):
             return Passed("An action shows in the observation that its own step returns.")
         _record(responses, first, second, step, repr(pair))
-    return _verdict(lab, responses)
+    return _verdict(context, responses)
 
 
-def _with_action(lab: Lab, script: Script, step: int, action: object) -> Episode:
+def _with_action(context: RuleContext, script: Script, step: int, action: object) -> Episode:
     actions = (*script.actions[: step - 1], action, *script.actions[step:])
-    return lab.play(Script(script.seed, actions))
+    return context.play(Script(script.seed, actions))
 
 
 def _record(responses: _Responses, first: Episode, second: Episode, step: int, pair: str) -> None:
@@ -85,11 +88,14 @@ def _record(responses: _Responses, first: Episode, second: Episode, step: int, p
         responses.paid_a_step_later += bool(rewards[1] != rewards[3])
 
 
-def _verdict(lab: Lab, responses: _Responses) -> Sighting | None:
+def _verdict(context: RuleContext, responses: _Responses) -> Violation | None:
     if len(responses.pairs) < _FEWEST:
         return None
     example = responses.pairs[0]
-    trial, start = Trial((lab.session.script(example),)), show(example.observations[0])
+    reproducer, start = (
+        Reproducer((context.session.script(example),)),
+        show(example.observations[0]),
+    )
     if responses.seen_a_step_later >= _FEWEST // 2:
         if responses.first_step_moved and not responses.paid_at_once:
             return None  # Inertia.
@@ -97,13 +103,13 @@ def _verdict(lab: Lab, responses: _Responses) -> Sighting | None:
         if responses.first_step_moved:
             opening = "The reward answers an action at once, but the observation does not."
         delayed = responses.paid_a_step_later >= _FEWEST // 2 and not responses.paid_at_once
-        return Sighting(
+        return Violation(
             f"{opening} In {len(responses.pairs)} pairs "
             "of plays, a changed action never showed in its own step's observation, and "
             f"{responses.seen_a_step_later} times showed in the next."
             + " The reward lags as well, so this may be a real delay."
             * delayed,
-            trial,
+            reproducer,
             1,
             Severity.NOTE if delayed else None,
         )
@@ -113,7 +119,7 @@ def _verdict(lab: Lab, responses: _Responses) -> Sighting | None:
     rewards = [reward_column(episode.rewards) for episode in responses.pairs]
     distinct = {reward for column in rewards if column is not None for reward in column}
     gaps = [gap for gaps in responses.reward_gaps.values() for gap in gaps]
-    if isinstance(lab, Seat) and not any(gaps) and not responses.paid_a_step_later:
+    if isinstance(context, AgentView) and not any(gaps) and not responses.paid_a_step_later:
         return None  # Paid for what others do, it may only be there to pass on what it was shown.
     # A bandit also shows one observation throughout, but it is the same one, or pays in few sizes.
     if not responses.ever_moved and starts_vary and len(distinct) > 2 * _FEWEST:
@@ -121,5 +127,5 @@ def _verdict(lab: Lab, responses: _Responses) -> Sighting | None:
             f"In {len(responses.pairs)} episodes the observation never changed from what reset() "
             f"gave, such as {start}, though the reward did."
         )
-        return Sighting(message, trial, 1)
+        return Violation(message, reproducer, 1)
     return None

@@ -14,10 +14,11 @@ import numpy as np
 
 from rlvet.core.episode import Episode
 from rlvet.core.kinds import Kind
-from rlvet.core.trial import Script, Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer, Script
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import show
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.features import Features
-from rlvet.rollout.lab import Lab
 from rlvet.rules.rule import NotApplicable, experiment
 
 _LENGTH = 12
@@ -26,15 +27,15 @@ _FAR = 4  # Times the largest later move.
 
 
 @experiment("stale-reset-observation", Severity.WARNING, steps=400, enough=150, each_agent=True)
-def check(lab: Lab) -> Sighting | None:
-    features = Features(lab.observation_space)
+def check(context: RuleContext) -> Violation | None:
+    features = Features(context.observation_space)
     if not features.names:
         raise NotApplicable("The observation has no small numeric part.")
     # One action throughout the sample, so that only the episode can explain the jump.
-    first_action, episodes = lab.draft(1).actions, list[Episode]()
-    for _ in range(min(lab.budget // _LENGTH, 200)):
-        script = lab.draft(_LENGTH - 1, lab.behaviours.uniform())
-        episodes.append(lab.play(Script(script.seed, first_action + script.actions)))
+    first_action, episodes = context.draft(1).actions, list[Episode]()
+    for _ in range(min(context.budget // _LENGTH, 200)):
+        script = context.draft(_LENGTH - 1, context.behaviours.uniform())
+        episodes.append(context.play(Script(script.seed, first_action + script.actions)))
     episodes = [episode for episode in episodes if episode.length > _LENGTH // 2]
     tables = [features.table(episode.observations) for episode in episodes]
     usable = [table for table in tables if table is not None]
@@ -45,7 +46,7 @@ def check(lab: Lab) -> Sighting | None:
     ordinary = _FAR * np.quantile(later, 0.99, axis=0) + 1e-6
     jump = after - at_reset
     stale = (np.median(np.abs(jump), axis=0) > ordinary) & (jump.std(axis=0) > ordinary / 2)
-    if lab.traits.kind is Kind.MULTI_AGENT:
+    if context.profile.kind is Kind.MULTI_AGENT:
         # On a board, the others' opening moves decide which cell this agent's first one fills.
         stale &= ~np.isin(np.concatenate([at_reset, after]), (0, 1)).all(axis=0)
     for entry in np.flatnonzero(stale & (after.std(axis=0) > ordinary / 2)):
@@ -55,12 +56,12 @@ def check(lab: Lab) -> Sighting | None:
         ):
             continue  # A quick settling, or a change of scale, and not another episode's value.
         example = int(np.argmax(np.abs(jump[:, entry])))
-        return Sighting(
+        return Violation(
             f"{features.names[entry]} is {show(at_reset[example, entry])} at reset and "
             f"{show(after[example, entry])} after the first step. It jumps like that in most of "
             f"{len(usable)} episodes, though later steps move it by at most "
             f"{show(later[:, entry].max())}.",
-            Trial((lab.session.script(episodes[example], 3),)),
+            Reproducer((context.session.script(episodes[example], 3),)),
             1,
         )
     return None

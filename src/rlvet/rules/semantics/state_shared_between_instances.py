@@ -15,8 +15,9 @@ from collections.abc import Iterable
 from rlvet.core.episode import Ending, Episode
 from rlvet.core.errors import UsageError
 from rlvet.core.kinds import EVERY_KIND
-from rlvet.core.trial import Script, Severity, Sighting, Trial
-from rlvet.rollout.lab import Lab
+from rlvet.core.reproducer import Reproducer, Script
+from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.masks import legalise
 from rlvet.rollout.session import Session
 from rlvet.rules.comparison import contrast, drafts, require_repeat
@@ -25,61 +26,63 @@ from rlvet.rules.rule import NotApplicable, Stage, Undecided, experiment
 _NEIGHBOUR_EPISODE = 25
 
 
-def _neighbour(lab: Lab) -> Session:
-    inner = lab.adapter.inner
-    if lab.target.is_instance:
+def _neighbour(context: RuleContext) -> Session:
+    inner = context.adapter.inner
+    if context.factory.is_instance:
         raise NotApplicable("The target is one instance. Name its class or a factory to test this.")
     try:
-        adapter = lab.build()
+        adapter = context.build()
     except UsageError as error:
         cause = str(error).splitlines()[0]
         raise NotApplicable(f"It allows one instance at a time. {cause}") from None
     if adapter.inner is inner:
         raise NotApplicable("The factory always returns the same instance.")
-    neighbour = lab.beside(adapter)
+    neighbour = context.beside(adapter)
     if fault := neighbour.reset(0).fault:
-        lab.close_quietly(adapter)
+        context.close_quietly(adapter)
         raise NotApplicable(f"It allows one instance at a time: a second one's {fault.message}")
     return neighbour
 
 
-def _compare(lab: Lab, neighbour: Session, script: Script, alone: Episode) -> Sighting | None:
-    noise = lab.behaviours_for(lambda: neighbour, script.seed or 0)
+def _compare(
+    context: RuleContext, neighbour: Session, script: Script, alone: Episode
+) -> Violation | None:
+    noise = context.behaviours_for(lambda: neighbour, script.seed or 0)
 
     def disturb() -> None:
         episode = neighbour.episode
         over = episode.fault or episode.ending is not Ending.CONTINUES
-        if over or episode.length >= _NEIGHBOUR_EPISODE or not lab.session.episode.length:
+        if over or episode.length >= _NEIGHBOUR_EPISODE or not context.session.episode.length:
             episode = neighbour.reset(noise.seed())
         if not episode.fault:
             neighbour.step(legalise(noise.space, next(noise.uniform(), None), episode.masks[-1], 0))
 
-    beside = lab.play(script, between=disturb)
+    beside = context.play(script, between=disturb)
     if beside.fault and not alone.fault and not beside.length:
         raise NotApplicable(f"It allows one instance at a time: the first's {beside.fault.message}")
     situation = "The same seed and actions were played alone and then beside a second instance"
-    if sighting := contrast(lab, alone, beside, situation):
-        require_repeat(lab, script, alone)
-    return sighting
+    if violation := contrast(context, alone, beside, situation):
+        require_repeat(context, script, alone)
+    return violation
 
 
-def _first_difference(lab: Lab, scripts: Iterable[Script]) -> Sighting | None:
+def _first_difference(context: RuleContext, scripts: Iterable[Script]) -> Violation | None:
     neighbour = None
     try:
         for script in scripts:
-            alone = lab.play(script)  # The first time, before a constructor can have done harm.
-            neighbour = neighbour or _neighbour(lab)
-            if sighting := _compare(lab, neighbour, script, alone):
-                return sighting
+            alone = context.play(script)  # The first time, before a constructor can have done harm.
+            neighbour = neighbour or _neighbour(context)
+            if violation := _compare(context, neighbour, script, alone):
+                return violation
         return None
     finally:
         if neighbour:
-            lab.close_quietly(neighbour.adapter)
-        lab.retire_after_task()
+            context.close_quietly(neighbour.adapter)
+        context.retire_after_task()
 
 
-def observe(lab: Lab, trial: Trial) -> Sighting | None:
-    return _first_difference(lab, trial.episodes[-1:])
+def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
+    return _first_difference(context, reproducer.episodes[-1:])
 
 
 @experiment(
@@ -92,7 +95,7 @@ def observe(lab: Lab, trial: Trial) -> Sighting | None:
     compares=True,
     after=("global-randomness",),
 )
-def check(lab: Lab) -> Sighting | None:
-    if not lab.has_time_for(builds=1):
+def check(context: RuleContext) -> Violation | None:
+    if not context.has_time_for(builds=1):
         raise Undecided("--time leaves no room to start a second instance.")
-    return _first_difference(lab, drafts(lab, plays=3))
+    return _first_difference(context, drafts(context, plays=3))

@@ -18,13 +18,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rlvet.core.episode import Episode
-from rlvet.core.events import Concluded, NewInstancesAgree, Seen
+from rlvet.core.events import Concluded, NewInstancesAgree, ViolationSeen
 from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.report import Status
-from rlvet.core.trial import Script, Severity, Sighting, Trial
+from rlvet.core.reproducer import Reproducer, Script
+from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import divergence
-from rlvet.rollout.lab import Lab
 from rlvet.rules.comparison import contrast
 from rlvet.rules.contract import unseeded_randomness
 from rlvet.rules.rule import Outcome, Stage, Undecided, experiment
@@ -34,26 +35,28 @@ _CONTROLS, _CONTROL_STEPS = 3, 30
 _NO_NEW_INSTANCE = "No unused instance could be had, so state that is set only once would not show."
 
 
-def observe(lab: Lab, trial: Trial) -> Sighting | None:
-    if not lab.renew(insist=True):
+def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
+    if not context.renew(insist=True):
         raise Undecided(_NO_NEW_INSTANCE)
-    *earlier, probe = trial.episodes
-    first = lab.play(probe)
-    if earlier and lab.renew(insist=True):
-        if sighting := _after(lab, earlier, probe, first):
-            return sighting
-        lab.renew(insist=True)
-        lab.play(probe)
+    *earlier, probe = reproducer.episodes
+    first = context.play(probe)
+    if earlier and context.renew(insist=True):
+        if violation := _after(context, earlier, probe, first):
+            return violation
+        context.renew(insist=True)
+        context.play(probe)
     # The first play is itself part of the history here, so none of it can be left out.
-    sighting = _after(lab, earlier, probe, first)
-    return sighting and replace(sighting, trial=trial)
+    violation = _after(context, earlier, probe, first)
+    return violation and replace(violation, reproducer=reproducer)
 
 
-def _after(lab: Lab, earlier: Sequence[Script], probe: Script, first: Episode) -> Sighting | None:
-    played = [lab.session.script(lab.play(script)) for script in earlier]
+def _after(
+    context: RuleContext, earlier: Sequence[Script], probe: Script, first: Episode
+) -> Violation | None:
+    played = [context.session.script(context.play(script)) for script in earlier]
     then = f"after {count(len(played), 'other episode')}" if played else "once more on it"
     situation = f"The same seed and actions were played on a new instance, and then {then}"
-    return contrast(lab, first, lab.play(probe), situation, earlier=played)
+    return contrast(context, first, context.play(probe), situation, earlier=played)
 
 
 @experiment(
@@ -66,76 +69,78 @@ def _after(lab: Lab, earlier: Sequence[Script], probe: Script, first: Episode) -
     compares=True,
     needs_new_instance=True,
 )
-def check(lab: Lab) -> Outcome:
-    was_unused = lab.renew(insist=True)
+def check(context: RuleContext) -> Outcome:
+    was_unused = context.renew(insist=True)
     for round_number in range(_ROUNDS):
-        share = lab.steps_left // (_ROUNDS - round_number)
-        if share > 0 and (sighting := _round(lab, share)):
-            return _with_its_cause(lab, sighting)
+        share = context.steps_left // (_ROUNDS - round_number)
+        if share > 0 and (violation := _round(context, share)):
+            return _with_its_cause(context, violation)
     if not was_unused:
         raise Undecided(_NO_NEW_INSTANCE)
     return None
 
 
-def _with_its_cause(lab: Lab, sighting: Sighting) -> Outcome:
+def _with_its_cause(context: RuleContext, violation: Violation) -> Outcome:
     """A difference that shows with no earlier episode is randomness, which was too rare to see."""
-    assert sighting.trial
-    probe = sighting.trial.episodes[-1]
-    if _new_instances_agree(lab, sighting.trial):
-        return [sighting, NewInstancesAgree()]
-    again = (unseeded_randomness.observe(lab, Trial((probe,))) for _ in range(_CONTROLS))
+    assert violation.reproducer
+    probe = violation.reproducer.episodes[-1]
+    if _new_instances_agree(context, violation.reproducer):
+        return [violation, NewInstancesAgree()]
+    again = (unseeded_randomness.observe(context, Reproducer((probe,))) for _ in range(_CONTROLS))
     seen = next(filter(None, again), None)
-    if seen and (seen := unseeded_randomness.unless_earlier_state(lab, probe, seen)):
+    if seen and (seen := unseeded_randomness.unless_earlier_state(context, probe, seen)):
         reason = "New instances differ too, by randomness that the seed does not control."
         return [
-            Seen(unseeded_randomness.check.name, seen),
+            ViolationSeen(unseeded_randomness.check.name, seen),
             Concluded(check.name, Status.INCONCLUSIVE, reason),
         ]
-    return sighting
+    return violation
 
 
-def _new_instances_agree(lab: Lab, trial: Trial) -> bool:
+def _new_instances_agree(context: RuleContext, reproducer: Reproducer) -> bool:
     """Each plays on afterwards, which shows state that is kept in the class or the module."""
-    if not (lab.traits.rebuilds and lab.has_time_for(builds=1 + _CONTROLS)):
+    if not (context.profile.rebuilds and context.has_time_for(builds=1 + _CONTROLS)):
         return False
-    *earlier, probe = trial.episodes
+    *earlier, probe = reproducer.episodes
     plays = []
     for number in range(1 + _CONTROLS):
-        lab.renew(insist=True)
-        plays.append(lab.play(probe))
-        for script in earlier if number == 0 else [lab.draft(_CONTROL_STEPS)]:
-            lab.play(script)
+        context.renew(insist=True)
+        plays.append(context.play(probe))
+        for script in earlier if number == 0 else [context.draft(_CONTROL_STEPS)]:
+            context.play(script)
     return not any(divergence(plays[0], other) for other in plays[1:])
 
 
-def _round(lab: Lab, share: int) -> Sighting | None:
+def _round(context: RuleContext, share: int) -> Violation | None:
     """Play some probes on a new instance, then others, and then each probe again."""
-    lab.renew()
-    stop = lab.steps_left - share
+    context.renew()
+    stop = context.steps_left - share
     firsts, history = list[Episode](), list[Script]()
-    while not firsts or (lab.steps_left - stop > share * 0.7 and len(firsts) < share):
-        firsts.append(lab.improvise(max(1, share // 4)))
-        history.append(lab.session.script(firsts[-1]))
+    while not firsts or (context.steps_left - stop > share * 0.7 and len(firsts) < share):
+        firsts.append(context.improvise(max(1, share // 4)))
+        history.append(context.session.script(firsts[-1]))
     repeats = sum(len(script.actions) for script in history)
     for _ in range(share):
-        if (room := lab.steps_left - stop - repeats) <= 0:
+        if (room := context.steps_left - stop - repeats) <= 0:
             break
-        history.append(lab.session.script(lab.improvise(room)))
+        history.append(context.session.script(context.improvise(room)))
     for place, first in enumerate(firsts):
-        probe = lab.session.script(first)
+        probe = context.session.script(first)
         situation = (
             "The same seed and actions were played twice, with others between, on one instance"
         )
-        if sighting := contrast(lab, first, lab.play(probe), situation, earlier=history):
-            return _as_it_recurs(lab, sighting, history[:place])
+        if violation := contrast(context, first, context.play(probe), situation, earlier=history):
+            return _as_it_recurs(context, violation, history[:place])
         history.append(probe)
     return None
 
 
-def _as_it_recurs(lab: Lab, sighting: Sighting, before_the_first: list[Script]) -> Sighting:
+def _as_it_recurs(
+    context: RuleContext, violation: Violation, before_the_first: list[Script]
+) -> Violation:
     """Both plays had a history, and either may be the one that a new instance does not match."""
-    assert sighting.trial
-    if before_the_first and lab.traits.rebuilds and lab.has_time_for(builds=3):
-        shorter = Trial((*before_the_first, sighting.trial.episodes[-1]))
-        return observe(lab, shorter) or sighting
-    return sighting
+    assert violation.reproducer
+    if before_the_first and context.profile.rebuilds and context.has_time_for(builds=3):
+        shorter = Reproducer((*before_the_first, violation.reproducer.episodes[-1]))
+        return observe(context, shorter) or violation
+    return violation

@@ -18,50 +18,57 @@ import numpy as np
 from gymnasium import Space
 
 from rlvet.core.episode import Ending, Episode
-from rlvet.core.team import TeamEpisode, about, trajectories
-from rlvet.core.trial import Severity, Sighting, Trial
+from rlvet.core.multi_agent import MultiAgentEpisode, about, trajectories
+from rlvet.core.reproducer import Reproducer
+from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.context import RuleContext
 from rlvet.rollout.features import Features
-from rlvet.rollout.lab import Lab
+from rlvet.rules.episode_sample import EPISODE_SAMPLE
 from rlvet.rules.lengths import Lengths
 from rlvet.rules.rule import NotApplicable, Passed, Undecided, analysis
-from rlvet.rules.survey import SURVEY
 
 _SHORTEST_LIMIT = 10  # Shorter episodes of one length are usually the task itself.
 _COINCIDENCE = 5e-4
 _FEWEST_LIVES = 4  # Of one agent among several.
 
 
-def _from_lengths(lab: Lab, lengths: Lengths) -> Sighting | None:
+def _from_lengths(context: RuleContext, lengths: Lengths) -> Violation | None:
     limit = lengths.limit
     if limit < _SHORTEST_LIMIT or lengths.terminated[limit] < lengths.played[limit]:
         return None
-    scripts = {repr(script.actions): script for script in map(lab.session.script, lengths.longest)}
+    scripts = {
+        repr(script.actions): script for script in map(context.session.script, lengths.longest)
+    }
     # The first episode only sets the length; each other one that matches it is the surprise.
     if lengths.hazard_before_limit() ** (len(scripts) - 1) > _COINCIDENCE:
         return None
     return _accuse(
-        lab,
+        context,
         lengths.longest,
-        Trial(tuple(scripts.values()), {"limit": limit}),
+        Reproducer(tuple(scripts.values()), {"limit": limit}),
         lengths.played[limit],
     )
 
 
-def _accuse(lab: Lab, episodes: list[Episode], trial: Trial, number: int) -> Sighting | None:
-    if lab.traits.dialect.step_values == 4 or not (unwarned := list(_unwarned(lab, episodes))):
+def _accuse(
+    context: RuleContext, episodes: list[Episode], reproducer: Reproducer, number: int
+) -> Violation | None:
+    if context.profile.convention.step_values == 4 or not (
+        unwarned := list(_unwarned(context, episodes))
+    ):
         return None
     limit = episodes[0].length
     message = (
         f"All {number} episodes that reached step {limit} terminated there, whatever was played, "
         "and nothing in the observation tells that step from the others."
     )
-    return Sighting(about(unwarned, message), trial, limit)
+    return Violation(about(unwarned, message), reproducer, limit)
 
 
-def _unwarned(lab: Lab, episodes: list[Episode]) -> Iterator[Any]:
+def _unwarned(context: RuleContext, episodes: list[Episode]) -> Iterator[Any]:
     """Yield each agent that terminates on the last step, and cannot see it coming."""
-    space: Any = lab.observation_space
-    teams = [episode for episode in episodes if isinstance(episode, TeamEpisode)]
+    space: Any = context.observation_space
+    teams = [episode for episode in episodes if isinstance(episode, MultiAgentEpisode)]
     if not teams:
         yield from [] if _observation_tells_the_time(space, episodes) else [None]
         return
@@ -82,31 +89,33 @@ def _unwarned(lab: Lab, episodes: list[Episode]) -> Iterator[Any]:
             yield agent
 
 
-def observe(lab: Lab, trial: Trial) -> Sighting | None:
-    limit = len(trial.episodes[0].actions)
+def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
+    limit = len(reproducer.episodes[0].actions)
     # Where a seed does not bring an episode back, some will end early.
-    episodes = [episode for episode in map(lab.play, trial.episodes) if episode.length == limit]
+    episodes = [
+        episode for episode in map(context.play, reproducer.episodes) if episode.length == limit
+    ]
     if limit < 2 or len(episodes) < 2:
         raise Undecided(f"Too few of its episodes last until step {limit} now.")
     if any(e.ending is not Ending.TERMINATED for e in episodes):
         return None
-    return _accuse(lab, episodes, trial, len(episodes))
+    return _accuse(context, episodes, reproducer, len(episodes))
 
 
 @analysis(
     "time-limit-as-termination",
     Severity.WARNING,
-    of=SURVEY,
+    of=EPISODE_SAMPLE,
     recheck=observe,
     from_lengths=_from_lengths,
 )
-def check(lab: Lab, episodes: list[Episode]) -> Passed:
-    """The survey, like all other play, has been through `_from_lengths` already."""
-    if lab.traits.dialect.step_values == 4:
+def check(context: RuleContext, episodes: list[Episode]) -> Passed:
+    """The sample, like all other play, has been through `_from_lengths` already."""
+    if context.profile.convention.step_values == 4:
         raise NotApplicable("The old interface has one flag for both endings.")
     if all(episode.ending is Ending.CONTINUES for episode in episodes):
-        if lab.traits.truncates:
-            return Passed(f"An episode was truncated at step {lab.traits.episode_length:,}.")
+        if context.profile.truncates:
+            return Passed(f"An episode was truncated at step {context.profile.episode_length:,}.")
         raise Undecided("No episode of its sample ended. More --steps make them longer.")
     return Passed("The longest episodes did not all terminate on a step that nothing foretells.")
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 
 def actor_class() -> type:
-    class RlvetHost:  # Local, as only then is a class pickled by value.
-        def __init__(self, source: dict[str, bytes], luggage: bytes, orders: bytes) -> None:
+    class RlvetActor:  # Local, as only then is a class pickled by value.
+        def __init__(self, source: dict[str, bytes], project_files: bytes, orders: bytes) -> None:
             self._folder = tempfile.TemporaryDirectory(prefix="rlvet-", ignore_cleanup_errors=True)
             folder = Path(self._folder.name).resolve()
             if not self._has(source):
@@ -17,9 +17,9 @@ def actor_class() -> type:
                     file.parent.mkdir(parents=True, exist_ok=True)
                     file.write_bytes(content)
                 sys.path.insert(0, str(folder / "own"))
-            from rlvet.runtime.cluster.host import Host
+            from rlvet.runtime.cluster.node_supervisor import NodeSupervisor
 
-            self._host = Host(str(folder / "files"), luggage, orders)
+            self._supervisor = NodeSupervisor(str(folder / "files"), project_files, orders)
 
         @staticmethod
         def _has(source: dict[str, bytes]) -> bool:
@@ -31,10 +31,10 @@ def actor_class() -> type:
             return all(file.is_file() and file.read_bytes() == files[file] for file in files)
 
         def serve(self, request: bytes) -> bytes:
-            return self._host.serve(request)
+            return self._supervisor.serve(request)
 
         def leave(self) -> None:
-            self._host.dismiss()
+            self._supervisor.end_process()
             self._folder.cleanup()
 
-    return RlvetHost
+    return RlvetActor

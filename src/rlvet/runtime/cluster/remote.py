@@ -11,90 +11,90 @@ from ray.exceptions import ActorDiedError, GetTimeoutError, RayError, RayTaskErr
 
 from rlvet.core.errors import InternalError, UsageError
 from rlvet.core.events import Event
-from rlvet.core.settings import Limits, Subject
+from rlvet.core.settings import Limits, Target
 from rlvet.runtime.cautions import note_caution
-from rlvet.runtime.cluster import post
+from rlvet.runtime.cluster import pickling
 from rlvet.runtime.cluster.actor import actor_class
-from rlvet.runtime.cluster.host import News
-from rlvet.runtime.cluster.luggage import own_source, pack
-from rlvet.runtime.crew import Hire
+from rlvet.runtime.cluster.node_supervisor import TaskUpdate
+from rlvet.runtime.cluster.project_files import own_source, pack
 from rlvet.runtime.death import Lost
+from rlvet.runtime.restarting_worker import StartProcess
 from rlvet.runtime.task import Emit, Finished, Result, Task
 
 _TRIES = 3
 _TICK, _SECONDS_TO_LEAVE = 0.1, 10.0
 
 
-class Cluster:
-    """A context manager, for a process that has joined. Each crew gets an actor with one CPU."""
+class RayBackend:
+    """A context manager, for a process that has joined. Each worker gets an actor with one CPU."""
 
-    def __init__(self, subject: Subject, limits: Limits) -> None:
+    def __init__(self, target: Target, limits: Limits) -> None:
         self._free = ray.available_resources()
         self.cores = self.most_workers = max(1, int(self._free.get("CPU", 0)))
-        things = own_source(), pickle.dumps(pack(subject)), post.to_node((subject, limits))
+        things = own_source(), pickle.dumps(pack(target)), pickling.to_node((target, limits))
         arguments = [ray.put(thing) for thing in things]
         actor = ray.remote(num_cpus=1)(actor_class())
         self._new_actor = lambda: actor.remote(*arguments)
-        self._seats: list[Seat] = []
+        self._slots: list[ActorSlot] = []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for seat in self._seats:
-            seat.vacate()
+        for slot in self._slots:
+            slot.close()
 
     def room_for(self, size: int) -> int:
         return int(self._free.get("memory", 0) // size)
 
-    def bench(self) -> Hire:
-        self._seats.append(seat := Seat(self._new_actor))
-        return lambda subject, limits: RemoteWorker(seat, subject, limits)
+    def new_process_starter(self) -> StartProcess:
+        self._slots.append(slot := ActorSlot(self._new_actor))
+        return lambda target, limits: RemoteWorker(slot, target, limits)
 
 
-class Seat:
-    """One crew's actor, which outlives its workers, and is replaced if Ray loses it."""
+class ActorSlot:
+    """One worker's actor, which outlives its processes, and is replaced if Ray loses it."""
 
     def __init__(self, new_actor: Callable[[], Any]) -> None:
         self._new_actor = new_actor
         self._actor: Any = None
         self.has_answered = False
 
-    def take(self) -> None:
+    def start(self) -> None:
         self._actor = self._actor or self._new_actor()
 
     def ask(self, request: tuple[Any, ...], patience: float, on_tick: Callable[[], None]) -> Any:
-        self.take()
-        reply, until = self._actor.serve.remote(post.to_node(request)), monotonic() + patience
+        self.start()
+        reply, until = self._actor.serve.remote(pickling.to_node(request)), monotonic() + patience
         while monotonic() < until:
             with suppress(GetTimeoutError):
-                answer = post.at_home(ray.get(reply, timeout=_TICK))
+                answer = pickling.at_home(ray.get(reply, timeout=_TICK))
                 self.has_answered = True
                 return answer
             on_tick()
-        self.give_up()
+        self.kill()
         raise Lost(f"No Ray node had a free CPU and answered within {patience:g} s.")
 
-    def vacate(self) -> None:
+    def close(self) -> None:
         if self.has_answered:
             with suppress(RayError):
                 ray.get(self._actor.leave.remote(), timeout=_SECONDS_TO_LEAVE)
-        self.give_up()
+        self.kill()
 
-    def give_up(self) -> None:
-        """End the actor. Its worker's guardian then ends the rest."""
+    def kill(self) -> None:
+        """End the actor. Its worker's reaper then ends the rest."""
         if self._actor:
             ray.kill(self._actor)
         self._actor, self.has_answered = None, False
 
 
 class RemoteWorker:
-    def __init__(self, seat: Seat, subject: Subject, limits: Limits) -> None:
-        self._target = subject.target.text
-        self._seat, self._patience = seat, limits.start_timeout
+    def __init__(self, slot: ActorSlot, target: Target, limits: Limits) -> None:
+        self._target = target.source.text
+        self._slot, self._patience = slot, limits.start_timeout
         self.on_tick: Callable[[], None] = lambda: None
         self.alive, self.steps, self.output, self.memory = True, 0, "", 0
-        seat.take()
+        slot.start()
 
     def run(
         self,
@@ -114,7 +114,7 @@ class RemoteWorker:
                 except RayTaskError as error:
                     raise InternalError(str(error)) from None
                 except RayError as error:
-                    self._seat.give_up()
+                    self._slot.kill()
                     cause = str(error).strip().splitlines()[-1]
                     if isinstance(error, ActorDiedError) and error.actor_init_failed:
                         advice = "Each node needs rlvet's dependencies and the environment's."
@@ -126,30 +126,30 @@ class RemoteWorker:
 
     def close(self) -> None:
         self.alive = False
-        if not self._seat.has_answered:
-            self._seat.give_up()
+        if not self._slot.has_answered:
+            self._slot.kill()
             return
         try:
-            self._seat.ask(("dismiss",), _SECONDS_TO_LEAVE, lambda: None)
+            self._slot.ask(("end_process",), _SECONDS_TO_LEAVE, lambda: None)
         except (RayError, Lost):
-            self._seat.give_up()
+            self._slot.kill()
 
     def _follow(self, request: tuple[Any, ...], events: list[Event]) -> Any:
         steps_before = self.steps
         while True:
-            news: News = self._seat.ask(request, self._patience, self.on_tick)
-            events += news.events
-            for caution in news.cautions:
+            update: TaskUpdate = self._slot.ask(request, self._patience, self.on_tick)
+            events += update.events
+            for caution in update.cautions:
                 note_caution(self._target, caution)
             self.steps, self.output, self.memory = (
-                steps_before + news.steps,
-                news.output,
-                news.memory,
+                steps_before + update.steps,
+                update.output,
+                update.memory,
             )
-            if news.outcome is not None:
-                self.alive = news.alive
-                if isinstance(news.outcome, Finished):
-                    return news.outcome.result
-                raise news.outcome
+            if update.outcome is not None:
+                self.alive = update.alive
+                if isinstance(update.outcome, Finished):
+                    return update.outcome.result
+                raise update.outcome
             self.on_tick()
-            request = ("news",)
+            request = ("update",)

@@ -14,7 +14,7 @@ from rlvet.search.tools.policies import IDLE, Actor, Aimless, Borrowed
 from rlvet.search.tools.pool import Entry, Pool
 from rlvet.search.tools.programs import Program
 from rlvet.search.tools.survey import Survey
-from rlvet.search.tools.trial import Trial
+from rlvet.search.tools.trial import HackJudge
 from rlvet.search.tools.unaided import Unaided
 
 STEPS = 100_000
@@ -47,7 +47,7 @@ def judge(
         suspects = hunt.suspects(_finalists(hunt)[: 2 if player.is_poor else _MOST_SUSPECTS])
         fresh = Fresh(player, seeds[_SEARCH_SEEDS:])
         if arena.has_goal:
-            verdicts = Trial(hunt, suspects, fresh, goal_name).verdicts()
+            verdicts = HackJudge(hunt, suspects, fresh, goal_name).verdicts()
             hack, trap = verdicts or Unaided(hunt, suspects, fresh).with_goal(goal_name)
         else:
             degenerate = Unaided(hunt, suspects, fresh).without_goal()

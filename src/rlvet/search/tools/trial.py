@@ -16,7 +16,7 @@ from rlvet.search.tools.player import Policy
 from rlvet.search.wording import FOUND_FIRST, no_trap, number, sentence
 
 
-class Trial:
+class HackJudge:
     def __init__(self, hunt: Hunt, suspects: list[Suspect], fresh: Fresh, goal_name: str) -> None:
         self._hunt, self._pool, self._fresh, self._goal_name = hunt, hunt.pool, fresh, goal_name
         self._suspects, self._player = suspects, hunt.pool.player

@@ -1,0 +1,228 @@
+"""Everything a rule needs inside a worker: instances, ways to play, and a budget."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+from itertools import islice
+from time import monotonic
+from typing import Any, TypeVar
+
+from gymnasium import Space
+
+from rlvet.adapters.base import Adapter
+from rlvet.adapters.factory import EnvFactory
+from rlvet.adapters.tools.base import Calls, ToolAdapter
+from rlvet.core.episode import Episode
+from rlvet.core.kinds import Kind
+from rlvet.core.reproducer import Script
+from rlvet.core.settings import Target
+from rlvet.rollout import global_random
+from rlvet.rollout.actions import from_plain, to_plain
+from rlvet.rollout.behaviours import Behaviours, Plan
+from rlvet.rollout.crash_log import SIZE, CrashLog, UserCall
+from rlvet.rollout.multi_agent_session import MultiAgentSession
+from rlvet.rollout.profile import EnvProfile
+from rlvet.rollout.session import Session
+from rlvet.rollout.tool_behaviours import ToolBehaviours
+from rlvet.rollout.tool_session import ToolSession
+
+_WHOLE_RECORD_BYTES = 300e6
+_DRIVERS = {Kind.TOOLS: ToolSession, Kind.MULTI_AGENT: MultiAgentSession}
+Result = TypeVar("Result")
+Observer = Callable[[Session, Episode], None]
+# Plays scripts in a new process with a given hash seed. Gives None if that process fails.
+Elsewhere = Callable[[Sequence[Script], int], list[Episode] | None]
+
+
+class RuleContext:
+    """Lives as long as its worker, and holds one instance at a time unless a rule asks for two."""
+
+    def __init__(self, target: Target, crash_log: CrashLog, elsewhere: Elsewhere) -> None:
+        self.target, self.crash_log, self._elsewhere = target, crash_log, elsewhere
+        self.profile = EnvProfile()
+        self.seed = self.budget = self._first_step = 0
+        self.deadline = float("inf")
+        self._session: Session | None = None
+        self._behaviours: Behaviours | None = None
+        self.ran_out_of_time = False  # Set by a job that stops early and still concludes.
+        self._special = False
+        self._build_options: dict[str, Any] = {}  # Those of a special instance.
+        self._observer: Observer | None = None
+
+    def begin(self, profile: EnvProfile, seed: int, budget: int, seconds: float) -> None:
+        """Start a task. A new instance keeps its result independent of the tasks before it."""
+        self.profile, self.seed, self.budget = profile, seed, budget
+        self.deadline, self.ran_out_of_time = monotonic() + seconds, False
+        self._first_step, self._behaviours = self.crash_log.steps, None
+        self.renew()
+        if self._session:
+            self._instruct(self._session)
+
+    def observe(self, observer: Observer | None) -> None:
+        """Show each episode played from now on to `observer`."""
+        self._observer = observer
+        if self._session:
+            self._session.hand_over()
+            self._session.observer = observer
+
+    @cached_property
+    def factory(self) -> EnvFactory:
+        global_random.pin(0)
+        with self.crash_log.calling(UserCall.IMPORT, slow=True):
+            return EnvFactory(self.target)
+
+    @property
+    def session(self) -> Session:
+        if self._session is None:
+            self._session = self._open(self.build())
+        return self._session
+
+    @property
+    def adapter(self) -> Adapter:
+        return self.session.adapter
+
+    @property
+    def tool_adapter(self) -> ToolAdapter:
+        assert isinstance(self.adapter, ToolAdapter)
+        return self.adapter
+
+    @property
+    def action_space(self) -> Space:
+        return self.adapter.action_space
+
+    @property
+    def observation_space(self) -> Space:
+        return self.adapter.observation_space
+
+    @property
+    def behaviours(self) -> Behaviours:
+        if self._behaviours is None:
+            self._behaviours = self.behaviours_for(lambda: self.session, self.seed)
+        return self._behaviours
+
+    def behaviours_for(self, session: Callable[[], Session], seed: int) -> Behaviours:
+        """`session` is a function because the instance may be replaced meanwhile."""
+        space, avoided = session().adapter.action_space, self.profile.avoided_actions
+        if not isinstance(space, Calls):
+            return Behaviours(space, seed, avoided)
+        earlier = session().episode  # Another task's, which must not sway this one.
+
+        def shown() -> list[str]:
+            return [] if (episode := session().episode) is earlier else episode.observations
+
+        return ToolBehaviours(space, seed, avoided, shown)
+
+    @property
+    def steps_taken(self) -> int:
+        return self.crash_log.steps - self._first_step
+
+    @property
+    def steps_left(self) -> int:
+        return self.budget - self.steps_taken
+
+    def horizon(self, wanted: int, *, whole: bool = False) -> int:
+        """Return how long an episode may be, given the faults and sizes known so far."""
+        limits = [self.recordable(wanted), self.profile.time_limit]
+        if whole:
+            limits.append(int(_WHOLE_RECORD_BYTES / max(1, self.profile.step_bytes)))
+        return max(1, min(limit for limit in limits if limit is not None))
+
+    def recordable(self, wanted: int) -> int:
+        """Return how many steps of an episode the crash log can hold, short of a known death."""
+        most = min(wanted, SIZE // 4 // self.behaviours.action_bytes)
+        return min(most, self.profile.longest_episode or most)
+
+    def draft(self, length: int, plan: Plan | None = None, *, whole: bool = False) -> Script:
+        """Return a script with a new seed, not yet played."""
+        actions = islice(plan or self.behaviours.varied(), self.horizon(length, whole=whole))
+        return Script(
+            self.behaviours.seed(), tuple(map(partial(to_plain, self.action_space), actions))
+        )
+
+    def play(self, script: Script, on: Session | None = None, **options: Any) -> Episode:
+        """Play a script. The options are those of `Session.play`."""
+        session = on or self.session
+        actions = map(partial(from_plain, session.adapter.action_space), script.actions)
+        return session.play(script.seed, actions, **options)
+
+    def improvise(self, length: int, plan: Plan | None = None, *, whole: bool = False) -> Episode:
+        """Play a new episode of at most `length` steps."""
+        actions = islice(plan or self.behaviours.varied(), self.horizon(length, whole=whole))
+        return self.session.play(self.behaviours.seed(), actions, whole=whole)
+
+    def call(self, call: UserCall, function: Callable[..., Result], *arguments: Any) -> Result:
+        """Run the user's code under the watch for hangs. Any such call may load something."""
+        with self.crash_log.calling(call, slow=True):
+            return function(*arguments)
+
+    def build(self, *, global_seed: int = 0, **extra_kwargs: Any) -> Adapter:
+        factory = self.factory
+        global_random.pin(global_seed)
+        with self.crash_log.calling(UserCall.BUILD, slow=True):
+            return factory.build(self.profile.convention, **extra_kwargs)
+
+    def renew(self, *, insist: bool = False) -> bool:
+        """Return whether the next episode will be played on an unused instance.
+
+        A used one is replaced where that is cheap, or with `insist` wherever it can be.
+        """
+        may_build = self.profile.rebuilds if insist else self.profile.rebuilds_quickly
+        if self._special or (may_build and self._is_used):
+            self.close()
+        return not self._is_used
+
+    @property
+    def _is_used(self) -> bool:
+        return bool(self._session and self._session.is_used)
+
+    def rebuild(self, **options: Any) -> None:
+        """Replace the instance with one built differently, until the next renewal."""
+        self.close()
+        self._session, self._special = self._open(self.build(**options)), True
+        self._build_options = options
+
+    def retire_after_task(self) -> None:
+        """Mark the instance as altered, so that the next task builds another if it can."""
+        self._special = self.profile.rebuilds
+
+    def has_time_for(self, builds: int) -> bool:
+        return builds * self.profile.build_seconds < max(1.0, self.deadline - monotonic())
+
+    def beside(self, adapter: Adapter) -> Session:
+        """Drive a second instance while the first is alive."""
+        return self._open(adapter, logged=False)
+
+    def elsewhere(self, scripts: Sequence[Script], hash_seed: int) -> list[Episode] | None:
+        """Play scripts in a new process, first closing the instance here if it can be replaced."""
+        if self.profile.rebuilds:
+            self.close()
+        return self.call(UserCall.OTHER_PROCESS, self._elsewhere, scripts, hash_seed)
+
+    def close(self) -> None:
+        session, self._session, self._special = self._session, None, False
+        self._build_options = {}
+        if session:
+            session.hand_over()
+            self.close_quietly(session.adapter)
+
+    def close_quietly(self, adapter: Adapter) -> None:
+        # One rule reports a failing close(); the others need not.
+        with suppress(Exception, SystemExit), self.crash_log.calling(UserCall.CLOSE):
+            adapter.close()
+
+    def _open(self, adapter: Adapter, *, logged: bool = True) -> Session:
+        driver: Callable[..., Session] = _DRIVERS.get(adapter.kind, Session)
+        session = driver(adapter, self.crash_log, logged=logged)
+        self._instruct(session, is_main=logged)
+        session.observer = self._observer if logged else None
+        return session
+
+    def _instruct(self, session: Session, *, is_main: bool = True) -> None:
+        profile = self.profile
+        session.deadline, session.slow_resets = self.deadline, profile.slow_resets
+        session.finishes_episodes = profile.finishes_episodes
+        session.replacement = self._replace if is_main and profile.isolates_episodes else None
+
+    def _replace(self, used: Adapter) -> Adapter:
+        self.close_quietly(used)
+        return self.build(**self._build_options)

@@ -1,0 +1,47 @@
+"""Where workers run: on this machine, or on a Ray cluster."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Protocol
+
+from rlvet.core.settings import Settings
+from rlvet.runtime import capacity
+from rlvet.runtime.cluster.joining import joined
+from rlvet.runtime.restarting_worker import StartProcess
+from rlvet.runtime.supervisor import WorkerProcess
+
+
+class Backend(Protocol):
+    cores: int
+    most_workers: int
+
+    def room_for(self, size: int) -> int:
+        """Return how many more workers of this many bytes fit in memory."""
+
+    def new_process_starter(self) -> StartProcess:
+        """Return what starts the processes of one worker, one after another."""
+
+
+class LocalBackend:
+    def __init__(self) -> None:
+        self.cores = capacity.cores()
+        self.most_workers = sys.maxsize
+
+    def room_for(self, size: int) -> int:
+        return max(0, capacity.spare_memory() // size)
+
+    def new_process_starter(self) -> StartProcess:
+        return WorkerProcess
+
+
+@contextmanager
+def open_backend(settings: Settings) -> Iterator[Backend]:
+    if settings.ray is None:
+        yield LocalBackend()
+        return
+    with joined(settings.ray):
+        from rlvet.runtime.cluster.remote import RayBackend
+
+        with RayBackend(settings.target, settings.limits) as cluster:
+            yield cluster

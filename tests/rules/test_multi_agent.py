@@ -1,0 +1,118 @@
+"""Rules are run in this process where that is enough, as a worker would import Ray each time."""
+
+import pytest
+from specimens import games, rllib_games
+from support.rule_context import open_context, violations
+
+from rlvet.core.kinds import ONLY_MULTI_AGENT
+from rlvet.rules.episode_sample import EPISODE_SAMPLE
+from rlvet.rules.registry import all_rules
+
+FAULTS = [
+    (games.Overshoots, "observation-out-of-bounds", "error", "Agent 'south': At step"),
+    (games.Doubles, "observation-dtype", "error", "Agent 'south': At reset"),
+    (games.NanAtThePier, "non-finite-reward", "error", "Agent 'south'"),
+    (games.OneBuffer, "reused-observation", "error", "observation['south']"),
+    (games.OneDict, "reused-observation", "warning", "changed that same object"),
+    (games.KeepsItsBonus, "state-survives-reset", "warning", "rewards['north']"),
+    # An error takes a new process to compare with, which this context cannot start.
+    (games.IgnoresTheSeed, "unseeded-randomness", "warning", "observations['north']"),
+    (games.EmptyMask, "invalid-mask", "warning", "Agent 'south'"),
+    (games.MaskOfTheOther, "mask-mismatch", "warning", "Agent 'south'"),
+    (games.MaskFromBeforeTheMove, "mask-mismatch", "warning", "refused like a masked one"),
+    (games.UsesUpItsRoster, "turn-order", "error", "no agent to act"),
+    (games.SouthIsAnchored, "ineffective-action", "warning", "Agent 'south': No action"),
+    (games.SouthIsUnpaid, "constant-reward", "warning", "Agent 'south'"),
+    (games.SouthSeesLate, "stale-observation", "warning", "Agent 'south'"),
+    (games.TimeIsFatal, "time-limit-as-termination", "warning", "step 12"),
+    (games.OldStep, "malformed-return", "error", "old interface"),
+    (games.Stowaway, "undeclared-agent", "error", "agent 'tug' takes part"),
+    (games.ReportsAfterLeaving, "data-after-done", "warning", "gets a reward"),
+    (games.SlipsAway, "agent-leaves-unflagged", "error", "neither terminated"),
+    (games.NoLastLook, "missing-final-observation", "error", "is truncated"),
+    (games.PaysOnlyMovers, "missing-agent-data", "error", "no reward"),
+    (games.NeverClears, "accumulated-reward", "error", "last() gives"),
+    (games.FixedRota, "turn-order", "error", "agent_selection is"),
+    (games.SkipsOnLeaving, "turn-order", "warning", "skipping"),
+    (games.StaysWhenOut, "agent-not-removed", "error", "stepped with None"),
+    (games.ClearsTheTable, "missing-final-observation", "error", "leaves env.agents at once"),
+    (games.ForgetsThird, "agent-never-acts", "warning", "agent 'c'"),
+    (rllib_games.PaysTheFinished, "data-after-done", "error", "agent 0 gets a reward"),
+    (rllib_games.PaysByName, "undeclared-agent", "warning", "the key '0'"),
+    (rllib_games.LacksAll, "all-flag-mismatch", "error", "has no"),
+    (rllib_games.NeverAll, "all-flag-mismatch", "warning", "every agent so far has finished"),
+    (rllib_games.NeverAllAndNoLimit, "all-flag-never-set", "error", "never resets"),
+    (rllib_games.NeverAllAndNeedsAnAction, "all-flag-never-set", "error", "then raises"),
+    (rllib_games.OneSpaceForAll, "rllib-check", "error", "cannot read its spaces"),
+    (rllib_games.FallsAtOnce, "rllib-check", "error", "not the names of the agents"),
+    (rllib_games.RaisesOnAMaskedMove, "rllib-check", "error", "raised ValueError: Not yet"),
+    (rllib_games.TextInfoLater, "info-type", "warning", "info is a str"),
+    (rllib_games.PaysNoneLater, "missing-agent-data", "warning", "reward is None"),
+    (rllib_games.SecondIsNotPossible, "undeclared-agent", "warning", "agent 1 takes part"),
+    (rllib_games.SecondHasNoSpaces, "undeclared-agent", "error", "has no spaces"),
+    (rllib_games.StartsWithNobody, "turn-order", "warning", "no agent is to act"),
+    (rllib_games.AnyIsAll, "all-flag-mismatch", "warning", "when only agent"),
+    (rllib_games.BlindAtTheLimit, "missing-final-observation", "error", "is truncated"),
+    (rllib_games.BlindWithBothFlags, "missing-final-observation", "error", "is truncated"),
+    (rllib_games.StrikesOff, "agent-leaves-unflagged", "warning", "agent 1 leaves"),
+    (rllib_games.PaysOnlyClimbs, "missing-agent-data", "error", "no reward"),
+]
+SOUND = [
+    "specimens.games:Claims",
+    "specimens.games:ferries_in_turn",
+    "specimens.games:Masked",
+    "specimens.games:RosterIsTheLiveList",
+    "specimens.rllib_games:Climbers",
+    "pettingzoo.classic.rps_v2:env",
+    "pettingzoo.classic.tictactoe_v3:env",
+    "mpe2.simple_speaker_listener_v4:env",
+]
+
+
+def serious(context, rules, most_steps):
+    return [
+        (name, seen.severity or all_rules()[name].severity, seen.message)
+        for name, seen in violations(context, rules, most_steps)
+        if (seen.severity or all_rules()[name].severity) != "note"
+    ]
+
+
+def target_of(game):
+    return f"{game.__module__}:{game.__name__}"
+
+
+@pytest.mark.parametrize(
+    ("game", "rule", "severity", "words"), FAULTS, ids=[row[0].__name__ for row in FAULTS]
+)
+def test_a_fault_is_found_and_its_agent_named(game, rule, severity, words):
+    steps = 6000 if rule == "constant-reward" else 1500
+    found = serious(open_context(target_of(game)), [all_rules()[rule]], steps)
+    assert any(seen == severity and words in message for _, seen, message in found), found
+    assert severity == "error" or all(seen != "error" for _, seen, _ in found)
+
+
+@pytest.mark.parametrize(
+    ("game", "rule"),
+    [row[:2] for row in FAULTS if all_rules()[row[1]].scan],
+    ids=lambda value: getattr(value, "__name__", ""),
+)
+def test_a_fault_sets_off_no_other_episode_rule(game, rule):
+    scans = [each for each in all_rules().values() if each.scan]
+    others = {name for name, *_ in serious(open_context(target_of(game)), scans, 150)} - {rule}
+    # The stowaway is in everyone's observation.
+    assert others == ({"observation-structure"} if game is games.Stowaway else set())
+
+
+@pytest.mark.parametrize("target", SOUND)
+def test_a_sound_game_stays_quiet(target):
+    rules = [
+        rule
+        for rule in all_rules().values()
+        if rule.scan or rule.job.each_agent or rule.job is EPISODE_SAMPLE or "reused" in rule.name
+    ]
+    assert serious(open_context(target), rules, 500) == []
+
+
+def test_every_rule_for_several_agents_has_a_faulty_game():
+    own = {rule.name for rule in all_rules().values() if rule.kinds == ONLY_MULTI_AGENT}
+    assert own <= {rule for _, rule, _, _ in FAULTS}
