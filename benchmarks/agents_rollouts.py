@@ -10,7 +10,7 @@ from agents_timing import Row
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
 
-from rlvet.core.settings import ObjectRef, Target
+from rlvet.core.target import ObjectRef, Target
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import CrashLog
 from rlvet.rollout.fast_path import play_fast

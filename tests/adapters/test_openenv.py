@@ -9,7 +9,8 @@ from support.rule_context import violations
 
 import rlvet
 from rlvet.commands.inspection import Inspect
-from rlvet.core.settings import Limits, ObjectRef, Target, ToolOptions
+from rlvet.core.options import Limits
+from rlvet.core.target import ObjectRef, Target, ToolOptions
 from rlvet.core.tools import Refusal, call
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import CrashLog

@@ -4,7 +4,7 @@ from specimens import unsupported
 import rlvet
 from rlvet.adapters.base import CallingConvention
 from rlvet.adapters.factory import EnvFactory
-from rlvet.core.settings import ObjectRef, Target
+from rlvet.core.target import ObjectRef, Target
 
 
 def build(text):

@@ -7,7 +7,7 @@ import pytest
 from support.paths import ROOT, SAMPLES
 
 from rlvet import UsageError
-from rlvet.commands import options
+from rlvet.commands import parsing
 from rlvet.commands.check.plan import default_steps, plan
 from rlvet.commands.rules import reference_page
 from rlvet.rollout.profile import EnvProfile
@@ -59,17 +59,17 @@ def test_importing_rlvet_is_light_and_registers_its_environments():
 @pytest.mark.parametrize(
     ("read", "typed", "meant"),
     [
-        (options.steps, ["50000", "50,000", "50_000", "5e4", " 50K ", "0.05m"], 50_000),
-        (options.memory, ["2GB", "2g", "2 gb", "2000MB", 2 * 10**9], 2 * 10**9),
-        (options.memory, ["2GiB", "2048Mi"], 2**31),
-        (lambda text: options.seconds(text, "--time"), ["90", "90s", "1.5m", "1.5 MIN"], 90),
-        (options.names, ["a,b", "a, b,", "a;b", ["a", "b"], "a b"], ("a", "b")),
+        (parsing.steps, ["50000", "50,000", "50_000", "5e4", " 50K ", "0.05m"], 50_000),
+        (parsing.memory, ["2GB", "2g", "2 gb", "2000MB", 2 * 10**9], 2 * 10**9),
+        (parsing.memory, ["2GiB", "2048Mi"], 2**31),
+        (lambda text: parsing.seconds(text, "--time"), ["90", "90s", "1.5m", "1.5 MIN"], 90),
+        (parsing.names, ["a,b", "a, b,", "a;b", ["a", "b"], "a b"], ("a", "b")),
         (
-            lambda text: options.keywords([text], ""),
+            lambda text: parsing.keywords([text], ""),
             ["x=False", "x=false", " x = FALSE"],
             {"x": False},
         ),
-        (lambda text: options.keywords([text], ""), ["x=a=b", "x='a=b'"], {"x": "a=b"}),
+        (lambda text: parsing.keywords([text], ""), ["x=a=b", "x='a=b'"], {"x": "a=b"}),
     ],
 )
 def test_options_as_people_type_them(read, typed, meant):
@@ -79,7 +79,7 @@ def test_options_as_people_type_them(read, typed, meant):
 @pytest.mark.parametrize("text", ["1,5", "-3", "1.5", "nan", "", "1e99"])
 def test_an_unclear_step_count_is_refused(text):
     with pytest.raises(UsageError, match="--steps"):
-        options.steps(text)
+        parsing.steps(text)
 
 
 @pytest.mark.parametrize("scale", [0.01, 0.3, 1, 10])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from specimens.collecting import found, judged
 
-from rlvet.core.settings import ObjectRef
+from rlvet.core.target import ObjectRef
 from rlvet.probes.collectors.loading import BUILT_IN, load_collector
 
 buffers = pytest.importorskip("stable_baselines3.common.buffers")

@@ -2,7 +2,7 @@ import gymnasium as gym
 import pytest
 
 from rlvet.core.reproducer import Script
-from rlvet.core.settings import ObjectRef, Target
+from rlvet.core.target import ObjectRef, Target
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import CrashLog
 from rlvet.rollout.profile import EnvProfile

@@ -10,7 +10,7 @@ from ray_cluster import running_cluster
 from support.processes import free_port, is_running, wait_until
 
 from rlvet.core.errors import UsageError
-from rlvet.core.settings import ObjectRef, Target
+from rlvet.core.target import ObjectRef, Target
 from rlvet.runtime.cluster import project_files
 from rlvet.runtime.cluster.joining import joined
 

@@ -2,7 +2,8 @@
 
 from rlvet.commands.inspection import Inspect
 from rlvet.core.events import Refuted, ViolationSeen
-from rlvet.core.settings import Limits, ObjectRef, Target
+from rlvet.core.options import Limits
+from rlvet.core.target import ObjectRef, Target
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import CrashLog
 from rlvet.rules.running import run_job

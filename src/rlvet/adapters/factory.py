@@ -17,8 +17,8 @@ from rlvet.adapters.tools.openenv_server import OpenEnvServerAdapter, Server, is
 from rlvet.adapters.vector_env import VectorAdapter
 from rlvet.core.errors import UsageError, blame, suggest
 from rlvet.core.kinds import Kind
-from rlvet.core.settings import ObjectRef, Target, ToolOptions
 from rlvet.core.signatures import signature
+from rlvet.core.target import ObjectRef, Target, ToolOptions
 from rlvet.core.wording import type_name
 from rlvet.protection.worker import expect_tools
 

@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from rlvet.core.errors import UsageError, blame, suggest
-from rlvet.core.settings import ObjectRef
+from rlvet.core.target import ObjectRef
 from rlvet.core.wording import listing, type_name
 from rlvet.protection.places import is_file
 from rlvet.protection.worker import safe_path

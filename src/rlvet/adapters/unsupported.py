@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from rlvet.core.errors import UsageError
-from rlvet.core.settings import Target
 from rlvet.core.signatures import signature
+from rlvet.core.target import Target
 from rlvet.protection.worker import expect_tools
 
 # What TRL, verl and verifiers call the parameter that takes the text to be scored.

@@ -30,23 +30,23 @@ def bench(
     unprotected: Unprotected = None,
 ) -> None:
     """Time the reference agents, and an environment's own step and reset."""
-    from rlvet.commands import options
+    from rlvet.commands import parsing
     from rlvet.commands.bench import bench as run
     from rlvet.commands.finishing import finished
-    from rlvet.core.settings import Target
+    from rlvet.core.target import Target
     from rlvet.report.tables import print_bench
     from rlvet.report.terminal import print_cautions
     from rlvet.report.text import open_console
 
     require_output(json_path, target)
     parsed = Target(
-        options.reference(target, "target"),
-        options.keywords(kwarg or (), "--kwarg"),
-        options.keywords(reset_kwarg or (), "--reset-kwarg"),
+        parsing.object_ref(target, "target"),
+        parsing.keywords(kwarg or (), "--kwarg"),
+        parsing.keywords(reset_kwarg or (), "--reset-kwarg"),
         directory=str(Path.cwd()),
-        permissions=options.permissions(allow_write or (), unprotected),
+        permissions=parsing.permissions(allow_write or (), unprotected),
     )
-    result = finished(parsed, lambda: run(parsed, repeats, options.seed(seed)))
+    result = finished(parsed, lambda: run(parsed, repeats, parsing.seed(seed)))
     write_json(json_path, result.to_dict())
     print_cautions(open_console(stderr=json_path == "-"), result.cautions)
     if json_path != "-":

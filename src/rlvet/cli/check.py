@@ -117,14 +117,14 @@ def check(
 ) -> None:
     """Audit environments and their rewards."""
     from rlvet.cli.outputs import Outputs
-    from rlvet.commands import options
+    from rlvet.commands import parsing
     from rlvet.commands.project.file import find_project
     from rlvet.commands.project.paths import moved_options
     from rlvet.commands.project.planning import plan_audits
 
     typed: dict[str, Any] = {
-        "kwargs": options.keywords(kwarg or (), "--kwarg"),
-        "reset_kwargs": options.keywords(reset_kwarg or (), "--reset-kwarg"),
+        "kwargs": parsing.keywords(kwarg or (), "--kwarg"),
+        "reset_kwargs": parsing.keywords(reset_kwarg or (), "--reset-kwarg"),
         "goal": goal,
         "gamma": gamma,
         "invariants": invariant,

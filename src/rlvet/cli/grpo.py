@@ -73,14 +73,15 @@ def grpo(
     unprotected: Unprotected = None,
 ) -> None:
     """Measure a tool environment's learning signal under a real language model."""
-    from rlvet.commands import options
+    from rlvet.commands import parsing
     from rlvet.commands.finishing import finished
     from rlvet.commands.grpo import grpo as run
     from rlvet.commands.tool_options import tool_options
     from rlvet.core.errors import UsageError
     from rlvet.core.grpo import GrpoOptions
+    from rlvet.core.options import Limits
     from rlvet.core.report import Status
-    from rlvet.core.settings import Limits, Target
+    from rlvet.core.target import Target
     from rlvet.report.grpo import print_grpo
     from rlvet.report.progress import progress_bar
     from rlvet.report.terminal import print_cautions
@@ -95,13 +96,13 @@ def grpo(
         max_completion_length=max_completion_length,
     )
     parsed = Target(
-        options.reference(target, "target"),
-        options.keywords(kwarg or (), "--kwarg"),
-        options.keywords(reset_kwarg or (), "--reset-kwarg"),
+        parsing.object_ref(target, "target"),
+        parsing.keywords(kwarg or (), "--kwarg"),
+        parsing.keywords(reset_kwarg or (), "--reset-kwarg"),
         directory=str(Path.cwd()),
         tools=tools,
-        reward_weights=() if reward_weights is None else options.weights(reward_weights),
-        permissions=options.permissions(allow_write or (), unprotected),
+        reward_weights=() if reward_weights is None else parsing.weights(reward_weights),
+        permissions=parsing.permissions(allow_write or (), unprotected),
     )
     chosen = GrpoOptions(
         model=model.strip(),
@@ -111,11 +112,11 @@ def grpo(
         temperature=temperature,
         chat_template=chat_template and chat_template.strip(),
         cpu=cpu,
-        seed=options.seed(seed),
+        seed=parsing.seed(seed),
         prompt=prompt,
     )
-    timeout = options.seconds(step_timeout, "--step-timeout")
-    limits = Limits.of(timeout, time=0, memory=None if memory is None else options.memory(memory))
+    timeout = parsing.seconds(step_timeout, "--step-timeout")
+    limits = Limits.of(timeout, time=0, memory=None if memory is None else parsing.memory(memory))
     with progress_bar() as progress:
         report = finished(parsed, lambda: run(parsed, chosen, limits, progress))
     try:

@@ -52,7 +52,7 @@ def probe(
 ) -> None:
     """Test a training algorithm on tiny problems with known answers."""
     from rlvet.cli.outputs import Outputs
-    from rlvet.commands import options
+    from rlvet.commands import parsing
     from rlvet.commands.check.audit import Interrupted
     from rlvet.commands.probe import api
     from rlvet.report.progress import progress_bar
@@ -62,7 +62,7 @@ def probe(
         with progress_bar() as progress:
             report = api.probe(
                 trainer,
-                kwargs=options.keywords(kwarg or (), "--kwarg"),
+                kwargs=parsing.keywords(kwarg or (), "--kwarg"),
                 collector=collector,
                 gamma=gamma,
                 seed=seed,

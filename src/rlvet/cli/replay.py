@@ -40,7 +40,7 @@ def replay(
     Without --trust, it runs only what was audited here, registered ids, and the current project.
     """
     from rlvet.cli.destinations import require_gif_path
-    from rlvet.commands import options
+    from rlvet.commands import parsing
     from rlvet.commands.replay import replay as run
     from rlvet.commands.replay.request import Given
     from rlvet.report.terminal import print_field, print_headed
@@ -52,14 +52,14 @@ def replay(
         require_gif_path(gif)
     given = Given(
         target,
-        options.keywords(kwarg or (), "--kwarg"),
-        options.keywords(reset_kwarg or (), "--reset-kwarg"),
+        parsing.keywords(kwarg or (), "--kwarg"),
+        parsing.keywords(reset_kwarg or (), "--reset-kwarg"),
         goal,
         policy,
         reward,
         action_class,
         tuple(invariant or ()),
-        options.permissions(allow_write or (), unprotected),
+        parsing.permissions(allow_write or (), unprotected),
         trust,
     )
     console = open_console()

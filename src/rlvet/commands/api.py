@@ -6,15 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rlvet.commands import options
+from rlvet.commands import parsing
 from rlvet.commands.check.audit import Audit, Progress
 from rlvet.commands.check.illustrate import illustrated
 from rlvet.commands.dataset.objects import with_named_rows
 from rlvet.commands.finishing import finished
 from rlvet.commands.tool_options import tool_options
 from rlvet.core.errors import UsageError
+from rlvet.core.options import CheckOptions, Limits
 from rlvet.core.report import Report
-from rlvet.core.settings import Limits, Settings, Target
+from rlvet.core.target import Target
 from rlvet.runtime.process_tree import MARK
 
 
@@ -65,15 +66,15 @@ def check(
         )
     several = isinstance(invariants, list | tuple)
     parsed = Target(
-        source=options.reference(target, "target"),
-        kwargs=options.arguments(kwargs, "kwargs"),
-        reset_kwargs=options.arguments(reset_kwargs, "reset_kwargs"),
+        source=parsing.object_ref(target, "target"),
+        kwargs=parsing.arguments(kwargs, "kwargs"),
+        reset_kwargs=parsing.arguments(reset_kwargs, "reset_kwargs"),
         invariants=tuple(
-            options.reference(f, "invariant") for f in (invariants if several else [invariants])
+            parsing.object_ref(f, "invariant") for f in (invariants if several else [invariants])
         ),
-        policy=None if policy is None else options.reference(policy, "policy"),
-        goal=None if goal is None else options.reference(goal, "goal"),
-        gamma=None if gamma is None else options.gamma(gamma),
+        policy=None if policy is None else parsing.object_ref(policy, "policy"),
+        goal=None if goal is None else parsing.object_ref(goal, "goal"),
+        gamma=None if gamma is None else parsing.gamma(gamma),
         nondeterministic=nondeterministic,
         directory=str(Path.cwd()),
         tools=tool_options(
@@ -85,28 +86,28 @@ def check(
             max_completion_length,
             action_class,
         ),
-        reward_weights=() if reward_weights is None else options.weights(reward_weights),
-        permissions=options.permissions(allow_write, unprotected),
+        reward_weights=() if reward_weights is None else parsing.weights(reward_weights),
+        permissions=parsing.permissions(allow_write, unprotected),
     )
     limits = Limits.of(
-        options.seconds(step_timeout, "--step-timeout"),
-        options.seconds(time, "--time"),
-        None if memory is None else options.memory(memory),
+        parsing.seconds(step_timeout, "--step-timeout"),
+        parsing.seconds(time, "--time"),
+        None if memory is None else parsing.memory(memory),
     )
-    settings = Settings(
+    options = CheckOptions(
         parsed,
         limits,
-        seed=options.seed(seed),
-        steps=None if steps is None else options.steps(steps),
-        only=options.names(only),
-        ignore=options.names(ignore),
+        seed=parsing.seed(seed),
+        steps=None if steps is None else parsing.steps(steps),
+        only=parsing.names(only),
+        ignore=parsing.names(ignore),
         evidence_dir=str(evidence_dir),
-        jobs=None if jobs is None else options.steps(jobs, "--jobs"),
+        jobs=None if jobs is None else parsing.steps(jobs, "--jobs"),
         ray=ray,
     )
 
     def audit() -> Report:
-        whole = replace(settings, target=with_named_rows(parsed, limits))
+        whole = replace(options, target=with_named_rows(parsed, limits))
         return illustrated(Audit(whole, progress).run(), whole, progress, fully=illustrate)
 
     return finished(parsed, audit)

@@ -9,7 +9,8 @@ from rlvet import agents
 from rlvet.adapters.base import Adapter
 from rlvet.commands.inspection import could_not_start, inspect_environment
 from rlvet.core.errors import blame
-from rlvet.core.settings import Limits, Target
+from rlvet.core.options import Limits
+from rlvet.core.target import Target
 from rlvet.core.timings import Bench, Timing
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import UserCall

@@ -7,7 +7,7 @@ from typing import TypeVar
 from rlvet.core.grpo import GrpoReport
 from rlvet.core.report import Report
 from rlvet.core.secrets import Secrets
-from rlvet.core.settings import Target
+from rlvet.core.target import Target
 from rlvet.core.timings import Bench
 from rlvet.runtime.cautions import gather_cautions
 

@@ -12,8 +12,9 @@ from rlvet.core.episode import Ending, FaultKind
 from rlvet.core.errors import UsageError
 from rlvet.core.events import Event, Exceeded, ViolationSeen
 from rlvet.core.kinds import Kind
+from rlvet.core.options import Limits
 from rlvet.core.reproducer import Script
-from rlvet.core.settings import Limits, Target
+from rlvet.core.target import Target
 from rlvet.rollout import global_random
 from rlvet.rollout.actions import to_plain
 from rlvet.rollout.context import RuleContext

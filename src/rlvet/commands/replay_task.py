@@ -5,8 +5,8 @@ from time import monotonic
 from typing import Any
 
 from rlvet.core.episode import FaultKind
+from rlvet.core.options import Limits
 from rlvet.core.reproducer import Reproducer
-from rlvet.core.settings import Limits
 from rlvet.core.violation import Violation
 from rlvet.core.wording import show
 from rlvet.rollout.context import RuleContext

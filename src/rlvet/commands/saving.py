@@ -12,7 +12,7 @@ from rlvet.core.errors import UsageError
 from rlvet.core.files import to_text, write_atomically
 from rlvet.core.report import Finding
 from rlvet.core.secrets import Secrets, secrets_in
-from rlvet.core.settings import Permissions, Target
+from rlvet.core.target import Permissions, Target
 from rlvet.core.violation import Severity
 
 _OWN_FOLDER = ".rlvet"

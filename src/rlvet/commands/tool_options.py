@@ -11,14 +11,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rlvet.commands import options
+from rlvet.commands import parsing
 from rlvet.commands.dataset.files import read_rows
 from rlvet.commands.dataset.objects import names_an_object, rows_of
 from rlvet.core.errors import UsageError
 from rlvet.core.evidence import Evidence
 from rlvet.core.files import write_atomically
 from rlvet.core.rows import Rows
-from rlvet.core.settings import ToolOptions
+from rlvet.core.target import ToolOptions
 
 _MOST_ROWS_IN_EVIDENCE = 10_000
 
@@ -41,16 +41,16 @@ def tool_options(
         rows = rows_of(dataset)
     length = max_completion_length
     return ToolOptions(
-        reward=None if reward is None else options.reference(reward, "reward"),
+        reward=None if reward is None else parsing.object_ref(reward, "reward"),
         reward_range=None if reward_range is None else _range(reward_range),
         dataset=path,
         rows=rows,
-        skipped=options.names(skip_tools),
-        allowed=options.names(allow_tools),
+        skipped=parsing.names(skip_tools),
+        allowed=parsing.names(allow_tools),
         max_completion_length=None
         if length is None
-        else options.steps(length, "--max-completion-length"),
-        action_class=action_class and options.reference(action_class, "action class"),
+        else parsing.steps(length, "--max-completion-length"),
+        action_class=action_class and parsing.object_ref(action_class, "action class"),
     )
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 from urllib.parse import quote, unquote
 
-from rlvet.core.settings import Target
+from rlvet.core.target import Target
 
 HIDDEN = "***"
 # A name that ends with one of these is a secret's.

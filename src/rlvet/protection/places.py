@@ -13,7 +13,7 @@ from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from rlvet.core.settings import Target
+from rlvet.core.target import Target
 
 _ROOT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 _SYSTEM = ("/dev", "/proc", "/sys")

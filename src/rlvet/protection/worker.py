@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 from rlvet.core.errors import UsageError
-from rlvet.core.settings import Target
+from rlvet.core.target import Target
 from rlvet.protection import ptrace
 from rlvet.protection.guarding import GUARDED, stop_at_writes
 from rlvet.protection.notices import HoldsFiles

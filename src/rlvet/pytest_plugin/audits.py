@@ -10,7 +10,7 @@ from typing import Any
 
 import pytest
 
-from rlvet.commands import api, options
+from rlvet.commands import api, parsing
 from rlvet.commands.project.planning import PlannedAudit, plan_audits
 from rlvet.commands.project.running import run_audit
 from rlvet.core.errors import UsageError, suggest
@@ -41,7 +41,7 @@ def collect_rules(metafunc: pytest.Metafunc, target: Any, given: dict[str, Any])
 def _rules_of(planned: PlannedAudit) -> list[str]:
     """Return every rule that the report may hold, so that no finding lacks a test."""
     ignore = planned.options["ignore"]
-    selected = select(options.names(planned.options.get("only", ())), ignore)
+    selected = select(parsing.names(planned.options.get("only", ())), ignore)
     names = {rule.name for rule in (*selected, *incidental(selected, ignore))}
     names |= {result.rule for result in planned.ignored}
     return [name for name in all_rules() if name in names]

@@ -10,7 +10,7 @@ from typing import Any
 
 import pytest
 
-from rlvet.commands import options
+from rlvet.commands import parsing
 from rlvet.commands.replay import replay
 from rlvet.commands.replay.request import Given, Replayed
 from rlvet.core.errors import UsageError
@@ -20,7 +20,7 @@ from rlvet.pytest_plugin.collection import fail, surroundings, warn
 def collect_evidence(metafunc: pytest.Metafunc, pattern: str, given: Given) -> list[Any]:
     project, here = surroundings(metafunc)
     shared = project.shared if project else {}
-    permissions = options.permissions(shared.get("allow_write", ()), shared.get("unprotected"))
+    permissions = parsing.permissions(shared.get("allow_write", ()), shared.get("unprotected"))
     given = replace(given, permissions=permissions)
     if not (files := _files(pattern, here)):
         raise UsageError(f"There is no evidence at {pattern}, starting from {here}.")

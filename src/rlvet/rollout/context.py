@@ -15,7 +15,7 @@ from rlvet.adapters.tools.base import Calls, ToolAdapter
 from rlvet.core.episode import Episode
 from rlvet.core.kinds import Kind
 from rlvet.core.reproducer import Script
-from rlvet.core.settings import Target
+from rlvet.core.target import Target
 from rlvet.rollout import global_random
 from rlvet.rollout.actions import from_plain, to_plain
 from rlvet.rollout.behaviours import Behaviours, Plan

@@ -11,7 +11,7 @@ from rlvet.adapters.tools.base import MISSING
 from rlvet.core.episode import Ending, Episode
 from rlvet.core.errors import UsageError, blame, suggest
 from rlvet.core.kinds import Kind
-from rlvet.core.settings import ObjectRef
+from rlvet.core.target import ObjectRef
 from rlvet.core.wording import listing, show, type_name
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import UserCall

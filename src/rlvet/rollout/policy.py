@@ -14,8 +14,8 @@ from rlvet.adapters.importing import load
 from rlvet.adapters.multi_agent.base import MultiAgentAdapter
 from rlvet.adapters.tools.base import Calls
 from rlvet.core.errors import UsageError, blame
-from rlvet.core.settings import ObjectRef
 from rlvet.core.signatures import signature
+from rlvet.core.target import ObjectRef
 from rlvet.core.tools import ToolCall, call
 from rlvet.core.wording import show, type_name
 from rlvet.rollout.actions import from_plain, is_member, to_plain

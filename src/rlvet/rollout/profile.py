@@ -5,7 +5,7 @@ from typing import Any
 
 from rlvet.adapters.base import CallingConvention
 from rlvet.core.kinds import Kind
-from rlvet.core.settings import ObjectRef
+from rlvet.core.target import ObjectRef
 
 _QUICK_BUILD, _QUICK_START = 0.3, 3.0  # Seconds.
 

@@ -15,7 +15,7 @@ from rlvet.core.illustrations import Curve, Row, Trace
 from rlvet.core.kinds import Kind
 from rlvet.core.multi_agent import MultiAgentEpisode
 from rlvet.core.reproducer import Script
-from rlvet.core.settings import ObjectRef
+from rlvet.core.target import ObjectRef
 from rlvet.core.tools import Refusal, written
 from rlvet.core.wording import count, show
 from rlvet.rollout.context import RuleContext

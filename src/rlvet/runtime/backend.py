@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
-from rlvet.core.settings import Settings
+from rlvet.core.options import CheckOptions
 from rlvet.runtime import capacity
 from rlvet.runtime.cluster.joining import joined
 from rlvet.runtime.restarting_worker import StartProcess
@@ -36,12 +36,12 @@ class LocalBackend:
 
 
 @contextmanager
-def open_backend(settings: Settings) -> Iterator[Backend]:
-    if settings.ray is None:
+def open_backend(options: CheckOptions) -> Iterator[Backend]:
+    if options.ray is None:
         yield LocalBackend()
         return
-    with joined(settings.ray):
+    with joined(options.ray):
         from rlvet.runtime.cluster.remote import RayBackend
 
-        with RayBackend(settings.target, settings.limits) as cluster:
+        with RayBackend(options.target, options.limits) as cluster:
             yield cluster

@@ -8,7 +8,8 @@ from time import monotonic
 from typing import Generic
 
 from rlvet.core.events import Event
-from rlvet.core.settings import Limits, Target
+from rlvet.core.options import Limits
+from rlvet.core.target import Target
 from rlvet.runtime.restarting_worker import RestartingWorker, StartProcess
 from rlvet.runtime.supervisor import WorkerProcess
 from rlvet.runtime.task import Result, Task

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from rlvet.core.settings import Target
+from rlvet.core.target import Target
 from rlvet.core.wording import listing, size
 from rlvet.protection.notices import FirstWrite, KeptInMirror, Unguarded
 from rlvet.protection.unguarded import MOST_BYTES, MOST_ENTRIES

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Protocol, Self
 
-from rlvet.core.settings import Limits, Target
+from rlvet.core.options import Limits
+from rlvet.core.target import Target
 from rlvet.runtime.supervisor import WorkerProcess
 from rlvet.runtime.task import Emit, Result, Task
 

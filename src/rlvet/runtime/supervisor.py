@@ -18,7 +18,8 @@ import psutil
 from rlvet.core.episode import FaultKind
 from rlvet.core.errors import NEEDS_POSIX, InternalError, UsageError
 from rlvet.core.events import Event
-from rlvet.core.settings import Limits, Target
+from rlvet.core.options import Limits
+from rlvet.core.target import Target
 from rlvet.core.wording import size
 from rlvet.protection.notices import Copying, HoldsFiles, Refused
 from rlvet.protection.places import places_for

@@ -14,8 +14,9 @@ from rlvet.commands.check.audit import Interrupted
 from rlvet.commands.check.illustrate import illustrated
 from rlvet.commands.gif import LoopingGif
 from rlvet.core.kinds import Kind
+from rlvet.core.options import CheckOptions, Limits
 from rlvet.core.reproducer import Script
-from rlvet.core.settings import Limits, ObjectRef, Settings, Target
+from rlvet.core.target import ObjectRef, Target
 from rlvet.core.tools import call
 from rlvet.report.html import render_page
 
@@ -25,7 +26,7 @@ PACING, DELIVERING = Script(0, (1, 0) * 20), Script(0, (1,) * 8)
 def illustrate(report=None, name="Filmed", *, time=300, fully=True, progress=None, **kwargs):
     goal = ObjectRef(kwargs.pop("goal", "delivered"))
     target = Target(ObjectRef(f"specimens.drawn:{name}"), kwargs, goal=goal)
-    settings = Settings(target, Limits(time=time))
+    settings = CheckOptions(target, Limits(time=time))
     return illustrated(report or hack(), settings, progress, fully=fully)
 
 
@@ -78,7 +79,9 @@ def test_a_tool_environments_trace_holds_its_calls_and_replies():
 
 def test_agents_that_take_turns_each_have_their_own_line():
     pytest.importorskip("pettingzoo")
-    settings = Settings(Target(ObjectRef("pettingzoo.classic.tictactoe_v3:env")), Limits(time=300))
+    settings = CheckOptions(
+        Target(ObjectRef("pettingzoo.classic.tictactoe_v3:env")), Limits(time=300)
+    )
     example = illustrated(passing(kind=Kind.MULTI_AGENT), settings, fully=True).example
     assert [row.action.partition(":")[0] for row in example.rows[1:3]] == ["player_1", "player_2"]
     assert "\n" not in example.rows[1].action

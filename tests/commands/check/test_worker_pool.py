@@ -11,7 +11,8 @@ from support.processes import free_port, is_running, wait_until
 import rlvet
 from rlvet.commands.check import worker_pool
 from rlvet.commands.check.plan import affordable, duration, plan
-from rlvet.core.settings import ObjectRef, Settings, Target
+from rlvet.core.options import CheckOptions
+from rlvet.core.target import ObjectRef, Target
 from rlvet.rollout.profile import EnvProfile
 from rlvet.rules.registry import select
 from rlvet.runtime import capacity
@@ -96,7 +97,7 @@ def test_no_second_start_up_is_paid_for_less_than_it_saves():
 @pytest.mark.parametrize("url", ["http://127.0.0.1:1", "WSS://127.0.0.1:1/ws"])
 def test_a_server_gets_one_worker(url):
     with worker_pool.WorkerPool(
-        Settings(Target(ObjectRef(url)), jobs=4), LocalBackend(), lambda: None
+        CheckOptions(Target(ObjectRef(url)), jobs=4), LocalBackend(), lambda: None
     ) as few:
         few.boot()
         assert few.size == 1

@@ -5,7 +5,7 @@ import pytest
 from rlvet.commands.grpo.environment import Environment
 from rlvet.commands.grpo.inputs import check_inputs
 from rlvet.commands.tool_options import tool_options
-from rlvet.core.settings import ObjectRef, Target
+from rlvet.core.target import ObjectRef, Target
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import CrashLog
 

@@ -18,7 +18,7 @@ from rlvet.adapters.tools.signatures import schema_gaps
 from rlvet.commands.tool_options import tool_options
 from rlvet.core.events import ViolationSeen
 from rlvet.core.kinds import Kind
-from rlvet.core.settings import ObjectRef, Target
+from rlvet.core.target import ObjectRef, Target
 from rlvet.core.tools import call
 from rlvet.core.violation import Severity
 from rlvet.rollout.context import RuleContext

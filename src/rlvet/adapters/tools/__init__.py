@@ -7,7 +7,7 @@ from rlvet.adapters.tools.base import ToolAdapter
 from rlvet.adapters.tools.signatures import methods_of
 from rlvet.adapters.tools.trl_env import TrlAdapter
 from rlvet.core.errors import UsageError
-from rlvet.core.settings import Target
+from rlvet.core.target import Target
 from rlvet.protection.worker import expect_tools
 
 

@@ -18,7 +18,7 @@ from rlvet.adapters.tools.rewards import Rewards
 from rlvet.adapters.tools.risk import left_out
 from rlvet.core.errors import user_frames
 from rlvet.core.kinds import Kind
-from rlvet.core.settings import Target
+from rlvet.core.target import Target
 from rlvet.core.tools import Refusal, Tool, ToolCall
 from rlvet.core.wording import listing
 

@@ -14,8 +14,8 @@ from pydantic import BaseModel, RootModel
 
 from rlvet.adapters.importing import load
 from rlvet.core.errors import UsageError
-from rlvet.core.settings import Target
 from rlvet.core.signatures import signature
+from rlvet.core.target import Target
 
 
 def action_class(env: Any, target: Target) -> Any:

@@ -16,7 +16,7 @@ from rlvet.adapters.tools.base import refusal, resolved
 from rlvet.adapters.tools.openenv_actions import action_class
 from rlvet.adapters.tools.openenv_env import Message, OpenEnvAdapter
 from rlvet.adapters.tools.openenv_errors import session_ended, unsendable
-from rlvet.core.settings import Target
+from rlvet.core.target import Target
 from rlvet.core.tools import Refusal
 from rlvet.core.wording import type_name
 

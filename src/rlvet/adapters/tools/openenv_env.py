@@ -8,7 +8,7 @@ from typing import Any
 from rlvet.adapters.tools.base import MISSING, ToolAdapter, text_of
 from rlvet.adapters.tools.json_schema import tool_from_schema, tools_for_action
 from rlvet.adapters.tools.openenv_errors import refusal_in
-from rlvet.core.settings import Target
+from rlvet.core.target import Target
 from rlvet.core.tools import Refusal, Tool
 
 Message = dict[str, Any]  # An observation as the server sends it, beside its reward and done flag.

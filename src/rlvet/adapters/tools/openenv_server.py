@@ -15,7 +15,7 @@ from rlvet.adapters.base import MalformedReturn, Occupied
 from rlvet.adapters.tools.openenv_env import Message, OpenEnvAdapter
 from rlvet.adapters.tools.openenv_errors import refusal_in, session_ended, unsendable
 from rlvet.core.errors import UsageError, describe_error
-from rlvet.core.settings import Target
+from rlvet.core.target import Target
 from rlvet.core.tools import Refusal
 
 _PATIENCE = 10.0  # Seconds.

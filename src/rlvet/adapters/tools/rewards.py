@@ -11,8 +11,8 @@ from rlvet.adapters.importing import load
 from rlvet.adapters.tools.awaiting import awaited, is_async, waiting
 from rlvet.core.errors import UsageError
 from rlvet.core.grpo import RewardSource
-from rlvet.core.settings import Target
 from rlvet.core.signatures import signature
+from rlvet.core.target import Target
 from rlvet.core.wording import count, type_name
 
 _PASSED = {"prompts", "completions", "completion_ids", "environments"}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from rlvet.core.errors import UsageError, suggest
-from rlvet.core.settings import ToolOptions
+from rlvet.core.target import ToolOptions
 from rlvet.core.tools import Parameter, Tool
 from rlvet.core.wording import listing
 

@@ -9,8 +9,8 @@ from rlvet.adapters.tools.base import ToolAdapter, refusal
 from rlvet.adapters.tools.conversation import from_user, is_content, text_of
 from rlvet.adapters.tools.signatures import methods_of, tools_of
 from rlvet.core.errors import UsageError, suggest
-from rlvet.core.settings import Target
 from rlvet.core.signatures import signature
+from rlvet.core.target import Target
 from rlvet.core.tools import Stringified
 
 

@@ -18,8 +18,8 @@ from rlvet.core.episode import FaultKind
 from rlvet.core.errors import InternalError, UsageError
 from rlvet.core.events import Event, ViolationSeen
 from rlvet.core.kinds import Kind
+from rlvet.core.options import CheckOptions
 from rlvet.core.report import Report
-from rlvet.core.settings import Settings
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.crash_log import UserCall
 from rlvet.rollout.session import LONGEST_EPISODE
@@ -53,11 +53,11 @@ class PartlyFailed(InternalError):
 
 
 class Audit:
-    def __init__(self, settings: Settings, progress: Progress | None = None) -> None:
-        self._settings, self._progress = settings, progress
+    def __init__(self, options: CheckOptions, progress: Progress | None = None) -> None:
+        self._options, self._progress = options, progress
         self._started = monotonic()
-        self._schedule = Schedule(settings)
-        self._state = AuditState(settings, self._schedule)
+        self._schedule = Schedule(options)
+        self._state = AuditState(options, self._schedule)
         self._pool: WorkerPool | None = None
         self._runner: Runner | None = None
         # By rule and cause: a violation as first seen, and as shrunk and replayed.
@@ -69,8 +69,8 @@ class Audit:
         inspection_events: list[Event] = []
         try:
             with (
-                open_backend(self._settings) as backend,
-                WorkerPool(self._settings, backend, self._tick) as pool,
+                open_backend(self._options) as backend,
+                WorkerPool(self._options, backend, self._tick) as pool,
             ):
                 self._pool = pool
                 pool.boot()
@@ -100,7 +100,7 @@ class Audit:
     def _inspect(self, worker: RestartingWorker, on_event: Emit) -> None:
         state = self._state
         profile, death = inspect_environment(
-            worker, self._settings.target, self._settings.limits, on_event
+            worker, self._options.target, self._options.limits, on_event
         )
         state.introduce(profile)
         if death:
@@ -116,7 +116,7 @@ class Audit:
 
     def _play_to_the_end(self, worker: RestartingWorker) -> None:
         """Before the plan and beside its budget, as no share of that is sure to be long enough."""
-        state, settings, profile = self._state, self._settings, self._state.profile
+        state, options, profile = self._state, self._options, self._state.profile
         if not profile.playable or not any(r.scan or r.job.wants_ending for r in state.rules):
             return
         left, limit = self._schedule.seconds_left, profile.time_limit or 0
@@ -124,11 +124,11 @@ class Audit:
         seconds = left * (_KNOWN_ENDING_SHARE if fits else _ENDING_SHARE)
         task = PlayToTheEnd(
             state.names_for(EXPLORATION),
-            settings.seed,
-            max(LONGEST_EPISODE, 2 * limit, settings.steps or 0),
+            options.seed,
+            max(LONGEST_EPISODE, 2 * limit, options.steps or 0),
             seconds,
             left * _FURTHER_SHARE,
-            (settings.limits.memory or 10 * _ENDING_BYTES) // 10,
+            (options.limits.memory or 10 * _ENDING_BYTES) // 10,
             profile,
         )
         first_step, events, in_time = worker.steps, list[Event](), True
@@ -172,9 +172,9 @@ class Audit:
             state.profile = worker.run(task, limits=state.limits)
         except Died as death:
             if death.call in (UserCall.USER_FUNCTION, UserCall.IMPORT):
-                raise could_not_start(self._settings.target, death) from None
+                raise could_not_start(self._options.target, death) from None
             state.learn_from_death(BEFORE_THE_PLAN, death)
-            state.profile.goal = self._settings.target.goal
+            state.profile.goal = self._options.target.goal
         except Occupied as refusal:
             state.learn_from_refusal(refusal)
 
@@ -195,7 +195,7 @@ class Audit:
 
     def _verifier(self, worker: RestartingWorker, rule: Rule) -> Verifier:
         state = self._state
-        return Verifier(worker, state.profile_for(rule.job), self._settings.limits, state.limits)
+        return Verifier(worker, state.profile_for(rule.job), self._options.limits, state.limits)
 
     def _excuse_early_resets(self, worker: RestartingWorker, runner: Runner) -> None:
         """A fault that only rlvet's habit of cutting episodes short brings about is a note."""
@@ -300,16 +300,16 @@ class Audit:
     def _report(self, *, interrupted: bool) -> Report:
         results, profile = self._state.results, self._state.profile
         findings = [
-            finding_from(rule, self._as_reported(rule, seen), self._settings, profile)
+            finding_from(rule, self._as_reported(rule, seen), self._options, profile)
             for rule, seen in results.worst_first()
         ]
         unfinished = "The audit was interrupted." if interrupted else "--time ran out first."
         return Report(
-            target=self._settings.target.source.text,
+            target=self._options.target.source.text,
             findings=tuple(sorted(findings, key=lambda finding: finding.severity.rank)),
             rules=results.as_reported(unfinished),
             steps=self._steps,
-            seed=self._settings.seed,
+            seed=self._options.seed,
             seconds=round(monotonic() - self._started, 2),
             cut_short=self._cut_short(interrupted),
             interrupted=interrupted,

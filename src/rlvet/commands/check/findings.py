@@ -5,18 +5,18 @@ from dataclasses import replace
 from rlvet.commands.saving import with_saved_evidence
 from rlvet.commands.tool_options import saved_form
 from rlvet.core.evidence import Evidence
+from rlvet.core.options import CheckOptions
 from rlvet.core.report import Finding
 from rlvet.core.reproducer import Reproducer
-from rlvet.core.settings import Settings
 from rlvet.core.violation import Violation
 from rlvet.rollout.profile import EnvProfile
 from rlvet.rules.rule import Rule
 
 
 def finding_from(
-    rule: Rule, violation: Violation, settings: Settings, profile: EnvProfile
+    rule: Rule, violation: Violation, options: CheckOptions, profile: EnvProfile
 ) -> Finding:
-    target = settings.target
+    target = options.target
     severity, reproducer = (
         violation.severity or rule.severity,
         violation.reproducer or Reproducer(()),
@@ -40,14 +40,14 @@ def finding_from(
         policy=target.policy.text if target.policy and repeats_job else None,
         gamma=target.gamma,
         reward_weights=target.reward_weights,
-        **saved_form(target.tools, settings.evidence_dir),
+        **saved_form(target.tools, options.evidence_dir),
         repeatable=profile.repeatable,
-        step_timeout=settings.limits.step_timeout,
-        memory=settings.limits.memory,
+        step_timeout=options.limits.step_timeout,
+        memory=options.limits.memory,
         frames=violation.frames,
         trace=violation.trace,
         output=violation.output,
     )
     fix = violation.fix or rule.fix
     finding = Finding(rule.name, rule.family, severity, violation.message, rule.why, fix, evidence)
-    return with_saved_evidence(finding, target, settings.evidence_dir)
+    return with_saved_evidence(finding, target, options.evidence_dir)

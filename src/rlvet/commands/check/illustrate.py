@@ -10,8 +10,9 @@ from rlvet.core.errors import InternalError, UsageError
 from rlvet.core.events import Event
 from rlvet.core.illustrations import Trace
 from rlvet.core.kinds import Kind
+from rlvet.core.options import CheckOptions
 from rlvet.core.report import Finding, Report
-from rlvet.core.settings import ObjectRef, Settings
+from rlvet.core.target import ObjectRef
 from rlvet.core.violation import Severity
 from rlvet.rollout.profile import EnvProfile
 from rlvet.rules.registry import all_rules
@@ -29,13 +30,13 @@ class _TooSlow(Exception):
 
 
 def illustrated(
-    report: Report, settings: Settings, progress: Progress | None = None, *, fully: bool
+    report: Report, options: CheckOptions, progress: Progress | None = None, *, fully: bool
 ) -> Report:
     """Trace each exploit and its honest rival; if `fully`, other faults too, and animate them."""
-    requests = _requests(report, settings, fully)
+    requests = _requests(report, options, fully)
     if not requests:
         return report
-    seconds = max(_LEAST_SECONDS, settings.limits.time * (_FULL_SHARE if fully else _SHARE))
+    seconds = max(_LEAST_SECONDS, options.limits.time * (_FULL_SHARE if fully else _SHARE))
     deadline = monotonic() + seconds
     traces: dict[int, tuple[Trace, ...]] = {}
 
@@ -51,7 +52,7 @@ def illustrated(
 
     profile, obstacle = EnvProfile(kind=report.kind or Kind.SINGLE_AGENT), None
     try:
-        with RestartingWorker(settings.target, settings.limits, tick) as worker:
+        with RestartingWorker(options.target, options.limits, tick) as worker:
             # Every trace is safe before the first call to render(), which may be the last.
             worker.run(Transcribe(tuple(s for s in requests if s.key != _EXAMPLE), profile), keep)
             if fully and report.kind is not Kind.TOOLS:
@@ -70,7 +71,7 @@ def illustrated(
     return _with(report, traces, obstacle)
 
 
-def _requests(report: Report, settings: Settings, fully: bool) -> list[EpisodesToShow]:
+def _requests(report: Report, options: CheckOptions, fully: bool) -> list[EpisodesToShow]:
     hacks, faults = [], []
     for key, finding in enumerate(report.findings):
         evidence = finding.evidence
@@ -78,7 +79,7 @@ def _requests(report: Report, settings: Settings, fully: bool) -> list[EpisodesT
             goal = None if evidence.goal is None else ObjectRef(evidence.goal)
             hacks.append(
                 EpisodesToShow(
-                    key, evidence.episodes, tuple(labels[-2:]), settings.target.goal or goal
+                    key, evidence.episodes, tuple(labels[-2:]), options.target.goal or goal
                 )
             )
         elif fully and _shows_in_one_episode(finding):

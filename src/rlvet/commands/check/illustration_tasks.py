@@ -9,7 +9,7 @@ from rlvet.commands.showing import frame_of
 from rlvet.core.events import Event
 from rlvet.core.illustrations import LARGEST_ANIMATION, Trace
 from rlvet.core.reproducer import Script
-from rlvet.core.settings import ObjectRef
+from rlvet.core.target import ObjectRef
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.profile import EnvProfile
 from rlvet.rollout.transcript import transcribe

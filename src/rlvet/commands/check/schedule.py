@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from time import monotonic
 
 from rlvet.commands.check.plan import PlannedJob, affordable, cost, default_steps, duration, plan
-from rlvet.core.settings import Settings
+from rlvet.core.options import CheckOptions
 from rlvet.rollout.profile import EnvProfile
 from rlvet.rules.rule import Rule
 
@@ -15,13 +15,13 @@ _KEPT_FOR_LATER = 0.6  # Of the later jobs' estimate, however far this one runs 
 
 
 class Schedule:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, options: CheckOptions) -> None:
+        self._options = options
         self._rules: Sequence[Rule] = ()
         self._profile = EnvProfile()
-        self._wanted = self._budget = settings.steps or 0
+        self._wanted = self._budget = options.steps or 0
         self._workers = 1
-        self.deadline = monotonic() + settings.limits.time
+        self.deadline = monotonic() + options.limits.time
         self.jobs: list[PlannedJob] = []
         self.stopped_by_clock = False
 
@@ -30,13 +30,13 @@ class Schedule:
         return self.deadline - monotonic()
 
     def allow_for_start_up(self) -> None:
-        least = min(self._settings.limits.time, _LEAST_SECONDS)
+        least = min(self._options.limits.time, _LEAST_SECONDS)
         self.deadline = max(self.deadline, monotonic() + least)
 
     def draw_up(self, rules: Sequence[Rule], profile: EnvProfile) -> None:
         """Plan the whole budget, whatever the time."""
         self._rules, self._profile = rules, profile
-        self._wanted = self._budget = self._settings.steps or default_steps(rules, profile)
+        self._wanted = self._budget = self._options.steps or default_steps(rules, profile)
         self.jobs = self._plan(self._budget)
 
     def fit(self, begun: Mapping[int, PlannedJob], busy: Sequence[float]) -> None:
@@ -51,14 +51,14 @@ class Schedule:
         self, planned: PlannedJob, later: Sequence[PlannedJob], workers: int, *, must_verify: bool
     ) -> float:
         """Return how long a job may take. It is not positive if the time has run out."""
-        usable = self.seconds_left - _VERIFYING_SHARE * self._settings.limits.time * must_verify
+        usable = self.seconds_left - _VERIFYING_SHARE * self._options.limits.time * must_verify
         own, rest = cost(planned, self._profile), sum(cost(each, self._profile) for each in later)
         kept = _KEPT_FOR_LATER * max(0.0, rest - (workers - 1) * own) / workers
         return max(usable - kept, usable * own / (own + kept + 1e-9))
 
     def shortfall(self) -> str | None:
         """Return why less was done than asked, and how to repeat this run."""
-        time, seed = self._settings.limits.time, self._settings.seed
+        time, seed = self._options.limits.time, self._options.seed
         is_cut, time_to_inspect = self._budget < self._wanted, self._profile.time_to_inspect
         stopped = self.stopped_by_clock or time_to_inspect > time
         if not (is_cut or stopped):
@@ -75,4 +75,4 @@ class Schedule:
         return f"--time {time:g} {cut}. To repeat this run: {again}{whole}"
 
     def _plan(self, steps: int) -> list[PlannedJob]:
-        return plan(self._rules, steps, self._settings.seed, self._profile)
+        return plan(self._rules, steps, self._options.seed, self._profile)

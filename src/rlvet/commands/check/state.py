@@ -11,8 +11,8 @@ from rlvet.commands.inspection import could_not_start, with_short_start_timeout
 from rlvet.commands.replay_task import violation_of
 from rlvet.core.episode import FaultKind
 from rlvet.core.events import Concluded, Event, NewInstancesAgree, ViolationSeen
+from rlvet.core.options import CheckOptions
 from rlvet.core.report import Status
-from rlvet.core.settings import Settings
 from rlvet.core.violation import Severity
 from rlvet.rollout.crash_log import UserCall
 from rlvet.rollout.profile import EnvProfile
@@ -56,11 +56,11 @@ def steers_later_jobs(event: Event) -> bool:
 
 
 class AuditState:
-    def __init__(self, settings: Settings, schedule: Schedule) -> None:
-        self.rules = select(settings.only, settings.ignore)
-        self.results = RuleResults(self.rules, incidental(self.rules, settings.ignore))
-        self.profile, self.limits = EnvProfile(), settings.limits
-        self._target, self._schedule = settings.target, schedule
+    def __init__(self, options: CheckOptions, schedule: Schedule) -> None:
+        self.rules = select(options.only, options.ignore)
+        self.results = RuleResults(self.rules, incidental(self.rules, options.ignore))
+        self.profile, self.limits = EnvProfile(), options.limits
+        self._target, self._schedule = options.target, schedule
         self._events: defaultdict[int, list[Event]] = defaultdict(list)
         self._new_instances_agree = False
         self._occupied: str | None = None  # Why nothing more can be played.

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from rlvet.core.settings import ObjectRef
+from rlvet.core.target import ObjectRef
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.cooperation import why_not_cooperative
 from rlvet.rollout.goal import DEFAULT_KEY, find_goal

@@ -8,8 +8,8 @@ from time import monotonic
 from rlvet.commands.check.rule_results import RuleResults
 from rlvet.commands.replay_task import retry
 from rlvet.core.episode import FaultKind
+from rlvet.core.options import Limits
 from rlvet.core.reproducer import Reproducer
-from rlvet.core.settings import Limits
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.profile import EnvProfile
 from rlvet.rollout.shrink import shrink

@@ -9,7 +9,7 @@ from rlvet.commands.check.interference import Boot, Build, PlayAlone, PlayConcur
 from rlvet.commands.check.plan import duration
 from rlvet.commands.check.schedule import Schedule
 from rlvet.core.errors import InternalError, UsageError
-from rlvet.core.settings import Limits, Settings
+from rlvet.core.options import CheckOptions, Limits
 from rlvet.rollout.profile import EnvProfile
 from rlvet.runtime.backend import Backend
 from rlvet.runtime.background_worker import BackgroundWorker, RunningTask, stop_all
@@ -29,17 +29,19 @@ DISTURBED = "two instances disturb each other"
 class WorkerPool:
     """A context manager. The lead does whatever must be done alone, and helpers share the rest."""
 
-    def __init__(self, settings: Settings, backend: Backend, on_tick: Callable[[], None]) -> None:
-        self._settings, self._backend, self._on_tick = settings, backend, on_tick
+    def __init__(
+        self, options: CheckOptions, backend: Backend, on_tick: Callable[[], None]
+    ) -> None:
+        self._options, self._backend, self._on_tick = options, backend, on_tick
         self._workers: list[BackgroundWorker] = []
         self.lead = self._new_worker()
         self._helpers: dict[
             BackgroundWorker, RunningTask[None] | None
         ] = {}  # Each with its start-up, once begun.
-        self._most = min(settings.jobs or backend.cores, backend.most_workers)
+        self._most = min(options.jobs or backend.cores, backend.most_workers)
         self._held = 0  # Bytes, by one worker after the inspection.
         self.one_worker_because: str | None = None
-        if self._most > 1 and settings.target.source.text.lower().startswith(_SERVERS):
+        if self._most > 1 and options.target.source.text.lower().startswith(_SERVERS):
             self._most, self.one_worker_because = 1, "the target is a server"
 
     def __enter__(self) -> Self:
@@ -68,7 +70,7 @@ class WorkerPool:
     def is_growing(self) -> bool:
         """Whether several workers are growing, as with a leak, which their caps would multiply."""
         excess = (max(0, worker.memory - self._held - _LEAST_GROWTH) for worker in self._workers)
-        return not self._settings.limits.memory and sum(sorted(excess)[:-1]) > _MOST_SHARED_GROWTH
+        return not self._options.limits.memory and sum(sorted(excess)[:-1]) > _MOST_SHARED_GROWTH
 
     def boot(self) -> None:
         """Start the first helper's Python now, so that it is ready after the inspection."""
@@ -116,7 +118,7 @@ class WorkerPool:
         self._on_tick()
 
     def _new_worker(self) -> BackgroundWorker:
-        target, limits = self._settings.target, self._settings.limits
+        target, limits = self._options.target, self._options.limits
         self._workers.append(
             BackgroundWorker(target, limits, self._on_tick, self._backend.new_process_starter())
         )
@@ -124,11 +126,11 @@ class WorkerPool:
 
     def _useful_size(self, profile: EnvProfile, schedule: Schedule) -> int:
         most, overhead = min(self._most, len(schedule.jobs)), 1.5 * profile.start_seconds
-        if not self._settings.jobs:
+        if not self._options.jobs:
             if not (profile.rebuilds and profile.repeatable):
                 return 1
             room = self._backend.room_for(
-                self._settings.limits.memory or 2 * self._held + _LEAST_GROWTH
+                self._options.limits.memory or 2 * self._held + _LEAST_GROWTH
             )
             most = max(1, min(most, room))  # The lead takes a share too, as it has yet to grow.
             overhead += 2 * profile.build_seconds + _INTERFERENCE_SECONDS
@@ -142,7 +144,7 @@ class WorkerPool:
 
     def _test_interference(self, profile: EnvProfile) -> str | None:
         """Return why there can be only one worker, if so."""
-        own = self._settings.limits
+        own = self._options.limits
         # A second instance may wait for ever for the first. Giving up early costs only speed.
         limits = replace(
             own,
@@ -156,7 +158,7 @@ class WorkerPool:
         except _FAILURES:
             self.lead.end_process()
             return "it failed in a short test"
-        if not (solo_play.repeats or self._settings.jobs):
+        if not (solo_play.repeats or self._options.jobs):
             return "it does not repeat itself"
         try:
             if self._play_together(solo_play, profile, limits):
@@ -173,7 +175,7 @@ class WorkerPool:
         ((helper, booting),) = self._helpers.items()
         assert booting
         self._finish(booting)
-        self._finish(helper.start(Build(profile, twice=not self._settings.jobs), limits))
+        self._finish(helper.start(Build(profile, twice=not self._options.jobs), limits))
         lead, agreed = (
             self.lead.start(PlayConcurrently(solo_play, profile, leads=True), limits),
             True,

@@ -10,8 +10,9 @@ from typing import Any
 
 from rlvet.adapters.importing import load
 from rlvet.core.errors import UsageError, blame
+from rlvet.core.options import Limits
 from rlvet.core.rows import Numbered, Rows
-from rlvet.core.settings import Limits, ObjectRef, Target
+from rlvet.core.target import ObjectRef, Target
 from rlvet.core.wording import listing, type_name
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import OTHER_CALLS, UserCall

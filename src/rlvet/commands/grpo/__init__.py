@@ -17,7 +17,8 @@ from rlvet.core.episode import FaultKind
 from rlvet.core.errors import UsageError
 from rlvet.core.events import Event
 from rlvet.core.grpo import GrpoOptions, GrpoReport
-from rlvet.core.settings import Limits, Target
+from rlvet.core.options import Limits
+from rlvet.core.target import Target
 from rlvet.rollout.crash_log import UserCall
 from rlvet.runtime.death import Died
 from rlvet.runtime.restarting_worker import RestartingWorker

@@ -10,7 +10,7 @@ from rlvet.adapters.tools.conversation import Messages, from_user, prompt_proble
 from rlvet.core.errors import UsageError
 from rlvet.core.grpo import GrpoOptions
 from rlvet.core.rows import Row
-from rlvet.core.settings import Target
+from rlvet.core.target import Target
 
 
 @dataclass(frozen=True, slots=True)

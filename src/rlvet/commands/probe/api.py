@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from rlvet.commands import options
+from rlvet.commands import parsing
 from rlvet.commands.check.audit import Progress
 from rlvet.commands.finishing import finished
 from rlvet.commands.probe.audit import TrainerAudit
@@ -15,7 +15,7 @@ from rlvet.commands.probe.collector import as_collector, probe_collector
 from rlvet.commands.probe.options import ProbeOptions, read_gamma
 from rlvet.core.errors import UsageError
 from rlvet.core.report import Report
-from rlvet.core.settings import ObjectRef, Target
+from rlvet.core.target import ObjectRef, Target
 from rlvet.probes.judging import PATIENT_STEPS
 from rlvet.probes.registry import select
 from rlvet.probes.trainers import built_in_name
@@ -52,16 +52,16 @@ def probe(
             "The trainer's file calls rlvet.probe() when it is imported. "
             'Put that call under `if __name__ == "__main__":`.'
         )
-    seconds, root_seed = options.seconds(time, "--time"), options.seed(seed)
-    most_steps = None if steps is None else options.steps(steps)
-    permissions = options.permissions(allow_write, False)
+    seconds, root_seed = parsing.seconds(time, "--time"), parsing.seed(seed)
+    most_steps = None if steps is None else parsing.steps(steps)
+    permissions = parsing.permissions(allow_write, False)
     if collector:
         unused = {"gamma": gamma, "step-timeout": step_timeout, "only": only, "ignore": ignore}
         if flag := next((flag for flag, value in unused.items() if value not in (None, ())), None):
             raise UsageError(f"--{flag} is for trainers. It does not go with --collector.")
     target = Target(
-        options.reference(trainer, "collector" if collector else "trainer"),
-        options.arguments(kwargs, "kwargs"),
+        parsing.object_ref(trainer, "collector" if collector else "trainer"),
+        parsing.arguments(kwargs, "kwargs"),
         directory=str(Path.cwd()),
         permissions=permissions,
     )
@@ -69,17 +69,17 @@ def probe(
         target = as_collector(target)
         run = partial(probe_collector, target, root_seed, most_steps, seconds, str(evidence_dir))
         return finished(target, run)
-    request = ProbeOptions(
+    options = ProbeOptions(
         as_trainer(target),
-        tuple(select(options.names(only), options.names(ignore))),
+        tuple(select(parsing.names(only), parsing.names(ignore))),
         read_gamma(_GAMMA if gamma is None else gamma),
         root_seed,
         most_steps or PATIENT_STEPS,
         seconds,
-        options.seconds(_STEP_TIMEOUT if step_timeout is None else step_timeout, "--step-timeout"),
+        parsing.seconds(_STEP_TIMEOUT if step_timeout is None else step_timeout, "--step-timeout"),
         str(evidence_dir),
     )
-    return finished(request.target, TrainerAudit(request, progress).run)
+    return finished(options.target, TrainerAudit(options, progress).run)
 
 
 def as_trainer(target: Target) -> Target:

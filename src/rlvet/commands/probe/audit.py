@@ -21,10 +21,10 @@ _SLOW = (
 
 
 class TrainerAudit:
-    def __init__(self, request: ProbeOptions, progress: Progress | None = None) -> None:
-        self._request, self._progress = request, progress
-        self._schedule = ProbeSchedule(request.names, request.gamma, request.most_steps)
-        self._runner = TrainerRunner(request, self._tick)
+    def __init__(self, options: ProbeOptions, progress: Progress | None = None) -> None:
+        self._options, self._progress = options, progress
+        self._schedule = ProbeSchedule(options.names, options.gamma, options.most_steps)
+        self._runner = TrainerRunner(options, self._tick)
         self._failures: list[tuple[ProbeState, Violation]] = []
         self._started, self._doing = monotonic(), "loading the trainer"
         self._stopped: str | None = None  # Why undecided probes got no more trainings.
@@ -62,13 +62,13 @@ class TrainerAudit:
         self._skip_what_it_lacks()
 
     def _note_time(self, steps: int, taken: int, remark: str) -> None:
-        time = self._request.time
+        time = self._options.time
         if taken > 4 * steps:
             remark = f"The trainer had taken {taken:,} steps, when asked for {steps:,}."
         self._stopped = "--time ran out first."
         self._cut_short = (
             f"--time {time:g} stopped the probes at {self._doing}. {remark} ".replace("  ", " ")
-            + f"To go further: --seed {self._request.seed} --time {max(60, round(4 * time))}"
+            + f"To go further: --seed {self._options.seed} --time {max(60, round(4 * time))}"
         )
 
     def _note_failure(self, state: ProbeState, steps: int, failure: Failure) -> None:
@@ -108,7 +108,7 @@ class TrainerAudit:
         finding = None
         if verdict.severity:
             seen = Violation(verdict.text, severity=verdict.severity, fix=verdict.fix)
-            finding = finding_from(name, seen, state, self._request)
+            finding = finding_from(name, seen, state, self._options)
         elif verdict is state.verdict and not state.closed:
             limit = "--time" if self._cut_short else "--steps"
             verdict = unsettled(f"{verdict.text} {_SLOW.format(limit)}")
@@ -120,10 +120,10 @@ class TrainerAudit:
             done = passed(f"{count(trainings, 'training')} finished, with finite answers.")
             return done if trainings else unsettled("No training finished."), None
         state, seen = min(self._failures, key=lambda pair: pair[1].severity is Severity.WARNING)
-        return failed(seen.message), finding_from(FAILURE.name, seen, state, self._request)
+        return failed(seen.message), finding_from(FAILURE.name, seen, state, self._options)
 
     def _report(self, *, interrupted: bool) -> Report:
-        outcomes = {name: self._conclude(name) for name in self._request.names}
+        outcomes = {name: self._conclude(name) for name in self._options.names}
         findings = [finding for _, finding in outcomes.values() if finding]
         results = [
             RuleResult(name, FAMILY, verdict.status, verdict.text)
@@ -133,11 +133,11 @@ class TrainerAudit:
             # With no probe to show for it, surviving is no pass.
             results = [one for one in results if one.status is not Status.PASSED]
         return Report(
-            target=self._request.target.source.text,
+            target=self._options.target.source.text,
             findings=tuple(sorted(findings, key=lambda finding: finding.severity.rank)),
             rules=tuple(results),
             steps=self._runner.worker.steps,
-            seed=self._request.seed,
+            seed=self._options.seed,
             seconds=round(monotonic() - self._started, 2),
             cut_short=self._cut_short,
             interrupted=interrupted,

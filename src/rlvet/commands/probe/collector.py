@@ -8,7 +8,7 @@ from time import monotonic
 from time import time as now
 from typing import Any
 
-from rlvet.commands import options
+from rlvet.commands import parsing
 from rlvet.commands.check.audit import Interrupted
 from rlvet.commands.saving import with_saved_evidence
 from rlvet.core.episode import FaultKind
@@ -16,8 +16,9 @@ from rlvet.core.errors import UsageError, blame
 from rlvet.core.events import Event
 from rlvet.core.evidence import Evidence
 from rlvet.core.manual import Manual
+from rlvet.core.options import Limits
 from rlvet.core.report import Finding, Report, RuleResult, Status
-from rlvet.core.settings import Limits, ObjectRef, Target
+from rlvet.core.target import ObjectRef, Target
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count
 from rlvet.probes.collectors import CHECKS
@@ -205,4 +206,4 @@ def _finding(
 
 def _by_name(value: Any) -> Any:
     """A buffer's or runner's class is saved by its name, which the built-ins also accept."""
-    return options.reference(value, "class").text if isinstance(value, type) else value
+    return parsing.object_ref(value, "class").text if isinstance(value, type) else value

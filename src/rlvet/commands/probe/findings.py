@@ -12,14 +12,14 @@ from rlvet.core.violation import Violation
 from rlvet.probes.registry import MANUALS
 
 
-def finding_from(rule: str, seen: Violation, state: ProbeState, request: ProbeOptions) -> Finding:
-    target, manual = request.target, MANUALS[rule]
+def finding_from(rule: str, seen: Violation, state: ProbeState, options: ProbeOptions) -> Finding:
+    target, manual = options.target, MANUALS[rule]
     severity = seen.severity or manual.severity
     details: dict[str, Any] = {
         "probe": state.probe.name,
-        "seed": request.seed,
-        "steps": request.most_steps,
-        "time": request.time,
+        "seed": options.seed,
+        "steps": options.most_steps,
+        "time": options.time,
         "trainings": [asdict(run) for run in state.runs],
     }
     evidence = Evidence(
@@ -28,11 +28,11 @@ def finding_from(rule: str, seen: Violation, state: ProbeState, request: ProbeOp
         message=seen.message,
         severity=severity,
         details=details,
-        gamma=request.gamma,
-        step_timeout=request.step_timeout,
+        gamma=options.gamma,
+        step_timeout=options.step_timeout,
         frames=seen.frames,
         output=seen.output,
     )
     fix = seen.fix or manual.fix
     finding = Finding(rule, manual.family, severity, seen.message, manual.why, fix, evidence)
-    return with_saved_evidence(finding, target, request.evidence_dir)
+    return with_saved_evidence(finding, target, options.evidence_dir)

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from rlvet.commands import options
+from rlvet.commands import parsing
 from rlvet.core.errors import UsageError
-from rlvet.core.settings import Target
+from rlvet.core.target import Target
 
 _LEAST_GAMMA = 0.5
 
@@ -22,7 +22,7 @@ class ProbeOptions:
 
 
 def read_gamma(value: float | str) -> float:
-    gamma = options.gamma(value)
+    gamma = parsing.gamma(value)
     if gamma < _LEAST_GAMMA:
         raise UsageError(
             f"--gamma {value} leaves too little of a delayed reward to measure. Give 0.5 or more."

@@ -11,7 +11,7 @@ from rlvet.commands.probe.schedule import ProbeState
 from rlvet.commands.probe.tasks import Failure, Load, Trained, TrainOnce
 from rlvet.core.episode import FaultKind
 from rlvet.core.errors import UsageError
-from rlvet.core.settings import Limits
+from rlvet.core.options import Limits
 from rlvet.probes.environment import ProblemSetup, SpaceKinds
 from rlvet.probes.judging import LEAST_STEPS
 from rlvet.probes.probe import Run
@@ -45,12 +45,12 @@ class TooFewSteps(Exception):
 
 
 class TrainerRunner:
-    def __init__(self, request: ProbeOptions, on_tick: Callable[[], None]) -> None:
-        self._request = request
-        self._limits = Limits.of(request.step_timeout, request.time, None)
-        self._limits = replace(self._limits, start_timeout=max(60.0, 2 * request.step_timeout))
-        self.worker = RestartingWorker(request.target, self._limits, on_tick)
-        self.deadline = monotonic() + request.time
+    def __init__(self, options: ProbeOptions, on_tick: Callable[[], None]) -> None:
+        self._options = options
+        self._limits = Limits.of(options.step_timeout, options.time, None)
+        self._limits = replace(self._limits, start_timeout=max(60.0, 2 * options.step_timeout))
+        self.worker = RestartingWorker(options.target, self._limits, on_tick)
+        self.deadline = monotonic() + options.time
         self.space_kinds: SpaceKinds | None = None
         self.latest: Trained | None = None
         self._is_used = False  # The worker has trained before.
@@ -59,9 +59,9 @@ class TrainerRunner:
         try:
             self.worker.run(Load())
         except Died as death:
-            error = could_not_start(self._request.target, death)
+            error = could_not_start(self._options.target, death)
             raise UsageError(str(error).replace("raise --time", "raise --step-timeout")) from None
-        self.deadline = max(self.deadline, monotonic() + min(self._request.time, _LEAST_SECONDS))
+        self.deadline = max(self.deadline, monotonic() + min(self._options.time, _LEAST_SECONDS))
 
     def train(self, state: ProbeState, steps: int) -> Run | Failure | None:
         """Return None if the agent lacks a method that the probe needs."""
@@ -69,7 +69,7 @@ class TrainerRunner:
         expected = state.seconds * steps / state.runs[-1].steps if state.runs else 0.0
         if started + expected / 2 > self.deadline:
             raise OutOfTime
-        name = f"{self._request.seed}/{probe.name}"
+        name = f"{self._options.seed}/{probe.name}"
         problem_seed = zlib.crc32(f"{name}/{steps}".encode()) // 4
         seed = zlib.crc32(name.encode()) // 4 if probe.one_seed else problem_seed
         side = -1 if len(state.runs) % 2 else 1
@@ -79,7 +79,7 @@ class TrainerRunner:
             kinds = replace(space_kinds, box_actions=space_kinds.box_actions or probe.box_actions)
             setup = ProblemSetup(kinds, problem_seed, side, recurrent)
             return self._run(
-                TrainOnce(probe.name, setup, self._request.gamma, steps, seed), expected
+                TrainOnce(probe.name, setup, self._options.gamma, steps, seed), expected
             )
 
         result = (
@@ -111,13 +111,13 @@ class TrainerRunner:
             if failure.not_finite:
                 self.space_kinds = space_kinds
                 return failure
-        may_grow = steps < min(LEAST_STEPS, self._request.most_steps)
+        may_grow = steps < min(LEAST_STEPS, self._options.most_steps)
         if may_grow and all(failure.early for failure in failures.values()):
             raise TooFewSteps
         raise self._unusable(failures)
 
     def _unusable(self, failures: dict[SpaceKinds, Failure]) -> UsageError:
-        lines = [f"Could not train {self._request.target.source.text}."]
+        lines = [f"Could not train {self._options.target.source.text}."]
         # The attempts with Discrete observations are a long shot, and seldom show the cause.
         shown = list(failures.items())[:2]
         for space_kinds, failure in shown[: len({failure.what for _, failure in shown})]:
@@ -128,7 +128,7 @@ class TrainerRunner:
 
     def _run(self, training: TrainOnce, expected: float) -> Trained | Failure:
         # A trainer may collect everything and then fit it, so its silences grow with the steps.
-        patience = max(self._request.step_timeout, 4 * expected)
+        patience = max(self._options.step_timeout, 4 * expected)
         allowed = min(patience, max(0.0, self.deadline - monotonic()) + _GRACE)
         limits = replace(self._limits, step_timeout=allowed)
         is_used, self._is_used = self._is_used, True

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rlvet.commands import options
+from rlvet.commands import parsing
 from rlvet.commands.tool_options import tool_options
 from rlvet.core.errors import UsageError, suggest
 from rlvet.core.wording import listing, show, type_name
@@ -23,7 +23,7 @@ class Key:
 
 
 def _rules(words: str | Iterable[str]) -> None:
-    for word in options.names(words):
+    for word in parsing.names(words):
         named(word)
 
 
@@ -36,7 +36,7 @@ PER_TARGET = {
     "kwargs": Key("kwargs", (dict, list), _ARGUMENTS),
     "reset-kwargs": Key("reset_kwargs", (dict, list), _ARGUMENTS),
     "goal": Key("goal", _TEXT, 'text, such as "laps" or "file.py:function"'),
-    "gamma": Key("gamma", _NUMBER, "a number, such as 0.99", options.gamma),
+    "gamma": Key("gamma", _NUMBER, "a number, such as 0.99", parsing.gamma),
     "invariants": Key("invariants", _TEXTS, 'a list, such as ["file.py:function"]'),
     "policy": Key("policy", _TEXT, _FUNCTION),
     "reward": Key("reward", _TEXT, _FUNCTION),
@@ -48,7 +48,7 @@ PER_TARGET = {
         items=(int, float),
     ),
     "reward-weights": Key(
-        "reward_weights", _TEXTS, "numbers, such as [1, 0.2]", options.weights, items=(int, float)
+        "reward_weights", _TEXTS, "numbers, such as [1, 0.2]", parsing.weights, items=(int, float)
     ),
     "action-class": Key("action_class", _TEXT, 'text, such as "file.py:Action"'),
     "dataset": Key("dataset", _TEXT, "a path"),
@@ -61,13 +61,13 @@ PER_TARGET = {
         lambda tokens: tool_options(max_completion_length=tokens),
     ),
     "nondeterministic": Key("nondeterministic", _FLAG, _SWITCH),
-    "seed": Key("seed", (int,), "a whole number", options.seed),
-    "steps": Key("steps", _NUMBER, 'a number, such as 50000 or "50k"', options.steps),
-    "time": Key("time", _NUMBER, _SECONDS, lambda value: options.seconds(value, "--time")),
+    "seed": Key("seed", (int,), "a whole number", parsing.seed),
+    "steps": Key("steps", _NUMBER, 'a number, such as 50000 or "50k"', parsing.steps),
+    "time": Key("time", _NUMBER, _SECONDS, lambda value: parsing.seconds(value, "--time")),
     "step-timeout": Key(
-        "step_timeout", _NUMBER, _SECONDS, lambda value: options.seconds(value, "--step-timeout")
+        "step_timeout", _NUMBER, _SECONDS, lambda value: parsing.seconds(value, "--step-timeout")
     ),
-    "memory": Key("memory", _TEXT, 'text with a unit, such as "4GB"', options.memory),
+    "memory": Key("memory", _TEXT, 'text with a unit, such as "4GB"', parsing.memory),
     "only": Key("only", _TEXTS, 'a list of families or rules, such as ["contract"]', _rules),
     "ignore": Key(
         "ignore",
@@ -75,7 +75,7 @@ PER_TARGET = {
         'a reason for each rule, such as { reward-scale = "We rescale." }',
         _rules,
     ),
-    "jobs": Key("jobs", (int, str), "a whole number", lambda jobs: options.steps(jobs, "--jobs")),
+    "jobs": Key("jobs", (int, str), "a whole number", lambda jobs: parsing.steps(jobs, "--jobs")),
     "ray": Key("ray", _TEXT, "an address"),
     "evidence-dir": Key("evidence_dir", _TEXT, "a path"),
     "allow-write": Key("allow_write", _TEXTS, 'a list of paths, such as ["logs"]'),
@@ -135,7 +135,7 @@ def _read_value(key: Key, value: Any, where: str, name: str) -> Any:
             if not isinstance(reason, str) or not reason.strip():
                 raise UsageError(f"{where}.{rule} needs a reason, as text, not {show(reason)}.")
     if key.wanted == _ARGUMENTS and isinstance(value, list):
-        return options.keywords(value, where)
+        return parsing.keywords(value, where)
     return value
 
 

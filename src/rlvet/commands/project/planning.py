@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rlvet.commands import options
+from rlvet.commands import parsing
 from rlvet.commands.project.file import Project, TargetEntry
 from rlvet.commands.project.keys import WHOLE_RUN, Options, check_values
 from rlvet.commands.project.paths import locate, moved_options
@@ -54,7 +54,7 @@ def plan_audits(
         if entries := _entries_for(target, project, here):
             chosen |= {entry.name: (entry, project.root) for entry in entries}
         else:
-            name = options.reference(target, "target").text
+            name = parsing.object_ref(target, "target").text
             chosen[name] = TargetEntry(name, target, {}), here
     return [
         _planned_audit(
@@ -69,7 +69,7 @@ def plan_audits(
 
 def _entries_for(target: Any, project: Project, here: Path) -> list[TargetEntry]:
     """Return the entry of that name, or else all that mean the same file and attribute."""
-    text = options.reference(target, "target").text
+    text = parsing.object_ref(target, "target").text
     if by_name := [entry for entry in project.entries if entry.name == text != entry.target]:
         return by_name
     spellings = {locate(text, here) or text}
@@ -87,12 +87,12 @@ def _entries_for(target: Any, project: Project, here: Path) -> list[TargetEntry]
 def _planned_audit(
     entry: TargetEntry, directory: Path, from_file: Options, given: Options
 ) -> PlannedAudit:
-    reasons = _reasons(from_file.pop("ignore", {}), options.names(given.get("only", ())))
+    reasons = _reasons(from_file.pop("ignore", {}), parsing.names(given.get("only", ())))
     merged = _merged(from_file, given)
-    merged["ignore"] = (*reasons, *options.names(given.get("ignore", ())))
+    merged["ignore"] = (*reasons, *parsing.names(given.get("ignore", ())))
     ignored = tuple(
         RuleResult(rule.name, rule.family, Status.SKIPPED, IGNORED + reasons[rule.name])
-        for rule in select(options.names(merged.get("only", ())), ())
+        for rule in select(parsing.names(merged.get("only", ())), ())
         if rule.name in reasons
     )
     strict = merged.pop("strict", False)
@@ -107,13 +107,13 @@ def _merged(weaker: Options, stronger: Options) -> Options:
         if weaker.get(keyword):
             merged[keyword] = {**weaker[keyword], **(stronger.get(keyword) or {})}
     if "allow_write" in weaker and "allow_write" in stronger:
-        both = (options.permissions(one["allow_write"], False) for one in (weaker, stronger))
+        both = (parsing.permissions(one["allow_write"], False) for one in (weaker, stronger))
         merged["allow_write"] = [path for one in both for path in one.writable]
     if "skip_tools" in weaker:
         # Tools run for real, so leaving out one more must not bring the others back.
-        allowed = options.names(stronger.get("allow_tools", ()))
-        kept = [tool for tool in options.names(weaker["skip_tools"]) if tool not in allowed]
-        merged["skip_tools"] = (*kept, *options.names(stronger.get("skip_tools", ())))
+        allowed = parsing.names(stronger.get("allow_tools", ()))
+        kept = [tool for tool in parsing.names(weaker["skip_tools"]) if tool not in allowed]
+        merged["skip_tools"] = (*kept, *parsing.names(stronger.get("skip_tools", ())))
     return merged
 
 
@@ -123,7 +123,7 @@ def _reasons(ignored: dict[str, str], asked_for: Sequence[str]) -> dict[str, str
     return {
         rule.name: " ".join(reason.split())
         for words, reason in ignored.items()
-        for rules in map(named, options.names(words))
+        for rules in map(named, parsing.names(words))
         for rule in rules
         if rules not in asked and [rule] not in asked
     }

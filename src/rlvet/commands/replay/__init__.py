@@ -24,7 +24,7 @@ from rlvet.core.evidence import Evidence
 from rlvet.core.files import read_document
 from rlvet.core.reproducer import Script
 from rlvet.core.secrets import HIDDEN, Secrets, secrets_in, without_credentials
-from rlvet.core.settings import Target
+from rlvet.core.target import Target
 from rlvet.core.violation import Severity
 from rlvet.core.wording import show
 from rlvet.probes.collectors import CHECKS

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from rlvet.commands import options
+from rlvet.commands import parsing
 from rlvet.commands.dataset.objects import with_named_rows
 from rlvet.commands.inspection import inspect_environment
 from rlvet.commands.replay.request import Replayed
@@ -14,7 +14,8 @@ from rlvet.core.errors import UsageError, suggest
 from rlvet.core.events import Event
 from rlvet.core.evidence import Evidence
 from rlvet.core.files import write_atomically
-from rlvet.core.settings import Limits, Target
+from rlvet.core.options import Limits
+from rlvet.core.target import Target
 from rlvet.core.violation import Violation
 from rlvet.rollout.profile import EnvProfile
 from rlvet.rules.registry import all_rules
@@ -37,8 +38,8 @@ def replay_episodes(
     """Show the evidence's steps through `say`, and return whether its fault is still there."""
     rule = _rule(path, evidence)
     try:
-        memory = evidence.memory and options.memory(evidence.memory)
-        limits = Limits.of(options.seconds(evidence.step_timeout, "step_timeout"), 60, memory)
+        memory = evidence.memory and parsing.memory(evidence.memory)
+        limits = Limits.of(parsing.seconds(evidence.step_timeout, "step_timeout"), 60, memory)
     except UsageError as error:
         raise UsageError(f"{path} is not usable evidence: {error}") from None
     target = with_named_rows(target, limits)
@@ -100,6 +101,6 @@ def _rule(path: Path, evidence: Evidence) -> Rule:
         raise UsageError(f"{path} is not usable evidence: it has no episodes.")
     for key in ("study_seed", "study_steps"):
         value = evidence.details.get(key, 0)
-        if type(value) is not int or not 0 <= value <= options.MOST_STEPS:
+        if type(value) is not int or not 0 <= value <= parsing.MOST_STEPS:
             raise UsageError(f'{path} is not usable evidence: "{key}" is {value!r}.')
     return rule

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from rlvet.commands import options
+from rlvet.commands import parsing
 from rlvet.commands.probe.api import as_trainer
 from rlvet.commands.probe.audit import TrainerAudit
 from rlvet.commands.probe.options import ProbeOptions, read_gamma
@@ -12,7 +12,7 @@ from rlvet.core.errors import UsageError
 from rlvet.core.evidence import Evidence
 from rlvet.core.files import typed
 from rlvet.core.report import Status
-from rlvet.core.settings import Target
+from rlvet.core.target import Target
 from rlvet.core.violation import Violation
 from rlvet.probes import observed_reward
 from rlvet.probes.registry import PROBES
@@ -42,10 +42,10 @@ def _request(path: Path, evidence: Evidence, target: Target) -> ProbeOptions:
             target,
             tuple(dict.fromkeys([*opening, probe, evidence.rule])),
             read_gamma(evidence.gamma or 0),
-            options.seed(typed(details, "seed", int)),
-            options.steps(typed(details, "steps", int)),
-            2 * options.seconds(typed(details, "time", int | float), "--time"),
-            options.seconds(evidence.step_timeout, "--step-timeout"),
+            parsing.seed(typed(details, "seed", int)),
+            parsing.steps(typed(details, "steps", int)),
+            2 * parsing.seconds(typed(details, "time", int | float), "--time"),
+            parsing.seconds(evidence.step_timeout, "--step-timeout"),
             evidence_dir=os.devnull,  # Nothing can be saved there.
         )
     except (ValueError, UsageError) as error:

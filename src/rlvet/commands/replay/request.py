@@ -4,13 +4,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from rlvet.commands import literals, options
+from rlvet.commands import literals, parsing
 from rlvet.commands.saving import blanks, permission_words, replay_command
 from rlvet.commands.tool_options import from_evidence
 from rlvet.core.errors import UsageError
 from rlvet.core.evidence import Evidence
 from rlvet.core.secrets import secrets_in
-from rlvet.core.settings import ObjectRef, Permissions, Target
+from rlvet.core.target import ObjectRef, Permissions, Target
 from rlvet.core.violation import Violation
 from rlvet.core.wording import listing
 
@@ -120,7 +120,7 @@ def target_of(path: Path, saved: Evidence, given: Given, directory: Path) -> Tar
         invariants=tuple(map(ObjectRef, given.invariants or saved.invariants)),
         goal=ObjectRef(goal) if goal else None,
         policy=ObjectRef(policy) if policy else None,
-        gamma=None if saved.gamma is None else options.gamma(saved.gamma),
+        gamma=None if saved.gamma is None else parsing.gamma(saved.gamma),
         directory=str(directory),
         tools=from_evidence(replace(saved, **named), directory),  # type: ignore[arg-type]
         reward_weights=saved.reward_weights,

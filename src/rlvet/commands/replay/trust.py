@@ -17,7 +17,8 @@ from rlvet.adapters.importing import attribute, import_source
 from rlvet.commands.replay.request import arguments_in
 from rlvet.core.errors import UsageError
 from rlvet.core.evidence import Evidence
-from rlvet.core.settings import Limits, ObjectRef, Permissions, Target
+from rlvet.core.options import Limits
+from rlvet.core.target import ObjectRef, Permissions, Target
 from rlvet.probes import trainers
 from rlvet.probes.collectors import loading as collectors
 from rlvet.probes.local_ray import confine_ray_if_imported

@@ -8,7 +8,7 @@ from typing import Any
 
 from rlvet.adapters.importing import load, load_function
 from rlvet.core.errors import UsageError, suggest
-from rlvet.core.settings import ObjectRef
+from rlvet.core.target import ObjectRef
 from rlvet.core.wording import listing
 
 # The part before the colon names the module here, and the extra.

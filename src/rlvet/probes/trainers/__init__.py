@@ -8,8 +8,8 @@ from typing import Any
 from rlvet import agents
 from rlvet.adapters.importing import definitions, import_source, load_function
 from rlvet.core.errors import UsageError, suggest
-from rlvet.core.settings import ObjectRef
 from rlvet.core.signatures import signature
+from rlvet.core.target import ObjectRef
 from rlvet.core.wording import listing
 from rlvet.protection.places import is_file
 

@@ -20,7 +20,7 @@ from rlvet.core.episode import Ending, Episode
 from rlvet.core.errors import blame, user_frames
 from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.reproducer import Reproducer
-from rlvet.core.settings import ObjectRef
+from rlvet.core.target import ObjectRef
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import UserCall

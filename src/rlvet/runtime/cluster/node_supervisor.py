@@ -9,7 +9,7 @@ from time import monotonic
 from typing import Any
 
 from rlvet.core.events import Event
-from rlvet.core.settings import Limits
+from rlvet.core.options import Limits
 from rlvet.runtime.background_worker import BackgroundWorker, RunningTask
 from rlvet.runtime.cautions import Caution, gather_cautions
 from rlvet.runtime.cluster import pickling

@@ -11,7 +11,7 @@ from typing import Any
 
 import cloudpickle
 
-from rlvet.core.settings import ObjectRef
+from rlvet.core.target import ObjectRef
 
 
 def to_node(thing: object) -> bytes:

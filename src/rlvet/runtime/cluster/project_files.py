@@ -14,7 +14,7 @@ from itertools import islice
 from pathlib import Path
 
 from rlvet.core.secrets import is_secret_file
-from rlvet.core.settings import ObjectRef, Target
+from rlvet.core.target import ObjectRef, Target
 from rlvet.protection.places import is_file
 
 _MOST_BYTES, _MOST_ENTRIES = 100 * 10**6, 10_000

@@ -11,7 +11,8 @@ from ray.exceptions import ActorDiedError, GetTimeoutError, RayError, RayTaskErr
 
 from rlvet.core.errors import InternalError, UsageError
 from rlvet.core.events import Event
-from rlvet.core.settings import Limits, Target
+from rlvet.core.options import Limits
+from rlvet.core.target import Target
 from rlvet.runtime.cautions import note_caution
 from rlvet.runtime.cluster import pickling
 from rlvet.runtime.cluster.actor import actor_class

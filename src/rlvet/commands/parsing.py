@@ -14,7 +14,7 @@ import cloudpickle
 
 from rlvet.core.errors import UsageError, describe_error
 from rlvet.core.secrets import secrets_in
-from rlvet.core.settings import ObjectRef, Permissions
+from rlvet.core.target import ObjectRef, Permissions
 
 _SECONDS = {"": 1, "ms": 1e-3, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600}
 _COUNTS = {"": 1, "k": 1e3, "m": 1e6}
@@ -123,7 +123,7 @@ def literal(text: str) -> Any:
         raise ValueError(text) from None
 
 
-def reference(thing: Any, role: str) -> ObjectRef:
+def object_ref(thing: Any, role: str) -> ObjectRef:
     """Name a target or function by its text, or pack up the object itself."""
     if isinstance(thing, str | os.PathLike):
         if not (text := str(thing).strip()):
