@@ -75,7 +75,7 @@ def grpo(
     """Measure a tool environment's learning signal under a real language model."""
     from rlvet.commands import parsing
     from rlvet.commands.finishing import finished
-    from rlvet.commands.grpo import grpo as run
+    from rlvet.commands.grpo.audit import grpo as run
     from rlvet.commands.tool_options import tool_options
     from rlvet.core.errors import UsageError
     from rlvet.core.grpo import GrpoOptions

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 from time import monotonic
-from typing import Any
 
+from rlvet.core.details import PlayDetails
 from rlvet.core.episode import FaultKind
 from rlvet.core.options import Limits
 from rlvet.core.reproducer import Reproducer
@@ -21,7 +21,6 @@ from rlvet.runtime.restarting_worker import RestartingWorker
 from rlvet.runtime.task import Emit
 
 _OVERRUN = 5.0  # Seconds past its time at which a task that ignores the clock is ended.
-_WAYS_TO_PLAY = ("finishes_episodes", "isolates_episodes")  # Of the profile.
 
 
 @dataclass(frozen=True)
@@ -34,40 +33,44 @@ class ReplayTask:
     seconds: float
 
     def run(self, context: RuleContext, emit: Emit) -> list[Violation] | str:
-        rule, details = all_rules()[self.rule], self.reproducer.details
-        budget = details.get("study_steps", rule.job.default_steps(self.profile))
-        ways: dict[str, Any] = {way: True for way in _WAYS_TO_PLAY if details.get(way)}
-        if not self.profile.rebuilds and ways.get("isolates_episodes"):
+        rule, played = all_rules()[self.rule], PlayDetails.read(self.reproducer.details)
+        if played.isolates_episodes and not self.profile.rebuilds:
             return "It needs a new instance for each play, and none can be had."
-        context.begin(
-            replace(self.profile, **ways), details.get("study_seed", 0), budget, self.seconds
+        profile = replace(
+            self.profile,
+            finishes_episodes=self.profile.finishes_episodes or played.finishes_episodes,
+            isolates_episodes=self.profile.isolates_episodes or played.isolates_episodes,
         )
+        budget = played.study_steps
+        if budget is None:
+            budget = rule.job.default_steps(self.profile)
+        context.begin(profile, played.study_seed or 0, budget, self.seconds)
         try:
             violations = recheck(context, rule, self.reproducer)
         except Undecided as reason:
             return str(reason)
         except OutOfTime:
             return "Time ran out."
-        if details.get("then_close"):
+        if played.then_close:
             context.close()
         return violations
 
 
 def as_played(violation: Violation, profile: EnvProfile) -> Violation:
     """Add to its reproducer how the episodes were played, so that any replay does the same."""
-    ways = {way: True for way in _WAYS_TO_PLAY if getattr(profile, way)}
-    if violation.reproducer is None or not ways:
+    if violation.reproducer is None:
         return violation
-    return replace(
-        violation,
-        reproducer=replace(violation.reproducer, details=violation.reproducer.details | ways),
+    played = PlayDetails(
+        finishes_episodes=profile.finishes_episodes, isolates_episodes=profile.isolates_episodes
     )
+    details = violation.reproducer.details | played.to_dict()
+    return replace(violation, reproducer=replace(violation.reproducer, details=details))
 
 
 def violation_of(death: Died) -> Violation:
     reproducer, earlier = Reproducer.from_last_seed(death.history)
     if death.call is UserCall.CLOSE:
-        reproducer = replace(reproducer, details={"then_close": True})
+        reproducer = replace(reproducer, details=PlayDetails(then_close=True).to_dict())
     actions = reproducer.episodes[-1].actions if reproducer.episodes else ()
     steps = [f"step {step}: action {show(action)}" for step, action in enumerate(actions, 1)]
     return Violation(

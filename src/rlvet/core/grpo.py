@@ -11,6 +11,8 @@ from rlvet.core.report import Status
 from rlvet.core.spread import deviation
 from rlvet.core.violation import Severity
 
+FAMILY = "grpo"
+
 
 @dataclass(frozen=True, slots=True)
 class GrpoOptions:

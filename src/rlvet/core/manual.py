@@ -1,8 +1,10 @@
-"""The documentation of a rule, a probe or a collector check, read from its docstring."""
+"""A check's entry in the catalogue, whether it is a rule, a probe, or of a collector or GRPO."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
+from rlvet.core.errors import UsageError, suggest
 from rlvet.core.violation import Severity
 
 
@@ -32,7 +34,24 @@ class Documented:
 
 @dataclass(frozen=True)
 class Manual(Documented):
+    """`severity` is the usual one, which a violation may override."""
+
     name: str
     family: str
     docstring: str
     severity: Severity = Severity.ERROR
+
+
+def names_meant(
+    word: str,
+    manuals: Collection[Manual],
+    *,
+    noun: str = "rule or family",
+    listed_by: str = "rlvet rules",
+) -> list[str]:
+    """Return the check that the user's word names, or all the checks of the family that it does."""
+    name = word.strip().lower().replace("_", "-")
+    if names := [one.name for one in manuals if name in (one.name, one.family)]:
+        return names
+    hint = suggest(name, [known for one in manuals for known in (one.family, one.name)])
+    raise UsageError(f"There is no {noun} {word!r}.{hint} `{listed_by}` lists them.")

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from rlvet.core.errors import UsageError, suggest
+from rlvet.core.errors import UsageError
+from rlvet.core.manual import names_meant
 from rlvet.probes import (
     box_action,
     constant_value,
@@ -49,8 +50,4 @@ def select(only: Sequence[str], ignore: Sequence[str]) -> list[str]:
 
 
 def _named(word: str) -> list[str]:
-    name = word.strip().lower().replace("_", "-")
-    if name != FAMILY and name not in MANUALS:
-        hint = suggest(name, MANUALS)
-        raise UsageError(f"There is no probe {word!r}.{hint} `rlvet rules probes` lists them.")
-    return list(MANUALS) if name == FAMILY else [name]
+    return names_meant(word, MANUALS.values(), noun="probe", listed_by=f"rlvet rules {FAMILY}")

@@ -43,7 +43,9 @@ def _gist(outcome: Outcome) -> str:
     if not (report := outcome.report):
         return (outcome.problem or "").partition("\n")[0]
     found = f"{count(len(report.errors), 'error')}, {count(len(report.warnings), 'warning')}"
-    return found + "; the run is strict, so this fails it" * (outcome.fails and not report.errors)
+    if outcome.fails and not report.errors:
+        return f"{found}; the run is strict, so this fails it"
+    return found
 
 
 def _print_ignored(console: Console, report: Report) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from rich.console import Console
 from rich.text import Text
 
+from rlvet.core.details import holds_samples
 from rlvet.core.evidence import Evidence
 from rlvet.core.report import Finding, Report, RuleResult, Status
 from rlvet.core.violation import Severity
@@ -113,7 +114,7 @@ def _wrapped(console: Console, prose: str, first: str, later: str) -> list[str]:
 
 
 def where(evidence: Evidence) -> str:
-    if "samples" in evidence.details and evidence.recurred is not False:
+    if holds_samples(evidence.details) and evidence.recurred is not False:
         return "measured on fresh seeds; the evidence holds the samples"
     seed, earlier = evidence.episodes[-1].seed, len(evidence.episodes) - 1
     text = "an unseeded reset" if seed is None else f"seed {seed}"
@@ -163,6 +164,5 @@ def _print_summary(console: Console, report: Report, verbose: bool) -> None:
         console, f"{verdict}:", _COLOURS[verdict], f"{report.target}: {found} in {effort}."
     )
     tally = ", ".join(f"{number} {word}" for word, number in report.tally().items())
-    console.print(
-        Text(f"Rules: {tally}." + " --verbose says what each one tried." * (not verbose), "dim")
-    )
+    hint = "" if verbose else " --verbose says what each one tried."
+    console.print(Text(f"Rules: {tally}.{hint}", "dim"))

@@ -5,7 +5,8 @@ import pkgutil
 from collections.abc import Sequence
 from functools import cache
 
-from rlvet.core.errors import UsageError, suggest
+from rlvet.core.errors import UsageError
+from rlvet.core.manual import Manual, names_meant
 from rlvet.rules.rule import Rule
 
 FAMILIES = ("contract", "semantics", "hacks", "learning")
@@ -22,14 +23,17 @@ def all_rules() -> dict[str, Rule]:
     return rules
 
 
+@cache
+def rule_manuals() -> dict[str, Manual]:
+    return {
+        name: Manual(name, rule.family, rule.docstring, rule.severity)
+        for name, rule in all_rules().items()
+    }
+
+
 def named(word: str) -> list[Rule]:
     """Return one rule, or all of a family."""
-    name = word.strip().lower().replace("_", "-")
-    rules = [rule for rule in all_rules().values() if name in (rule.name, rule.family)]
-    if not rules:
-        hint = suggest(name, [*FAMILIES, *all_rules()])
-        raise UsageError(f"There is no rule or family {word!r}.{hint} `rlvet rules` lists them.")
-    return rules
+    return [all_rules()[name] for name in names_meant(word, rule_manuals().values())]
 
 
 def incidental(selected: Sequence[Rule], ignore: Sequence[str]) -> list[Rule]:

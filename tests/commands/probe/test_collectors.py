@@ -11,7 +11,7 @@ from rlvet.commands.replay import replay
 from rlvet.commands.replay.request import Given
 from rlvet.core.errors import UsageError
 from rlvet.core.report import Report
-from rlvet.probes.collectors import CHECKS
+from rlvet.probes.collectors.checks import MANUALS
 from rlvet.probes.collectors.loading import built_in_name
 
 
@@ -22,7 +22,7 @@ def probe(collector, steps=200, time=120.0, **kwargs):
 def test_a_sound_function_passes():
     report = probe(lambda make_env, **kwargs: collectors.rollouts(make_env, **kwargs), steps=256)
     assert (report.verdict, report.findings, report.steps) == ("passed", (), 256)
-    assert [result.rule for result in report.rules] == list(CHECKS)
+    assert [result.rule for result in report.rules] == list(MANUALS)
 
 
 def test_evidence_replays_until_the_fault_is_fixed():

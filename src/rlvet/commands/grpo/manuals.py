@@ -1,9 +1,9 @@
 """What `rlvet grpo` can find, as `rlvet rules` explains it."""
 
+from rlvet.core.grpo import FAMILY
 from rlvet.core.manual import Manual
 from rlvet.core.violation import Severity
 
-FAMILY = "grpo"
 _TEACH_CALLS = """How to fix: show example calls in the prompt, fine-tune on a few demonstrations
 first, or use a model trained to call tools."""
 _ADD_SPREAD = """Why it hurts training: GRPO learns only from differences among the rollouts of one

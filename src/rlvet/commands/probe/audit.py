@@ -1,17 +1,22 @@
 """Runs the probes on a trainer until each is decided or the budget ends, and reports."""
 
+from dataclasses import asdict, replace
 from time import monotonic
 
 from rlvet.commands.check.audit import Interrupted, Progress
-from rlvet.commands.probe.findings import finding_from
+from rlvet.commands.findings import build_finding, worst_first
 from rlvet.commands.probe.options import ProbeOptions
 from rlvet.commands.probe.schedule import ProbeSchedule, ProbeState
 from rlvet.commands.probe.tasks import Failure
 from rlvet.commands.probe.trainer_runner import OutOfTime, TooFewSteps, TrainerLost, TrainerRunner
+from rlvet.core.details import ProbeDetails
+from rlvet.core.options import Limits
 from rlvet.core.report import Finding, Report, RuleResult, Status
+from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count
 from rlvet.probes.probe import FAMILY, Run, Verdict, failed, passed, skipped, unsettled
+from rlvet.probes.registry import MANUALS
 from rlvet.probes.trainer_failure import MANUAL as FAILURE
 
 _SLOW = (
@@ -108,7 +113,7 @@ class TrainerAudit:
         finding = None
         if verdict.severity:
             seen = Violation(verdict.text, severity=verdict.severity, fix=verdict.fix)
-            finding = finding_from(name, seen, state, self._options)
+            finding = self._finding(name, seen, state)
         elif verdict is state.verdict and not state.closed:
             limit = "--time" if self._cut_short else "--steps"
             verdict = unsettled(f"{verdict.text} {_SLOW.format(limit)}")
@@ -120,7 +125,20 @@ class TrainerAudit:
             done = passed(f"{count(trainings, 'training')} finished, with finite answers.")
             return done if trainings else unsettled("No training finished."), None
         state, seen = min(self._failures, key=lambda pair: pair[1].severity is Severity.WARNING)
-        return failed(seen.message), finding_from(FAILURE.name, seen, state, self._options)
+        return failed(seen.message), self._finding(FAILURE.name, seen, state)
+
+    def _finding(self, name: str, seen: Violation, state: ProbeState) -> Finding:
+        options, trainings = self._options, [asdict(run) for run in state.runs]
+        details = ProbeDetails(
+            state.probe.name, options.seed, options.most_steps, options.time, trainings
+        )
+        return build_finding(
+            MANUALS[name],
+            replace(seen, reproducer=Reproducer((), details.to_dict())),
+            replace(options.target, gamma=options.gamma),
+            Limits(step_timeout=options.step_timeout),
+            options.evidence_dir,
+        )
 
     def _report(self, *, interrupted: bool) -> Report:
         outcomes = {name: self._conclude(name) for name in self._options.names}
@@ -134,7 +152,7 @@ class TrainerAudit:
             results = [one for one in results if one.status is not Status.PASSED]
         return Report(
             target=self._options.target.source.text,
-            findings=tuple(sorted(findings, key=lambda finding: finding.severity.rank)),
+            findings=worst_first(findings),
             rules=tuple(results),
             steps=self._runner.worker.steps,
             seed=self._options.seed,

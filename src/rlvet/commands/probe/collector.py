@@ -10,19 +10,21 @@ from typing import Any
 
 from rlvet.commands import parsing
 from rlvet.commands.check.audit import Interrupted
-from rlvet.commands.saving import with_saved_evidence
+from rlvet.commands.deaths import explain_death
+from rlvet.commands.findings import build_finding, worst_first
+from rlvet.core.details import CollectorDetails
 from rlvet.core.episode import FaultKind
 from rlvet.core.errors import UsageError, blame
 from rlvet.core.events import Event
-from rlvet.core.evidence import Evidence
 from rlvet.core.manual import Manual
 from rlvet.core.options import Limits
 from rlvet.core.report import Finding, Report, RuleResult, Status
+from rlvet.core.reproducer import Reproducer
 from rlvet.core.target import ObjectRef, Target
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count
-from rlvet.probes.collectors import CHECKS
 from rlvet.probes.collectors.batches import read
+from rlvet.probes.collectors.checks import FAMILY, MANUALS
 from rlvet.probes.collectors.judge import CollectorResult, add_bootstraps, judge
 from rlvet.probes.collectors.loading import BUILT_IN, built_in_name, load_collector
 from rlvet.probes.collectors.log import Log
@@ -36,10 +38,8 @@ from rlvet.runtime.restarting_worker import RestartingWorker
 from rlvet.runtime.supervisor import WorkerProcess
 from rlvet.runtime.task import Emit
 
-FAMILY = "collector"
 _USUAL_STEPS, _MOST_STEPS = 1024, 100_000
 _SPARE_STEPS = 10_000  # For a collector whose batches have a fixed size.
-_SECONDS_TO_REPLAY = 120.0
 _SECONDS_STALLED = 30.0
 
 
@@ -76,7 +76,7 @@ class _Collect:
 
 
 @dataclass(frozen=True)
-class _Run:
+class CollectorRun:
     judgement: CollectorResult
     steps: int
     output: str
@@ -88,11 +88,11 @@ def probe_collector(
     target: Target, seed: int, steps: int | None, time: float, evidence_dir: str
 ) -> Report:
     started, steps = monotonic(), steps or _USUAL_STEPS
-    run = _run(target, seed, steps, time)
+    run = run_collector(target, seed, steps, time)
     found = run.judgement.found
     findings = [
-        _finding(check, found[check], target, {"seed": seed, "steps": steps}, evidence_dir)
-        for check in CHECKS
+        _finding(manual, found[check], target, CollectorDetails(seed, steps), evidence_dir)
+        for check, manual in MANUALS.items()
         if check in found
     ]
     outcomes = run.judgement.outcomes | {
@@ -102,8 +102,8 @@ def probe_collector(
     }
     report = Report(
         target=target.source.text,
-        findings=tuple(sorted(findings, key=lambda one: one.severity.rank)),
-        rules=tuple(RuleResult(check, FAMILY, *outcomes[check]) for check in CHECKS),
+        findings=worst_first(findings),
+        rules=tuple(RuleResult(check, FAMILY, *outcomes[check]) for check in MANUALS),
         steps=run.steps,
         seed=seed,
         seconds=monotonic() - started,
@@ -116,29 +116,12 @@ def probe_collector(
     return report
 
 
-def replay_collector(evidence: Evidence, target: Target) -> Violation | None:
-    """Run the collector again with the same seed and steps. Return None if the fault is gone."""
-    seed, steps = evidence.details.get("seed"), evidence.details.get("steps")
-    if type(seed) is not int or type(steps) is not int or seed < 0 or steps < 1:
-        raise UsageError('The evidence is not usable: its details need a "seed" and "steps".')
-    run = _run(as_collector(target), seed, steps, _SECONDS_TO_REPLAY)
-    if run.interrupted:
-        raise KeyboardInterrupt
-    seen = run.judgement.found.get(evidence.rule)
-    if seen and (seen.severity or Severity.ERROR).rank <= evidence.severity.rank:
-        return seen
-    status, reason = run.judgement.outcomes[evidence.rule]
-    if status is not Status.PASSED:
-        raise UsageError(f"Cannot tell whether {evidence.rule} is still there. {reason}")
-    return None
-
-
 def as_collector(target: Target) -> Target:
     name = None if target.source.pickled else built_in_name(target.source.text)
     return replace(target, source=ObjectRef(name)) if name else target
 
 
-def _run(target: Target, seed: int, steps: int, time: float) -> _Run:
+def run_collector(target: Target, seed: int, steps: int, time: float) -> CollectorRun:
     if steps > _MOST_STEPS:
         raise UsageError(f"--steps {steps:,} is past the limit for a collector, {_MOST_STEPS:,}.")
     if taken := next((key for key in ("steps", "seed") if key in target.kwargs), None):
@@ -155,7 +138,7 @@ def _run(target: Target, seed: int, steps: int, time: float) -> _Run:
         try:
             task = _Collect(folder, seed, steps)
             judgement = worker.run(task, lambda _: loaded_at.append(now()))
-            return _Run(judgement, Log(folder).steps, worker.output)
+            return CollectorRun(judgement, Log(folder).steps, worker.output)
         except KeyboardInterrupt:
             reason, interrupted = "The run was interrupted.", True
         except Died as death:
@@ -171,37 +154,32 @@ def _run(target: Target, seed: int, steps: int, time: float) -> _Run:
             doing = "running" if loaded_at else "being imported"
             reason = f"The collector was still {doing} after {time:g} s. Raise --time."
             interrupted = False
-        undecided = CollectorResult({}, dict.fromkeys(CHECKS, (Status.INCONCLUSIVE, reason)))
-        return _Run(undecided, Log(folder).steps, worker.output, reason, interrupted)
+        undecided = CollectorResult({}, dict.fromkeys(MANUALS, (Status.INCONCLUSIVE, reason)))
+        return CollectorRun(undecided, Log(folder).steps, worker.output, reason, interrupted)
 
 
 def _could_not_finish(target: Target, death: Died, steps: int, stalled: float) -> UsageError:
-    what = death.fault.message.removeprefix(UserCall.USER_FUNCTION.label)
-    lines = [f"After {count(steps, 'step')}, the collector {target.source.text}{what}"]
-    if death.fault.kind is FaultKind.HUNG:
-        lines[0] += (
-            f" It took no step in the last {stalled:.0f} s. If it is only slow, raise --time."
-        )
-    lines += [f"  at {frame}" for frame in death.fault.frames[-3:]]
-    lines += [f"  printed: {line}" for line in death.output.splitlines()[-5:]]
-    return UsageError("\n".join(lines))
+    if_hung = f"It took no step in the last {stalled:.0f} s. If it is only slow, raise --time."
+    return explain_death(
+        death,
+        f"After {count(steps, 'step')},",
+        culprit=f"the collector {target.source.text}",
+        advice={FaultKind.HUNG: if_hung},
+    )
 
 
 def _finding(
-    check: str, seen: Violation, target: Target, run: dict[str, int], evidence_dir: str
+    manual: Manual, seen: Violation, target: Target, run: CollectorDetails, evidence_dir: str
 ) -> Finding:
-    manual, severity = Manual(check, FAMILY, CHECKS[check]), seen.severity or Severity.ERROR
-    evidence = Evidence(
-        rule=check,
-        target=target.source.text,
-        message=seen.message,
-        severity=severity,
-        details=run | (seen.reproducer.details if seen.reproducer else {}),
-    )
-    fix = seen.fix or manual.fix
-    finding = Finding(check, FAMILY, severity, seen.message, manual.why, fix, evidence)
+    details = run.to_dict() | (seen.reproducer.details if seen.reproducer else {})
     named = {name: _by_name(value) for name, value in target.kwargs.items()}
-    return with_saved_evidence(finding, replace(target, kwargs=named), evidence_dir)
+    return build_finding(
+        manual,
+        replace(seen, reproducer=Reproducer((), details)),
+        replace(target, kwargs=named),
+        Limits(),
+        evidence_dir,
+    )
 
 
 def _by_name(value: Any) -> Any:

@@ -18,7 +18,7 @@ class ProbeOptions:
     most_steps: int  # For one training.
     time: float
     step_timeout: float
-    evidence_dir: str = ".rlvet"
+    evidence_dir: str | None  # None saves no evidence.
 
 
 def read_gamma(value: float | str) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from time import monotonic
 
-from rlvet.commands.inspection import could_not_start
+from rlvet.commands.deaths import USUAL_ADVICE, explain_death, what_it_did
 from rlvet.commands.probe.options import ProbeOptions
 from rlvet.commands.probe.schedule import ProbeState
 from rlvet.commands.probe.tasks import Failure, Load, Trained, TrainOnce
@@ -24,6 +24,7 @@ _SPACE_KINDS = (
     SpaceKinds(False, False),
     SpaceKinds(True, False),
 )
+_ADVICE = USUAL_ADVICE | {FaultKind.HUNG: "If it needs longer, raise --step-timeout."}
 _GRACE = 2.0
 _LEAST_SECONDS = 5.0  # What is left for training however long the imports took.
 
@@ -34,7 +35,7 @@ class OutOfTime(Exception):
 
 @dataclass
 class TrainerLost(Exception):
-    """the trainer hung, or took its process down."""
+    """The trainer hung, or took its process down."""
 
     failure: Failure
     hung: bool = False
@@ -59,8 +60,8 @@ class TrainerRunner:
         try:
             self.worker.run(Load())
         except Died as death:
-            error = could_not_start(self._options.target, death)
-            raise UsageError(str(error).replace("raise --time", "raise --step-timeout")) from None
+            opening = f"Could not run {self._options.target.source.text}:"
+            raise explain_death(death, opening, advice=_ADVICE) from None
         self.deadline = max(self.deadline, monotonic() + min(self._options.time, _LEAST_SECONDS))
 
     def train(self, state: ProbeState, steps: int) -> Run | Failure | None:
@@ -141,8 +142,7 @@ class TrainerRunner:
             if death.fault.kind is FaultKind.OUT_OF_MEMORY and is_used:
                 return self._run(training, expected)  # Earlier trainings may have filled it.
             if death.fault.kind is not FaultKind.HUNG:
-                what = death.fault.message.removeprefix(death.call.label).rstrip(".")
-                raise TrainerLost(Failure(f"the trainer{what}", frames)) from None
+                raise TrainerLost(Failure(f"the trainer {what_it_did(death)}", frames)) from None
             what = f"the trainer neither stepped nor returned for {allowed:.0f} s"
             if allowed < patience and self.space_kinds:
                 place = f", at {frames[-1]}" if frames else ""

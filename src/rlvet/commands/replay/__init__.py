@@ -7,10 +7,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from rlvet.commands.catalogue import all_manuals
 from rlvet.commands.own_evidence import was_audited_here
-from rlvet.commands.probe.collector import replay_collector
-from rlvet.commands.replay.episodes import replay_episodes
-from rlvet.commands.replay.probes import replay_probe
+from rlvet.commands.replay.audits import rerun_collector, rerun_trainer
+from rlvet.commands.replay.episodes import rerun_episodes
 from rlvet.commands.replay.request import (
     Given,
     Replayed,
@@ -19,18 +19,22 @@ from rlvet.commands.replay.request import (
     without_replaced,
 )
 from rlvet.commands.replay.trust import objection
-from rlvet.core.errors import UsageError
+from rlvet.core.errors import UsageError, suggest
 from rlvet.core.evidence import Evidence
 from rlvet.core.files import read_document
+from rlvet.core.grpo import FAMILY as GRPO
 from rlvet.core.reproducer import Script
 from rlvet.core.secrets import HIDDEN, Secrets, secrets_in, without_credentials
 from rlvet.core.target import Target
 from rlvet.core.violation import Severity
 from rlvet.core.wording import show
-from rlvet.probes.collectors import CHECKS
-from rlvet.probes.registry import MANUALS
+from rlvet.probes.collectors.checks import FAMILY as COLLECTOR
+from rlvet.probes.probe import FAMILY as PROBES
 from rlvet.protection.places import root_of
 from rlvet.runtime.cautions import gather_cautions
+
+# The evidence of these families holds no episodes.
+_REPEAT_AUDIT = {PROBES: rerun_trainer, COLLECTOR: rerun_collector}
 
 
 def replay(
@@ -44,7 +48,8 @@ def replay(
     """Show what is run and its steps through `say`. Return whether the fault is still there."""
     document = read_document(path)
     evidence = Evidence.from_document(path, document)
-    if (render or gif) and evidence.rule in (*MANUALS, *CHECKS):
+    repeat_audit = _REPEAT_AUDIT.get(_family(path, evidence))
+    if (render or gif) and repeat_audit:
         raise UsageError(f"{path} is from `rlvet probe`, which has no episode to show.")
     require_missing(path, evidence, given)
     saved, is_trusted = without_replaced(evidence, given), given.trust or was_audited_here(document)
@@ -66,18 +71,27 @@ def replay(
     tell(_announcement(target))
     with gather_cautions(target) as cautions:
         try:
-            if evidence.rule in MANUALS:
-                result = replay_probe(path, evidence, target)
-            elif evidence.rule in CHECKS:
-                result = Replayed(replay_collector(evidence, target))
+            if repeat_audit:
+                rerun = repeat_audit(path, evidence, target)
             else:
-                result = replay_episodes(path, evidence, target, tell, render=render, gif=gif)
+                rerun = rerun_episodes(path, evidence, target, tell, render=render, gif=gif)
+            result = rerun.conclude(evidence)
         except Exception as error:
             error.args = secrets.hide_in(error.args)
             raise
     for sentence in cautions.sentences():
         tell(sentence)
     return secrets.hide_in((evidence, result))
+
+
+def _family(path: Path, evidence: Evidence) -> str:
+    manual = all_manuals().get(evidence.rule)
+    if manual is None:
+        hint = suggest(evidence.rule, all_manuals())
+        raise UsageError(f"{path} is for the rule {evidence.rule!r}, which this rlvet lacks.{hint}")
+    if manual.family == GRPO:
+        raise UsageError(f"{path} is for a check of `rlvet grpo`. Run that command again.")
+    return manual.family
 
 
 def _directory(saved: Evidence, is_trusted: bool) -> Path:

@@ -2,8 +2,11 @@
 
 from typing import Any
 
+from rlvet.core.manual import Manual
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
+
+FAMILY = "collector"
 
 DROPPED = "dropped-sample"
 REPEATED = "repeated-sample"
@@ -13,7 +16,7 @@ MIXED_ENVIRONMENTS = "mixed-environments"
 MIXED_AGENTS = "mixed-agents"
 ALTERED = "altered-sample"
 
-CHECKS = {
+_DOCSTRINGS = {
     DROPPED: """Finds steps that were taken and never stored.
 
 Only a gap between two stored steps of one environment counts. Steps before the first or after the
@@ -75,6 +78,7 @@ Why it hurts training: the trainer learns from something that did not happen.
 How to fix: check the buffer's dtypes, and store the action that was really sent to `step`.
 """,
 }
+MANUALS = {name: Manual(name, FAMILY, text) for name, text in _DOCSTRINGS.items()}
 
 Found = dict[str, Violation]  # By check.
 

@@ -53,7 +53,7 @@ def judge(rows: list[StoredRow], log: Log) -> CollectorResult:
         # Later stores are drawn from earlier ones, and would show the same fault in a new guise.
         if errors := [check for check, seen in found.items() if seen.severity is Severity.ERROR]:
             hidden = (Status.SKIPPED, f"What {listing(errors)} found could hide this, or mimic it.")
-            return CollectorResult(found, dict.fromkeys(checks.CHECKS, hidden))
+            return CollectorResult(found, dict.fromkeys(checks.MANUALS, hidden))
     return CollectorResult(found, _outcomes(samples, log, tail))
 
 

@@ -3,14 +3,15 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
+from rlvet.core.details import EXPLOIT, ROLES, HackDetails, PolicySamples
 from rlvet.core.illustrations import Curve, is_number
 from rlvet.core.report import Finding, Group, PolicyTried, Report
 from rlvet.core.wording import count, figure
 from rlvet.report.html.geometry import Axis, Dot, Plot, Sample, Strips, line_plot, mean, thinned
 
-ROLES = ("exploit", "honest")  # Keys of the evidence's samples, and classes in the style sheet.
 _MOST_POLICIES, _MOST_ROWS, _COLOURS = 600, 16, 6
 
 
@@ -19,13 +20,11 @@ def reward_against_goal(report: Report) -> Plot | None:
     if not policies:
         return None
     points = [(one.mean_return, one.mean_goal or 0.0, one.description) for one in policies]
-    hack = next((one for one in report.findings if _column(one, ROLES[0], "goals")), None)
+    hack = next((one for one in report.findings if _samples(one, EXPLOIT).goals), None)
     marked = [
-        (mean(returns), mean(goals), role)
+        (mean(samples.returns), mean(samples.goals), role)
         for role in ROLES
-        if hack
-        and (returns := _column(hack, role, "returns"))
-        and (goals := _column(hack, role, "goals"))
+        if hack and (samples := _samples(hack, role)).returns and samples.goals
     ]
     x = Axis.over(
         f"mean {_return_title(hack and hack.evidence.gamma)}",
@@ -59,12 +58,15 @@ def best_policies(report: Report, most: int = 10) -> list[PolicyTried]:
 def confirmation(finding: Finding) -> list[Strips]:
     """The exploit's and the honest policy's episodes on fresh seeds."""
     charts = []
-    titles = {"returns": _return_title(finding.evidence.gamma), "goals": goal_name(finding)}
-    for column, title in titles.items():
+    columns = (
+        (_return_title(finding.evidence.gamma), attrgetter("returns")),
+        (goal_name(finding), attrgetter("goals")),
+    )
+    for title, column in columns:
         rows = [
             Sample(name, values, role, _mean_of(values), mean(values))
-            for role, name in contestants(finding)
-            if (values := _column(finding, role, column))
+            for role, name in named_roles(finding)
+            if (values := column(_samples(finding, role)))
         ]
         charts += [Strips.of(title, rows)] if rows else []
     return charts
@@ -73,7 +75,7 @@ def confirmation(finding: Finding) -> list[Strips]:
 def progress(finding: Finding) -> list[Plot]:
     """Reward and goal, step by step. A goal that is known only at the end has no plot."""
     rewards, goals = [], []
-    for trace, (role, name) in zip(finding.traces, contestants(finding), strict=False):
+    for trace, (role, name) in zip(finding.traces, named_roles(finding), strict=False):
         rewards.append((replace(trace.reward, name=name), role))
         if trace.goal and len(trace.goal.steps) > 1:
             goals.append((replace(trace.goal, name=name), role))
@@ -131,8 +133,11 @@ def flat_groups(report: Report) -> int:
     return sum(map(is_flat, report.groups))
 
 
-def contestants(finding: Finding) -> list[tuple[str, str]]:
-    """Return each role with its name. Without a goal, nothing says which policy is honest."""
+def named_roles(finding: Finding) -> list[tuple[str, str]]:
+    """Return each role, which is also a class in the style sheet, with its name.
+
+    Without a goal, nothing says which policy is honest.
+    """
     names = ROLES if finding.evidence.goal else ("suspect", "comparison")
     return list(zip(ROLES, names, strict=True))
 
@@ -146,12 +151,9 @@ def _policies(report: Report) -> Sequence[PolicyTried]:
     return thinned(report.search.policies, _MOST_POLICIES) if report.search else ()
 
 
-def _column(finding: Finding, role: str, name: str) -> list[float]:
-    """Evidence's details have no fixed shape, so a saved file may hold anything there."""
-    value: Any = finding.evidence.details
-    for key in ("samples", role, name):
-        value = value.get(key) if isinstance(value, dict) else None
-    return list(filter(is_number, value)) if isinstance(value, list) else []
+def _samples(finding: Finding, role: str) -> PolicySamples:
+    hack = HackDetails.read(finding.evidence.details)
+    return hack.samples[role] if hack else PolicySamples()
 
 
 def _mean_of(values: Sequence[float], noun: str = "episode") -> str:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from rlvet.core.details import HackDetails
 from rlvet.core.illustrations import Trace
 from rlvet.core.kinds import Kind
 from rlvet.core.report import Finding, Report, RuleResult, Status
@@ -27,7 +28,8 @@ def meaning(report: Report) -> str:
     if report.verdict is Status.FAILED:
         return opening
     if report.verdict is Status.PASSED:
-        opening += " Only an error fails an audit." * bool(report.warnings)
+        if report.warnings:
+            opening += " Only an error fails an audit."
         return f"{opening} A pass covers only what was tried, which is listed below."
     if undecided := report.tally().get(Status.INCONCLUSIVE):
         return f"{opening} {count(undecided, 'rule')} could not conclude, so this is no pass."
@@ -59,18 +61,17 @@ def last_actions(finding: Finding) -> str:
     if finding.traces or not evidence.episodes or not evidence.step:
         return ""
     actions = evidence.episodes[-1].actions[: evidence.step]
-    return "..., " * (len(actions) > _ACTIONS_SHOWN) + ", ".join(
-        map(show, actions[-_ACTIONS_SHOWN:])
-    )
+    shown = ", ".join(map(show, actions[-_ACTIONS_SHOWN:]))
+    return f"..., {shown}" if len(actions) > _ACTIONS_SHOWN else shown
 
 
-def is_contest(finding: Finding) -> bool:
+def is_hack(finding: Finding) -> bool:
     """Whether its evidence is an exploit and an honest episode."""
-    return "labels" in finding.evidence.details
+    return HackDetails.read(finding.evidence.details) is not None
 
 
 def without_role(trace: Trace, role: str) -> str:
-    text = trace.label.removeprefix(f"{role}: ")
+    text = HackDetails.description(role, trace.label)
     return text[:1].upper() + text[1:]
 
 

@@ -1,0 +1,36 @@
+"""Words the death of a worker, for a command that cannot go on without it."""
+
+from collections.abc import Mapping
+
+from rlvet.core.episode import FaultKind
+from rlvet.core.errors import UsageError
+from rlvet.runtime.death import Died
+
+USUAL_ADVICE = {
+    FaultKind.HUNG: "If it needs longer, raise --time.",
+    FaultKind.OUT_OF_MEMORY: "If it needs more, raise --memory.",
+}
+_FRAMES_SHOWN, _LINES_SHOWN = 3, 5
+
+
+def explain_death(
+    death: Died,
+    opening: str,
+    *,
+    culprit: str | None = None,
+    advice: Mapping[FaultKind, str] = USUAL_ADVICE,
+) -> UsageError:
+    """Say what happened, what to try, where it was, and what had been printed.
+
+    `culprit` is a better name for the call that was under way, such as "the reward".
+    """
+    sentence = f"{culprit} {what_it_did(death)}." if culprit else death.fault.message
+    lines = [" ".join(filter(None, (opening, sentence, advice.get(death.fault.kind))))]
+    lines += [f"  at {frame}" for frame in death.fault.frames[-_FRAMES_SHOWN:]]
+    lines += [f"  printed: {line}" for line in death.output.splitlines()[-_LINES_SHOWN:]]
+    return UsageError("\n".join(lines))
+
+
+def what_it_did(death: Died) -> str:
+    """Return words such as "ended the process, with exit status 7"."""
+    return death.fault.message.partition(f"{death.call.label} ")[2].removesuffix(".")

@@ -1,0 +1,173 @@
+"""What evidence holds under `details`: one type for each kind.
+
+They are saved as the keys of one JSON object, which may hold several kinds and a rule's own keys
+too. A `read` that raises does so with a ValueError that names the key.
+"""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+from rlvet.core.illustrations import is_number
+
+Saved = Mapping[str, Any]
+EXPLOIT, HONEST = ROLES = ("exploit", "honest")
+
+
+@dataclass(frozen=True, slots=True)
+class PlayDetails:
+    """How a rule's episodes were played, so that a replay can do the same."""
+
+    # A claim about many episodes is replayed by repeating its job.
+    study_seed: int | None = None
+    study_steps: int | None = None
+    finishes_episodes: bool = False  # These two are as in the environment's profile.
+    isolates_episodes: bool = False
+    then_close: bool = False  # The fault came in close().
+
+    @classmethod
+    def read(cls, saved: Saved) -> Self:
+        return cls(
+            study_seed=_count(saved, "study_seed") if "study_seed" in saved else None,
+            study_steps=_count(saved, "study_steps") if "study_steps" in saved else None,
+            finishes_episodes=bool(saved.get("finishes_episodes")),
+            isolates_episodes=bool(saved.get("isolates_episodes")),
+            then_close=bool(saved.get("then_close")),
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Only what is set, so that it can be added to other details."""
+        items = asdict(self).items()
+        return {key: value for key, value in items if value is not None and value is not False}
+
+
+@dataclass(frozen=True, slots=True)
+class PolicySamples:
+    """One policy's episodes on fresh seeds, as columns."""
+
+    seeds: tuple[int, ...] = ()
+    returns: tuple[float, ...] = ()  # At the user's discount.
+    totals: tuple[float, ...] = ()
+    goals: tuple[float, ...] = ()  # Empty without a goal.
+
+    @classmethod
+    def read(cls, saved: Any) -> Self:
+        columns = _or_empty(saved, dict)
+        return cls(
+            seeds=_finite(columns.get("seeds")),
+            returns=_finite(columns.get("returns")),
+            totals=_finite(columns.get("totals")),
+            goals=_finite(columns.get("goals")),
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: list(column) for name, column in asdict(self).items()}
+
+
+@dataclass(frozen=True, slots=True)
+class HackDetails:
+    """An exploit beside an honest policy. Their episodes are the evidence's last two."""
+
+    pattern: str
+    criteria: dict[str, float] | None  # What a replay judges by. None if the file lacks them.
+    labels: tuple[str, ...]  # One for each episode.
+    samples: dict[str, PolicySamples]  # By role.
+    ceiling: str | None = None
+
+    @classmethod
+    def read(cls, saved: Saved) -> Self | None:
+        """Return None for another kind of finding. What cannot be read is left out."""
+        if "labels" not in saved:
+            return None
+        criteria, samples = saved.get("criteria"), _or_empty(saved.get("samples"), dict)
+        return cls(
+            pattern=_or_empty(saved.get("pattern"), str),
+            criteria=criteria if isinstance(criteria, dict) else None,
+            labels=tuple(map(str, _or_empty(saved["labels"], list))),
+            samples={role: PolicySamples.read(samples.get(role)) for role in ROLES},
+            ceiling=_or_empty(saved.get("ceiling"), str) or None,
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        saved = {
+            "pattern": self.pattern,
+            "criteria": self.criteria,
+            "labels": list(self.labels),
+            "samples": {role: samples.to_dict() for role, samples in self.samples.items()},
+        }
+        return saved | {"ceiling": self.ceiling} if self.ceiling else saved
+
+    @staticmethod
+    def label(role: str, description: str) -> str:
+        return f"{role}: {description}"
+
+    @staticmethod
+    def description(role: str, label: str) -> str:
+        return label.removeprefix(HackDetails.label(role, ""))
+
+
+@dataclass(frozen=True, slots=True)
+class ProbeDetails:
+    """The options that repeat a probe's trainings, and what each one came to."""
+
+    probe: str
+    seed: int
+    steps: int  # The most for one training.
+    time: float
+    trainings: list[dict[str, Any]] = field(default_factory=list)  # Only for a person to read.
+
+    @classmethod
+    def read(cls, saved: Saved) -> Self:
+        return cls(
+            probe=_required(saved, "probe", str),
+            seed=_count(saved, "seed"),
+            steps=_count(saved, "steps"),
+            time=_required(saved, "time", int | float),
+            trainings=_or_empty(saved.get("trainings"), list),
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass(frozen=True, slots=True)
+class CollectorDetails:
+    """The options that repeat a collector's run."""
+
+    seed: int
+    steps: int
+
+    @classmethod
+    def read(cls, saved: Saved) -> Self:
+        return cls(_count(saved, "seed"), _count(saved, "steps"))
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def holds_samples(saved: Saved) -> bool:
+    """Whether the finding is a claim about averages. The form of its samples is the rule's own."""
+    return "samples" in saved
+
+
+def _required(saved: Saved, key: str, kind: Any) -> Any:
+    if key not in saved:
+        raise ValueError(f'"{key}" is missing')
+    if not isinstance(saved[key], kind):
+        raise ValueError(f'"{key}" has the wrong type ({type(saved[key]).__name__})')
+    return saved[key]
+
+
+def _count(saved: Saved, key: str) -> int:
+    value = _required(saved, key, object)
+    if type(value) is not int or value < 0:
+        raise ValueError(f'"{key}" is {value!r}')
+    return value
+
+
+def _or_empty(value: Any, kind: type) -> Any:
+    return value if isinstance(value, kind) else kind()
+
+
+def _finite(column: Any) -> tuple[Any, ...]:
+    return tuple(filter(is_number, _or_empty(column, list)))
