@@ -5,19 +5,17 @@ from typing import Annotated
 
 import typer
 
-from rlvet.cli import signals
 from rlvet.cli.shared import (
-    FOUND,
     AllowWrite,
+    HtmlPath,
     JsonPath,
+    JunitPath,
     Kwargs,
     Many,
     Seed,
     Strict,
     Unprotected,
     option,
-    require_output,
-    write_json,
 )
 
 
@@ -68,26 +66,25 @@ def grpo(
         str | None, option("SIZE", "The worker's memory cap. [default: what is free]")
     ] = None,
     json_path: JsonPath = None,
+    html_path: HtmlPath = None,
+    junit_path: JunitPath = None,
     strict: Strict = False,
     allow_write: AllowWrite = None,
     unprotected: Unprotected = None,
 ) -> None:
     """Measure a tool environment's learning signal under a real language model."""
+    from rlvet.cli.outputs import Outputs
     from rlvet.commands import parsing
     from rlvet.commands.finishing import finished
     from rlvet.commands.grpo.audit import grpo as run
     from rlvet.commands.tool_options import tool_options
-    from rlvet.core.errors import UsageError
     from rlvet.core.grpo import GrpoOptions
     from rlvet.core.options import Limits
-    from rlvet.core.report import Status
     from rlvet.core.target import Target
-    from rlvet.report.grpo import print_grpo
     from rlvet.report.progress import progress_bar
-    from rlvet.report.terminal import print_cautions
-    from rlvet.report.text import open_console
 
-    require_output(json_path, target, dataset, reward, chat_template)
+    inputs = [text for text in (target, dataset, reward, chat_template) if text]
+    outputs = Outputs(json_path, html_path, junit_path, inputs=inputs)
     tools = tool_options(
         reward=reward,
         dataset=dataset,
@@ -119,15 +116,4 @@ def grpo(
     limits = Limits.of(timeout, time=0, memory=None if memory is None else parsing.memory(memory))
     with progress_bar() as progress:
         report = finished(parsed, lambda: run(parsed, chosen, limits, progress))
-    try:
-        write_json(json_path, report.to_dict())
-    finally:
-        console = open_console(stderr=json_path == "-")
-        print_cautions(console, report.cautions)
-        print_grpo(console, report)
-    if report.failure:
-        raise UsageError(report.failure)
-    if report.interrupted:
-        raise typer.Exit(signals.exit_status())
-    if report.verdict is not Status.PASSED or (strict and report.findings):
-        raise typer.Exit(FOUND)
+    outputs.deliver_grpo(report, strict=strict)

@@ -13,10 +13,13 @@ from rlvet.cli.destinations import require_report_path
 from rlvet.cli.shared import COULD_NOT_RUN, FOUND, OWN_FAILURE
 from rlvet.core.errors import UsageError
 from rlvet.core.files import to_text, write_atomically
+from rlvet.core.grpo import GrpoReport
 from rlvet.core.outcome import Outcome, to_document
 from rlvet.core.report import Report
+from rlvet.report.grpo import print_grpo
 from rlvet.report.junit import render_junit
 from rlvet.report.summary import print_outcome, print_summary
+from rlvet.report.terminal import print_cautions
 from rlvet.report.text import open_console
 
 _STANDARD_OUTPUT = ("-", "/dev/stdout")
@@ -69,7 +72,7 @@ class Outputs:
         """Write the files, print a lone outcome or the summary of several, and exit."""
         with signals.held():
             try:
-                self._write(outcomes)
+                self._write(lambda flag: rendered(flag, outcomes))
             finally:
                 if len(outcomes) == 1:
                     print_outcome(self.console, outcomes[0], verbose=self._verbose)
@@ -77,11 +80,25 @@ class Outputs:
                     print_summary(self.console, outcomes)
         raise typer.Exit(_exit_status(outcomes))
 
-    def _write(self, outcomes: Sequence[Outcome]) -> None:
+    def deliver_grpo(self, report: GrpoReport, *, strict: bool) -> NoReturn:
+        """As `deliver`, with the step's measurements. Raises UsageError if it could not finish."""
+        outcome = Outcome(report.target, report.to_report(), report.failure, strict=strict)
+        with signals.held():
+            try:
+                self._write(lambda flag: _encoded(_render_grpo(flag, report, outcome)))
+            finally:
+                print_cautions(self.console, report.cautions)
+                print_grpo(self.console, report)
+        if report.failure:
+            raise UsageError(report.failure)
+        raise typer.Exit(signals.exit_status() if report.interrupted else _exit_status([outcome]))
+
+    def _write(self, render: Callable[[str], bytes]) -> None:
+        """`render` gives the content for a flag."""
         stale.delivered()
         failures = []
         for flag, path in self._paths.items():
-            content = rendered(flag, outcomes)
+            content = render(flag)
             try:
                 if path:
                     write_atomically(path, content)
@@ -94,7 +111,21 @@ class Outputs:
 
 
 def rendered(flag: str, outcomes: Sequence[Outcome]) -> bytes:
-    return _RENDERERS[flag](outcomes).encode(errors="backslashreplace")
+    return _encoded(_RENDERERS[flag](outcomes))
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")
+
+
+def _render_grpo(flag: str, report: GrpoReport, outcome: Outcome) -> str:
+    if flag == "--json":
+        return to_text(report.to_dict())
+    if flag == "--html":
+        from rlvet.report.html import render_grpo_page
+
+        return render_grpo_page(report)
+    return render_junit([outcome])
 
 
 def _exit_status(outcomes: Sequence[Outcome]) -> int:

@@ -7,11 +7,13 @@ from enum import StrEnum
 from typing import Any
 
 from rlvet.core.files import FORMAT
-from rlvet.core.report import Status
+from rlvet.core.kinds import Kind
+from rlvet.core.report import Finding, Report, RuleResult, Status
 from rlvet.core.spread import deviation
 from rlvet.core.violation import Severity
 
 FAMILY = "grpo"
+_SAVED_OF_A_FINDING = ("rule", "severity", "message", "fix")
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,14 +148,6 @@ class Figures:
 
 
 @dataclass(frozen=True, slots=True)
-class GrpoFinding:
-    rule: str
-    severity: Severity
-    message: str
-    fix: str
-
-
-@dataclass(frozen=True, slots=True)
 class Recommendation:
     setting: str
     value: int | str
@@ -170,11 +164,16 @@ class GrpoReport:
     setup: TrainerSetup | None = None
     groups: tuple[RolloutGroup, ...] = ()
     update: Update | None = None
-    findings: tuple[GrpoFinding, ...] = ()
+    findings: tuple[Finding, ...] = ()
     recommendations: tuple[Recommendation, ...] = ()
     interrupted: bool = False
     failure: str | None = None  # What stopped the run after it had measured something.
     cautions: tuple[str, ...] = ()
+    rules: tuple[RuleResult, ...] = ()  # Not saved.
+
+    @property
+    def rollouts(self) -> list[Rollout]:
+        return [rollout for group in self.groups for rollout in group.rollouts]
 
     @property
     def figures(self) -> Figures:
@@ -186,10 +185,31 @@ class GrpoReport:
             return Status.FAILED
         return Status.PASSED if self.update else Status.INCONCLUSIVE
 
+    def to_report(self) -> Report:
+        """Return the part that every audit has. A step is an attempt to call a tool."""
+        rolling_out = sum(group.seconds for group in self.groups)
+        return Report(
+            target=self.target,
+            findings=self.findings,
+            rules=self.rules,
+            steps=sum(self.figures.attempts.values()),
+            seed=self.options.seed,
+            seconds=self.update.seconds if self.update else rolling_out,
+            cut_short=self.failure,
+            interrupted=self.interrupted,
+            kind=Kind.TOOLS,
+            cautions=self.cautions,
+        )
+
     def to_dict(self) -> dict[str, Any]:
-        groups = [{"spread": group.spread, **asdict(group)} for group in self.groups]
+        saved = asdict(self)
+        del saved["rules"]
+        saved["groups"] = [{"spread": group.spread, **asdict(group)} for group in self.groups]
+        saved["findings"] = [
+            {key: getattr(finding, key) for key in _SAVED_OF_A_FINDING} for finding in self.findings
+        ]
         summary = {"verdict": self.verdict, "figures": asdict(self.figures)}
-        return {"format": FORMAT, "command": "grpo", **summary, **asdict(self), "groups": groups}
+        return {"format": FORMAT, "command": "grpo", **summary, **saved}
 
 
 def _mean(values: list[float] | list[bool]) -> float | None:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from rich.console import Console
 from rich.text import Text
 
+from rlvet.core import grpo
 from rlvet.core.details import holds_samples
 from rlvet.core.evidence import Evidence
 from rlvet.core.report import Finding, Report, RuleResult, Status
@@ -60,8 +61,7 @@ def print_cautions(console: Console, cautions: Iterable[str]) -> None:
 
 
 def print_finding(console: Console, finding: Finding, *, verbose: bool = False) -> None:
-    heading = f"{finding.severity}[{finding.rule}]:"
-    print_headed(console, heading, _COLOURS[finding.severity], finding.message)
+    print_headline(console, finding)
     if finding.severity is Severity.NOTE and not verbose:
         return
     evidence = finding.evidence
@@ -75,8 +75,21 @@ def print_finding(console: Console, finding: Finding, *, verbose: bool = False) 
     print_field(console, "fix", finding.fix)
     if finding.replay:
         print_field(console, "replay", [finding.replay])
-    elif finding.severity is not Severity.NOTE:
+    elif _should_have_a_file(finding):
         print_field(console, "replay", "The evidence could not be saved. Choose --evidence-dir.")
+
+
+def _should_have_a_file(finding: Finding) -> bool:
+    return finding.severity is not Severity.NOTE and finding.family != grpo.FAMILY
+
+
+def print_headline(console: Console, finding: Finding) -> None:
+    heading = f"{finding.severity}[{finding.rule}]:"
+    print_headed(console, heading, _COLOURS[finding.severity], finding.message)
+
+
+def print_verdict(console: Console, verdict: Status, summary: str) -> None:
+    print_headed(console, f"{verdict}:", _COLOURS[verdict], summary)
 
 
 def print_headed(console: Console, heading: str, style: str, prose: str) -> None:
@@ -159,10 +172,7 @@ def _print_summary(console: Console, report: Report, verbose: bool) -> None:
     severities = Counter(finding.severity for finding in report.findings)
     found = ", ".join(count(severities[severity], severity) for severity in Severity)
     effort = f"{count(report.steps, 'step')} and {report.seconds:.1f} s, seed {report.seed}"
-    verdict = report.verdict
-    print_headed(
-        console, f"{verdict}:", _COLOURS[verdict], f"{report.target}: {found} in {effort}."
-    )
+    print_verdict(console, report.verdict, f"{report.target}: {found} in {effort}.")
     tally = ", ".join(f"{number} {word}" for word, number in report.tally().items())
     hint = "" if verbose else " --verbose says what each one tried."
     console.print(Text(f"Rules: {tally}.{hint}", "dim"))

@@ -9,10 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.console import Console
+from support.reports import HOSTILE
 
 from rlvet.commands.grpo.advice import recommend
 from rlvet.commands.grpo.attempts import attempts_in
-from rlvet.commands.grpo.diagnosis import diagnose
+from rlvet.commands.grpo.diagnosis import diagnosed
 from rlvet.commands.grpo.manuals import MANUALS
 from rlvet.commands.rules import print_rules
 from rlvet.core.files import to_text
@@ -28,6 +29,7 @@ from rlvet.core.grpo import (
     Validity,
 )
 from rlvet.report.grpo import print_grpo
+from rlvet.report.html import render_grpo_page
 
 SETUP = TrainerSetup("cpu", 80 * 10**9, 10**8, 4096, ("go",), {}, RewardSource.METHOD)
 STEPPED = Update(gradient_norm=1.0, weights_moved=1.0, seconds=10.0)
@@ -41,7 +43,7 @@ def report_of(rewards, update=STEPPED, setup=SETUP, truncated=False, completion=
 
     groups = tuple(RolloutGroup(None, None, 96, 1.0, tuple(map(rollout, some))) for some in rewards)
     report = GrpoReport("env", GrpoOptions("model", generations=4), setup, groups, update)
-    return replace(report, findings=diagnose(report), recommendations=recommend(report))
+    return replace(diagnosed(report), recommendations=recommend(report))
 
 
 def advice(report):
@@ -73,6 +75,24 @@ def printed(report):
 def test_verdict(rewards, update, verdict, rules):
     report = report_of(rewards, update)
     assert (report.verdict, [finding.rule for finding in report.findings]) == (verdict, rules)
+    assert report.to_report().verdict == verdict
+    assert {result.rule for result in report.rules} == MANUALS.keys()
+
+
+@pytest.mark.parametrize(
+    ("rewards", "update", "rule", "status"),
+    [
+        ([SPREAD], STEPPED, "no-gradient", "passed"),
+        ([SPREAD], None, "no-gradient", "inconclusive"),
+        ([SPREAD], Update(None, 1.0, 1.0), "no-gradient", "skipped"),
+        ([FLAT], STEPPED, "little-spread", "skipped"),
+        ([SPREAD], STEPPED, "spread-from-luck", "passed"),
+        ([[0, 1, 2, 3]], STEPPED, "spread-from-luck", "skipped"),  # No two made the same calls.
+        ([], None, "no-tool-calls", "inconclusive"),
+    ],
+)
+def test_a_check_passes_only_if_it_could_have_failed(rewards, update, rule, status):
+    assert {one.rule: one.status for one in report_of(rewards, update).rules}[rule] == status
 
 
 @pytest.mark.parametrize(
@@ -153,6 +173,23 @@ def test_any_result_can_be_saved_and_printed_as_text(rewards, update):
     report = report_of(rewards, update, completion="\x1b[2J[bold]")
     assert len(json.loads(to_text(report.to_dict()))["groups"]) == len(rewards)
     assert ("\\x1b[2J[bold]" in printed(report)) == bool(rewards)
+    assert ("\\x1b[2J[bold]" in render_grpo_page(report)) == bool(rewards)
+
+
+def test_what_the_model_wrote_stays_text_on_the_page():
+    setup = replace(SETUP, tools=(HOSTILE,), left_out={HOSTILE: HOSTILE})
+    page = render_grpo_page(report_of([SPREAD], setup=setup, completion=HOSTILE))
+    assert "<script" not in page
+    assert page.count("&lt;script&gt;") == 4
+
+
+def test_the_json_keeps_its_keys():
+    saved = report_of([FLAT]).to_dict()
+    assert list(saved) == [
+        *("format", "command", "verdict", "figures", "target", "options", "setup", "groups"),
+        *("update", "findings", "recommendations", "interrupted", "failure", "cautions"),
+    ]
+    assert list(saved["findings"][0]) == ["rule", "severity", "message", "fix"]
 
 
 SCHEMA = {

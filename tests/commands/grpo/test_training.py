@@ -2,13 +2,14 @@
 
 import json
 import statistics
-from dataclasses import replace
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from support.paths import SPECIMENS
 
-from rlvet.commands.grpo.diagnosis import diagnose
+from rlvet.commands.grpo.diagnosis import diagnosed
+from rlvet.commands.grpo.manuals import MANUALS
 from rlvet.core.errors import UsageError
 from rlvet.core.files import FORMAT
 from rlvet.core.grpo import GrpoOptions, GrpoReport, Validity
@@ -50,7 +51,7 @@ def train(models, open_environment):
         training, groups = GrpoTraining(open_environment(name, options, **tools or {}), options), []
         update = training.step(groups.append)
         report = GrpoReport(name, options, training.setup, tuple(groups), update)
-        return replace(report, findings=diagnose(report))
+        return diagnosed(report)
 
     threads = torch.get_num_threads()
     torch.set_num_threads(1)  # With a model this small, more threads only wait for each other.
@@ -89,6 +90,46 @@ def test_the_command_calls_tools_and_moves_the_weights_and_writes_nothing(cli, m
     assert "left out: run_command" in finished.stderr
     assert "Recommended configuration" in finished.stderr
     assert sorted(path.name for path in Path().iterdir()) == ["rows.py", "shops.py"]
+
+
+def test_the_command_writes_a_page_and_junit(cli, models):
+    Path("r.json").write_text('{"format": 1, "command": "grpo"}')  # An earlier run's.
+    finished = cli(
+        *("grpo", "specimens.shops:Flat", "--model", models["able"], "--prompts", 1),
+        *("--generations", 4, "--json", "r.json", "--html", "r.html", "--junit", "r.xml"),
+    )
+    assert finished.returncode == 1, finished.stderr
+    saved = json.loads(Path("r.json").read_text())
+    error = saved["findings"][0]
+    assert error["rule"] == "no-gradient"
+
+    cases = {case.get("name"): case for case in ElementTree.parse("r.xml").iter("testcase")}
+    assert cases.keys() == MANUALS.keys()
+    assert [name for name in cases if cases[name].find("failure") is not None] == ["no-gradient"]
+    failure = cases["no-gradient"].find("failure")
+    assert failure.get("message") == error["message"]
+    assert "replay" not in failure.text
+
+    page = Path("r.html").read_text()
+    assert '"verdict">failed' in page
+    assert error["message"] in page
+    assert "100% of groups have none" in page
+    assert all(one["setting"] in page for one in saved["recommendations"])
+
+
+def test_a_run_that_a_hung_tool_stops_is_no_pass_in_any_file(cli, models):
+    Path("rows.jsonl").write_text('{"wait": 600}\n{"wait": 0}\n')
+    finished = cli(
+        *("grpo", "specimens.shops:Hangs", "--model", models["able"], "--dataset", "rows.jsonl"),
+        *("--prompts", 2, "--step-timeout", 3, "--html", "r.html", "--junit", "-"),
+    )
+    assert finished.returncode == 2, finished.stderr
+    problem = "Could not finish: a tool did not return within 3 s."
+    assert problem in ElementTree.fromstring(finished.stdout).find(".//error").text
+    page = Path("r.html").read_text()
+    assert '"verdict">inconclusive' in page
+    assert problem in page
+    assert "1 group of 2" in page
 
 
 def test_the_seed_decides_the_rollouts(train):

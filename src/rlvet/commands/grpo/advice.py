@@ -69,8 +69,7 @@ def _completion_length(report: GrpoReport, setup: TrainerSetup) -> Recommendatio
         reason += ", so what they need is unknown; double it and measure again."
     if room < wanted:
         reason += f" The model's context leaves only {room} after the prompt."
-    rollouts = [rollout for group in report.groups for rollout in group.rollouts]
-    if costs := [rollout.tokens_per_call for rollout in rollouts if rollout.tokens_per_call]:
+    if costs := [rollout.tokens_per_call for rollout in report.rollouts if rollout.tokens_per_call]:
         each = statistics.median(costs)
         holds = count(int(value / each), "call")
         reason += f" A call and its reply took about {each:.0f} tokens, so {value} hold {holds}."
@@ -81,16 +80,16 @@ def _model_size(setup: TrainerSetup) -> Recommendation:
     usable = _USABLE_MEMORY * setup.device_memory
     return Recommendation(
         "model size",
-        f"up to {_rounded(usable / _FULL_BYTES)} parameters, "
-        f"or {_rounded(usable / _LORA_BYTES)} with LoRA",
+        f"up to {_parameter_count(usable / _FULL_BYTES)} parameters, "
+        f"or {_parameter_count(usable / _LORA_BYTES)} with LoRA",
         False,
         f"{_USABLE_MEMORY:.0%} of the {size(setup.device_memory)} on this {setup.device} device, "
         f"at {_FULL_BYTES} bytes a parameter with AdamW, or {_LORA_BYTES} frozen in bfloat16. "
-        f"This model has {_rounded(setup.parameters)}.",
+        f"This model has {_parameter_count(setup.parameters)}.",
     )
 
 
-def _rounded(number: float) -> str:
+def _parameter_count(number: float) -> str:
     scale, unit = (1e9, "B") if number >= 1e9 else (1e6, "M") if number >= 1e6 else (1e3, "k")
     return f"{number / scale:.{1 if number < 10 * scale else 0}f}{unit}"
 

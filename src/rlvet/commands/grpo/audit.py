@@ -8,7 +8,7 @@ import psutil
 from rlvet.commands.dataset.objects import with_named_rows
 from rlvet.commands.deaths import explain_death
 from rlvet.commands.grpo.advice import recommend
-from rlvet.commands.grpo.diagnosis import diagnose
+from rlvet.commands.grpo.diagnosis import diagnosed
 from rlvet.commands.grpo.inputs import check_inputs
 from rlvet.commands.grpo.task import Loaded, RolledOut, TakeOneStep
 from rlvet.core.episode import FaultKind
@@ -67,7 +67,7 @@ def grpo(
         if not report.groups:
             raise UsageError(failure) from None
         report = replace(report, failure=failure)
-    return replace(report, findings=diagnose(report), recommendations=recommend(report))
+    return replace(diagnosed(report), recommendations=recommend(report))
 
 
 def _progress(report: GrpoReport) -> tuple[str, float, int]:

@@ -7,9 +7,11 @@ from operator import attrgetter
 from typing import Any
 
 from rlvet.core.details import EXPLOIT, ROLES, HackDetails, PolicySamples
+from rlvet.core.grpo import GrpoReport
 from rlvet.core.illustrations import Curve, is_number
 from rlvet.core.report import Finding, Group, PolicyTried, Report
 from rlvet.core.wording import count, figure
+from rlvet.report.grpo_words import group_name
 from rlvet.report.html.geometry import Axis, Dot, Plot, Sample, Strips, line_plot, mean, thinned
 
 _MOST_POLICIES, _MOST_ROWS, _COLOURS = 600, 16, 6
@@ -113,16 +115,29 @@ def baseline_returns(report: Report) -> Strips | None:
 
 def group_rewards(report: Report) -> Strips | None:
     rows = [
-        Sample(
+        _group_row(
             f"seed {group.seed}" if group.row is None else f"row {group.row}, seed {group.seed}",
             group.rewards,
-            "plain" if is_flat(group) else "colour-0",
-            "no spread" if is_flat(group) else _mean_of(group.rewards, "rollout"),
-            mean(group.rewards),
+            is_flat(group),
         )
         for group in report.groups[:_MOST_ROWS]
     ]
     return Strips.of("reward", rows) if rows else None
+
+
+def rollout_rewards(report: GrpoReport) -> Strips | None:
+    rows = [
+        _group_row(group_name(number, group), group.rewards, group.spread == 0)
+        for number, group in enumerate(report.groups[:_MOST_ROWS], 1)
+        if group.rewards
+    ]
+    return Strips.of("reward", rows) if rows else None
+
+
+def _group_row(name: str, rewards: Sequence[float], flat: bool) -> Sample:
+    if flat:
+        return Sample(name, rewards, "plain", "no spread", mean(rewards))
+    return Sample(name, rewards, "colour-0", _mean_of(rewards, "rollout"), mean(rewards))
 
 
 def is_flat(group: Group) -> bool:

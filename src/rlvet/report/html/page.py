@@ -10,8 +10,10 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from rlvet.core.grpo import GrpoReport
 from rlvet.core.report import Report
 from rlvet.core.wording import count, figure
+from rlvet.report import grpo_words
 from rlvet.report.html import charts, words
 from rlvet.report.text import visible
 
@@ -20,9 +22,18 @@ _LONGEST_TEXT = 5000
 
 def render_page(reports: Sequence[Report]) -> str:
     """Return a whole document. Several reports get a table of verdicts at the top."""
+    return _document(reports, grpo=None)
+
+
+def render_grpo_page(report: GrpoReport) -> str:
+    """Return the usual page, with the step's measurements and the recommendation added."""
+    return _document([report.to_report()], grpo=report)
+
+
+def _document(reports: Sequence[Report], grpo: GrpoReport | None) -> str:
     digest = base64.b64encode(hashlib.sha256(_style().encode()).digest()).decode()
     template = _environment().get_template("page.html")
-    return template.render(reports=reports, style=_style(), style_digest=digest)
+    return template.render(reports=reports, grpo=grpo, style=_style(), style_digest=digest)
 
 
 def render_fragment(report: Report) -> str:
@@ -51,6 +62,6 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(charts=charts, words=words, count=count)
+    environment.globals.update(charts=charts, words=words, grpo_words=grpo_words, count=count)
     environment.filters.update(figure=figure, thousands="{:,}".format)
     return environment

@@ -4,11 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from rlvet.core.details import HackDetails
+from rlvet.core.grpo import GrpoReport
 from rlvet.core.illustrations import Trace
 from rlvet.core.kinds import Kind
 from rlvet.core.report import Finding, Report, RuleResult, Status
 from rlvet.core.violation import Severity
 from rlvet.core.wording import count, figure, listing, show
+from rlvet.report import grpo_words
 from rlvet.report.terminal import where as where  # For the templates.
 
 _ACTIONS_SHOWN = 12
@@ -34,6 +36,13 @@ def meaning(report: Report) -> str:
     if undecided := report.tally().get(Status.INCONCLUSIVE):
         return f"{opening} {count(undecided, 'rule')} could not conclude, so this is no pass."
     return f"{opening} {'It was interrupted' if report.interrupted else 'No rule could run'}."
+
+
+def grpo_meaning(report: GrpoReport) -> str:
+    opening = f"Found {grpo_words.summary(report)}."
+    if report.verdict is Status.PASSED:
+        return f"{opening} A pass says that there is a signal, and not that the reward is right."
+    return opening
 
 
 def statuses(report: Report, results: Iterable[RuleResult]) -> list[str]:
