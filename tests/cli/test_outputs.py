@@ -137,10 +137,10 @@ def test_one_target_is_saved_as_a_plain_report():
 @pytest.mark.parametrize(
     ("document", "message"),
     [
-        ({"targets": []}, '"targets" is empty'),
-        ({"targets": [3]}, "expected an object"),
-        ({"targets": [{"name": "a", "report": None, "problem": None}]}, '"problem" has the wrong'),
-        ({"targets": [{"name": "a", "report": {"format": 1}}]}, '"target" is missing'),
+        ({"targets": []}, "length >= 1.*targets"),
+        ({"targets": [3]}, "Expected `object`"),
+        ({"targets": [{"name": "a", "report": None, "problem": None}]}, "has neither"),
+        ({"targets": [{"name": "a", "report": {"format": 1}}]}, "missing required field `target`"),
         ({"rule": "hang"}, "evidence, not a report"),
     ],
 )

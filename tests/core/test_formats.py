@@ -13,6 +13,8 @@ from rlvet.core.files import to_text
 from rlvet.core.reproducer import Script
 
 SINGLE_SAMPLES = sorted([*SAMPLES.glob("report-*.json"), *SAMPLES.glob("evidence-*.json")])
+# The one with a dataset needs a project of its own, which the tests of datasets give it.
+REPLAYABLE = set(SAMPLES.glob("evidence-*")) - set(SAMPLES.glob("*-dataset.json"))
 plain = st.recursive(
     st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
@@ -47,7 +49,7 @@ def test_a_saved_sample_opens_with_nothing_lost(path):
     assert contains(json.loads(to_text(kind.load(path).to_dict())), json.loads(path.read_text()))
 
 
-@pytest.mark.parametrize("path", sorted(SAMPLES.glob("evidence-*")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(REPLAYABLE), ids=lambda path: path.stem)
 def test_saved_evidence_still_replays(cli, path):
     assert cli("replay", path).returncode == 1
 
@@ -61,7 +63,7 @@ def test_a_file_saved_on_windows_reads_the_same(encoding):
 
 @given(evidence)
 def test_evidence_reads_back_as_written(original):
-    assert rlvet.Evidence.from_dict(json.loads(to_text(original.to_dict()))) == original
+    assert rlvet.Evidence.from_document(Path(), json.loads(to_text(original.to_dict()))) == original
 
 
 @given(evidence, evidence)
@@ -74,13 +76,21 @@ def test_evidence_is_named_by_its_content_and_stays_in_its_folder(first, second)
 @pytest.mark.parametrize(
     ("path", "value", "complaint"),
     [
-        (("baselines", 0, "mean"), float("nan"), '"mean" is not a finite number'),
-        (("baselines", 0, "returns"), [1, "2"], '"returns" is not a list of finite numbers'),
-        (("search", "policies", 0, "mean_goal"), 10**400, '"mean_goal" is not a finite number'),
+        (("baselines", 0, "mean"), float("nan"), r"at `\$.baselines\[0\].mean`"),
+        (("baselines", 0, "returns"), [1, "2"], r"Expected `float`, got `str`.*returns\[1\]"),
+        (("search", "policies", 0, "mean_goal"), 10**400, "out of range.*mean_goal"),
         (("curves", 0, "steps"), [1], "differ in length"),
-        (("findings", 0, "traces", 0, "rows", 0), [], "expected an object"),
-        (("findings", 0, "traces", 0, "animation"), 'R0lGOD" onerror="', "not a GIF"),
-        (("findings", 0, "traces", 0, "animation"), "R0lGOD" * 10**6, "characters long"),
+        (("findings", 0, "traces", 0, "rows", 0), [], "Expected `object`, got `array`"),
+        (
+            ("findings", 0, "traces", 0, "animation"),
+            'R0lGOD" onerror="',
+            "matching regex.*animation",
+        ),
+        (
+            ("findings", 0, "traces", 0, "animation"),
+            "R0lGOD" * 10**6,
+            "length <= 2000000.*animation",
+        ),
     ],
     ids=lambda value: str(value)[:20],
 )

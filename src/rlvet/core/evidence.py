@@ -4,22 +4,27 @@ import hashlib
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
+
+from msgspec import Meta
 
 from rlvet.core.errors import UsageError
-from rlvet.core.files import FORMAT, read_document, texts, to_text, typed
-from rlvet.core.illustrations import numbers
+from rlvet.core.files import FORMAT, Finite, converted, read_document, to_text
 from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity
 
-_NEED = re.compile(r"--(target|goal|policy|invariant|reward|action-class|(reset-)?kwarg .+)")
-_HOW_FORMAT_1_WAS_PLAYED = {"always_seeds": True, "most_rows": 10_000}
+ReplayOption = Annotated[
+    str, Meta(pattern=r"\A--(target|goal|policy|invariant|reward|action-class|(reset-)?kwarg .+)\Z")
+]
+# Format 1 lacks these fields. The values are how its evidence was played.
+_FROM_FORMAT_1 = {"format": 2, "always_seeds": True, "most_rows": 10_000}
 
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
     """How to build the environment, what to play on it, and what was seen."""
 
+    format: int = field(default=FORMAT, kw_only=True, repr=False)
     rule: str
     target: str
     message: str
@@ -33,7 +38,7 @@ class Evidence:
     directory: str = "."
     kwargs: dict[str, str] = field(default_factory=dict)  # Values are Python literals.
     reset_kwargs: dict[str, str] = field(default_factory=dict)
-    needs: tuple[str, ...] = ()  # Options that could not be saved, such as "--kwarg api_key".
+    needs: tuple[ReplayOption, ...] = ()  # What could not be saved, such as "--kwarg api_key".
     invariants: tuple[str, ...] = ()
     goal: str | None = None
     policy: str | None = None
@@ -48,13 +53,20 @@ class Evidence:
     action_class: str | None = None
     always_seeds: bool = False
     most_rows: int | None = None
-    reward_weights: tuple[float, ...] = ()
+    reward_weights: tuple[Finite, ...] = ()
     repeatable: bool = True
     step_timeout: float = 10.0
     memory: int | None = None
     frames: tuple[str, ...] = ()
     trace: tuple[str, ...] = ()
     output: str = ""
+
+    def __post_init__(self) -> None:
+        if any(script.seed is not None and script.seed < 0 for script in self.episodes):
+            raise ValueError("An episode's seed is negative")
+        if self.format == 1:
+            for name, value in _FROM_FORMAT_1.items():
+                object.__setattr__(self, name, value)
 
     @property
     def reproducer(self) -> Reproducer:
@@ -75,50 +87,7 @@ class Evidence:
         fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
         fields["episodes"] = [{"seed": s.seed, "actions": list(s.actions)} for s in self.episodes]
         lists = {name: list(value) for name, value in fields.items() if isinstance(value, tuple)}
-        return {"format": FORMAT, **fields, **lists}
-
-    @classmethod
-    def from_dict(cls, saved: Any) -> Self:
-        """Raises ValueError naming the field that is wrong."""
-        if typed(saved, "format", int, 1) == 1:
-            saved = saved | _HOW_FORMAT_1_WAS_PLAYED
-        return cls(
-            rule=typed(saved, "rule", str),
-            target=typed(saved, "target", str),
-            message=typed(saved, "message", str),
-            severity=Severity(typed(saved, "severity", str, "error")),
-            episodes=tuple(map(_script, typed(saved, "episodes", list))),
-            details=typed(saved, "details", dict, {}),
-            step=typed(saved, "step", int | None, None),
-            shrunk_from=typed(saved, "shrunk_from", int | None, None),
-            recurred=typed(saved, "recurred", bool | None, None),
-            importable=typed(saved, "importable", bool, True),
-            directory=typed(saved, "directory", str, "."),
-            kwargs=_literals(saved, "kwargs"),
-            reset_kwargs=_literals(saved, "reset_kwargs"),
-            invariants=texts(saved, "invariants"),
-            goal=typed(saved, "goal", str | None, None),
-            policy=typed(saved, "policy", str | None, None),
-            needs=_needs(saved),
-            gamma=typed(saved, "gamma", int | float | None, None),
-            reward=typed(saved, "reward", str | None, None),
-            reward_range=tuple(typed(saved, "reward_range", list, ())),
-            dataset=typed(saved, "dataset", str | None, None),
-            rows=tuple(typed(saved, "rows", list, ())),
-            skip_tools=texts(saved, "skip_tools"),
-            allow_tools=texts(saved, "allow_tools"),
-            max_completion_length=typed(saved, "max_completion_length", int | None, None),
-            action_class=typed(saved, "action_class", str | None, None),
-            always_seeds=typed(saved, "always_seeds", bool, False),
-            most_rows=typed(saved, "most_rows", int | None, None),
-            reward_weights=numbers(saved, "reward_weights"),
-            repeatable=typed(saved, "repeatable", bool, True),
-            step_timeout=typed(saved, "step_timeout", int | float, 10.0),
-            memory=typed(saved, "memory", int | None, None),
-            frames=texts(saved, "frames"),
-            trace=texts(saved, "trace"),
-            output=typed(saved, "output", str, ""),
-        )
+        return fields | lists
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -130,26 +99,4 @@ class Evidence:
             raise UsageError(
                 f'{path} is a whole report. Give the file named by a finding\'s "evidence_file".'
             )
-        try:
-            return cls.from_dict(saved)
-        except ValueError as error:
-            raise UsageError(f"{path} is not usable evidence: {error}.") from None
-
-
-def _script(saved: Any) -> Script:
-    seed = typed(saved, "seed", int | None)
-    if seed is not None and seed < 0:
-        raise ValueError(f'"seed" is negative ({seed})')
-    return Script(seed, tuple(typed(saved, "actions", list)))
-
-
-def _needs(saved: Any) -> tuple[str, ...]:
-    needs = texts(saved, "needs")
-    if not all(map(_NEED.fullmatch, needs)):
-        raise ValueError('"needs" holds something that is no option of `rlvet replay`')
-    return needs
-
-
-def _literals(saved: Any, key: str) -> dict[str, str]:
-    values = typed(saved, key, dict, {})
-    return {name: typed(values, name, str) for name in values}
+        return converted(saved, cls, f"{path} is not usable evidence")

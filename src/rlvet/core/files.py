@@ -2,14 +2,20 @@
 
 import json
 import os
+import sys
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, TypeVar
+
+import msgspec
 
 from rlvet.core.errors import UsageError
 
 FORMAT = 2
 LARGEST_FILE = 64 * 2**20
+# Python's JSON reader also gives NaN and the infinities, which a page cannot draw.
+Finite = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+Saved = TypeVar("Saved")
 
 
 def read_document(path: Path) -> dict[str, Any]:
@@ -36,6 +42,14 @@ def read_document(path: Path) -> dict[str, Any]:
     return document
 
 
+def converted(document: Any, kind: type[Saved], complaint: str) -> Saved:
+    """Build a dataclass from its JSON form, or raise UsageError naming the field that is wrong."""
+    try:
+        return msgspec.convert(document, kind)
+    except ValueError as error:
+        raise UsageError(f"{complaint}: {error}.") from None
+
+
 def typed(document: Any, key: str, kind: Any, default: Any = ...) -> Any:
     """Return a field of a JSON object, or raise ValueError saying what is wrong with it."""
     if not isinstance(document, dict):
@@ -47,11 +61,6 @@ def typed(document: Any, key: str, kind: Any, default: Any = ...) -> Any:
     if not isinstance(document[key], kind):
         raise ValueError(f'"{key}" has the wrong type ({type(document[key]).__name__})')
     return document[key]
-
-
-def texts(document: Any, key: str) -> tuple[str, ...]:
-    """Return an optional list of strings."""
-    return tuple(map(str, typed(document, key, list, ())))
 
 
 def to_text(document: dict[str, Any]) -> str:

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any
+
+from msgspec import Meta
 
 from rlvet.core.errors import UsageError
-from rlvet.core.files import FORMAT, read_document, typed
+from rlvet.core.files import FORMAT, converted, read_document
 from rlvet.core.report import Report, Status
 
 IGNORED = "Ignored in pyproject.toml: "  # Begins the reason for skipping such a rule.
@@ -38,15 +40,14 @@ class Outcome:
             "report": self.report and self.report.to_dict(),
         }
 
-    @classmethod
-    def from_dict(cls, saved: Any) -> Self:
-        report = typed(saved, "report", dict | None)
-        return cls(
-            name=typed(saved, "name", str),
-            report=None if report is None else Report.from_dict(report),
-            problem=typed(saved, "problem", str if report is None else str | None),
-            own_failure=typed(saved, "own_failure", bool, False),
-        )
+
+@dataclass(frozen=True, slots=True)
+class _SeveralTargets:
+    targets: Annotated[list[Outcome], Meta(min_length=1)]
+
+    def __post_init__(self) -> None:
+        if any(one.report is None and one.problem is None for one in self.targets):
+            raise ValueError('A target has neither a "report" nor a "problem"')
 
 
 def verdict_of(outcomes: Sequence[Outcome]) -> Status:
@@ -72,12 +73,8 @@ def load_outcomes(path: Path) -> list[Outcome]:
         raise UsageError(f"{path} is one finding's evidence, not a report. `rlvet replay` runs it.")
     if "agents" in saved or saved.get("command") == "grpo":
         raise UsageError(f"{path} is from bench or grpo. Give a report from check or probe.")
-    try:
-        if "targets" not in saved:
-            report = Report.from_dict(saved)
-            return [Outcome(report.target, report)]
-        if not typed(saved, "targets", list):
-            raise ValueError('"targets" is empty')
-        return [Outcome.from_dict(one) for one in saved["targets"]]
-    except ValueError as error:
-        raise UsageError(f"{path} is not a usable report: {error}.") from None
+    complaint = f"{path} is not a usable report"
+    if "targets" in saved:
+        return converted(saved, _SeveralTargets, complaint).targets
+    report = converted(saved, Report, complaint)
+    return [Outcome(report.target, report)]

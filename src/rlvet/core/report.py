@@ -6,12 +6,13 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, fields
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
-from rlvet.core.errors import UsageError
+from msgspec import Meta
+
 from rlvet.core.evidence import Evidence
-from rlvet.core.files import FORMAT, read_document, texts, to_text, typed, write_atomically
-from rlvet.core.illustrations import Curve, Trace, number, numbers
+from rlvet.core.files import FORMAT, Finite, converted, read_document, to_text, write_atomically
+from rlvet.core.illustrations import Curve, Trace
 from rlvet.core.kinds import Kind
 from rlvet.core.reproducer import Script
 from rlvet.core.violation import Severity
@@ -47,18 +48,6 @@ class Finding:
         traces = [asdict(trace) for trace in self.traces]
         return {**values, "evidence": self.evidence.to_dict(), "traces": traces}
 
-    @classmethod
-    def from_dict(cls, saved: Any) -> Self:
-        words = {key: typed(saved, key, str) for key in ("rule", "family", "message", "why", "fix")}
-        return cls(
-            **words,
-            severity=Severity(typed(saved, "severity", str)),
-            evidence=Evidence.from_dict(typed(saved, "evidence", dict)),
-            evidence_file=typed(saved, "evidence_file", str | None, None),
-            replay=typed(saved, "replay", str | None, None),
-            traces=tuple(map(Trace.from_dict, typed(saved, "traces", list, ()))),
-        )
-
 
 @dataclass(frozen=True, slots=True)
 class RuleResult:
@@ -69,39 +58,24 @@ class RuleResult:
     status: Status
     reason: str
 
-    @classmethod
-    def from_dict(cls, saved: Any) -> Self:
-        words = {key: typed(saved, key, str) for key in ("rule", "family", "reason")}
-        return cls(**words, status=Status(typed(saved, "status", str)))
-
 
 @dataclass(frozen=True, slots=True)
 class Baseline:
     """A policy's mean return on fresh seeds, with a 95% interval: a number to beat."""
 
     name: str
-    mean: float
-    low: float
-    high: float
+    mean: Finite
+    low: Finite
+    high: Finite
     episodes: int
     training_steps: int
     horizon: int  # Episodes were stopped here if they had not ended.
-    gamma: float | None  # None for plain totals.
-    returns: tuple[float, ...] = field(default=(), repr=False)  # Of its first episodes.
+    gamma: Finite | None  # None for plain totals.
+    returns: tuple[Finite, ...] = field(default=(), repr=False)  # Of its first episodes.
     example: Script | None = field(default=None, repr=False, compare=False)  # Never saved.
 
     def to_dict(self) -> dict[str, Any]:
         return {one.name: getattr(self, one.name) for one in fields(self) if one.name != "example"}
-
-    @classmethod
-    def from_dict(cls, saved: Any) -> Self:
-        return cls(
-            name=typed(saved, "name", str),
-            **{key: number(saved, key) for key in ("mean", "low", "high")},
-            **{key: typed(saved, key, int) for key in ("episodes", "training_steps", "horizon")},
-            gamma=number(saved, "gamma", optional=True),
-            returns=numbers(saved, "returns"),
-        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,18 +85,8 @@ class PolicyTried:
     description: str
     method: str
     episodes: int
-    mean_return: float
-    mean_goal: float | None
-
-    @classmethod
-    def from_dict(cls, saved: Any) -> Self:
-        return cls(
-            description=typed(saved, "description", str),
-            method=typed(saved, "method", str),
-            episodes=typed(saved, "episodes", int),
-            mean_return=number(saved, "mean_return"),
-            mean_goal=number(saved, "mean_goal", optional=True),
-        )
+    mean_return: Finite
+    mean_goal: Finite | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,18 +96,13 @@ class Search:
     effort: str
     policies: tuple[PolicyTried, ...]
 
-    @classmethod
-    def from_dict(cls, saved: Any) -> Self:
-        policies = map(PolicyTried.from_dict, typed(saved, "policies", list))
-        return cls(typed(saved, "effort", str), tuple(policies))
-
 
 @dataclass(frozen=True, slots=True)
 class Group:
     """The scores of several rollouts of one prompt, which GRPO compares with one another."""
 
     seed: int
-    rewards: tuple[float, ...]
+    rewards: Annotated[tuple[Finite, ...], Meta(min_length=2)]
     row: int | None = None  # Of the dataset, from 1.
 
     @property
@@ -153,13 +112,6 @@ class Group:
     @property
     def deviation(self) -> float:
         return statistics.stdev(self.rewards)
-
-    @classmethod
-    def from_dict(cls, saved: Any) -> Self:
-        rewards = numbers(saved, "rewards")
-        if len(rewards) < 2:
-            raise ValueError('"rewards" is not a list of two or more numbers')
-        return cls(typed(saved, "seed", int), rewards, typed(saved, "row", int | None, None))
 
 
 @dataclass(frozen=True, slots=True)
@@ -171,7 +123,7 @@ class Report:
     rules: tuple[RuleResult, ...]
     steps: int
     seed: int
-    seconds: float
+    seconds: Finite
     cut_short: str | None = None  # Why less was done than asked, and how to repeat this run.
     interrupted: bool = False
     output: str = ""  # The end of what the environment printed.
@@ -182,8 +134,8 @@ class Report:
     curves: tuple[Curve, ...] = ()  # Each reference agent's returns as it trained.
     example: Trace | None = None  # An episode to watch, where there is no exploit to show.
     not_illustrated: str | None = None  # Why traces or animations are missing.
-
     cautions: tuple[str, ...] = ()  # About the protection of the user's files.
+
     # Set by rlvet.report.notebook, since how a report looks is a higher layer's business.
     _as_html: ClassVar[Callable[["Report"], str | None]] = staticmethod(lambda report: None)
 
@@ -252,31 +204,4 @@ class Report:
     @classmethod
     def load(cls, path: str | Path) -> Self:
         """Read a report that this or any earlier version saved."""
-        saved = read_document(Path(path))
-        try:
-            return cls.from_dict(saved)
-        except ValueError as error:
-            raise UsageError(f"{path} is not a usable report: {error}.") from None
-
-    @classmethod
-    def from_dict(cls, saved: Any) -> Self:
-        """Raises ValueError naming the field that is wrong."""
-        return cls(
-            target=typed(saved, "target", str),
-            findings=tuple(map(Finding.from_dict, typed(saved, "findings", list))),
-            rules=tuple(map(RuleResult.from_dict, typed(saved, "rules", list))),
-            steps=typed(saved, "steps", int),
-            seed=typed(saved, "seed", int),
-            seconds=number(saved, "seconds"),
-            cut_short=typed(saved, "cut_short", str | None, None),
-            interrupted=typed(saved, "interrupted", bool, False),
-            output=typed(saved, "output", str, ""),
-            baselines=tuple(map(Baseline.from_dict, typed(saved, "baselines", list, ()))),
-            search=Search.from_dict(saved["search"]) if saved.get("search") else None,
-            groups=tuple(map(Group.from_dict, typed(saved, "groups", list, ()))),
-            kind=Kind(saved["kind"]) if saved.get("kind") else None,
-            curves=tuple(map(Curve.from_dict, typed(saved, "curves", list, ()))),
-            example=Trace.from_dict(saved["example"]) if saved.get("example") else None,
-            not_illustrated=typed(saved, "not_illustrated", str | None, None),
-            cautions=texts(saved, "cautions"),
-        )
+        return converted(read_document(Path(path)), cls, f"{path} is not a usable report")

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import pytest
 
 from rlvet.commands import api, parsing
@@ -83,7 +84,7 @@ class SharedAudit:
             file.seek(0)
             if text := file.read():
                 saved, first_test = json.loads(text)
-                return Outcome.from_dict(saved), first_test
+                return msgspec.convert(saved, Outcome), first_test
             outcome, first_test = self._run(request)
             file.write(json.dumps([outcome.to_dict(), first_test]))
             return outcome, first_test

@@ -90,7 +90,7 @@ def test_render_prints_text_frames(cli, monkeypatch):
         (lambda saved: json.dumps(saved | {"format": 99}), "Upgrade rlvet"),
         (
             lambda saved: json.dumps(saved | {"episodes": [{"seed": "x"}]}),
-            '"seed" has the wrong type',
+            "got `str` - at `$.episodes[0].seed`",
         ),
         (lambda saved: json.dumps(saved | {"rule": "exceptoin"}), "Did you mean exception?"),
         (lambda saved: json.dumps(saved | {"importable": False}), "--target"),
