@@ -1,12 +1,11 @@
 """Plays evidence for a person to see: as lines of text, in a window, or as a GIF."""
 
-import io
 import os
 import sys
 from dataclasses import dataclass
 from typing import Any
 
-from rlvet.commands.gif import picture
+from rlvet.commands.gif import LoopingGif
 from rlvet.core.errors import UsageError, blame
 from rlvet.core.events import Event
 from rlvet.core.reproducer import Script
@@ -46,7 +45,7 @@ class FindInvalidAction:
 
 
 @dataclass(frozen=True)
-class Show:
+class ShowEpisodes:
     scripts: tuple[Script, ...]
     labels: tuple[str, ...]  # One for each script, or none.
     profile: EnvProfile
@@ -61,22 +60,20 @@ class Show:
             emit(LinePrinted(f"({count(hidden, 'earlier episode')} played first)"))
         for script in self.scripts[:hidden]:
             context.play(script)
-        recording = _ReplayGif(
-            emit if self.gif else None,
-            sum(len(script.actions) + 1 for script in self.scripts[hidden:]),
-        )
+        span = sum(len(script.actions) + 1 for script in self.scripts[hidden:])
+        recording = LoopingGif(span, _MOST_FRAMES, _WIDEST)
         for place, script in enumerate(self.scripts[hidden:], hidden):
             for label in self.labels[place : place + 1]:
                 emit(LinePrinted(f"\n{label}" if place else label))
             self._play(context, script, mode, recording, emit)
-        recording.save(context.adapter.metadata.get("render_fps"))
+        self._send(context, recording, emit)
 
     def _play(
         self,
         context: RuleContext,
         script: Script,
         mode: str | None,
-        recording: "_ReplayGif",
+        recording: LoopingGif,
         emit: Emit,
     ) -> None:
         last = len(script.actions)
@@ -92,13 +89,18 @@ class Show:
             if isinstance(frame, str):
                 emit(LinePrinted(frame))
             elif frame is not None:
-                recording.add(frame)
+                recording.offer(lambda: frame)
+                recording.finish(lambda: frame)
                 if step == last - 1:  # The last step may be the one that kills the process.
-                    recording.save(context.adapter.metadata.get("render_fps"))
+                    self._send(context, recording, emit)
 
         episode = context.play(script, between=look)
         if episode.fault:
             emit(LinePrinted(step_line(episode, episode.fault.step)))
+
+    def _send(self, context: RuleContext, recording: LoopingGif, emit: Emit) -> None:
+        if self.gif:
+            emit(GifMade(recording.as_rendered(context.adapter.metadata.get("render_fps"))))
 
     def _choose_mode(self, context: RuleContext) -> str | None:
         if not self.render and not self.gif:
@@ -107,7 +109,10 @@ class Show:
         has_screen = sys.platform == "darwin" or any(
             os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
         )
-        wanted = ["rgb_array"] if self.gif else ["human"] * has_screen + ["ansi", "ascii"]
+        if self.gif:
+            wanted = ["rgb_array"]
+        else:
+            wanted = ["human", "ansi", "ascii"] if has_screen else ["ansi", "ascii"]
         mode = next((mode for mode in wanted if mode in modes), None)
         if mode is None:
             need = (
@@ -131,39 +136,3 @@ def frame_of(context: RuleContext) -> Any:
         raise UsageError(str(reason)) from None
     except Exception as error:
         raise blame("render()", error) from None
-
-
-class _ReplayGif:
-    """Keeps a bounded number of small frames, always with the last."""
-
-    def __init__(self, emit: Emit | None, expected: int) -> None:
-        self._emit, self._every = emit, -(-expected // _MOST_FRAMES)
-        self._frames: list[Any] = []
-        self._seen = 0
-
-    def add(self, frame: Any) -> None:
-        image = picture(frame, _WIDEST)
-        if self._frames and (self._seen - 1) % self._every:
-            self._frames.pop()
-        self._frames.append(image)
-        self._seen += 1
-
-    def save(self, fps: Any) -> None:
-        if self._emit is None:
-            return
-        if not self._frames:
-            raise UsageError("There is no frame for the GIF: nothing was rendered.")
-        pause = 1000 / fps if isinstance(fps, int | float) and fps > 0 else 100
-        # Shrunk episodes are short, so slow them down enough to be seen.
-        pause = max(pause, 20, min(400, 3000 / len(self._frames)))
-        content, durations = io.BytesIO(), [pause] * (len(self._frames) - 1) + [1500]
-        first, *rest = self._frames
-        first.save(
-            content,
-            "GIF",
-            save_all=True,
-            append_images=rest,
-            duration=durations if rest else 1500,
-            loop=0,
-        )
-        self._emit(GifMade(content.getvalue()))

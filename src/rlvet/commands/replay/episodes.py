@@ -9,7 +9,7 @@ from rlvet.commands.dataset.objects import with_named_rows
 from rlvet.commands.inspection import inspect_environment
 from rlvet.commands.replay.rerun import Rerun, blaming_file
 from rlvet.commands.replay_task import retry
-from rlvet.commands.showing import FindInvalidAction, GifMade, LinePrinted, Show
+from rlvet.commands.showing import FindInvalidAction, GifMade, LinePrinted, ShowEpisodes
 from rlvet.core.details import HackDetails, PlayDetails
 from rlvet.core.events import Event
 from rlvet.core.evidence import Evidence
@@ -45,7 +45,9 @@ def rerun_episodes(
         profile, _ = inspect_environment(worker, target, limits)
         profile.goal, profile.repeatable = target.goal, evidence.repeatable
         hack = HackDetails.read(evidence.details)
-        show = Show(evidence.episodes, hack.labels if hack else (), profile, render, bool(gif))
+        show = ShowEpisodes(
+            evidence.episodes, hack.labels if hack else (), profile, render, bool(gif)
+        )
 
         def relay(event: Event) -> None:
             if isinstance(event, LinePrinted):
