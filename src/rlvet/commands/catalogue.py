@@ -13,14 +13,14 @@ from rlvet.rules import registry as rules
 
 
 @dataclass(frozen=True)
-class Family:
+class CheckFamily:
     name: str
     question: str  # What its checks ask, taken together.
     manuals: tuple[Manual, ...]
 
 
 @cache
-def families() -> tuple[Family, ...]:
+def families() -> tuple[CheckFamily, ...]:
     """In the order of the reference page."""
     of_rules = [
         _family(
@@ -41,8 +41,8 @@ def all_manuals() -> dict[str, Manual]:
     return {manual.name: manual for family in families() for manual in family.manuals}
 
 
-def _family(package: str, members: Iterable[Manual]) -> Family:
+def _family(package: str, members: Iterable[Manual]) -> CheckFamily:
     """The question is the first line of the package's docstring."""
     manuals = tuple(members)
     question = (import_module(package).__doc__ or "").partition("\n")[0]
-    return Family(manuals[0].family, question, manuals)
+    return CheckFamily(manuals[0].family, question, manuals)

@@ -108,7 +108,7 @@ class TrainerSetup:
 
 
 @dataclass(frozen=True, slots=True)
-class Update:
+class OptimiserStep:
     """The one optimiser step, taken on all the groups."""
 
     gradient_norm: float | None  # Before clipping. None if it was NaN or infinite.
@@ -117,7 +117,7 @@ class Update:
 
 
 @dataclass(frozen=True, slots=True)
-class Figures:
+class RolloutTotals:
     """Totals over the groups. A share of nothing is None."""
 
     rollouts: int
@@ -130,7 +130,7 @@ class Figures:
     no_spread_share: float | None
 
     @classmethod
-    def of(cls, groups: tuple[RolloutGroup, ...]) -> "Figures":
+    def of(cls, groups: tuple[RolloutGroup, ...]) -> "RolloutTotals":
         rollouts = [rollout for group in groups for rollout in group.rollouts]
         outcomes = [[attempt.validity for attempt in one.attempts] for one in rollouts]
         every = [validity for some in outcomes for validity in some]
@@ -163,7 +163,7 @@ class GrpoReport:
     options: GrpoOptions
     setup: TrainerSetup | None = None
     groups: tuple[RolloutGroup, ...] = ()
-    update: Update | None = None
+    update: OptimiserStep | None = None
     findings: tuple[Finding, ...] = ()
     recommendations: tuple[Recommendation, ...] = ()
     interrupted: bool = False
@@ -176,8 +176,8 @@ class GrpoReport:
         return [rollout for group in self.groups for rollout in group.rollouts]
 
     @property
-    def figures(self) -> Figures:
-        return Figures.of(self.groups)
+    def figures(self) -> RolloutTotals:
+        return RolloutTotals.of(self.groups)
 
     @property
     def verdict(self) -> Status:

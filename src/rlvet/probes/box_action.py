@@ -24,8 +24,8 @@ from rlvet.probes.judging import LEAST_STEPS, held_for, number
 from rlvet.probes.probe import (
     Probe,
     ProbeRuns,
+    ProbeVerdict,
     Readings,
-    Verdict,
     failed,
     passed,
     suspect,
@@ -60,7 +60,7 @@ def _miss(readings: Readings, suffix: str = "") -> float:
     return max(abs(readings[state + suffix] - best) for state, best in BEST.items())
 
 
-def judge(case: ProbeRuns) -> Verdict:
+def judge(case: ProbeRuns) -> ProbeVerdict:
     recent = [run.readings for run in case.runs[-3:]]
     last = recent[-1]
     chosen = f"{number(last['left'])} and {number(last['right'])} after {case.steps:,} steps"
@@ -71,7 +71,7 @@ def judge(case: ProbeRuns) -> Verdict:
                 f"{number(last['highest'])} to an environment whose range is [-3, 5]."
             )
             fix = "Clip actions before step(), unless every environment that you use does so."
-            return Verdict(Status.FAILED, text, Severity.WARNING, fix)
+            return ProbeVerdict(Status.FAILED, text, Severity.WARNING, fix)
         return passed(f"act() chose {chosen}, for -1.6 and 2.4.")
     text = f"The best actions in two states are -1.6 and 2.4, and act() chose {chosen}."
     if len(recent) < 3 or case.steps < LEAST_STEPS:
@@ -82,7 +82,7 @@ def judge(case: ProbeRuns) -> Verdict:
             "squashed or clipped, and never scaled to the action space."
         )
         fix = "Scale it to the space, unless every environment that you use takes [-1, 1]."
-        return Verdict(Status.FAILED, text, Severity.WARNING, fix)
+        return ProbeVerdict(Status.FAILED, text, Severity.WARNING, fix)
     if all(_miss(one, " in training") <= TOLERANCE and _miss(one) > 0.55 for one in recent):
         return failed(
             f"{text} Training itself chose {number(last['left in training'])} and "

@@ -4,6 +4,7 @@ import random
 import statistics
 from collections.abc import Callable
 
+from rlvet.core.wording import count
 from rlvet.probes.environment import SIGNS, ProblemSetup, Route, Visit, pairs, signed
 from rlvet.probes.judging import UNIT, Claim
 from rlvet.probes.probe import ProbeRuns
@@ -28,7 +29,7 @@ def claims(gamma: float, cause: Callable[[float], str]) -> list[Claim]:
     return [
         Claim(
             LINKS[distance - 1],
-            f"A state {distance} step{'s' * (distance > 1)} before a reward of 1",
+            f"A state {count(distance, 'step')} before a reward of 1",
             gamma**distance,
             cause,
             links=distance,

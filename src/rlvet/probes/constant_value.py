@@ -13,7 +13,7 @@ import random
 
 from rlvet.probes.environment import Problem, ProblemSetup, Route, Visit
 from rlvet.probes.judging import LEAST_STEPS, account, held_for, is_steady, number
-from rlvet.probes.probe import Probe, ProbeRuns, Verdict, failed, passed, skipped, unsettled
+from rlvet.probes.probe import Probe, ProbeRuns, ProbeVerdict, failed, passed, skipped, unsettled
 
 TOLERANCE = 0.1
 
@@ -22,7 +22,7 @@ def draw(rng: random.Random, setup: ProblemSetup) -> list[Route]:
     return [Route([Visit("only", 1.0)], last="only")]
 
 
-def judge(case: ProbeRuns) -> Verdict:
+def judge(case: ProbeRuns) -> ProbeVerdict:
     values = case.series("value")
     text = f"A step that pays 1 and ends should be worth 1, and was worth {account(case, values)}."
     if abs(values[-1] - 1) <= TOLERANCE:

@@ -18,7 +18,7 @@ from dataclasses import replace
 from rlvet.probes import chain
 from rlvet.probes.environment import Problem, ProblemSetup, Route
 from rlvet.probes.judging import PATIENT_STEPS, UNIT, accusation, contrasts, number
-from rlvet.probes.probe import Probe, ProbeRuns, Verdict, failed, passed, suspect, unsettled
+from rlvet.probes.probe import Probe, ProbeRuns, ProbeVerdict, failed, passed, suspect, unsettled
 
 _NO_DISCOUNT_BELOW = 0.3
 
@@ -27,7 +27,7 @@ def draw(rng: random.Random, setup: ProblemSetup) -> list[Route]:
     return [chain.route(rng, setup)]
 
 
-def judge(case: ProbeRuns) -> Verdict:
+def judge(case: ProbeRuns) -> ProbeVerdict:
     claims = chain.claims(case.gamma, lambda _: "")
     unmet = [claim for claim in claims if not claim.is_met(case)]
     if not unmet:

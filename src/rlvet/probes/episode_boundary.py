@@ -15,7 +15,7 @@ import random
 
 from rlvet.probes.environment import SIGNS, Problem, ProblemSetup, Route, Visit, pairs, signed
 from rlvet.probes.judging import UNIT, Claim, contrasts, judge_claims
-from rlvet.probes.probe import Probe, ProbeRuns, Verdict
+from rlvet.probes.probe import Probe, ProbeRuns, ProbeVerdict
 
 _MEASURED = ("first", "second", "cue", "cut cue", "open cue")
 
@@ -36,7 +36,7 @@ def draw(rng: random.Random, setup: ProblemSetup) -> list[Route]:
     )
 
 
-def judge(case: ProbeRuns) -> Verdict:
+def judge(case: ProbeRuns) -> ProbeVerdict:
     gamma = case.gamma
     hidden = "A step that pays 0 and {}, before an episode that pays 1 without showing it,"
     claims = [

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from rlvet.core.wording import listing
 from rlvet.probes.agent_query import AgentQuery
-from rlvet.probes.probe import ProbeRuns, Readings, Verdict, failed, passed, suspect, unsettled
+from rlvet.probes.probe import ProbeRuns, ProbeVerdict, Readings, failed, passed, suspect, unsettled
 
 # Common target networks first move after 10,000 steps, so no shorter training can accuse.
 LEAST_STEPS = 16_384
@@ -92,7 +92,7 @@ def contrasts(*states: str) -> Callable[[AgentQuery], Readings]:
     return lambda query: {state: query.contrast(state) for state in (UNIT, *states)}
 
 
-def judge_claims(case: ProbeRuns, claims: Sequence[Claim], all_met: str) -> Verdict:
+def judge_claims(case: ProbeRuns, claims: Sequence[Claim], all_met: str) -> ProbeVerdict:
     """The first claim whose wrong answer has held is the one reported."""
     unmet = [claim for claim in claims if not claim.is_met(case)]
     if not unmet:
@@ -103,7 +103,7 @@ def judge_claims(case: ProbeRuns, claims: Sequence[Claim], all_met: str) -> Verd
     return unsettled(unmet[0].statement(case))
 
 
-def accusation(case: ProbeRuns, claim: Claim, runs: int) -> Verdict:
+def accusation(case: ProbeRuns, claim: Claim, runs: int) -> ProbeVerdict:
     measured = statistics.fmean(claim.values(case)[-runs:])
     scale = statistics.fmean(case.series(UNIT)[-runs:])
     text = f"{claim.statement(case, runs)} {claim.cause(measured)}"

@@ -10,7 +10,15 @@ from collections.abc import Sequence
 
 from rlvet.probes.environment import SIGNS, Problem, ProblemSetup, Route, Visit, pairs, signed
 from rlvet.probes.judging import LEAST_STEPS, SMALLEST_UNIT, UNIT, contrasts
-from rlvet.probes.probe import Probe, ProbeRuns, Run, Verdict, passed, skipped, unsettled
+from rlvet.probes.probe import (
+    Probe,
+    ProbeRuns,
+    ProbeVerdict,
+    TrainingRun,
+    passed,
+    skipped,
+    unsettled,
+)
 
 # With gamma 0.9, the side gets about a quarter of the lane's value even at a lambda of 0.95.
 _LENGTH = 12
@@ -25,14 +33,14 @@ def draw(rng: random.Random, setup: ProblemSetup) -> list[Route]:
     return [Route(rng.choice([from_the_side, [Visit(lane, sign)] * _LENGTH]))]
 
 
-def is_shown_by(runs: Sequence[Run]) -> bool:
+def is_shown_by(runs: Sequence[TrainingRun]) -> bool:
     readings = [run.readings for run in runs[-_RUNS:]]
     return len(readings) == _RUNS and all(
         each[UNIT] > SMALLEST_UNIT and each["side"] > _LEAST_SHARE * each[UNIT] for each in readings
     )
 
 
-def judge(case: ProbeRuns) -> Verdict:
+def judge(case: ProbeRuns) -> ProbeVerdict:
     if is_shown_by(case.runs):
         return passed("Learned values reach the critic's targets.")
     undecided = unsettled if case.steps < LEAST_STEPS else skipped

@@ -21,8 +21,8 @@ from rlvet.probes.judging import LEAST_STEPS, PATIENT_STEPS, account, is_rising
 from rlvet.probes.probe import (
     Probe,
     ProbeRuns,
+    ProbeVerdict,
     Readings,
-    Verdict,
     failed,
     passed,
     suspect,
@@ -59,7 +59,7 @@ def measure(query: AgentQuery) -> Readings:
     }
 
 
-def judge(case: ProbeRuns) -> Verdict:
+def judge(case: ProbeRuns) -> ProbeVerdict:
     scores, training = case.series("score"), case.series("in training")
     if case.series("worst")[-1] > CLEAR:
         return passed(f"act() was right in all eight states after {case.steps:,} steps.")

@@ -29,8 +29,8 @@ from rlvet.probes.judging import (
 from rlvet.probes.probe import (
     Probe,
     ProbeRuns,
+    ProbeVerdict,
     Readings,
-    Verdict,
     failed,
     passed,
     suspect,
@@ -53,7 +53,7 @@ def measure(query: AgentQuery) -> Readings:
     return readings | {"offset": sum(map(query.value, pairs(UNIT))) / 2}
 
 
-def judge(case: ProbeRuns) -> Verdict:
+def judge(case: ProbeRuns) -> ProbeVerdict:
     units = case.series(UNIT)
     text = (
         "A state that pays 1 should be worth 2 more than one that pays -1, and was worth "
@@ -120,7 +120,7 @@ def _shift(case: ProbeRuns) -> str | None:
 
 
 def _blur(case: ProbeRuns) -> str:
-    mixed = ", or the time and environment axes are mixed" * (case.runs[-1].environments > 1)
+    mixed = ", or the time and environment axes are mixed" if case.runs[-1].environments > 1 else ""
     return (
         "The critic learns a constant reward, but gives every state much the same value. Either "
         "the value loss broadcasts an (N, 1) array against an (N,) one, or targets meet the wrong "

@@ -15,14 +15,14 @@ import random
 from rlvet.probes import chain
 from rlvet.probes.environment import Problem, ProblemSetup, Route
 from rlvet.probes.judging import contrasts, judge_claims
-from rlvet.probes.probe import Probe, ProbeRuns, Verdict, skipped
+from rlvet.probes.probe import Probe, ProbeRuns, ProbeVerdict, skipped
 
 
 def draw(rng: random.Random, setup: ProblemSetup) -> list[Route]:
     return [chain.route(rng, setup, waits=rng.randint(1, 4))]
 
 
-def judge(case: ProbeRuns) -> Verdict:
+def judge(case: ProbeRuns) -> ProbeVerdict:
     copies = case.runs[-1].environments
     if copies < 2:
         return skipped("The trainer steps only one environment.")

@@ -18,7 +18,7 @@ Readings = dict[str, float]
 
 
 @dataclass(frozen=True)
-class Run:
+class TrainingRun:
     """One training from scratch, and what it came to."""
 
     steps: int  # As asked for.
@@ -29,7 +29,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ProbeVerdict:
     """An inconclusive one stands only until the next training, which has twice the steps."""
 
     status: Status
@@ -38,33 +38,33 @@ class Verdict:
     fix: str | None = None
 
 
-def passed(text: str) -> Verdict:
-    return Verdict(Status.PASSED, text)
+def passed(text: str) -> ProbeVerdict:
+    return ProbeVerdict(Status.PASSED, text)
 
 
-def skipped(text: str) -> Verdict:
-    return Verdict(Status.SKIPPED, text)
+def skipped(text: str) -> ProbeVerdict:
+    return ProbeVerdict(Status.SKIPPED, text)
 
 
-def failed(text: str, fix: str | None = None) -> Verdict:
-    return Verdict(Status.FAILED, text, Severity.ERROR, fix)
+def failed(text: str, fix: str | None = None) -> ProbeVerdict:
+    return ProbeVerdict(Status.FAILED, text, Severity.ERROR, fix)
 
 
-def unsettled(text: str) -> Verdict:
-    return Verdict(Status.INCONCLUSIVE, text)
+def unsettled(text: str) -> ProbeVerdict:
+    return ProbeVerdict(Status.INCONCLUSIVE, text)
 
 
-def suspect(text: str) -> Verdict:
+def suspect(text: str) -> ProbeVerdict:
     """A wrong answer that holds, but that a sound trainer could give."""
-    return Verdict(Status.INCONCLUSIVE, text, Severity.WARNING)
+    return ProbeVerdict(Status.INCONCLUSIVE, text, Severity.WARNING)
 
 
 @dataclass(frozen=True)
 class ProbeRuns:
     """Everything that a verdict may rest on."""
 
-    runs: Sequence[Run]  # The probe's own, shortest first.
-    others: Mapping[str, Sequence[Run]]  # Those of the probes that it consults.
+    runs: Sequence[TrainingRun]  # The probe's own, shortest first.
+    others: Mapping[str, Sequence[TrainingRun]]  # Those of the probes that it consults.
     gamma: float
 
     def series(self, reading: str) -> list[float]:
@@ -80,7 +80,7 @@ class Probe:
     name: str
     problem: Problem
     measure: Callable[["AgentQuery"], Readings]
-    judge: Callable[[ProbeRuns], Verdict]
+    judge: Callable[[ProbeRuns], ProbeVerdict]
     critic: bool = False  # It reads value().
     recurrent: bool = False  # It calls reset().
     box_actions: bool = False

@@ -21,8 +21,8 @@ from rlvet.probes.judging import LEAST_STEPS, account, number
 from rlvet.probes.probe import (
     Probe,
     ProbeRuns,
+    ProbeVerdict,
     Readings,
-    Verdict,
     failed,
     passed,
     skipped,
@@ -57,7 +57,7 @@ def measure(query: AgentQuery) -> Readings:
     return readings
 
 
-def judge(case: ProbeRuns) -> Verdict:
+def judge(case: ProbeRuns) -> ProbeVerdict:
     last = case.runs[-1].readings
     leaks = [end for end in _ENDINGS if last[end] > CLEAR]
     if any(last[f"{end} errors"] > _SURE for end in leaks):

@@ -15,7 +15,7 @@ from rlvet.probes.agent_query import AgentQuery
 from rlvet.probes.choices import CLEAR, pays_for
 from rlvet.probes.environment import Problem, ProblemSetup, Route, Visit
 from rlvet.probes.judging import LEAST_STEPS, account
-from rlvet.probes.probe import Probe, ProbeRuns, Readings, Verdict, failed, passed, unsettled
+from rlvet.probes.probe import Probe, ProbeRuns, ProbeVerdict, Readings, failed, passed, unsettled
 
 
 def draw(rng: random.Random, setup: ProblemSetup) -> list[Route]:
@@ -27,7 +27,7 @@ def measure(query: AgentQuery) -> Readings:
     return {"score": score, "in training": query.in_training(0).reward}
 
 
-def judge(case: ProbeRuns) -> Verdict:
+def judge(case: ProbeRuns) -> ProbeVerdict:
     scores = case.series("score")
     if len(scores) >= 2 and min(scores[-2:]) > CLEAR:
         return passed(f"act() chose the action that pays, on either side, by {case.steps:,} steps.")

@@ -22,7 +22,7 @@ from functools import partial
 from rlvet.probes import live_bootstrap
 from rlvet.probes.environment import SIGNS, Problem, ProblemSetup, Route, Visit, pairs, signed
 from rlvet.probes.judging import PATIENT_STEPS, UNIT, Claim, contrasts, judge_claims
-from rlvet.probes.probe import Probe, ProbeRuns, Verdict, passed, suspect
+from rlvet.probes.probe import Probe, ProbeRuns, ProbeVerdict, passed, suspect
 
 _MEASURED = ("cut", "paid and cut", "both flags")
 
@@ -44,7 +44,7 @@ def draw(rng: random.Random, setup: ProblemSetup) -> list[Route]:
     )
 
 
-def judge(case: ProbeRuns) -> Verdict:
+def judge(case: ProbeRuns) -> ProbeVerdict:
     claims = [
         Claim(
             "cut",

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from rlvet.commands.grpo.environment import Environment
+from rlvet.commands.grpo.environment import GrpoEnvironment
 from rlvet.commands.grpo.inputs import check_inputs
 from rlvet.commands.tool_options import tool_options
 from rlvet.core.target import ObjectRef, Target
@@ -33,6 +33,6 @@ def open_environment(in_this_process):
         given = tool_options(**tools)
         target = Target(source, directory=str(Path.cwd()), tools=given, reward_weights=weights)
         check_inputs(target, options)
-        return Environment(RuleContext(target, CrashLog(), lambda *_: None), options)
+        return GrpoEnvironment(RuleContext(target, CrashLog(), lambda *_: None), options)
 
     return open_it

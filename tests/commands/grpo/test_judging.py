@@ -20,19 +20,19 @@ from rlvet.core.files import to_text
 from rlvet.core.grpo import (
     GrpoOptions,
     GrpoReport,
+    OptimiserStep,
     RewardSource,
     Rollout,
     RolloutGroup,
     ToolCallAttempt,
     TrainerSetup,
-    Update,
     Validity,
 )
 from rlvet.report.grpo import print_grpo
 from rlvet.report.html import render_grpo_page
 
 SETUP = TrainerSetup("cpu", 80 * 10**9, 10**8, 4096, ("go",), {}, RewardSource.METHOD)
-STEPPED = Update(gradient_norm=1.0, weights_moved=1.0, seconds=10.0)
+STEPPED = OptimiserStep(gradient_norm=1.0, weights_moved=1.0, seconds=10.0)
 SPREAD, FLAT = [0, 0, 0, 1], [1, 1, 1, 1]
 
 
@@ -63,11 +63,11 @@ def printed(report):
         ([SPREAD, FLAT, FLAT], STEPPED, "passed", ["little-spread"]),
         ([[0, 0, 0, 0.04]], STEPPED, "passed", []),
         ([[0, 0, 0, 0.04], [9, 9, 9, 9.04]], STEPPED, "passed", ["little-spread"]),
-        ([[0.3, 0.1 + 0.2, 0.3, 0.3]], Update(1e-5, 1.0, 1.0), "failed", ["no-gradient"]),
+        ([[0.3, 0.1 + 0.2, 0.3, 0.3]], OptimiserStep(1e-5, 1.0, 1.0), "failed", ["no-gradient"]),
         ([[0, 0, None, 1]], STEPPED, "passed", ["unscored-rollouts"]),
         # Rewards that differ between prompts are no signal, and nor is rounding error.
-        ([[0.3] * 4, [0.9] * 4], Update(1e-5, 1.0, 1.0), "failed", ["no-gradient"]),
-        ([SPREAD], Update(None, 1.0, 1.0), "failed", ["non-finite-gradient"]),
+        ([[0.3] * 4, [0.9] * 4], OptimiserStep(1e-5, 1.0, 1.0), "failed", ["no-gradient"]),
+        ([SPREAD], OptimiserStep(None, 1.0, 1.0), "failed", ["non-finite-gradient"]),
         ([FLAT], None, "inconclusive", ["little-spread"]),
         ([], None, "inconclusive", []),
     ],
@@ -84,7 +84,7 @@ def test_verdict(rewards, update, verdict, rules):
     [
         ([SPREAD], STEPPED, "no-gradient", "passed"),
         ([SPREAD], None, "no-gradient", "inconclusive"),
-        ([SPREAD], Update(None, 1.0, 1.0), "no-gradient", "skipped"),
+        ([SPREAD], OptimiserStep(None, 1.0, 1.0), "no-gradient", "skipped"),
         ([FLAT], STEPPED, "little-spread", "skipped"),
         ([SPREAD], STEPPED, "spread-from-luck", "passed"),
         ([[0, 1, 2, 3]], STEPPED, "spread-from-luck", "skipped"),  # No two made the same calls.
@@ -167,7 +167,7 @@ def test_the_advised_reward_function_reads_the_attribute():
 
 @given(
     st.lists(st.lists(st.none() | st.floats(-1e30, 1e30), min_size=2, max_size=4), max_size=3),
-    st.sampled_from([STEPPED, Update(None, 0.0, 0.0), None]),
+    st.sampled_from([STEPPED, OptimiserStep(None, 0.0, 0.0), None]),
 )
 def test_any_result_can_be_saved_and_printed_as_text(rewards, update):
     report = report_of(rewards, update, completion="\x1b[2J[bold]")

@@ -10,7 +10,7 @@ from rlvet.commands.deaths import explain_death
 from rlvet.commands.grpo.advice import recommend
 from rlvet.commands.grpo.diagnosis import diagnosed
 from rlvet.commands.grpo.inputs import check_inputs
-from rlvet.commands.grpo.task import Loaded, RolledOut, TakeOneStep
+from rlvet.commands.grpo.task import ModelLoaded, RolledOut, TakeOneStep
 from rlvet.core.episode import FaultKind
 from rlvet.core.errors import UsageError
 from rlvet.core.events import Event
@@ -48,7 +48,7 @@ def grpo(
 
     def note(event: Event) -> None:
         nonlocal report
-        if isinstance(event, Loaded):
+        if isinstance(event, ModelLoaded):
             report = replace(report, setup=event.setup)
         elif isinstance(event, RolledOut):
             report = replace(report, groups=(*report.groups, event.group))

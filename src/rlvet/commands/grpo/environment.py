@@ -20,7 +20,7 @@ from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import UserCall
 
 
-class Instance:
+class RolloutInstance:
     """One of the instances that TRL keeps, and what it has done since its last reset."""
 
     def __init__(self, context: RuleContext, adapter: TrlAdapter) -> None:
@@ -67,11 +67,11 @@ class Instance:
         return tool
 
 
-class Environment:
+class GrpoEnvironment:
     """Raises UsageError for whatever would stop the trainer and shows without it."""
 
     def __init__(self, context: RuleContext, options: GrpoOptions) -> None:
-        self._context, self.target, self._built = context, context.target, list[Instance]()
+        self._context, self.target, self._built = context, context.target, list[RolloutInstance]()
         if context.factory.is_instance:
             raise UsageError(
                 f"{context.target.source.text} is an instance, and each rollout of a group needs "
@@ -96,7 +96,7 @@ class Environment:
         return (self._unused.pop() if self._unused else self._build()).stand_in(self.prompts)
 
     def scores(
-        self, instances: Sequence[Instance], prompt: Prompt, batch: dict[str, Any]
+        self, instances: Sequence[RolloutInstance], prompt: Prompt, batch: dict[str, Any]
     ) -> list[float]:
         """`batch` holds what TRL gives a reward function, the dataset's columns apart."""
         arguments = column_arguments(copy.deepcopy(prompt.columns), len(instances)) | batch
@@ -117,7 +117,7 @@ class Environment:
         while self._built:
             self._context.close_quietly(self._built.pop().adapter)
 
-    def _build(self) -> Instance:
+    def _build(self) -> RolloutInstance:
         # context.build would reseed PyTorch, in the middle of the trainer's own sampling.
         adapter = self._context.call(
             UserCall.BUILD, self._context.factory.build, CallingConvention()
@@ -132,10 +132,10 @@ class Environment:
             )
         if any(adapter.env is other.adapter.env for other in self._built):
             raise UsageError(f"{name} returns one instance twice, and each rollout needs its own.")
-        self._built.append(Instance(self._context, adapter))
+        self._built.append(RolloutInstance(self._context, adapter))
         return self._built[-1]
 
-    def _require_usable(self, first: Instance) -> None:
+    def _require_usable(self, first: RolloutInstance) -> None:
         if not self.tools:
             reasons = "; ".join(f"{name}: {reason}" for name, reason in self.left_out.items())
             raise UsageError(

@@ -5,15 +5,15 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from rlvet.commands.grpo.environment import Environment
+from rlvet.commands.grpo.environment import GrpoEnvironment
 from rlvet.core.events import Event
-from rlvet.core.grpo import GrpoOptions, RolloutGroup, TrainerSetup, Update
+from rlvet.core.grpo import GrpoOptions, OptimiserStep, RolloutGroup, TrainerSetup
 from rlvet.rollout.context import RuleContext
 from rlvet.runtime.task import Emit
 
 
 @dataclass(frozen=True)
-class Loaded(Event):
+class ModelLoaded(Event):
     setup: TrainerSetup
 
 
@@ -26,15 +26,15 @@ class RolledOut(Event):
 class TakeOneStep:
     options: GrpoOptions
 
-    def run(self, context: RuleContext, emit: Emit) -> Update:
+    def run(self, context: RuleContext, emit: Emit) -> OptimiserStep:
         _prepare_process(Path(context.target.directory))
         # This finds a bad target before the slow imports.
-        environment = Environment(context, self.options)
+        environment = GrpoEnvironment(context, self.options)
         try:
             from rlvet.commands.grpo.training import GrpoTraining
 
             training = GrpoTraining(environment, self.options)
-            emit(Loaded(training.setup))
+            emit(ModelLoaded(training.setup))
             return training.step(lambda group: emit(RolledOut(group)))
         finally:
             environment.close()

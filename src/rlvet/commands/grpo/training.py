@@ -14,16 +14,16 @@ from trl import GRPOConfig, GRPOTrainer
 
 from rlvet.adapters.tools.conversation import Messages
 from rlvet.commands.grpo.attempts import attempts_in
-from rlvet.commands.grpo.environment import Environment, Instance
+from rlvet.commands.grpo.environment import GrpoEnvironment, RolloutInstance
 from rlvet.commands.grpo.model import choose_device, load_model, load_tokenizer
 from rlvet.core.errors import UsageError, blame
-from rlvet.core.grpo import GrpoOptions, Rollout, RolloutGroup, TrainerSetup, Update
+from rlvet.core.grpo import GrpoOptions, OptimiserStep, Rollout, RolloutGroup, TrainerSetup
 
 _WEIGHTS_WATCHED = 4096  # In each tensor. A copy of them all might not fit in memory.
 
 
 class GrpoTraining:
-    def __init__(self, environment: Environment, options: GrpoOptions) -> None:
+    def __init__(self, environment: GrpoEnvironment, options: GrpoOptions) -> None:
         self._environment, self._options = environment, options
         self._prompts = environment.prompts
         self._schemas = {name: _schema(name, tool) for name, tool in environment.tools.items()}
@@ -53,7 +53,7 @@ class GrpoTraining:
             text_prompt=next((one.text_in for one in self._prompts if one.text_in), None),
         )
 
-    def step(self, on_group: Callable[[RolloutGroup], None]) -> Update:
+    def step(self, on_group: Callable[[RolloutGroup], None]) -> OptimiserStep:
         def reward(environments: list[Any], **batch: Any) -> list[float]:
             instances = [stand_in._instance for stand_in in environments]
             seconds = monotonic() - instances[0].started
@@ -85,7 +85,7 @@ class GrpoTraining:
                 raise blame("TRL's training step", error) from None
         norm = trainer.state.log_history[0]["grad_norm"]
         moved = (self._some_weights() != before).float().mean().item()
-        return Update(norm if math.isfinite(norm) else None, moved, monotonic() - started)
+        return OptimiserStep(norm if math.isfinite(norm) else None, moved, monotonic() - started)
 
     def _config(self, output: str) -> GRPOConfig:
         options, device = self._options, self.setup.device
@@ -130,7 +130,7 @@ class GrpoTraining:
 
     def _rollout(
         self,
-        instance: Instance,
+        instance: RolloutInstance,
         reward: float,
         messages: Messages,
         tokens: list[int],

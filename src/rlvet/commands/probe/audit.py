@@ -7,15 +7,20 @@ from rlvet.commands.check.audit import Interrupted, Progress
 from rlvet.commands.findings import build_finding, worst_first
 from rlvet.commands.probe.options import ProbeOptions
 from rlvet.commands.probe.schedule import ProbeSchedule, ProbeState
-from rlvet.commands.probe.tasks import Failure
-from rlvet.commands.probe.trainer_runner import OutOfTime, TooFewSteps, TrainerLost, TrainerRunner
+from rlvet.commands.probe.tasks import TrainingFailure
+from rlvet.commands.probe.trainer_runner import (
+    TooFewSteps,
+    TrainerLost,
+    TrainerRunner,
+    TrainingOutOfTime,
+)
 from rlvet.core.details import ProbeDetails
 from rlvet.core.options import Limits
 from rlvet.core.report import Finding, Report, RuleResult, Status
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count
-from rlvet.probes.probe import FAMILY, Run, Verdict, failed, passed, skipped, unsettled
+from rlvet.probes.probe import FAMILY, ProbeVerdict, TrainingRun, failed, passed, skipped, unsettled
 from rlvet.probes.registry import MANUALS
 from rlvet.probes.trainer_failure import MANUAL as FAILURE
 
@@ -51,7 +56,7 @@ class TrainerAudit:
         self._doing, before = f"{state.probe.name}, {steps:,} steps", self._runner.worker.steps
         try:
             result = self._runner.train(state, steps)
-        except OutOfTime as late:
+        except TrainingOutOfTime as late:
             self._note_time(steps, self._runner.worker.steps - before, str(late))
             return
         except TooFewSteps:
@@ -60,9 +65,9 @@ class TrainerAudit:
         except TrainerLost as lost:
             result = lost.failure
             self._stopped = "The trainer hung, so nothing more was tried." if lost.hung else None
-        if isinstance(result, Run):
+        if isinstance(result, TrainingRun):
             self._schedule.record(state, result)
-        elif isinstance(result, Failure):
+        elif isinstance(result, TrainingFailure):
             self._note_failure(state, steps, result)
         self._skip_what_it_lacks()
 
@@ -76,7 +81,7 @@ class TrainerAudit:
             + f"To go further: --seed {self._options.seed} --time {max(60, round(4 * time))}"
         )
 
-    def _note_failure(self, state: ProbeState, steps: int, failure: Failure) -> None:
+    def _note_failure(self, state: ProbeState, steps: int, failure: TrainingFailure) -> None:
         probe = state.probe
         is_new_space = probe.box_actions and not state.runs
         if is_new_space and not failure.not_finite and not self._stopped:
@@ -105,7 +110,7 @@ class TrainerAudit:
             share = sum(state.closed for state in states) / len(states)
             self._progress(self._doing, share, self._runner.worker.steps)
 
-    def _conclude(self, name: str) -> tuple[Verdict, Finding | None]:
+    def _conclude(self, name: str) -> tuple[ProbeVerdict, Finding | None]:
         if name == FAILURE.name:
             return self._conclude_failures()
         state = self._schedule.states[name]
@@ -119,7 +124,7 @@ class TrainerAudit:
             verdict = unsettled(f"{verdict.text} {_SLOW.format(limit)}")
         return verdict, finding
 
-    def _conclude_failures(self) -> tuple[Verdict, Finding | None]:
+    def _conclude_failures(self) -> tuple[ProbeVerdict, Finding | None]:
         trainings = sum(len(state.runs) for state in self._schedule.states.values())
         if not self._failures:
             done = passed(f"{count(trainings, 'training')} finished, with finite answers.")

@@ -27,7 +27,7 @@ from rlvet.probes.collectors.batches import read
 from rlvet.probes.collectors.checks import FAMILY, MANUALS
 from rlvet.probes.collectors.judge import CollectorResult, add_bootstraps, judge
 from rlvet.probes.collectors.loading import BUILT_IN, built_in_name, load_collector
-from rlvet.probes.collectors.log import Log
+from rlvet.probes.collectors.log import StepLog
 from rlvet.probes.collectors.stamped import MakeEnv
 from rlvet.probes.local_ray import confine_ray_if_imported
 from rlvet.rollout import global_random
@@ -43,7 +43,7 @@ _SPARE_STEPS = 10_000  # For a collector whose batches have a fixed size.
 _SECONDS_STALLED = 30.0
 
 
-class _Loaded(Event):
+class _CollectorLoaded(Event):
     pass
 
 
@@ -59,11 +59,11 @@ class _Collect:
         with context.crash_log.calling(UserCall.USER_FUNCTION, slow=True):
             confine_ray_if_imported()
             collect = load_collector(target, context.target.kwargs)
-            emit(_Loaded())
+            emit(_CollectorLoaded())
             global_random.pin(self.seed)
             try:
                 rows = read(collect(make_env, steps=self.steps, seed=self.seed))
-                log = Log(self.folder)
+                log = StepLog(self.folder)
                 add_bootstraps(rows, log)
             except UsageError as error:
                 raise UsageError(f"Could not probe {target.text}. {error}") from None
@@ -138,7 +138,7 @@ def run_collector(target: Target, seed: int, steps: int, time: float) -> Collect
         try:
             task = _Collect(folder, seed, steps)
             judgement = worker.run(task, lambda _: loaded_at.append(now()))
-            return CollectorRun(judgement, Log(folder).steps, worker.output)
+            return CollectorRun(judgement, StepLog(folder).steps, worker.output)
         except KeyboardInterrupt:
             reason, interrupted = "The run was interrupted.", True
         except Died as death:
@@ -150,12 +150,12 @@ def run_collector(target: Target, seed: int, steps: int, time: float) -> Collect
                 stalled > min(time / 2, _SECONDS_STALLED) and target.source.text not in BUILT_IN
             )
             if death.fault.kind is not FaultKind.HUNG or is_stuck:
-                raise _could_not_finish(target, death, Log(folder).steps, stalled) from None
+                raise _could_not_finish(target, death, StepLog(folder).steps, stalled) from None
             doing = "running" if loaded_at else "being imported"
             reason = f"The collector was still {doing} after {time:g} s. Raise --time."
             interrupted = False
         undecided = CollectorResult({}, dict.fromkeys(MANUALS, (Status.INCONCLUSIVE, reason)))
-        return CollectorRun(undecided, Log(folder).steps, worker.output, reason, interrupted)
+        return CollectorRun(undecided, StepLog(folder).steps, worker.output, reason, interrupted)
 
 
 def _could_not_finish(target: Target, death: Died, steps: int, stalled: float) -> UsageError:

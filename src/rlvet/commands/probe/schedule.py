@@ -4,19 +4,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from rlvet.core.report import Status
-from rlvet.probes.probe import Probe, ProbeRuns, Run, Verdict, skipped, unsettled
+from rlvet.probes.probe import Probe, ProbeRuns, ProbeVerdict, TrainingRun, skipped, unsettled
 from rlvet.probes.registry import PROBES
 
 
 @dataclass
 class ProbeState:
     probe: Probe
-    runs: list[Run] = field(default_factory=list)
-    verdict: Verdict | None = None
+    runs: list[TrainingRun] = field(default_factory=list)
+    verdict: ProbeVerdict | None = None
     closed: bool = False  # The verdict is final.
     seconds: float = 0.0  # Of the last training.
 
-    def close(self, verdict: Verdict) -> None:
+    def close(self, verdict: ProbeVerdict) -> None:
         self.verdict, self.closed = verdict, True
 
     def has(self, status: Status) -> bool:
@@ -41,7 +41,7 @@ class ProbeSchedule:
         # The first training shows which spaces the trainer takes, so it must be an ordinary one.
         return min(affordable, key=lambda pair: (pair[1], pair[0].probe.uniform), default=None)
 
-    def record(self, state: ProbeState, run: Run) -> None:
+    def record(self, state: ProbeState, run: TrainingRun) -> None:
         state.runs.append(run)
         for one in self.states.values():
             if one.runs and not one.closed:
@@ -50,7 +50,7 @@ class ProbeSchedule:
                 one.verdict = one.probe.judge(ProbeRuns(one.runs, others, self._gamma))
                 one.closed = not one.has(Status.INCONCLUSIVE)
 
-    def verdict(self, name: str) -> Verdict | None:
+    def verdict(self, name: str) -> ProbeVerdict | None:
         """Return what to report, or None if the probe never got its turn."""
         state = self.states[name]
         if not state.has(Status.PASSED) and not state.has(Status.SKIPPED):
@@ -61,7 +61,7 @@ class ProbeSchedule:
                 return self._awaiting(self.states[state.probe.control])
         return state.verdict
 
-    def _awaiting(self, control: ProbeState) -> Verdict | None:
+    def _awaiting(self, control: ProbeState) -> ProbeVerdict | None:
         if control.has(Status.PASSED):
             return None
         text = f"The control, {control.probe.name}, has not come right."

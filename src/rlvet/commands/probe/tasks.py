@@ -28,7 +28,7 @@ _PULSE_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainingResult:
     taken: int
     environments: int
     has_critic: bool
@@ -37,7 +37,7 @@ class Trained:
 
 
 @dataclass(frozen=True)
-class Failure:
+class TrainingFailure:
     what: str  # A sentence without its full stop.
     frames: tuple[str, ...] = ()
     not_finite: bool = False
@@ -45,7 +45,7 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Load:
+class LoadTrainer:
     def run(self, context: RuleContext, emit: Emit) -> None:
         _trainer(context)
 
@@ -58,7 +58,7 @@ class TrainOnce:
     steps: int
     seed: int
 
-    def run(self, context: RuleContext, emit: Emit) -> Trained | Failure:
+    def run(self, context: RuleContext, emit: Emit) -> TrainingResult | TrainingFailure:
         train, probe = _trainer(context), PROBES[self.probe]
         folder = Path(tempfile.mkdtemp(prefix=".counts-", dir=os.environ[SCRATCH]))
         counters = StepCounters.create(folder / "counts", self.steps)
@@ -73,7 +73,9 @@ class TrainOnce:
                 make_env = partial(ProbeEnv, probe.problem, self.setup, counters)
                 agent = train(make_env, **given, **context.target.kwargs)
                 if not counters.cells[counts.STEPS]:
-                    return Failure("train() stepped no environment from make_env()", early=True)
+                    return TrainingFailure(
+                        "train() stepped no environment from make_env()", early=True
+                    )
                 doing = "the trained agent"
                 query = AgentQuery(agent, probe.problem, self.setup, counters)
                 can = query.has_critic >= probe.critic and query.recurrent >= probe.recurrent
@@ -84,9 +86,9 @@ class TrainOnce:
             is_ours = isinstance(error, BadAction | NotFinite)
             what = str(error) if is_ours else f"{doing} raised {describe_error(error).rstrip('.')}"
             early = counters.cells[counts.STEPS] < self.steps / 2
-            return Failure(what, user_frames(error), isinstance(error, NotFinite), early)
+            return TrainingFailure(what, user_frames(error), isinstance(error, NotFinite), early)
         taken, environments = int(counters.cells[counts.STEPS]), int(counters.cells[counts.STEPPED])
-        return Trained(taken, environments, query.has_critic, query.recurrent, readings)
+        return TrainingResult(taken, environments, query.has_critic, query.recurrent, readings)
 
 
 @cache

@@ -8,13 +8,13 @@ from time import monotonic
 from rlvet.commands.deaths import USUAL_ADVICE, explain_death, what_it_did
 from rlvet.commands.probe.options import ProbeOptions
 from rlvet.commands.probe.schedule import ProbeState
-from rlvet.commands.probe.tasks import Failure, Load, Trained, TrainOnce
+from rlvet.commands.probe.tasks import LoadTrainer, TrainingFailure, TrainingResult, TrainOnce
 from rlvet.core.episode import FaultKind
 from rlvet.core.errors import UsageError
 from rlvet.core.options import Limits
 from rlvet.probes.environment import ProblemSetup, SpaceKinds
 from rlvet.probes.judging import LEAST_STEPS
-from rlvet.probes.probe import Run
+from rlvet.probes.probe import TrainingRun
 from rlvet.runtime.death import Died, Overran
 from rlvet.runtime.restarting_worker import RestartingWorker
 
@@ -29,7 +29,7 @@ _GRACE = 2.0
 _LEAST_SECONDS = 5.0  # What is left for training however long the imports took.
 
 
-class OutOfTime(Exception):
+class TrainingOutOfTime(Exception):
     """The message, if any, says what the trainer was doing then."""
 
 
@@ -37,7 +37,7 @@ class OutOfTime(Exception):
 class TrainerLost(Exception):
     """The trainer hung, or took its process down."""
 
-    failure: Failure
+    failure: TrainingFailure
     hung: bool = False
 
 
@@ -53,30 +53,30 @@ class TrainerRunner:
         self.worker = RestartingWorker(options.target, self._limits, on_tick)
         self.deadline = monotonic() + options.time
         self.space_kinds: SpaceKinds | None = None
-        self.latest: Trained | None = None
+        self.latest: TrainingResult | None = None
         self._is_used = False  # The worker has trained before.
 
     def load(self) -> None:
         try:
-            self.worker.run(Load())
+            self.worker.run(LoadTrainer())
         except Died as death:
             opening = f"Could not run {self._options.target.source.text}:"
             raise explain_death(death, opening, advice=_ADVICE) from None
         self.deadline = max(self.deadline, monotonic() + min(self._options.time, _LEAST_SECONDS))
 
-    def train(self, state: ProbeState, steps: int) -> Run | Failure | None:
+    def train(self, state: ProbeState, steps: int) -> TrainingRun | TrainingFailure | None:
         """Return None if the agent lacks a method that the probe needs."""
         started, probe = monotonic(), state.probe
         expected = state.seconds * steps / state.runs[-1].steps if state.runs else 0.0
         if started + expected / 2 > self.deadline:
-            raise OutOfTime
+            raise TrainingOutOfTime
         name = f"{self._options.seed}/{probe.name}"
         problem_seed = zlib.crc32(f"{name}/{steps}".encode()) // 4
         seed = zlib.crc32(name.encode()) // 4 if probe.one_seed else problem_seed
         side = -1 if len(state.runs) % 2 else 1
         recurrent = self.latest is not None and self.latest.recurrent
 
-        def attempt(space_kinds: SpaceKinds) -> Trained | Failure:
+        def attempt(space_kinds: SpaceKinds) -> TrainingResult | TrainingFailure:
             kinds = replace(space_kinds, box_actions=space_kinds.box_actions or probe.box_actions)
             setup = ProblemSetup(kinds, problem_seed, side, recurrent)
             return self._run(
@@ -88,23 +88,23 @@ class TrainerRunner:
             if self.space_kinds
             else self._find_space_kinds(attempt, steps)
         )
-        if isinstance(result, Failure):
+        if isinstance(result, TrainingFailure):
             return result
         self.latest, state.seconds = result, monotonic() - started
         if result.readings is None:
             return None
-        return Run(steps, result.taken, seed, result.environments, result.readings)
+        return TrainingRun(steps, result.taken, seed, result.environments, result.readings)
 
     def _find_space_kinds(
-        self, attempt: Callable[[SpaceKinds], Trained | Failure], steps: int
-    ) -> Trained | Failure:
-        failures: dict[SpaceKinds, Failure] = {}
+        self, attempt: Callable[[SpaceKinds], TrainingResult | TrainingFailure], steps: int
+    ) -> TrainingResult | TrainingFailure:
+        failures: dict[SpaceKinds, TrainingFailure] = {}
         for space_kinds in _SPACE_KINDS:
             try:
                 result = attempt(space_kinds)
             except TrainerLost as lost:
                 raise self._unusable({space_kinds: lost.failure}) from None
-            if isinstance(result, Trained):
+            if isinstance(result, TrainingResult):
                 self.space_kinds = space_kinds
                 return result
             failures[space_kinds] = result
@@ -117,7 +117,7 @@ class TrainerRunner:
             raise TooFewSteps
         raise self._unusable(failures)
 
-    def _unusable(self, failures: dict[SpaceKinds, Failure]) -> UsageError:
+    def _unusable(self, failures: dict[SpaceKinds, TrainingFailure]) -> UsageError:
         lines = [f"Could not train {self._options.target.source.text}."]
         # The attempts with Discrete observations are a long shot, and seldom show the cause.
         shown = list(failures.items())[:2]
@@ -127,7 +127,7 @@ class TrainerRunner:
         lines += [f"  printed: {line}" for line in self.worker.output.splitlines()[-3:]]
         return UsageError("\n".join(lines))
 
-    def _run(self, training: TrainOnce, expected: float) -> Trained | Failure:
+    def _run(self, training: TrainOnce, expected: float) -> TrainingResult | TrainingFailure:
         # A trainer may collect everything and then fit it, so its silences grow with the steps.
         patience = max(self._options.step_timeout, 4 * expected)
         allowed = min(patience, max(0.0, self.deadline - monotonic()) + _GRACE)
@@ -136,17 +136,19 @@ class TrainerRunner:
         try:
             return self.worker.run(training, limits=limits, give_up_at=self.deadline)
         except Overran:
-            raise OutOfTime from None
+            raise TrainingOutOfTime from None
         except Died as death:
             frames, self._is_used = death.fault.frames, False
             if death.fault.kind is FaultKind.OUT_OF_MEMORY and is_used:
                 return self._run(training, expected)  # Earlier trainings may have filled it.
             if death.fault.kind is not FaultKind.HUNG:
-                raise TrainerLost(Failure(f"the trainer {what_it_did(death)}", frames)) from None
+                raise TrainerLost(
+                    TrainingFailure(f"the trainer {what_it_did(death)}", frames)
+                ) from None
             what = f"the trainer neither stepped nor returned for {allowed:.0f} s"
             if allowed < patience and self.space_kinds:
                 place = f", at {frames[-1]}" if frames else ""
-                raise OutOfTime(f"It may have hung: {what}{place}.") from None
+                raise TrainingOutOfTime(f"It may have hung: {what}{place}.") from None
             limit = "--time" if allowed < patience else "--step-timeout"
             what += f", so it has hung, or needs a longer {limit}"
-            raise TrainerLost(Failure(what, frames), hung=True) from None
+            raise TrainerLost(TrainingFailure(what, frames), hung=True) from None

@@ -46,7 +46,9 @@ class StoredRow:
 
     @property
     def place(self) -> str:
-        batch = f"batch {self.batch.number}" + f" of {self.batch.name}" * bool(self.batch.name)
+        batch = f"batch {self.batch.number}"
+        if self.batch.name:
+            batch += f" of {self.batch.name}"
         return f"row {list(self.position)} of {batch}" if self.position else batch
 
     def unlink(self) -> None:

@@ -12,22 +12,24 @@ from rlvet.core.wording import count, listing, show
 from rlvet.probes.collectors import checks
 from rlvet.probes.collectors.batches import FLAGS, StoredRow
 from rlvet.probes.collectors.checks import Found, violation
-from rlvet.probes.collectors.log import Log
-from rlvet.probes.collectors.matching import MatchedRow, Matcher
-from rlvet.probes.collectors.structure import Structure
+from rlvet.probes.collectors.log import StepLog
+from rlvet.probes.collectors.matching import MatchedRow, RowMatcher
+from rlvet.probes.collectors.structure import StructureChecks
 from rlvet.probes.collectors.values import wrong_values
 
-Outcome = tuple[Status, str]
+StatusAndReason = tuple[Status, str]
 _FEWEST_ENDINGS = 4
 
 
 @dataclass
 class CollectorResult:
     found: Found = field(default_factory=dict)
-    outcomes: dict[str, Outcome] = field(default_factory=dict)  # For checks that found nothing.
+    outcomes: dict[str, StatusAndReason] = field(
+        default_factory=dict
+    )  # For checks that found nothing.
 
 
-def add_bootstraps(rows: list[StoredRow], log: Log) -> None:
+def add_bootstraps(rows: list[StoredRow], log: StepLog) -> None:
     """Ask the collector's function what it adds at each time limit."""
     functions = {
         row.values["observations"]: row.batch.bootstrap for row in rows if row.batch.bootstrap
@@ -38,12 +40,12 @@ def add_bootstraps(rows: list[StoredRow], log: Log) -> None:
             taken.bootstrap = float(function(np.array(taken.stamp.next, np.float32)))
 
 
-def judge(rows: list[StoredRow], log: Log) -> CollectorResult:
+def judge(rows: list[StoredRow], log: StepLog) -> CollectorResult:
     _require_stamps(rows, log)
     stores: dict[str, list[StoredRow]] = defaultdict(list)
     for row in rows:
         stores[row.batch.name].append(row)
-    matcher, found, samples, tail = Matcher(log), Found(), list[MatchedRow](), 0
+    matcher, found, samples, tail = RowMatcher(log), Found(), list[MatchedRow](), 0
     for store in stores.values():
         more, matched, unstored = _judge_store(store, matcher)
         for check, seen in more.items():
@@ -57,7 +59,7 @@ def judge(rows: list[StoredRow], log: Log) -> CollectorResult:
     return CollectorResult(found, _outcomes(samples, log, tail))
 
 
-def _require_stamps(rows: list[StoredRow], log: Log) -> None:
+def _require_stamps(rows: list[StoredRow], log: StepLog) -> None:
     if not log.taken:
         raise UsageError("It stepped no environment that came from `make_env`.")
     written = [row for row in rows if any(row.values["observations"])]
@@ -70,7 +72,7 @@ def _require_stamps(rows: list[StoredRow], log: Log) -> None:
         )
 
 
-def _judge_store(rows: list[StoredRow], matcher: Matcher) -> tuple[Found, list[MatchedRow], int]:
+def _judge_store(rows: list[StoredRow], matcher: RowMatcher) -> tuple[Found, list[MatchedRow], int]:
     log = matcher.log
     resets = [row for row in rows if _is_reset(row, log)]
     blanks = [row for row in rows if not any(map(np.any, row.values.values()))]
@@ -78,7 +80,7 @@ def _judge_store(rows: list[StoredRow], matcher: Matcher) -> tuple[Found, list[M
         row.unlink()
     rest = [row for row in rows if row not in set_aside]
     samples, strangers = matcher.match(rest) if rest else ([], [])
-    structure = Structure(samples, log)
+    structure = StructureChecks(samples, log)
     found = structure.faults() | wrong_values(samples, matcher)
     # A shifted or dropped sample leaves such rows behind it.
     if not any(seen.severity is Severity.ERROR for seen in found.values()):
@@ -91,14 +93,14 @@ def _judge_store(rows: list[StoredRow], matcher: Matcher) -> tuple[Found, list[M
     return found, samples, structure.unstored_tail
 
 
-def _is_reset(row: StoredRow, log: Log) -> bool:
+def _is_reset(row: StoredRow, log: StepLog) -> bool:
     """Next-step autoreset spends a step on each reset, from the final observation, for reward 0."""
     stamp = log.stamp(row.values["observations"])
     last = stamp and log.taken.get(stamp._replace(step=stamp.step - 1))
     return bool(last and (last.ends or last.cut) and not row.values.get("rewards"))
 
 
-def _stored_reset(resets: list[StoredRow], log: Log) -> Violation:
+def _stored_reset(resets: list[StoredRow], log: StepLog) -> Violation:
     row = resets[0]
     final = log.stamp(row.values["observations"])
     assert final
@@ -130,7 +132,7 @@ def _no_step(rows: list[StoredRow], is_certain: bool) -> Violation:
     )
 
 
-def _outcomes(samples: list[MatchedRow], log: Log, tail: int) -> dict[str, Outcome]:
+def _outcomes(samples: list[MatchedRow], log: StepLog, tail: int) -> dict[str, StatusAndReason]:
     """A check passes only where the samples could have shown its fault."""
     steps = {sample.taken for sample in samples}
     keys = list(dict.fromkeys(key for sample in samples for key in sample.row.values))

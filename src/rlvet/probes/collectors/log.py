@@ -39,7 +39,7 @@ class Stamp(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Taken:
+class LoggedStep:
     """One agent's step, named by the observation that it acted on."""
 
     stamp: Stamp
@@ -81,9 +81,9 @@ def write(folder: str, env: int, steps: list[Any]) -> None:
         file.write(json.dumps(steps) + "\n")
 
 
-class Log:
+class StepLog:
     def __init__(self, folder: str) -> None:
-        self.streams: dict[tuple[int, int], list[Taken]] = defaultdict(list)
+        self.streams: dict[tuple[int, int], list[LoggedStep]] = defaultdict(list)
         self.observations: set[Stamp] = set()
         self.steps = 0  # Of environments, however many agents acted.
         for path in sorted(Path(folder).iterdir(), key=lambda path: int(path.name)):
@@ -106,7 +106,7 @@ class Log:
                 stream = self.streams[stamp.stream]
                 ticks = (steps, call)
                 stream.append(
-                    Taken(stamp, action, reward, terminated, truncated, ticks, len(stream))
+                    LoggedStep(stamp, action, reward, terminated, truncated, ticks, len(stream))
                 )
                 self.observations.update((stamp, stamp.next))
         self.steps += steps
@@ -121,5 +121,5 @@ class Log:
         return Stamp(*map(int, observation)) if is_new else None
 
     def name(self, stamp: Stamp) -> str:
-        agent = f", agent {stamp.agent}" * self.has_agents
+        agent = f", agent {stamp.agent}" if self.has_agents else ""
         return f"(environment {stamp.env}{agent}, episode {stamp.episode}, step {stamp.step})"

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rlvet.probes.collectors.batches import FLAGS, OBSERVATIONS, StoredRow
-from rlvet.probes.collectors.log import Log, Stamp, Taken
+from rlvet.probes.collectors.log import LoggedStep, Stamp, StepLog
 
 NAMING = (*OBSERVATIONS, "rewards")  # Keys whose values each belong to one step.
 _ROUNDING = 1e-5
@@ -15,11 +15,11 @@ _ROUNDING = 1e-5
 @dataclass(frozen=True, slots=True)
 class MatchedRow:
     row: StoredRow
-    taken: Taken
+    taken: LoggedStep
     wrong: tuple[str, ...]
 
 
-def expected(key: str, taken: Taken) -> Any:
+def expected(key: str, taken: LoggedStep) -> Any:
     match key:
         case "observations":
             return taken.stamp
@@ -36,7 +36,7 @@ def expected(key: str, taken: Taken) -> Any:
     return getattr(taken, key)
 
 
-def agrees(row: StoredRow, key: str, taken: Taken) -> bool:
+def agrees(row: StoredRow, key: str, taken: LoggedStep) -> bool:
     """Whether the row's value is the step's, or differs in a way that does no harm."""
     stored, wanted = row.values[key], expected(key, taken)
     if (bool(stored) if key in FLAGS else stored) == wanted:
@@ -72,8 +72,8 @@ def _is_edge(row: StoredRow, neighbour: StoredRow | None) -> bool:
     return (agent, env) != (theirs[0], theirs[2])
 
 
-class Matcher:
-    def __init__(self, log: Log) -> None:
+class RowMatcher:
+    def __init__(self, log: StepLog) -> None:
         self.log = log
         self._by_reward = {one.reward: one for one in log.taken.values()}
         self._bootstrapped = [one for one in log.taken.values() if one.bootstrap is not None]

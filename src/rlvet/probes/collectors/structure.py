@@ -14,7 +14,7 @@ from rlvet.probes.collectors.checks import (
     Found,
     violation,
 )
-from rlvet.probes.collectors.log import Log, Taken
+from rlvet.probes.collectors.log import LoggedStep, StepLog
 from rlvet.probes.collectors.matching import MatchedRow
 
 _FLATTENED = (
@@ -26,23 +26,23 @@ _AT_LIMITS = "Store them too, unless steps at a time limit are left out in place
 _OVERLAP = 'If the sequences overlap on purpose, mark the rows that are only context with "valid".'
 
 
-class Structure:
+class StructureChecks:
     """One fault can look like three: a row written over another is a repeat, gap and jump."""
 
-    def __init__(self, samples: list[MatchedRow], log: Log) -> None:
+    def __init__(self, samples: list[MatchedRow], log: StepLog) -> None:
         self._log, self._samples = log, samples
-        self._copies: dict[Taken, list[MatchedRow]] = defaultdict(list)
+        self._copies: dict[LoggedStep, list[MatchedRow]] = defaultdict(list)
         for sample in samples:
             if not sample.row.batch.sampled:
                 self._copies[sample.taken].append(sample)
         self._repeats = [copies for copies in self._copies.values() if len(copies) > 1]
-        self._gaps: list[Taken] = []
-        self._absent: list[Taken] = []
+        self._gaps: list[LoggedStep] = []
+        self._absent: list[LoggedStep] = []
         self.unstored_tail = 0
         for steps in log.streams.values() if self._copies else ():
             self._find_gaps(steps)
 
-    def _find_gaps(self, steps: list[Taken]) -> None:
+    def _find_gaps(self, steps: list[LoggedStep]) -> None:
         stored = [one.index for one in steps if one in self._copies]
         if not stored:
             self._absent += steps[:1] if any(one.ends for one in steps) else []
@@ -139,9 +139,9 @@ class Structure:
 
     def _overlap_explains(self) -> bool:
         """Whether each copy of a step is in a batch that starts elsewhere, as windows do."""
-        starts: dict[tuple[int, tuple[int, int]], Taken] = {}
+        starts: dict[tuple[int, tuple[int, int]], LoggedStep] = {}
 
-        def start_of(sample: MatchedRow) -> Taken:
+        def start_of(sample: MatchedRow) -> LoggedStep:
             return starts.setdefault(
                 (sample.row.batch.number, sample.taken.stamp.stream), sample.taken
             )

@@ -9,21 +9,21 @@ from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count, show
 from rlvet.probes.collectors.batches import END_FLAGS, FLAGS, OBSERVATIONS
 from rlvet.probes.collectors.checks import ALTERED, MIXED_EPISODES, SHIFTED, Found, violation
-from rlvet.probes.collectors.log import Log, Taken
-from rlvet.probes.collectors.matching import NAMING, MatchedRow, Matcher, agrees, expected
+from rlvet.probes.collectors.log import LoggedStep, StepLog
+from rlvet.probes.collectors.matching import NAMING, MatchedRow, RowMatcher, agrees, expected
 
 Explained = tuple[str, Violation]
-Relative = Callable[[Taken], Taken | None]
+Relative = Callable[[LoggedStep], LoggedStep | None]
 _FEWEST_FOR_A_PATTERN = 4
 
 
-def wrong_values(samples: list[MatchedRow], matcher: Matcher) -> Found:
+def wrong_values(samples: list[MatchedRow], matcher: RowMatcher) -> Found:
     found: Found = {}
     for key in (*NAMING, "actions", *FLAGS):
         wrong = [sample for sample in samples if key in sample.wrong]
         if not wrong:
             continue
-        fault = _Fault(key, wrong, [one for one in samples if key in one.row.values], matcher)
+        fault = _WrongValues(key, wrong, [one for one in samples if key in one.row.values], matcher)
         if key == "next_observations" and (n_step := fault.as_n_step()):
             return {ALTERED: n_step}
         check, seen = fault.by_source() if key in NAMING else fault.by_pattern()
@@ -40,9 +40,9 @@ def _rank(seen: Violation) -> int:
     return (seen.severity or Severity.ERROR).rank
 
 
-class _Fault:
+class _WrongValues:
     def __init__(
-        self, key: str, wrong: list[MatchedRow], samples: list[MatchedRow], matcher: Matcher
+        self, key: str, wrong: list[MatchedRow], samples: list[MatchedRow], matcher: RowMatcher
     ) -> None:
         self.key, self.wrong, self.samples, self.matcher = key, wrong, samples, matcher
         self.log = matcher.log
@@ -128,9 +128,10 @@ class _Fault:
         key, stamp = self.key, sample.taken.stamp
         wanted, stored = expected(key, sample.taken), sample.row.values[key]
         wanted, stored = _text(key, wanted), _text(key, stored)
+        aside = f", {remark}" if remark else ""
         return violation(
             f'For the sample {self.log.name(stamp)}, "{key}" should hold {wanted}, but '
-            f"{sample.row.place} holds {stored}{f', {remark}' * bool(remark)}. "
+            f"{sample.row.place} holds {stored}{aside}. "
             f'"{key}" is wrong in {len(self.wrong):,} of {count(len(self.samples), "sample")}.',
             sample=stamp._asdict(),
             key=key,
@@ -154,7 +155,7 @@ def _is_limit_as_termination(sample: MatchedRow) -> bool:
     return sample.taken.at_limit and bool(sample.row.values.get("terminated"))
 
 
-def _relatives(log: Log, stream: tuple[int, int]) -> Iterator[Relative]:
+def _relatives(log: StepLog, stream: tuple[int, int]) -> Iterator[Relative]:
     """Yield each way to find a step that may be mistaken for a given one."""
     by_index = dict(enumerate(log.streams[stream]))
     for shift in (-1, 1, -2, 2):
@@ -164,9 +165,11 @@ def _relatives(log: Log, stream: tuple[int, int]) -> Iterator[Relative]:
             yield partial(_simultaneous, {one.ticks[clock]: one for one in steps}, clock)
 
 
-def _shifted(by_index: dict[int, Taken], shift: int, taken: Taken) -> Taken | None:
+def _shifted(by_index: dict[int, LoggedStep], shift: int, taken: LoggedStep) -> LoggedStep | None:
     return by_index.get(taken.index + shift)
 
 
-def _simultaneous(by_tick: dict[int, Taken], clock: int, taken: Taken) -> Taken | None:
+def _simultaneous(
+    by_tick: dict[int, LoggedStep], clock: int, taken: LoggedStep
+) -> LoggedStep | None:
     return by_tick.get(taken.ticks[clock])
