@@ -5,10 +5,11 @@ import rlvet
 from rlvet.adapters.base import CallingConvention
 from rlvet.adapters.factory import EnvFactory
 from rlvet.core.target import ObjectRef, Target
+from rlvet.kinds.registry import all_handlers
 
 
 def build(text):
-    return EnvFactory(Target(ObjectRef(text))).build(CallingConvention())
+    return EnvFactory(Target(ObjectRef(text)), all_handlers()).build(CallingConvention())
 
 
 @pytest.mark.parametrize(

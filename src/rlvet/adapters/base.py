@@ -1,17 +1,15 @@
 """The one interface through which rlvet drives an environment."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from gymnasium import Space, Wrapper
-from gymnasium.vector import VectorWrapper
+import numpy as np
+from gymnasium import Space
 
-from rlvet.adapters.vector_reward import Scalariser, scalariser_for
 from rlvet.core.errors import UsageError
 from rlvet.core.kinds import Kind
-from rlvet.core.masks import MaskReader, mask_reader
+from rlvet.core.masks import MaskReader
 
 StepResult = tuple[Any, Any, Any, Any, Any]
 
@@ -20,7 +18,7 @@ class MalformedReturn(Exception):
     """A call returned something that cannot be taken apart."""
 
 
-class Occupied(UsageError):
+class ServerBusy(UsageError):
     """No instance can be had, as the server's sessions are all in use."""
 
 
@@ -35,21 +33,27 @@ class CallingConvention:
 class Adapter(ABC):
     """Changes the shape of an environment's results and never their values.
 
-    A vector reward becomes one number, which keeps the entries for the rules to see.
+    It also says how the framework's trainer treats them, so that no rule need ask which it is.
     """
 
     kind = Kind.SINGLE_AGENT
     observation_space: Space
     action_space: Space
+    roster: tuple[Any, ...] = (None,)  # The agents. A lone one is None.
     normalises: frozenset[str] = frozenset()  # Holds "observation" or "reward".
-    _scalarisers: Mapping[Any, Scalariser] = {}  # By agent. A lone one is None.
+    score_range: tuple[float, float] | None = None  # The user's, for an episode's whole reward.
+    takes_seed = True
+    runs_made_up_input = False  # If so, it may write nowhere outside the project.
 
-    def __init__(self, env: Any, time_limit: int | None = None) -> None:
+    trainer_passes_seed = True  # If not, a seed that is ignored breaks no promise.
+    trainer_skips_nan = False  # It leaves such a reward out of the sum.
+    trainer_needs_dict_info = True
+
+    def __init__(self, env: Any) -> None:
         self.env = env
-        self.read_mask: MaskReader = mask_reader(env)
-        spec = getattr(env, "spec", None)
-        self.nondeterministic = getattr(spec, "nondeterministic", False) is True
-        self.time_limit: int | None = time_limit or getattr(spec, "max_episode_steps", None)
+        self.read_mask: MaskReader = lambda observation, info: None
+        self.nondeterministic = False
+        self.time_limit: int | None = None
 
     @abstractmethod
     def reset(self, seed: int | None) -> tuple[Any, Any]:
@@ -73,32 +77,25 @@ class Adapter(ABC):
     def render_mode(self) -> str | None:
         return getattr(self.env, "render_mode", None)
 
-    def freeze_normalisers(self) -> None:
-        """Stop running statistics, which outlive a reset on purpose and would hide real faults."""
-        layer, kinds = self.env, set()
-        while isinstance(layer, Wrapper | VectorWrapper):
-            if hasattr(type(layer), "update_running_mean"):
-                layer.update_running_mean = False  # type: ignore[union-attr]
-                kinds.add("observation" if hasattr(layer, "obs_rms") else "reward")
-            layer = layer.env
-        self.normalises = frozenset(kinds)
-
-    def weigh_rewards(self, weights: tuple[float, ...]) -> None:
-        """Have a declared vector reward added up. Raises UsageError if the weights do not fit."""
-        made = {agent: scalariser_for(space, weights) for agent, space in self._reward_spaces()}
-        self._scalarisers = {agent: each for agent, each in made.items() if each}
-
     @property
     def guesses_weights(self) -> bool:
         """Whether the rewards so far were vectors, for which the user gave no weights."""
-        return any(one.has_seen_a_vector and not one.weights for one in self._scalarisers.values())
+        return False
 
-    def _reward_spaces(self) -> Iterator[tuple[Any, Any]]:
-        """Yield each agent, and what it declares. Wrappers do not pass the attribute on."""
-        layer = self.env
-        while isinstance(layer, Wrapper | VectorWrapper) and not hasattr(layer, "reward_space"):
-            layer = layer.env
-        yield None, getattr(layer, "reward_space", None)
+    @property
+    def reward_range(self) -> Any:
+        """What the environment declares for one step's reward, unchecked."""
+        return None
+
+    @property
+    def has_wrapped_action_space(self) -> bool:
+        """Whether a wrapper put another action space in place of the environment's own."""
+        return False
+
+    def trainer_accepts(self, reward: Any) -> bool:
+        """Whether training goes on after a reward that is not a plain number."""
+        is_complex = isinstance(reward, np.complexfloating)
+        return hasattr(reward, "__float__") and not getattr(reward, "shape", ()) and not is_complex
 
     def render(self) -> Any:
         return self.env.render()

@@ -6,8 +6,9 @@ from typing import Any
 
 from gymnasium import spaces
 
-from rlvet.adapters.base import Adapter, CallingConvention, MalformedReturn, StepResult
+from rlvet.adapters.base import CallingConvention, MalformedReturn, StepResult
 from rlvet.adapters.gym_spaces import read_space
+from rlvet.adapters.spaces_adapter import SpacesAdapter
 from rlvet.core.errors import UsageError
 from rlvet.core.signatures import signature
 from rlvet.core.wording import count, type_name
@@ -21,7 +22,7 @@ def accepts(function: Callable[..., Any], keyword: str) -> bool:
     return keyword in parameters or any(p.kind is p.VAR_KEYWORD for p in parameters.values())
 
 
-class GymnasiumAdapter(Adapter):
+class GymnasiumAdapter(SpacesAdapter):
     """Applies a registered time limit itself, as Gymnasium's wrapper fails on a wrong shape."""
 
     def __init__(

@@ -6,12 +6,13 @@ from typing import Any
 from gymnasium import spaces
 from gymnasium.vector.utils import concatenate, create_empty_array, iterate
 
-from rlvet.adapters.base import Adapter, MalformedReturn, StepResult
+from rlvet.adapters.base import MalformedReturn, StepResult
 from rlvet.adapters.gym_spaces import read_space
+from rlvet.adapters.spaces_adapter import SpacesAdapter
 from rlvet.core.errors import UsageError, describe_error
 
 
-class VectorAdapter(Adapter):
+class VectorAdapter(SpacesAdapter):
     """Resets explicitly after each episode, so only same-step autoreset needs undoing."""
 
     def __init__(self, env: Any, reset_kwargs: dict[str, Any]) -> None:

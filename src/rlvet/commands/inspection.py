@@ -3,27 +3,21 @@
 import statistics
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
+from itertools import pairwise
 from time import monotonic
-from typing import Any
 
 from rlvet.adapters.importing import load_function
 from rlvet.core.episode import Ending, FaultKind
 from rlvet.core.errors import UsageError
 from rlvet.core.events import Event, Exceeded, ViolationSeen
-from rlvet.core.kinds import Kind
 from rlvet.core.options import Limits
 from rlvet.core.reproducer import Script
 from rlvet.core.target import Target
-from rlvet.rollout import global_random
-from rlvet.rollout.actions import to_plain
+from rlvet.kinds.registry import handler_for
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import UserCall
-from rlvet.rollout.difference import difference
-from rlvet.rollout.peeking import peeking_is_harmless
 from rlvet.rollout.policy import UserPolicy
 from rlvet.rollout.profile import EnvProfile
-from rlvet.rollout.sampling import no_op
 from rlvet.rollout.session import OutOfTime
 from rlvet.rollout.snapshot import bytes_in, snapshot
 from rlvet.rules.registry import all_rules
@@ -33,9 +27,8 @@ from rlvet.runtime.restarting_worker import RestartingWorker
 from rlvet.runtime.task import Emit
 
 _EPISODES, _STEPS = 10, 20
-_SMALL_STEP = 4000  # Bytes.
-# Of --time, at most: for timing, for the test of plainness, for one build, and for playing out.
-_TIMING_SHARE, _PLAIN_SHARE, _BUILD_SHARE, _FINISHING_SHARE = 0.01, 0.02, 1 / 8, 1 / 3
+# Of --time, at most: for timing, for one build, and for playing out.
+_TIMING_SHARE, _BUILD_SHARE, _FINISHING_SHARE = 0.01, 1 / 8, 1 / 3
 _RESETS_A_STEP = 0.06  # What the rules' mix of long and short episodes comes to.
 
 
@@ -60,7 +53,8 @@ class Inspect:
         profile.kind, profile.time_limit = adapter.kind, adapter.time_limit
         profile.nondeterministic = adapter.nondeterministic or context.target.nondeterministic
         profile.repeatable = not profile.nondeterministic
-        profile.no_op_action = to_plain(context.action_space, no_op(context.action_space))
+        profile.no_op_action = context.handler.no_op_action(context.action_space)
+        profile.agent_count = len(adapter.roster)
         for invariant in context.target.invariants:
             context.call(UserCall.IMPORT, load_function, invariant, "--invariant")
         if context.target.policy:
@@ -89,7 +83,7 @@ class Inspect:
             spent = sum(resets[1:]) + sum(steps[3:])
             if number >= max(2, self.whole_episodes) and spent > _TIMING_SHARE * self.limits.time:
                 break
-            script = context.draft(min(_STEPS, 3 * 2 ** max(0, number - 1)))
+            script = context.new_script(min(_STEPS, 3 * 2 ** max(0, number - 1)))
             context.session.hand_over()  # Before the clock starts.
             if self.whole_episodes and not context.session.finish():
                 raise OutOfTime
@@ -108,45 +102,16 @@ class Inspect:
                 reset_seconds = statistics.median_low(resets)
                 profile.step_seconds = statistics.median_low(steps) + share * reset_seconds
             tell()
-        if not resets and context.target.reset_kwargs and episode.fault:
-            raise UsageError(f"With these --reset-kwarg values, {episode.fault.message}")
-        if (
-            not resets
-            and profile.kind is Kind.TOOLS
-            and episode.fault
-            and episode.fault.kind is FaultKind.RAISED
-            and not context.target.tools.rows
-        ):
-            raise UsageError(
-                f"With no dataset, {episode.fault.message}\n"
-                "If it needs columns, give --dataset FILE or --reset-kwarg NAME=VALUE."
-            )
+        if not resets and episode.fault:
+            if context.target.reset_kwargs:
+                raise UsageError(f"With these --reset-kwarg values, {episode.fault.message}")
+            if advice := context.handler.advice_on_failed_reset(context.target, episode.fault):
+                raise UsageError(advice)
         profile.playable = bool(steps)
-        if profile.kind is Kind.TOOLS:
-            tell()
-            context.observe(None)  # What peeking breaks is no fault of the environment.
-            profile.score_can_be_peeked = profile.playable and peeking_is_harmless(context)
-        elif profile.playable:
-            profile.time_to_inspect = _STEPS * profile.step_seconds / _PLAIN_SHARE
-            profile.is_plain = profile.time_to_inspect <= self.limits.time and _is_plain(context)
         tell()
-
-
-def _is_plain(context: RuleContext) -> bool:
-    session, returned = context.session, list[Any]()
-    before = global_random.state()
-    actions = islice(context.behaviours.uniform(), context.horizon(_STEPS))
-    episode = session.play(
-        1, actions, between=lambda: returned.append(session.returned[0]), global_seed=None
-    )
-    session.reset(2, global_seed=None)
-    return (
-        context.profile.step_bytes < _SMALL_STEP
-        and global_random.state() == before
-        and all(mask is None for mask in episode.masks)
-        and difference(snapshot(returned), episode.observations) is None
-        and len(set(map(repr, returned))) > 1  # Or an overwrite could not have shown.
-    )
+        if profile.playable:
+            context.handler.measure(context, self.limits)
+            tell()
 
 
 @dataclass(frozen=True)
@@ -209,9 +174,8 @@ def inspect_environment(
 ) -> tuple[EnvProfile, Died | None]:
     """Return the environment's profile, and the death that cut the inspection short if one did."""
     inspection = _try_to_inspect(worker, target, Inspect(limits))
-    if (
-        resets := inspection.resets_until_one_failed
-    ) > 1 and inspection.profile.kind is not Kind.TOOLS:
+    resets = inspection.resets_until_one_failed
+    if resets > 1 and handler_for(inspection.profile.kind).cuts_episodes_short:
         # It may only refuse a reset in mid-episode, which a trainer never asks for.
         worker.end_process()
         patient = _try_to_inspect(worker, target, Inspect(limits, whole_episodes=resets))

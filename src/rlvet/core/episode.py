@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any
+from typing import Any, ClassVar
+
+from rlvet.core.kinds import Kind
 
 
 class Ending(Enum):
@@ -54,6 +56,8 @@ class Episode:
     The other columns start with the first step. An action whose step failed has no other entry.
     """
 
+    kind: ClassVar[Kind] = Kind.SINGLE_AGENT
+
     seed: int | None
     env: Any = field(default=None, repr=False)
     observations: list[Any] = field(default_factory=list)
@@ -79,6 +83,10 @@ class Episode:
     @property
     def initial_info(self) -> Mapping[str, Any]:
         return self.infos[0]
+
+    def trajectories(self) -> dict[Any, "Episode"]:
+        """Return each agent's own part in the episode. A lone agent is None."""
+        return {None: self}
 
     @property
     def steps(self) -> list[Step]:

@@ -1,6 +1,5 @@
 """The record of an episode with several agents, and each agent's own part in it."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -8,13 +7,15 @@ from enum import Enum, auto
 from typing import Any
 
 from rlvet.core.episode import Ending, Episode, Step
+from rlvet.core.kinds import Kind
+from rlvet.core.rewards import as_float
 from rlvet.core.wording import listing, show
 
 ALL, COMMON = "__all__", "__common__"  # RLlib's keys for what belongs to no one agent.
 ByAgent = dict[Any, Any]
 
 
-class Protocol(Enum):
+class MultiAgentApi(Enum):
     AEC = auto()
     PARALLEL = auto()
     RLLIB = auto()
@@ -55,9 +56,11 @@ class MultiAgentEpisode(Episode):
     Each of `actions` covers the whole roster. `turns` starts with the reset.
     """
 
+    kind = Kind.MULTI_AGENT
+
     turns: list[Turn] = field(default_factory=list)
     # The observation and action space of each agent that is not on the roster.
-    guest_spaces: ByAgent = field(default_factory=dict)
+    off_roster_spaces: ByAgent = field(default_factory=dict)
     is_first: bool = False  # On its instance.
 
     @property
@@ -67,15 +70,37 @@ class MultiAgentEpisode(Episode):
         for turn in self.turns:
             for agent, reward in turn.rewards.items():
                 if agent != ALL:
-                    totals[agent] = totals.get(agent, 0.0) + as_number(reward)
+                    totals[agent] = totals.get(agent, 0.0) + agent_reward(reward)
         return totals
 
     @property
     def steps(self) -> list[Step]:
         """A row for each agent's action, with what that agent next saw and had earned by then."""
-        rows = {agent: iter(own.steps) for agent, own in trajectories(self).items()}
+        rows = {agent: iter(own.steps) for agent, own in self.trajectories().items()}
         steps = (next(rows[agent], None) for turn in self.turns for agent in turn.actions)
         return [step for step in steps if step]
+
+    def trajectories(self) -> dict[Any, Episode]:
+        trajectories: dict[Any, Episode] = {}
+        earned: defaultdict[Any, float] = defaultdict(float)
+        for turn in self.turns:
+            for agent, action in turn.actions.items():
+                trajectories[agent].actions.append(action)
+            for agent, reward in turn.rewards.items():
+                earned[agent] += agent_reward(reward)
+            for agent in dict.fromkeys((*turn.to_act, *turn.endings)):
+                if (
+                    agent in trajectories
+                    and len(trajectories[agent].actions) > trajectories[agent].length
+                ):
+                    _close_step(trajectories[agent], agent, turn, earned.pop(agent, 0.0))
+                elif agent not in trajectories and agent in turn.to_act:
+                    own = trajectories[agent] = Episode(self.seed, self.env, fault=self.fault)
+                    own.observations.append(turn.observations.get(agent))
+                    own.infos.append(turn.infos.get(agent, {}))
+        for agent, own in trajectories.items():
+            own.agents = [agent] * len(own.actions)
+        return trajectories
 
     def walk(self) -> Iterator[tuple[int, Turn, dict[Any, int]]]:
         """Yield each step's number and turn, and the step on which each earlier agent finished."""
@@ -86,37 +111,20 @@ class MultiAgentEpisode(Episode):
                 finished.setdefault(agent, step)
 
 
-def trajectories(episode: Episode) -> dict[Any, Episode]:
-    """Return the episode as each agent lived it. A lone agent is None."""
-    if not isinstance(episode, MultiAgentEpisode):
-        return {None: episode}
-    lives: dict[Any, Episode] = {}
-    earned: defaultdict[Any, float] = defaultdict(float)
-    for turn in episode.turns:
-        for agent, action in turn.actions.items():
-            lives[agent].actions.append(action)
-        for agent, reward in turn.rewards.items():
-            earned[agent] += as_number(reward)
-        for agent in dict.fromkeys((*turn.to_act, *turn.endings)):
-            if agent in lives and len(lives[agent].actions) > lives[agent].length:
-                _close_step(lives[agent], agent, turn, earned.pop(agent, 0.0))
-            elif agent not in lives and agent in turn.to_act:
-                own = lives[agent] = Episode(episode.seed, episode.env, fault=episode.fault)
-                own.observations.append(turn.observations.get(agent))
-                own.infos.append(turn.infos.get(agent, {}))
-    for agent, own in lives.items():
-        own.agents = [agent] * len(own.actions)
-    return lives
+def as_joint(episode: Episode) -> MultiAgentEpisode:
+    """For code that runs only where there are several agents."""
+    assert isinstance(episode, MultiAgentEpisode)
+    return episode
 
 
 def by_agent(episodes: Iterable[Episode]) -> dict[Any, list[Episode]]:
     """Return each agent's trajectories of at least one step."""
-    lives: dict[Any, list[Episode]] = {}
+    trajectories: dict[Any, list[Episode]] = {}
     for episode in episodes:
-        for agent, own in trajectories(episode).items():
+        for agent, own in episode.trajectories().items():
             if own.length:
-                lives.setdefault(agent, []).append(own)
-    return lives
+                trajectories.setdefault(agent, []).append(own)
+    return trajectories
 
 
 def _close_step(own: Episode, agent: Any, turn: Turn, reward: float) -> None:
@@ -136,14 +144,9 @@ def is_set(flag: Any) -> bool:
         return True
 
 
-def as_number(reward: Any) -> float:
-    """Return 0 for None, as RLlib does, and NaN for anything else that is not one number."""
-    if reward is None:
-        return 0.0
-    try:
-        return float(reward.item() if hasattr(reward, "item") else reward)
-    except (TypeError, ValueError, OverflowError, RuntimeError):
-        return math.nan
+def agent_reward(reward: Any) -> float:
+    """Return 0 for None, as RLlib does."""
+    return 0.0 if reward is None else as_float(reward)
 
 
 def named(*agents: Any) -> str:

@@ -5,45 +5,44 @@ from contextlib import suppress
 from functools import cached_property, partial
 from itertools import islice
 from time import monotonic
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from gymnasium import Space
 
 from rlvet.adapters.base import Adapter
 from rlvet.adapters.factory import EnvFactory
-from rlvet.adapters.tools.base import Calls, ToolAdapter
+from rlvet.adapters.tools.base import ToolAdapter
 from rlvet.core.episode import Episode
-from rlvet.core.kinds import Kind
 from rlvet.core.reproducer import Script
 from rlvet.core.target import Target
+from rlvet.kinds.registry import all_handlers, handler_for
 from rlvet.rollout import global_random
+from rlvet.rollout.action_sampler import ActionSampler, ActionStream
 from rlvet.rollout.actions import from_plain, to_plain
-from rlvet.rollout.behaviours import Behaviours, Plan
 from rlvet.rollout.crash_log import SIZE, CrashLog, UserCall
-from rlvet.rollout.multi_agent_session import MultiAgentSession
 from rlvet.rollout.profile import EnvProfile
 from rlvet.rollout.session import Session
-from rlvet.rollout.tool_behaviours import ToolBehaviours
-from rlvet.rollout.tool_session import ToolSession
+
+if TYPE_CHECKING:
+    from rlvet.kinds.handler import KindHandler
 
 _WHOLE_RECORD_BYTES = 300e6
-_DRIVERS = {Kind.TOOLS: ToolSession, Kind.MULTI_AGENT: MultiAgentSession}
 Result = TypeVar("Result")
 Observer = Callable[[Session, Episode], None]
 # Plays scripts in a new process with a given hash seed. Gives None if that process fails.
-Elsewhere = Callable[[Sequence[Script], int], list[Episode] | None]
+NewProcessPlay = Callable[[Sequence[Script], int], list[Episode] | None]
 
 
 class RuleContext:
     """Lives as long as its worker, and holds one instance at a time unless a rule asks for two."""
 
-    def __init__(self, target: Target, crash_log: CrashLog, elsewhere: Elsewhere) -> None:
-        self.target, self.crash_log, self._elsewhere = target, crash_log, elsewhere
+    def __init__(self, target: Target, crash_log: CrashLog, new_process: NewProcessPlay) -> None:
+        self.target, self.crash_log, self._new_process = target, crash_log, new_process
         self.profile = EnvProfile()
         self.seed = self.budget = self._first_step = 0
         self.deadline = float("inf")
         self._session: Session | None = None
-        self._behaviours: Behaviours | None = None
+        self._sampler: ActionSampler | None = None
         self.ran_out_of_time = False  # Set by a job that stops early and still concludes.
         self._special = False
         self._build_options: dict[str, Any] = {}  # Those of a special instance.
@@ -53,7 +52,7 @@ class RuleContext:
         """Start a task. A new instance keeps its result independent of the tasks before it."""
         self.profile, self.seed, self.budget = profile, seed, budget
         self.deadline, self.ran_out_of_time = monotonic() + seconds, False
-        self._first_step, self._behaviours = self.crash_log.steps, None
+        self._first_step, self._sampler = self.crash_log.steps, None
         self.renew()
         if self._session:
             self._instruct(self._session)
@@ -69,7 +68,7 @@ class RuleContext:
     def factory(self) -> EnvFactory:
         global_random.pin(0)
         with self.crash_log.calling(UserCall.IMPORT, slow=True):
-            return EnvFactory(self.target)
+            return EnvFactory(self.target, all_handlers())
 
     @property
     def session(self) -> Session:
@@ -82,7 +81,13 @@ class RuleContext:
         return self.session.adapter
 
     @property
+    def handler(self) -> "KindHandler":
+        """Does whatever depends on the kind of target."""
+        return handler_for(self.adapter.kind)
+
+    @property
     def tool_adapter(self) -> ToolAdapter:
+        """For the rules that apply only to tools."""
         assert isinstance(self.adapter, ToolAdapter)
         return self.adapter
 
@@ -95,22 +100,15 @@ class RuleContext:
         return self.adapter.observation_space
 
     @property
-    def behaviours(self) -> Behaviours:
-        if self._behaviours is None:
-            self._behaviours = self.behaviours_for(lambda: self.session, self.seed)
-        return self._behaviours
+    def behaviours(self) -> ActionSampler:
+        if self._sampler is None:
+            self._sampler = self.sampler_for(lambda: self.session, self.seed)
+        return self._sampler
 
-    def behaviours_for(self, session: Callable[[], Session], seed: int) -> Behaviours:
+    def sampler_for(self, session: Callable[[], Session], seed: int) -> ActionSampler:
         """`session` is a function because the instance may be replaced meanwhile."""
-        space, avoided = session().adapter.action_space, self.profile.avoided_actions
-        if not isinstance(space, Calls):
-            return Behaviours(space, seed, avoided)
-        earlier = session().episode  # Another task's, which must not sway this one.
-
-        def shown() -> list[str]:
-            return [] if (episode := session().episode) is earlier else episode.observations
-
-        return ToolBehaviours(space, seed, avoided, shown)
+        handler = handler_for(session().adapter.kind)
+        return handler.sampler(session, seed, self.profile.avoided_actions)
 
     @property
     def steps_taken(self) -> int:
@@ -132,9 +130,11 @@ class RuleContext:
         most = min(wanted, SIZE // 4 // self.behaviours.action_bytes)
         return min(most, self.profile.longest_episode or most)
 
-    def draft(self, length: int, plan: Plan | None = None, *, whole: bool = False) -> Script:
+    def new_script(
+        self, length: int, stream: ActionStream | None = None, *, whole: bool = False
+    ) -> Script:
         """Return a script with a new seed, not yet played."""
-        actions = islice(plan or self.behaviours.varied(), self.horizon(length, whole=whole))
+        actions = islice(stream or self.behaviours.varied(), self.horizon(length, whole=whole))
         return Script(
             self.behaviours.seed(), tuple(map(partial(to_plain, self.action_space), actions))
         )
@@ -145,9 +145,11 @@ class RuleContext:
         actions = map(partial(from_plain, session.adapter.action_space), script.actions)
         return session.play(script.seed, actions, **options)
 
-    def improvise(self, length: int, plan: Plan | None = None, *, whole: bool = False) -> Episode:
+    def play_new_episode(
+        self, length: int, stream: ActionStream | None = None, *, whole: bool = False
+    ) -> Episode:
         """Play a new episode of at most `length` steps."""
-        actions = islice(plan or self.behaviours.varied(), self.horizon(length, whole=whole))
+        actions = islice(stream or self.behaviours.varied(), self.horizon(length, whole=whole))
         return self.session.play(self.behaviours.seed(), actions, whole=whole)
 
     def call(self, call: UserCall, function: Callable[..., Result], *arguments: Any) -> Result:
@@ -188,15 +190,17 @@ class RuleContext:
     def has_time_for(self, builds: int) -> bool:
         return builds * self.profile.build_seconds < max(1.0, self.deadline - monotonic())
 
-    def beside(self, adapter: Adapter) -> Session:
+    def second_session(self, adapter: Adapter) -> Session:
         """Drive a second instance while the first is alive."""
         return self._open(adapter, logged=False)
 
-    def elsewhere(self, scripts: Sequence[Script], hash_seed: int) -> list[Episode] | None:
+    def play_in_new_process(
+        self, scripts: Sequence[Script], hash_seed: int
+    ) -> list[Episode] | None:
         """Play scripts in a new process, first closing the instance here if it can be replaced."""
         if self.profile.rebuilds:
             self.close()
-        return self.call(UserCall.OTHER_PROCESS, self._elsewhere, scripts, hash_seed)
+        return self.call(UserCall.OTHER_PROCESS, self._new_process, scripts, hash_seed)
 
     def close(self) -> None:
         session, self._session, self._special = self._session, None, False
@@ -211,8 +215,7 @@ class RuleContext:
             adapter.close()
 
     def _open(self, adapter: Adapter, *, logged: bool = True) -> Session:
-        driver: Callable[..., Session] = _DRIVERS.get(adapter.kind, Session)
-        session = driver(adapter, self.crash_log, logged=logged)
+        session = handler_for(adapter.kind).session_class(adapter, self.crash_log, logged=logged)
         self._instruct(session, is_main=logged)
         session.observer = self._observer if logged else None
         return session

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from rlvet.core.episode import Episode
-from rlvet.core.multi_agent import MultiAgentEpisode, Turn
 from rlvet.core.wording import moment, show
+from rlvet.kinds.registry import handler_for
 from rlvet.rollout.membership import Digest, entry_name
 from rlvet.rollout.rounding import accumulated
 
@@ -55,10 +55,10 @@ def difference(first: Any, second: Any, name: str = "") -> Difference | None:
         if differs and isinstance(first, str) and isinstance(second, str):
             return _text_difference(first, second, name)
         return Difference(name, show(first), show(second)) if differs else None
-    return _gravest(*(difference(*pair) for pair in pairs))
+    return gravest(*(difference(*pair) for pair in pairs))
 
 
-def _gravest(*found: Difference | None) -> Difference | None:
+def gravest(*found: Difference | None) -> Difference | None:
     return min(filter(None, found), key=lambda change: (change.slight, -change.gap), default=None)
 
 
@@ -77,7 +77,9 @@ def _text_difference(first: str, second: str, name: str) -> Difference:
     start, stop = max(0, place - _CONTEXT), place + _CONTEXT
 
     def excerpt(text: str) -> str:
-        return "..." * bool(start) + repr(text[start:stop]) + "..." * (len(text) > stop)
+        before = "..." if start else ""
+        after = "..." if len(text) > stop else ""
+        return f"{before}{text[start:stop]!r}{after}"
 
     return Difference(name, excerpt(first), excerpt(second))
 
@@ -124,10 +126,7 @@ def changed_entries(first: Any, second: Any, path: Entry = ()) -> set[Entry]:
 
 
 def step_difference(first: Episode, second: Episode, step: int) -> Difference | None:
-    """Compare what two episodes returned at one step."""
-    if isinstance(first, MultiAgentEpisode) and isinstance(second, MultiAgentEpisode):
-        found = _turn_difference(first.turns[step], second.turns[step])
-        return found and replace(found, step=step)
+    """Compare the columns of two episodes at one step."""
     found = difference(first.observations[step], second.observations[step], "observation")
     if step and (not found or found.slight):
         row = step - 1
@@ -137,18 +136,8 @@ def step_difference(first: Episode, second: Episode, step: int) -> Difference | 
             ("truncated", first.truncations[row], second.truncations[row]),
         ):
             if not (a is b or (type(a) is float is type(b) and a == b)):
-                found = _gravest(found, difference(a, b, name))
+                found = gravest(found, difference(a, b, name))
     return found and replace(found, step=step)
-
-
-def _turn_difference(first: Turn, second: Turn) -> Difference | None:
-    if set(first.to_act) != set(second.to_act):
-        return Difference(
-            "the list of agents to act", show([*first.to_act]), show([*second.to_act])
-        )
-    columns = ("observations", "rewards", "terminations", "truncations")
-    found = (difference(getattr(first, name), getattr(second, name), name) for name in columns)
-    return _gravest(*found)
 
 
 def episode_difference(first: Episode, second: Episode) -> Difference | None:
@@ -190,7 +179,8 @@ def _floats(value: Any) -> Iterator[np.ndarray]:
 
 def _differences(first: Episode, second: Episode) -> Iterator[Difference]:
     shared = min(len(first.observations), len(second.observations))
-    yield from filter(None, (step_difference(first, second, step) for step in range(shared)))
+    compare = handler_for(first.kind).step_difference
+    yield from filter(None, (compare(first, second, step) for step in range(shared)))
     outcomes = [
         f"a failure ({episode.fault.message})"
         if episode.fault and episode.fault.step == shared

@@ -3,7 +3,7 @@
 from functools import partial
 from itertools import chain, islice
 
-from rlvet.rollout.behaviours import Plan
+from rlvet.rollout.action_sampler import ActionStream
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.fast_path import play_fast
 from rlvet.rollout.policy import UserPolicy
@@ -15,7 +15,7 @@ _MOST_FAILURES_IN_A_ROW = 30
 
 def explore(context: RuleContext) -> None:
     """Play ordinary episodes of every style, many short ones, and a few very long ones."""
-    behaviours, session = context.behaviours, context.session
+    sampler, session = context.behaviours, context.session
     policy = context.target.policy and UserPolicy(context, context.target.policy)
     ordinary = context.horizon(max(50, min(_ORDINARY, context.budget // 8)))
     long = context.horizon(max(ordinary, int(context.budget * _LONG_SHARE)))
@@ -24,17 +24,21 @@ def explore(context: RuleContext) -> None:
     while (left := context.steps_left) > 0 and failures < _MOST_FAILURES_IN_A_ROW:
         taken = context.budget - left
         if policy and spent["policy"] <= taken * _POLICY_SHARE:
-            kind, length, plan = "policy", long, _then_wander(context, policy, number, ordinary)
+            kind, length, plan = (
+                "policy",
+                long,
+                _policy_then_blind_play(context, policy, number, ordinary),
+            )
         elif spent["short"] < taken * _SHORT_SHARE:  # Rare faults in reset need many resets.
-            kind, length, plan = "short", _SHORT, behaviours.varied()
+            kind, length, plan = "short", _SHORT, sampler.varied()
         elif spent["long"] + long < taken * 0.8:
-            kind, length, plan = "long", long, behaviours.varied()
+            kind, length, plan = "long", long, sampler.varied()
         else:
-            kind, length, plan = "ordinary", ordinary, behaviours.varied()
+            kind, length, plan = "ordinary", ordinary, sampler.varied()
         if context.profile.finishes_episodes:  # The rest would be played anyway, and go unchecked.
             length = long
         # Trainers seed only the first reset, so some here go unseeded too.
-        seed = None if number % 7 == 3 and kind != "long" else behaviours.seed()
+        seed = None if number % 7 == 3 and kind != "long" else sampler.seed()
         play = (
             partial(play_fast, session)
             if context.profile.is_plain and kind != "policy"
@@ -46,9 +50,11 @@ def explore(context: RuleContext) -> None:
         number += 1
 
 
-def _then_wander(context: RuleContext, policy: UserPolicy, number: int, length: int) -> Plan:
+def _policy_then_blind_play(
+    context: RuleContext, policy: UserPolicy, number: int, length: int
+) -> ActionStream:
     """Follow the policy throughout, or hand over to blind play from somewhere deep."""
     if number == 0 or context.behaviours.random.random() < 0.4:
-        return policy.plan()
+        return policy.actions()
     handover = int(length ** context.behaviours.random.random())
-    return chain(islice(policy.plan(), handover), context.behaviours.varied())
+    return chain(islice(policy.actions(), handover), context.behaviours.varied())

@@ -1,22 +1,22 @@
-"""Reads what the user really wants from an episode: a key of `info`, or their own function."""
+"""Reads what the user really wants from an episode: a named value, or their own function."""
 
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from rlvet.adapters.importing import load_function
-from rlvet.adapters.tools.base import MISSING
 from rlvet.core.episode import Ending, Episode
 from rlvet.core.errors import UsageError, blame, suggest
-from rlvet.core.kinds import Kind
 from rlvet.core.target import ObjectRef
 from rlvet.core.wording import listing, show, type_name
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import UserCall
+from rlvet.rollout.session import OutOfTime
 
-DEFAULT_KEY = "is_success"
+_DEFAULT_NAME = "is_success"
 _EPISODES_TO_LOOK = 3
 
 
@@ -25,14 +25,16 @@ class Goal:
         self._context, self._option = context, f"--goal {reference.text}"
         self.is_cheap = reference.pickled is None and ":" not in reference.text
         self.name = reference.text if self.is_cheap else reference.text.rpartition(":")[2]
-        self._is_attribute = context.profile.kind is Kind.TOOLS
-        if not self.is_cheap:
+        self.source = context.handler.goal_source(context)
+        if self.is_cheap:
+            self._read = self.source.reader(self.name)
+        else:
             self._function = context.call(UserCall.IMPORT, load_function, reference, "--goal")
 
     def of(self, episode: Episode, info: Mapping[str, Any]) -> float:
         """Return the goal as the episode stands, or NaN if that is not known."""
         if self.is_cheap:
-            value = self._attribute() if self._is_attribute else info.get(self.name, math.nan)
+            value = self._read(info)
             return value if type(value) is float else self._number(value)
         try:
             return self._number(self._context.call(UserCall.USER_FUNCTION, self._function, episode))
@@ -44,18 +46,15 @@ class Goal:
     def why_unread(self) -> str:
         """Say why the goal of the episode just played is no finite number."""
         unread = f"The goal {self.name} could not be read"
-        if not self.is_cheap or self.name in (offered := _offered(self._context)):
+        if not self.is_cheap or self.name in (offered := self.source.names()):
             return f"{unread}: it was no finite number where the episode stopped."
-        return f"{unread}: {_missing(self._context, self.name, offered)}"
+        return f"{unread}: {self.why_missing(offered)}"
 
-    def _attribute(self) -> Any:
-        try:
-            value = self._context.call(
-                UserCall.USER_FUNCTION, self._context.tool_adapter.attribute, self.name
-            )
-        except Exception as error:
-            raise error if isinstance(error, UsageError) else blame(self._option, error) from None
-        return math.nan if value is MISSING or value is None else value
+    def why_missing(self, offered: list[Any]) -> str:
+        there = "It is empty."
+        if offered:
+            there = f"Its {self.source.word_for_names} are {listing(map(repr, offered), 30)}."
+        return f"the {self.source.lacks_the_name}. {there}{suggest(self.name, map(str, offered))}"
 
     def _number(self, value: Any) -> float:
         if isinstance(value, str | bytes) or not hasattr(value, "__float__") or np.size(value) != 1:
@@ -63,16 +62,32 @@ class Goal:
         return float(value.item() if isinstance(value, np.ndarray) else value)
 
 
-def find_goal(context: RuleContext) -> ObjectRef | None:
+@dataclass(frozen=True)
+class FoundGoal:
+    reference: ObjectRef | None  # The user's, or the one that the environment offers.
+    works_at_the_end: bool = False
+
+
+def find_goal(context: RuleContext) -> FoundGoal:
     """Return the goal in force, after trying it. Raises UsageError if the user's cannot work."""
+    try:
+        return _try_goal(context)
+    except OutOfTime:
+        info = context.session.returned[1]
+        is_offered = isinstance(info, dict) and _DEFAULT_NAME in info
+        return FoundGoal(context.target.goal or (ObjectRef(_DEFAULT_NAME) if is_offered else None))
+
+
+def _try_goal(context: RuleContext) -> FoundGoal:
     given = context.target.goal
-    goal, keys = Goal(context, given or ObjectRef(DEFAULT_KEY)), dict[Any, None]()
+    goal, keys = Goal(context, given or ObjectRef(_DEFAULT_NAME)), dict[Any, None]()
     for _ in range(_EPISODES_TO_LOOK if given else 1):
-        episode = context.improvise(context.budget, whole=not goal.is_cheap)
+        episode = context.play_new_episode(context.budget, whole=not goal.is_cheap)
         if episode.fault or not isinstance(info := context.session.returned[1], dict):
             continue
-        offered = _offered(context)
-        if goal.is_cheap and goal.name not in offered and not _is_hidden(context, given):
+        offered = goal.source.names()
+        is_known = goal.name in offered or (given and goal.source.has_unlisted(given.text))
+        if goal.is_cheap and not is_known:
             keys.update(dict.fromkeys(offered))
             continue
         try:
@@ -80,35 +95,12 @@ def find_goal(context: RuleContext) -> ObjectRef | None:
         except UsageError:
             if given:
                 raise
-            return None
-        context.profile.goal_works_at_the_end = episode.ending is not Ending.CONTINUES
-        return given or ObjectRef(DEFAULT_KEY)
+            return FoundGoal(None)
+        has_ended = episode.ending is not Ending.CONTINUES
+        return FoundGoal(given or ObjectRef(_DEFAULT_NAME), works_at_the_end=has_ended)
     if given and goal.is_cheap and context.profile.playable and not episode.fault:
         raise UsageError(
-            f"--goal {goal.name}: {_missing(context, goal.name, list(keys))} "
+            f"--goal {goal.name}: {goal.why_missing(list(keys))} "
             "For a function of the episode, write FILE.py:NAME."
         )
-    return given
-
-
-def _offered(context: RuleContext) -> list[Any]:
-    """The names that a goal could have, after the last step played."""
-    if context.profile.kind is Kind.TOOLS:
-        return context.tool_adapter.attribute_names()
-    info = context.session.returned[1]
-    return list(info) if isinstance(info, dict) else []
-
-
-def _missing(context: RuleContext, name: str, offered: list[Any]) -> str:
-    what, names = "last step's info has no such key", "keys"
-    if context.profile.kind is Kind.TOOLS:
-        what, names = "environment has no such attribute", "public attributes"
-    there = f"Its {names} are {listing(map(repr, offered), 30)}." if offered else "It is empty."
-    return f"the {what}. {there}{suggest(name, map(str, offered))}"
-
-
-def _is_hidden(context: RuleContext, given: ObjectRef | None) -> bool:
-    """Whether the user named a private or inherited attribute of a tool environment."""
-    return bool(
-        given and context.profile.kind is Kind.TOOLS and hasattr(context.adapter.env, given.text)
-    )
+    return FoundGoal(given)

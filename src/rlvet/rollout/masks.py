@@ -12,8 +12,8 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from rlvet.core.wording import count, show, type_name
-from rlvet.rollout.allowed import (
-    Allowed,
+from rlvet.rollout.allowed_actions import (
+    AllowedActions,
     AllowedAlternatives,
     AllowedCharacters,
     AllowedChoices,
@@ -34,10 +34,10 @@ class UnknownForm(MaskError):
     """A mask whose meaning may be the author's own."""
 
 
-def read_mask(space: Space, mask: Any) -> Allowed:
+def read_mask(space: Space, mask: Any) -> AllowedActions:
     """Raises MaskError. A space that takes no mask, such as a Box, allows everything."""
     if mask is None:
-        return Allowed()
+        return AllowedActions()
     if isinstance(space, _CHOICE_SPACES):
         return _choices(space, mask)
     if isinstance(space, spaces.Dict | spaces.Tuple):
@@ -53,15 +53,15 @@ def read_mask(space: Space, mask: Any) -> Allowed:
     if isinstance(space, spaces.Graph):
         nodes, edges = _items(space, mask, 2)
         return AllowedGraph(_each(space.node_space, nodes), _each(space.edge_space, edges))
-    return Allowed()
+    return AllowedActions()
 
 
-def allowed_by(space: Space, mask: Any) -> Allowed:
+def allowed_by(space: Space, mask: Any) -> AllowedActions:
     """Like `read_mask`, but one that cannot be read allows everything. A rule reports it."""
     try:
         return read_mask(space, mask)
     except MaskError:
-        return Allowed()
+        return AllowedActions()
 
 
 def is_readable(space: Space, mask: Any) -> bool:
@@ -83,7 +83,7 @@ def legalise(space: Space, action: Any, mask: Any, step: int) -> Any:
     return allowed_by(space, mask).nearest(action, step)
 
 
-def _read_part(space: Space, mask: Any) -> Allowed:
+def _read_part(space: Space, mask: Any) -> AllowedActions:
     """A part's mask may depend on another part's choice, which gives it a shape of its own."""
     try:
         return read_mask(space, mask)
@@ -91,7 +91,7 @@ def _read_part(space: Space, mask: Any) -> Allowed:
         raise UnknownForm(f"for {space} {error}") from None
 
 
-def _choices(space: Any, mask: Any) -> Allowed:
+def _choices(space: Any, mask: Any) -> AllowedActions:
     flat, counts = _flat(mask), _counts(space)
     if flat.size == sum(counts):
         flags = _flags(flat)
@@ -108,7 +108,7 @@ def _choices(space: Any, mask: Any) -> Allowed:
     raise UnknownForm(f"has {flat.size} entries, but the action's parts have {sum(counts)} choices")
 
 
-def _parts(space: spaces.Dict | spaces.Tuple, mask: Any) -> Allowed:
+def _parts(space: spaces.Dict | spaces.Tuple, mask: Any) -> AllowedActions:
     parts = dict(space.spaces if isinstance(space, spaces.Dict) else enumerate(space))
     if isinstance(mask, Mapping) and mask.keys() <= parts.keys():
         masks = dict(mask)
@@ -123,7 +123,7 @@ def _parts(space: spaces.Dict | spaces.Tuple, mask: Any) -> Allowed:
     return AllowedParts({key: _read_part(part, masks.get(key)) for key, part in parts.items()})
 
 
-def _characters(space: spaces.Text, length: Any, mask: Any) -> Allowed:
+def _characters(space: spaces.Text, length: Any, mask: Any) -> AllowedActions:
     lengths = _lengths(space, length)
     if not all(space.min_length <= each <= space.max_length for each in lengths):
         raise UnknownForm(f"asks for a length of {show(length)}, which {space} does not hold")
@@ -147,10 +147,10 @@ def _lengths(space: Space, lengths: Any) -> list[int]:
     return flat.tolist()
 
 
-def _each(space: Space | None, mask: Any) -> Allowed | list[Allowed]:
+def _each(space: Space | None, mask: Any) -> AllowedActions | list[AllowedActions]:
     """A graph has one mask for all its nodes, or one for each. Likewise for its edges."""
     if space is None:
-        return Allowed()
+        return AllowedActions()
     if isinstance(mask, tuple) and mask:
         return [_read_part(space, each) for each in mask]
     return _read_part(space, mask)

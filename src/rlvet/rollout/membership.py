@@ -96,8 +96,11 @@ def _container_problem(space: spaces.Dict | spaces.Tuple, value: Any) -> tuple[s
             return "", Severity.NOTE
         missing = [repr(key) for key in space.spaces if key not in value]
         extra = [repr(key) for key in value if key not in space.spaces]
-        parts = [f"lacks the declared key {listing(missing)}"] * bool(missing)
-        parts += [f"has the undeclared key {listing(extra)}"] * bool(extra)
+        parts = []
+        if missing:
+            parts.append(f"lacks the declared key {listing(missing)}")
+        if extra:
+            parts.append(f"has the undeclared key {listing(extra)}")
         return " and ".join(parts), Severity.ERROR
     if not isinstance(value, tuple | list | np.ndarray) or getattr(value, "ndim", 1) == 0:
         return f"is {type_name(value)}, but the space is a Tuple", Severity.ERROR

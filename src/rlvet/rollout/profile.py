@@ -16,6 +16,7 @@ class EnvProfile:
     convention: CallingConvention = field(default_factory=CallingConvention)
     time_limit: int | None = None
     nondeterministic: bool = False
+    agent_count: int = 1
     no_op_action: Any = None  # In its JSON form.
 
     start_seconds: float = 0.0  # Imports and the first instance.
@@ -39,7 +40,7 @@ class EnvProfile:
     finishes_episodes: bool = False  # Play each out before the next reset.
     isolates_episodes: bool = False  # Build a new instance for each seeded reset.
 
-    score_can_be_peeked: bool = False  # Reading it mid-episode is quick, and changes nothing.
+    has_interim_score: bool = False  # Reading it mid-episode is quick, and changes nothing.
 
     goal: ObjectRef | None = None  # The user's, or the one that the environment offers.
     goal_works_at_the_end: bool = False  # So if it raises earlier, that only means "not yet".

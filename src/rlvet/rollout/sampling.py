@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 from gymnasium import Space, spaces
 
-from rlvet.adapters.tools.base import Calls
-
 # Authors write float32's largest value to mean "no bound", and no policy goes near it.
 _UNBOUNDED = 1e6
 _REACH = 3.0  # How far from the centre an unbounded action's "corner" lies.
@@ -43,8 +41,6 @@ def draw(
 
 def no_op(space: Space) -> Any:
     """Return the member nearest to doing nothing, which shrinking works towards."""
-    if isinstance(space, Calls):
-        return None
     if isinstance(space, spaces.Dict):
         return {key: no_op(part) for key, part in space.items()}
     if isinstance(space, spaces.Tuple):

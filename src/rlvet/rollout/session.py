@@ -15,8 +15,8 @@ from rlvet.core.errors import UsageError, describe_error, user_frames
 from rlvet.core.reproducer import Script
 from rlvet.core.wording import call_name
 from rlvet.rollout import global_random
+from rlvet.rollout.action_sampler import SpaceSampler
 from rlvet.rollout.actions import to_plain
-from rlvet.rollout.behaviours import Behaviours
 from rlvet.rollout.crash_log import CALL, OTHER_CALLS, SIZE, SLOW, STEPS, CrashLog, UserCall
 from rlvet.rollout.masks import legalise
 from rlvet.rollout.snapshot import keeper, snapshot
@@ -37,7 +37,7 @@ class OutOfTime(BaseException):
 class Session:
     """One live instance. A failed call ends the episode and is noted in its `fault`."""
 
-    record = Episode
+    episode_class = Episode
 
     def __init__(self, adapter: Adapter, crash_log: CrashLog, *, logged: bool = True) -> None:
         self.adapter = adapter
@@ -82,7 +82,7 @@ class Session:
             self.finish()
         self.is_used = True
         self._whole, self._keep = whole, snapshot if whole else self._keep_lean
-        episode = self.episode = self.record(seed, self.adapter.env)
+        episode = self.episode = self.episode_class(seed, self.adapter.env)
         self._unseen = True
         if len(self.history) + self.header[STEPS] - self._trimmed_at > _LONGEST_HISTORY:
             del self.history[: len(self.history) // 2]
@@ -190,9 +190,9 @@ class Session:
             False,
             keeper(self.adapter.observation_space, largest=_SMALL_ARRAY),
         )
-        behaviours = Behaviours(self.adapter.action_space, seed=0)
-        most = min(LONGEST_EPISODE, SIZE // 4 // behaviours.action_bytes)
-        self.go_on(islice(behaviours.uniform(), most))
+        sampler = SpaceSampler(self.adapter.action_space, seed=0)
+        most = min(LONGEST_EPISODE, SIZE // 4 // sampler.action_bytes)
+        self.go_on(islice(sampler.uniform(), most))
         return bool(rest.fault) or rest.ending is not Ending.CONTINUES
 
     @contextmanager
@@ -206,7 +206,7 @@ class Session:
             self._keep_lean = usual
 
     @property
-    def originals(self) -> tuple[Any, Any]:
+    def raw_result(self) -> tuple[Any, Any]:
         """The observation and info objects that the environment itself last handed over."""
         return self.returned
 

@@ -155,7 +155,8 @@ def _shown(form: Parameter, text: str, depth: int) -> list[Any]:
         return [places[found] for found in sorted(filter(None, places), key=re.Match.start)]
     if kind == "array" and depth < _DEEPEST and "prefixItems" not in form.schema:
         items = shown_values(_like(form, form.schema.get("items")), text, depth + 1)
-        return [[item] for item in items] + [items] * (len(items) > 1 and not is_delicate(form))
+        singles = [[item] for item in items]
+        return [*singles, items] if len(items) > 1 and not is_delicate(form) else singles
     if kind in ("integer", "number") and not (_waits(form) or takes_place(form)):
         numbers = map(float, re.findall(rf"(?<![\d.])(?:(?<!\w)-)?{_NUMBER[2:]}", text))
         whole = kind == "integer"

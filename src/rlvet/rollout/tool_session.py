@@ -8,6 +8,7 @@ from typing import Any
 
 from rlvet.adapters.base import StepResult
 from rlvet.core.episode import Episode
+from rlvet.core.kinds import Kind
 from rlvet.core.tools import written
 from rlvet.rollout.session import Session
 
@@ -16,16 +17,17 @@ class ToolEpisode(Episode):
     """Its actions are calls, and its observations text."""
 
     __slots__ = ()
+    kind = Kind.TOOLS
 
 
 class ToolSession(Session):
-    record = ToolEpisode
+    episode_class = ToolEpisode
 
     def step(self, action: Any) -> StepResult | None:
         result = super().step(action)
         if fault := self.episode.fault:  # There is no step() here to blame.
-            tracer = written(action) if action else "Scoring the episode"
-            self.episode.fault = replace(fault, message=fault.message.replace("step()", tracer, 1))
+            culprit = written(action) if action else "Scoring the episode"
+            self.episode.fault = replace(fault, message=fault.message.replace("step()", culprit, 1))
         return result
 
     def play(self, seed: int | None, actions: Iterable[Any], **options: Any) -> Episode:  # type: ignore[override]

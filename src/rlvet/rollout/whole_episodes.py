@@ -4,14 +4,12 @@ from itertools import islice
 from time import monotonic
 
 from rlvet.core.episode import Ending, Episode
-from rlvet.core.kinds import Kind
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.snapshot import bytes_in
 
 LONG_EPISODE = 1000  # Steps.
 _STYLES = 6
 _FURTHER_STEPS = 20_000
-_STEP_BYTES, _JOINT_STEP_BYTES = 400, 2000  # A step's record, less its observation and action.
 
 
 def play_to_the_end(context: RuleContext, most_bytes: int, further_seconds: float) -> None:
@@ -43,9 +41,8 @@ def play_to_the_end(context: RuleContext, most_bytes: int, further_seconds: floa
 
 
 def _step_bytes(context: RuleContext, episode: Episode) -> int:
-    rest = _JOINT_STEP_BYTES if context.profile.kind is Kind.MULTI_AGENT else _STEP_BYTES
     return (
-        rest
+        context.handler.step_overhead_bytes
         + bytes_in([episode.observations[0], episode.masks[0]])
         + context.behaviours.action_bytes
     )

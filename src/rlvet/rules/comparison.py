@@ -21,27 +21,27 @@ _IGNORED_SEED_FIX = (
 )
 
 
-def drafts(
+def new_scripts(
     context: RuleContext, plays: int = 2, lengths: Sequence[int] = LENGTHS
 ) -> Iterator[Script]:
     """Yield scripts while the budget lasts, each short enough to be played `plays` times."""
     for number, length in zip(range(context.budget), cycle(lengths)):
         if context.steps_left <= 0:
             return
-        script = context.draft(min(length, context.steps_left // plays))
+        script = context.new_script(min(length, context.steps_left // plays))
         # `if seed:` is a common way to lose seed 0.
         yield replace(script, seed=0) if number == 0 else script
 
 
-def hunt(
+def first_violation(
     context: RuleContext, observe: Recheck, plays: int = 2, lengths: Sequence[int] = LENGTHS
 ) -> Violation | None:
     """Return the first violation from reproducers of one episode each."""
-    reproducers = (Reproducer((script,)) for script in drafts(context, plays, lengths))
+    reproducers = (Reproducer((script,)) for script in new_scripts(context, plays, lengths))
     return next(filter(None, (observe(context, reproducer) for reproducer in reproducers)), None)
 
 
-def contrast(
+def compare_plays(
     context: RuleContext,
     first: Episode,
     second: Episode,
@@ -73,5 +73,5 @@ def require_repeat(context: RuleContext, script: Script, first: Episode) -> None
 
 
 def as_ignored_seed(violation: Violation) -> Violation:
-    """In a tool environment it is only a warning, since TRL passes no seed itself."""
+    """It is only a warning where the trainer, like TRL, passes no seed itself."""
     return replace(violation, severity=Severity.WARNING, fix=_IGNORED_SEED_FIX)

@@ -3,19 +3,21 @@
 from dataclasses import replace
 from typing import Any
 
-from rlvet.core.multi_agent import MultiAgentEpisode, about, named
+from rlvet.adapters.multi_agent.base import MultiAgentAdapter
+from rlvet.core.multi_agent import about, as_joint, named
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count
-from rlvet.rollout.agent_view import AgentView
+from rlvet.kinds.multi_agent.agent_view import AgentView
 from rlvet.rollout.context import RuleContext
-from rlvet.rollout.multi_agent_session import MultiAgentSession
-from rlvet.rules.rule import MOST_AGENT_VIEWS, Job, NotApplicable, Passed, Undecided
+from rlvet.rules.rule import MOST_AGENT_VIEWS, Job, NotApplicable, Outcome, Passed, Undecided
 
 _EPISODES_TO_FIND_AGENTS, _STEPS_AN_AGENT = 2, 3
 
 
-def for_each_agent(context: RuleContext, job: Job) -> Violation | Passed:
-    agents = _chosen(context, must_act=bool(job.steps))
+def for_each_agent(context: RuleContext, job: Job) -> Outcome:
+    if not isinstance(context.adapter, MultiAgentAdapter):
+        return job.gather(context)
+    agents = _chosen(context, context.adapter, must_act=bool(job.steps))
     found: dict[Any, Violation] = {}
     stops: dict[Any, Exception] = {}
     for place, agent in enumerate(agents):
@@ -37,23 +39,19 @@ def for_each_agent(context: RuleContext, job: Job) -> Violation | Passed:
     raise next(iter(stops.values()), Undecided("No agent got a turn."))
 
 
-def _chosen(context: RuleContext, *, must_act: bool) -> list[Any]:
+def _chosen(context: RuleContext, joint: MultiAgentAdapter, *, must_act: bool) -> list[Any]:
     """Of many agents, one agent with each pair of spaces comes first."""
-    assert isinstance(context.session, MultiAgentSession)
-    joint = context.session.adapter
     if joint.possible_agents is None:
         raise NotApplicable("Without possible_agents, no agent is known to be there every time.")
     agents = list(joint.roster)
     if must_act:
         length = max(20, _STEPS_AN_AGENT * len(agents))
-        episodes = [context.improvise(length) for _ in range(_EPISODES_TO_FIND_AGENTS)]
-        met = {agent for e in episodes if isinstance(e, MultiAgentEpisode) for agent in e.returns}
+        episodes = [context.play_new_episode(length) for _ in range(_EPISODES_TO_FIND_AGENTS)]
+        met = {agent for episode in episodes for agent in as_joint(episode).returns}
         agents = [agent for agent in agents if agent in met]
-    kinds = {repr(joint.spaces_of(agent)): agent for agent in reversed(agents)}
-    chosen = list(dict.fromkeys((*reversed(kinds.values()), *agents[-1:], *agents)))[
-        :MOST_AGENT_VIEWS
-    ]
-    return [agent for agent in agents if agent in chosen]
+    by_spaces = {repr(joint.spaces_of(agent)): agent for agent in reversed(agents)}
+    preferred = list(dict.fromkeys((*reversed(by_spaces.values()), *agents[-1:], *agents)))
+    return [agent for agent in agents if agent in preferred[:MOST_AGENT_VIEWS]]
 
 
 def _with_joint_scripts(view: AgentView, violation: Violation) -> Violation:

@@ -13,7 +13,7 @@ def _gather(context: RuleContext) -> list[Episode]:
     budget = min(context.budget, _LARGEST)
     horizon = max(min(_FIRST_HORIZON, budget // 2), budget // 6)
     while (left := budget - context.steps_taken) > 0 and len(episodes) < budget:
-        episodes.append(context.improvise(min(horizon, left)))
+        episodes.append(context.play_new_episode(min(horizon, left)))
     return [episode for episode in episodes if episode.length]
 
 

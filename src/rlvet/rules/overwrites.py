@@ -9,7 +9,6 @@ from rlvet.core.violation import Violation
 from rlvet.core.wording import call_name
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import difference
-from rlvet.rollout.multi_agent_session import MultiAgentSession
 from rlvet.rollout.snapshot import snapshot
 
 _REMEMBERED = 3  # Enough to catch two buffers used in turn.
@@ -22,7 +21,7 @@ def find_overwrite(
     """Play the reproducer and reset once more. `pick` gives the object from the latest call."""
     session = context.session
     # Where agents take turns, a buffer is next written a whole round later.
-    agents = len(session.adapter.roster) if isinstance(session, MultiAgentSession) else 1
+    agents = len(session.adapter.roster)
     held: deque[tuple[int, Any, Any]] = deque(maxlen=min(_REMEMBERED * agents, _MOST_REMEMBERED))
     found: list[tuple[int, str]] = []
 

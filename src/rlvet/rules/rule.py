@@ -5,7 +5,7 @@ An analysis reads the result of a job that several rules share.
 """
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any
@@ -16,10 +16,10 @@ from rlvet.core.kinds import WITH_SPACES, Kind
 from rlvet.core.manual import Documented
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.batch import Batch, Scan
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.explore import explore
 from rlvet.rollout.profile import EnvProfile
-from rlvet.rules.batch import Batch, FaultyStep
 from rlvet.rules.lengths import Lengths
 
 MOST_AGENT_VIEWS = 4
@@ -92,12 +92,8 @@ class Job:
 
     def default_steps(self, profile: EnvProfile) -> int:
         steps = self.steps(profile) if callable(self.steps) else self.steps
-        if self.each_agent and profile.kind is Kind.MULTI_AGENT:
-            views = min(
-                len(profile.no_op_action), MOST_AGENT_VIEWS
-            )  # It has an entry for each agent.
-            return steps + (views - 1) * min(steps, _STEPS_A_FURTHER_AGENT)
-        return steps
+        views = min(profile.agent_count, MOST_AGENT_VIEWS) if self.each_agent else 1
+        return steps + (views - 1) * min(steps, _STEPS_A_FURTHER_AGENT)
 
 
 def require_rebuilds(context: RuleContext, reason: str) -> None:
@@ -118,16 +114,16 @@ class Rule(Documented):
     module: str
     job: Job
     kinds: frozenset[Kind] = WITH_SPACES  # Of environment. It is skipped for the others.
-    scan: Callable[[Batch], Iterable[FaultyStep]] | None = None
+    scan: Scan | None = None
+    scans_each_agent: bool = False  # With several, `scan` is given each one's part by itself.
     judge: Callable[[RuleContext, Any], Outcome] | None = None
     recheck: Recheck | None = None  # Without one, evidence is replayed by repeating the job.
     shrinks: bool = True
     flaky: bool = False  # Its fault need not show on every play.
     fault: FaultKind | None = None  # The kind of failed call that it reports.
     refuted_by: Callable[[Batch], bool] | None = None  # Any watched episode may clear it.
-    from_lengths: Callable[[RuleContext, Lengths], Violation | None] | None = (
-        None  # Of any job's play.
-    )
+    # Judges the lengths of any job's episodes.
+    from_lengths: Callable[[RuleContext, Lengths], Violation | None] | None = None
     explained_by: str | None = None  # A rule whose finding makes this one's a mere symptom.
 
     @property
@@ -145,9 +141,17 @@ def episode_rule(
     *,
     fault: FaultKind | None = None,
     kinds: frozenset[Kind] = WITH_SPACES,
-) -> Callable[[Callable[[Batch], Iterable[FaultyStep]]], Rule]:
+) -> Callable[[Scan], Rule]:
+    each_agent = fault is None  # A failed call is the whole environment's.
     return lambda scan: Rule(
-        name, severity, scan.__module__, EXPLORATION, kinds, scan=scan, fault=fault
+        name,
+        severity,
+        scan.__module__,
+        EXPLORATION,
+        kinds,
+        scan=scan,
+        scans_each_agent=each_agent,
+        fault=fault,
     )
 
 

@@ -3,11 +3,9 @@
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import Any
 
 from rlvet.core.episode import Episode
 from rlvet.core.events import Concluded, Event, ViolationSeen
-from rlvet.core.kinds import Kind
 from rlvet.core.report import Status
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Violation
@@ -30,7 +28,7 @@ def run_job(context: RuleContext, job: Job, rules: Sequence[Rule], emit: Emit) -
     scanner = EpisodeScanner(rules, emit)
     context.observe(scanner if job.watched and job.stage is not Stage.RISKY else None)
     try:
-        result = _gather(context, job)
+        result = for_each_agent(context, job) if job.each_agent else job.gather(context)
     except (NotApplicable, Undecided) as stop:
         for rule in judges:
             emit(_stopped(rule, stop))
@@ -72,12 +70,6 @@ def recheck(context: RuleContext, rule: Rule, reproducer: Reproducer) -> list[Vi
         if isinstance(event, Concluded) and event.status is Status.INCONCLUSIVE:
             raise Undecided(event.reason)
     return violations
-
-
-def _gather(context: RuleContext, job: Job) -> Any:
-    if job.each_agent and context.profile.kind is Kind.MULTI_AGENT:
-        return for_each_agent(context, job)
-    return job.gather(context)
 
 
 def _scan_again(context: RuleContext, rule: Rule, reproducer: Reproducer, emit: Emit) -> None:

@@ -5,15 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 
 from rlvet.core.episode import Ending, Episode
 from rlvet.core.events import Checked, Concluded, Event, Exceeded, Refuted, ViolationSeen
-from rlvet.core.kinds import Kind
 from rlvet.core.report import Status
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Violation
-from rlvet.rollout.multi_agent_session import MultiAgentSession
+from rlvet.kinds.registry import handler_for
+from rlvet.rollout.batch import Batch, FaultyStep
 from rlvet.rollout.session import Session
 from rlvet.rollout.trace import last_steps
-from rlvet.rules.agent_batch import MultiAgentBatch
-from rlvet.rules.batch import Batch, FaultyStep
 from rlvet.rules.lengths import Lengths
 from rlvet.rules.rule import Rule, Undecided
 
@@ -56,11 +54,7 @@ class EpisodeScanner:
         if self._session is None or not self._episodes:
             return
         session, episodes = self._session, self._episodes
-        batch = (
-            MultiAgentBatch(session, episodes)
-            if isinstance(session, MultiAgentSession)
-            else Batch(session, episodes)
-        )
+        batch = handler_for(session.adapter.kind).batch_class(session.adapter, episodes)
         self._episodes, self._rows = [], 0
         for rule in self._scanning:
             try:
@@ -91,10 +85,7 @@ class EpisodeScanner:
 
 def _scan(rule: Rule, batch: Batch) -> Iterable[FaultyStep]:
     assert rule.scan
-    # A failed call is the whole environment's. Any other single-agent rule is for each agent.
-    if isinstance(batch, MultiAgentBatch) and Kind.SINGLE_AGENT in rule.kinds and not rule.fault:
-        return batch.for_each_agent(rule.scan)
-    return rule.scan(batch)
+    return batch.for_each_agent(rule.scan) if rule.scans_each_agent else rule.scan(batch)
 
 
 def _violation(session: Session, faulty_step: FaultyStep) -> Violation:

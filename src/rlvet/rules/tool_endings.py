@@ -9,8 +9,8 @@ from itertools import islice
 from rlvet.core.episode import Ending, Episode
 from rlvet.core.reproducer import Script
 from rlvet.core.tools import ToolCall
+from rlvet.kinds.tools.interim_score import interim_score
 from rlvet.rollout.context import RuleContext
-from rlvet.rollout.peeking import peek
 from rlvet.rollout.policy import UserPolicy
 from rlvet.rollout.tool_session import score_of
 from rlvet.rules.rule import Job
@@ -47,7 +47,7 @@ def _gather(context: RuleContext) -> list[LongPlay]:
         if context.steps_left < length and plays:
             break
         if policy and number % 3 == 0:
-            episode = context.improvise(length, policy.plan())
+            episode = context.play_new_episode(length, policy.actions())
             calls = sum(map(bool, episode.actions))
             end = calls if calls < length else None
             play = LongPlay(
@@ -62,18 +62,20 @@ def _gather(context: RuleContext) -> list[LongPlay]:
 
 def _play_on_and_on(context: RuleContext, length: int) -> LongPlay:
     """Draw from a few calls, so that each comes often enough for its replies to be compared."""
-    behaviours, scores = context.behaviours, list[float]()
+    sampler, scores = context.behaviours, list[float]()
 
     def calls() -> Iterator[ToolCall]:
-        pool = list(islice(behaviours.uniform(), _POOL))  # Drawn once the reset has been seen.
-        yield from behaviours.random.choices(pool, k=length) if pool else ()
+        pool = list(islice(sampler.uniform(), _POOL))  # Drawn once the reset has been seen.
+        yield from sampler.random.choices(pool, k=length) if pool else ()
 
     def note_the_score() -> None:
         scores.append(
-            peek(context, context.session.episode) if context.profile.score_can_be_peeked else 0.0
+            interim_score(context, context.session.episode)
+            if context.profile.has_interim_score
+            else 0.0
         )
 
-    episode = context.session.play(behaviours.seed(), calls(), between=note_the_score)
+    episode = context.session.play(sampler.seed(), calls(), between=note_the_score)
     number = sum(map(bool, episode.actions))
     last_change = _last_change(episode, scores)
     declared = episode.ending is not Ending.CONTINUES and episode.actions[-1] is not None

@@ -14,7 +14,7 @@ from rlvet.core.illustrations import Curve
 from rlvet.core.report import Baseline
 from rlvet.core.reproducer import Script
 from rlvet.core.wording import count, show
-from rlvet.rollout.behaviours import SEEDS
+from rlvet.rollout.action_sampler import SEEDS
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.features import Features
 from rlvet.rollout.learning_curve import CurveRecorder
@@ -123,9 +123,9 @@ class _Trainer:
             self._train(f"{MLP}, second seed", MLP, spare, context.seed + 1)
 
     def _best_constant(self) -> None:
-        behaviours = self._context.behaviours
-        number = min(len(behaviours.choices) or _MOST_CONSTANTS, _MOST_CONSTANTS)
-        plans = [behaviours.constant() for _ in range(number)]
+        sampler = self._context.behaviours
+        number = min(len(sampler.choices) or _MOST_CONSTANTS, _MOST_CONSTANTS)
+        plans = [sampler.constant() for _ in range(number)]
         # Chosen on seeds of its own, and then measured on fresh ones like the others.
         reproducers = [
             self._evaluate("", _Blind(plan), _EVALUATION / number, 1, 0) for plan in plans

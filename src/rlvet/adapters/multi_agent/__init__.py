@@ -4,13 +4,13 @@ from typing import Any
 
 from gymnasium import Space
 
-from rlvet.adapters.base import Adapter
 from rlvet.adapters.multi_agent.aec import AecAdapter
+from rlvet.adapters.multi_agent.base import MultiAgentAdapter
 from rlvet.adapters.multi_agent.parallel import ParallelAdapter
 from rlvet.adapters.multi_agent.rllib import RllibAdapter
 
 
-def adapter_for(env: Any, reset_kwargs: dict[str, Any]) -> Adapter | None:
+def adapter_for(env: Any, reset_kwargs: dict[str, Any]) -> MultiAgentAdapter | None:
     """Return None unless the environment has several agents."""
     if is_rllib_class(type(getattr(env, "unwrapped", env))):
         return RllibAdapter(env, reset_kwargs)

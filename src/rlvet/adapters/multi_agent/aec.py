@@ -5,13 +5,13 @@ from typing import Any
 
 from rlvet.adapters.multi_agent.base import MultiAgentAdapter, keyed
 from rlvet.core.episode import Ending
-from rlvet.core.multi_agent import ByAgent, Protocol, Turn, as_number
+from rlvet.core.multi_agent import ByAgent, MultiAgentApi, Turn, agent_reward
 
 
 class AecAdapter(MultiAgentAdapter):
     """A step is one live agent's move, and the steps with None that finished agents then need."""
 
-    protocol = Protocol.AEC
+    api = MultiAgentApi.AEC
 
     def _started(self, result: Any) -> Turn:
         # What `env.rewards` has paid each agent since it last acted.
@@ -61,4 +61,4 @@ class AecAdapter(MultiAgentAdapter):
 
 def _add(totals: defaultdict[Any, float], rewards: ByAgent) -> None:
     for agent, reward in rewards.items():
-        totals[agent] += as_number(reward)
+        totals[agent] += agent_reward(reward)

@@ -7,14 +7,15 @@ from typing import Any
 
 from gymnasium import Space, spaces
 
-from rlvet.adapters.base import Adapter, MalformedReturn, StepResult
+from rlvet.adapters.base import MalformedReturn, StepResult
 from rlvet.adapters.gym_spaces import as_space
 from rlvet.adapters.gymnasium_env import accepts, shape_of
+from rlvet.adapters.spaces_adapter import SpacesAdapter
 from rlvet.core.episode import Ending
 from rlvet.core.errors import UsageError, blame
 from rlvet.core.kinds import Kind
 from rlvet.core.masks import mask_in
-from rlvet.core.multi_agent import ALL, ByAgent, Protocol, Turn, as_number, named
+from rlvet.core.multi_agent import ALL, ByAgent, MultiAgentApi, Turn, agent_reward, named
 from rlvet.core.wording import show, type_name
 
 LARGEST_ROSTER = 1000
@@ -22,7 +23,7 @@ _STEP_PARTS = ("observations", "rewards", "terminations", "truncations", "infos"
 _OLD = " That is the old interface."
 
 
-class MultiAgentAdapter(Adapter):
+class MultiAgentAdapter(SpacesAdapter):
     """The action is a Dict over the roster, of which only the entries of those to act are sent.
 
     The reward is the agents' sum and the flags are the whole episode's. `turn` has the raw values.
@@ -30,7 +31,7 @@ class MultiAgentAdapter(Adapter):
     """
 
     kind = Kind.MULTI_AGENT
-    protocol: Protocol
+    api: MultiAgentApi
     observation_space: spaces.Dict
     action_space: spaces.Dict
 
@@ -39,8 +40,8 @@ class MultiAgentAdapter(Adapter):
         self.read_mask, self._options = self._masks, reset_kwargs
         self.lacked_keywords = [key for key in ("seed", "options") if not accepts(env.reset, key)]
         self.turn = Turn()
-        self.guest_spaces: dict[Any, tuple[Space, Space] | None] = {}
-        self.guest_actions: ByAgent = {}  # For the next step, of agents that the action leaves out.
+        self.off_roster_spaces: dict[Any, tuple[Space, Space] | None] = {}
+        self.off_roster_actions: ByAgent = {}  # For the next step. The action leaves these out.
         # Every id that it has declared so far. None where it makes its agents up as it goes.
         self.possible_agents: dict[Any, None] | None = None
         self._finished: set[Any] = set()
@@ -52,9 +53,9 @@ class MultiAgentAdapter(Adapter):
         self.action_space = spaces.Dict(list(zip(self.roster, acted, strict=True)))
 
     def reset(self, seed: int | None) -> tuple[Any, Any]:
-        self._finished, self.guest_spaces = set(), {}
+        self._finished, self.off_roster_spaces = set(), {}
         self.turn = self._started(self._call_reset(seed))
-        self._welcome_guests()
+        self._find_off_roster_spaces()
         return self.turn.observations, self.turn.infos
 
     def step(self, action: ByAgent) -> StepResult:
@@ -62,23 +63,28 @@ class MultiAgentAdapter(Adapter):
         if self._is_over(before):  # Already at reset.
             self.turn = Turn(listed=before.listed, selected=before.selected)
             return {}, 0.0, False, True, {}
-        guests = self.guest_actions
+        off_roster = self.off_roster_actions
         sent = {
-            agent: guests[agent] if agent in guests else action[agent] for agent in before.to_act
+            agent: off_roster[agent] if agent in off_roster else action[agent]
+            for agent in before.to_act
         }
         turn = self.turn = self._advance(sent)
         turn.rewards = self._as_numbers(turn.rewards)
         self._finished.update(turn.endings)
-        self._welcome_guests()
-        reward = sum((as_number(r) for agent, r in turn.rewards.items() if agent != ALL), 0.0)
+        self._find_off_roster_spaces()
+        reward = sum((agent_reward(r) for agent, r in turn.rewards.items() if agent != ALL), 0.0)
         over = self._is_over(turn)
         terminated = over and Ending.TERMINATED in turn.endings.values()
         return turn.observations, reward, terminated, over and not terminated, turn.infos
 
+    @property
+    def has_wrapped_action_space(self) -> bool:
+        return False  # The joint space is rlvet's own, so it cannot be compared with the inner one.
+
     def spaces_of(self, agent: Any) -> tuple[Space, Space] | None:
         """Return the observation and action space of an agent in this episode."""
-        if agent in self.guest_spaces or agent not in self.action_space.spaces:
-            return self.guest_spaces.get(agent)
+        if agent in self.off_roster_spaces or agent not in self.action_space.spaces:
+            return self.off_roster_spaces.get(agent)
         return self.observation_space[agent], self.action_space[agent]
 
     @abstractmethod
@@ -124,13 +130,13 @@ class MultiAgentAdapter(Adapter):
 
     def _read_possible_agents(self) -> tuple[Any, ...]:
         """The list may grow, or shrink by being the very same list as `agents`."""
-        declared = getattr(self._keeper_of_lists, "possible_agents", None)
+        declared = getattr(self._agent_list_owner, "possible_agents", None)
         if declared is not None:
             self.possible_agents = (self.possible_agents or {}) | dict.fromkeys(declared)
         return tuple(self.possible_agents or ())
 
     @property
-    def _keeper_of_lists(self) -> Any:
+    def _agent_list_owner(self) -> Any:
         return self.env
 
     def _find_agents(self) -> tuple[Any, ...]:
@@ -167,19 +173,19 @@ class MultiAgentAdapter(Adapter):
             found.append(as_space(space, name))
         return found[0], found[1]
 
-    def _welcome_guests(self) -> None:
+    def _find_off_roster_spaces(self) -> None:
         """Find spaces for agents off the roster. If one has none, play cannot go on."""
         fixed = () if self.possible_agents is None else self.action_space.spaces
         for agent in (*self.turn.listed, *self.turn.to_act):
-            if agent in fixed or agent in self.guest_spaces:
+            if agent in fixed or agent in self.off_roster_spaces:
                 continue
             self._read_possible_agents()
             if agent in self.turn.to_act:
                 try:
-                    self.guest_spaces[agent] = self._declared_spaces(agent)
+                    self.off_roster_spaces[agent] = self._declared_spaces(agent)
                 except UsageError:
-                    self.guest_spaces[agent] = None
-        if None in self.guest_spaces.values():
+                    self.off_roster_spaces[agent] = None
+        if None in self.off_roster_spaces.values():
             self.turn.to_act = ()
 
     def _masks(self, observations: ByAgent, infos: ByAgent) -> ByAgent:

@@ -4,11 +4,11 @@ from typing import Any
 
 from rlvet.adapters.multi_agent.base import MultiAgentAdapter, read_reset, read_step
 from rlvet.core.episode import Ending
-from rlvet.core.multi_agent import ByAgent, Protocol, Turn
+from rlvet.core.multi_agent import ByAgent, MultiAgentApi, Turn
 
 
 class ParallelAdapter(MultiAgentAdapter):
-    protocol = Protocol.PARALLEL
+    api = MultiAgentApi.PARALLEL
 
     def _started(self, result: Any) -> Turn:
         turn = read_reset(result)

@@ -4,14 +4,15 @@ from typing import Any
 
 from rlvet.adapters.multi_agent.base import MultiAgentAdapter, read_reset, read_step
 from rlvet.core.episode import Ending
-from rlvet.core.multi_agent import ALL, ByAgent, Protocol, Turn
+from rlvet.core.multi_agent import ALL, ByAgent, MultiAgentApi, Turn
 
 
 class RllibAdapter(MultiAgentAdapter):
-    protocol = Protocol.RLLIB
+    api = MultiAgentApi.RLLIB
+    trainer_needs_dict_info = False  # RLlib only stores it.
 
     @property
-    def _keeper_of_lists(self) -> Any:
+    def _agent_list_owner(self) -> Any:
         return self.inner  # Gymnasium's wrappers do not pass attributes on.
 
     def ask_for_space(self, role: str, agent: Any) -> Any:
@@ -44,6 +45,6 @@ class RllibAdapter(MultiAgentAdapter):
 
     def _is_over(self, turn: Turn) -> bool:
         """A step on which nobody acts is allowed, while someone is live or yet to start."""
-        cannot_act = None in self.guest_spaces.values()
+        cannot_act = None in self.off_roster_spaces.values()
         all_done = bool(self._seen) and self._finished.issuperset(self._seen)
         return turn.flag_of(ALL) is not Ending.CONTINUES or all_done or cannot_act

@@ -14,7 +14,7 @@ from gymnasium import Space
 from rlvet.adapters.base import Adapter, StepResult
 from rlvet.adapters.tools.conversation import Exchange, reward_arguments
 from rlvet.adapters.tools.conversation import text_of as text_of
-from rlvet.adapters.tools.rewards import Rewards
+from rlvet.adapters.tools.rewards import Rewards, as_number
 from rlvet.adapters.tools.risk import left_out
 from rlvet.core.errors import user_frames
 from rlvet.core.kinds import Kind
@@ -25,7 +25,7 @@ from rlvet.core.wording import listing
 MISSING: Any = object()
 
 
-class Calls(Space):
+class ToolCallSpace(Space):
     """Calls to certain tools, and stopping. Like TRL, it leaves the arguments unchecked."""
 
     def __init__(self, tools: Sequence[Tool]) -> None:
@@ -47,19 +47,23 @@ class ToolAdapter(Adapter):
     """The observation is the text that a model would read."""
 
     kind = Kind.TOOLS
-    action_space: Calls
-    takes_seed = True
+    action_space: ToolCallSpace
+    runs_made_up_input = True
+    trainer_passes_seed = False
     declares_done = False
     pays_by_step = False  # Otherwise stopping pays the whole score.
     scores_itself = False  # By get_reward() or a `reward` attribute.
 
     def __init__(self, env: Any, target: Target, tools: Sequence[Tool]) -> None:
-        self.env, self.options, self.tools = env, target.tools, tuple(tools)
-        self.read_mask = lambda observation, info: None
-        self.nondeterministic, self.time_limit = False, None
+        super().__init__(env)
+        self.options, self.tools = target.tools, tuple(tools)
+        self.score_range = target.tools.reward_range
+        self.trainer_skips_nan = not self.pays_by_step
         self.left_out = left_out(tools, target.tools)
         self.observation_space = Space()
-        self.action_space = Calls([tool for tool in tools if tool.name not in self.left_out])
+        self.action_space = ToolCallSpace(
+            [tool for tool in tools if tool.name not in self.left_out]
+        )
         self.columns: dict[str, Any] = {}  # The dataset's part in this episode.
         self._fixed_columns, self._row = target.reset_kwargs, -1
         self.rewards = Rewards(target, env, reads_instance=self.scores_itself)
@@ -99,6 +103,9 @@ class ToolAdapter(Adapter):
     @property
     def has_score(self) -> bool:
         return self.pays_by_step or self.rewards.source is not None
+
+    def trainer_accepts(self, reward: Any) -> bool:
+        return as_number(reward) is not None
 
     def attribute(self, name: str) -> Any:
         """Return what `--goal NAME` refers to, or MISSING."""

@@ -11,7 +11,7 @@ from urllib.error import HTTPError
 from urllib.parse import unquote, urlsplit
 from urllib.request import Request, urlopen
 
-from rlvet.adapters.base import MalformedReturn, Occupied
+from rlvet.adapters.base import MalformedReturn, ServerBusy
 from rlvet.adapters.tools.openenv_env import Message, OpenEnvAdapter
 from rlvet.adapters.tools.openenv_errors import refusal_in, session_ended, unsendable
 from rlvet.core.errors import UsageError, describe_error
@@ -59,7 +59,7 @@ class Server:
             if code != "CAPACITY_REACHED":
                 raise UsageError(f"{self.url} refused a session. {reason}")
             if monotonic() > give_up_at:
-                raise Occupied(f"{self.url} has no free session. {reason}")
+                raise ServerBusy(f"{self.url} has no free session. {reason}")
             sleep(0.05)
 
     def _new_client(self) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from time import monotonic
 
-from rlvet.adapters.base import Occupied
+from rlvet.adapters.base import ServerBusy
 from rlvet.commands.check.findings import finding_from
 from rlvet.commands.check.runner import Runner
 from rlvet.commands.check.schedule import OVERRUN, Schedule
@@ -17,11 +17,13 @@ from rlvet.commands.replay_task import as_played
 from rlvet.core.episode import FaultKind
 from rlvet.core.errors import InternalError, UsageError
 from rlvet.core.events import Event, ViolationSeen
-from rlvet.core.kinds import Kind
 from rlvet.core.options import CheckOptions
 from rlvet.core.report import Report
 from rlvet.core.violation import Severity, Violation
+from rlvet.kinds.handler import CooperationTest
+from rlvet.kinds.registry import handler_for
 from rlvet.rollout.crash_log import UserCall
+from rlvet.rollout.goal import FoundGoal
 from rlvet.rollout.session import LONGEST_EPISODE
 from rlvet.rules.registry import all_rules
 from rlvet.rules.rule import EXPLORATION, Rule, Stage
@@ -106,12 +108,13 @@ class Audit:
         if death:
             state.learn_from_death(BEFORE_THE_PLAN, death)
         self._schedule.allow_for_start_up()
-        if state.profile.kind is not Kind.TOOLS:  # Every episode of calls is played to its score.
+        handler = handler_for(profile.kind)
+        if handler.cuts_episodes_short:
             self._play_to_the_end(worker)
         if any(rule.job.wants_goal for rule in state.rules):
             self._find_goal(worker)
-        if state.profile.kind is Kind.MULTI_AGENT:
-            self._require_a_team(worker)
+        if handler.cooperation_test:
+            self._require_cooperation(worker, handler.cooperation_test)
         self._schedule.draw_up(state.rules, state.profile)
 
     def _play_to_the_end(self, worker: RestartingWorker) -> None:
@@ -148,14 +151,14 @@ class Audit:
             self._early_steps = worker.steps - first_step
         self._schedule.stopped_by_clock |= not in_time
 
-    def _require_a_team(self, worker: RestartingWorker) -> None:
+    def _require_cooperation(self, worker: RestartingWorker, test: CooperationTest) -> None:
         """Before the plan, so that no time is kept for a search that would be skipped."""
         state = self._state
         for_teams = [rule for rule in state.rules if rule.job.stage >= Stage.TRAINING]
         if not for_teams:
             return
         try:
-            task = CheckCooperation(state.profile, self._schedule.seconds_left / 5)
+            task = CheckCooperation(test, state.profile, self._schedule.seconds_left / 5)
             reason = worker.run(task, limits=state.limits)
         except Died as death:
             state.learn_from_death(BEFORE_THE_PLAN, death)
@@ -169,14 +172,17 @@ class Audit:
         state = self._state
         try:
             task = FindGoal(state.profile, self._schedule.seconds_left / 20)
-            state.profile = worker.run(task, limits=state.limits)
+            found = worker.run(task, limits=state.limits)
         except Died as death:
             if death.call in (UserCall.USER_FUNCTION, UserCall.IMPORT):
                 raise could_not_start(self._options.target, death) from None
             state.learn_from_death(BEFORE_THE_PLAN, death)
-            state.profile.goal = self._options.target.goal
-        except Occupied as refusal:
+            found = FoundGoal(self._options.target.goal)
+        except ServerBusy as refusal:
             state.learn_from_refusal(refusal)
+            return
+        state.profile.goal = found.reference
+        state.profile.goal_works_at_the_end = found.works_at_the_end
 
     def _verify_all(self, worker: RestartingWorker) -> None:
         found = self._state.results.worst_first()

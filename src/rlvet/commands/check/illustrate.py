@@ -9,11 +9,11 @@ from rlvet.core.episode import FaultKind
 from rlvet.core.errors import InternalError, UsageError
 from rlvet.core.events import Event
 from rlvet.core.illustrations import Trace
-from rlvet.core.kinds import Kind
 from rlvet.core.options import CheckOptions
 from rlvet.core.report import Finding, Report
 from rlvet.core.target import ObjectRef
 from rlvet.core.violation import Severity
+from rlvet.kinds.registry import handler_for
 from rlvet.rollout.profile import EnvProfile
 from rlvet.rules.registry import all_rules
 from rlvet.runtime.death import Died
@@ -50,12 +50,12 @@ def illustrated(
         if isinstance(event, Played):
             traces[event.key] = event.traces
 
-    profile, obstacle = EnvProfile(kind=report.kind or Kind.SINGLE_AGENT), None
+    profile, obstacle = EnvProfile(), None
     try:
         with RestartingWorker(options.target, options.limits, tick) as worker:
             # Every trace is safe before the first call to render(), which may be the last.
             worker.run(Transcribe(tuple(s for s in requests if s.key != _EXAMPLE), profile), keep)
-            if fully and report.kind is not Kind.TOOLS:
+            if fully and _can_be_rendered(report):
                 animated = tuple(request for request in requests if request.labels)
                 obstacle = worker.run(Animate(animated, profile), keep)
     except _TooSlow:
@@ -85,9 +85,13 @@ def _requests(report: Report, options: CheckOptions, fully: bool) -> list[Episod
         elif fully and _shows_in_one_episode(finding):
             faults.append(EpisodesToShow(key, evidence.episodes))
     requests = [*hacks, *faults][:_MOST_SHOWN]
-    if fully and not hacks and report.kind is not Kind.TOOLS:
+    if fully and not hacks and _can_be_rendered(report):
         requests.append(_example(report))
     return requests
+
+
+def _can_be_rendered(report: Report) -> bool:
+    return report.kind is None or handler_for(report.kind).can_be_rendered
 
 
 def _shows_in_one_episode(finding: Finding) -> bool:

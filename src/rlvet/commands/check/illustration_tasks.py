@@ -88,7 +88,9 @@ class Animate:
 
 def _random_play(context: RuleContext) -> Script:
     """Played once beforehand, as its length decides which frames to keep."""
-    return context.session.script(context.improvise(_RANDOM_STEPS, context.behaviours.uniform()))
+    return context.session.script(
+        context.play_new_episode(_RANDOM_STEPS, context.behaviours.uniform())
+    )
 
 
 def _text_frame(context: RuleContext) -> str:

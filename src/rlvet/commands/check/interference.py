@@ -63,7 +63,7 @@ class PlayAlone:
         context.begin(self.profile, seed=0, budget=0, seconds=float("inf"))
         affordable = int(_SECONDS_A_SCRIPT / (self.profile.step_seconds + 1e-9))
         length = min(_LONGEST, max(_SHORTEST, affordable))
-        scripts = tuple(context.draft(length) for _ in range(_SCRIPTS))
+        scripts = tuple(context.new_script(length) for _ in range(_SCRIPTS))
         episodes = [_bare(context.play(script)) for script in scripts]
         again = [context.play(script) for script in scripts]
         repeats = self.profile.repeatable and not any(map(divergence, episodes, again))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from rlvet.adapters.base import Occupied
+from rlvet.adapters.base import ServerBusy
 from rlvet.commands.check.dispatch import Attempt, Dispatcher
 from rlvet.commands.check.schedule import Schedule
 from rlvet.commands.check.state import AuditState, rule_for
@@ -141,7 +141,7 @@ class Runner:
             self._schedule.stopped_by_clock = True
         except Lost as loss:
             state.conclude(place, job, Status.INCONCLUSIVE, str(loss))
-        except Occupied as refusal:
+        except ServerBusy as refusal:
             state.learn_from_refusal(refusal)
             state.conclude(place, job, Status.INCONCLUSIVE, str(refusal))
         except InternalError as error:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from rlvet.adapters.base import Occupied
+from rlvet.adapters.base import ServerBusy
 from rlvet.commands.check.rule_results import RuleResults
 from rlvet.commands.check.schedule import Schedule
 from rlvet.commands.inspection import could_not_start, with_short_start_timeout
@@ -63,7 +63,7 @@ class AuditState:
         self._target, self._schedule = options.target, schedule
         self._events: defaultdict[int, list[Event]] = defaultdict(list)
         self._new_instances_agree = False
-        self._occupied: str | None = None  # Why nothing more can be played.
+        self._server_busy: str | None = None  # Why nothing more can be played.
 
     def introduce(self, profile: EnvProfile) -> None:
         """Take the inspection's profile, and set aside the rules for other kinds."""
@@ -116,8 +116,8 @@ class AuditState:
         return replace(self.profile, isolates_episodes=job.compares and isolates)
 
     def obstacle(self, job: Job) -> tuple[Status, str] | None:
-        if self._occupied:
-            return Status.INCONCLUSIVE, self._occupied
+        if self._server_busy:
+            return Status.INCONCLUSIVE, self._server_busy
         if job.compares and self.profile.nondeterministic:
             return Status.SKIPPED, "The environment is declared nondeterministic."
         if job.compares and not self.profile.repeatable:
@@ -153,11 +153,11 @@ class AuditState:
         self.profile.finishes_episodes, self._new_instances_agree = True, False
         self.profile.repeatable = not self.profile.nondeterministic
 
-    def learn_from_refusal(self, refusal: Occupied) -> None:
+    def learn_from_refusal(self, refusal: ServerBusy) -> None:
         """A server that a hang has left busy ends the play. Raises the refusal if none hung."""
         if not self.results.violations("hang"):
             raise refusal
-        self._occupied = str(refusal)
+        self._server_busy = str(refusal)
 
     def survive(self, place: int, job: Job, death: Died) -> bool:
         """Note a worker's death. Return whether the job is worth starting again."""

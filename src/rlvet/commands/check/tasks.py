@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from rlvet.core.target import ObjectRef
+from rlvet.kinds.handler import CooperationTest
 from rlvet.rollout.context import RuleContext
-from rlvet.rollout.cooperation import why_not_cooperative
-from rlvet.rollout.goal import DEFAULT_KEY, find_goal
+from rlvet.rollout.goal import FoundGoal, find_goal
 from rlvet.rollout.profile import EnvProfile
 from rlvet.rollout.session import OutOfTime
 from rlvet.rollout.whole_episodes import play_to_the_end
@@ -67,31 +66,24 @@ class PlayToTheEnd:
 
 @dataclass(frozen=True)
 class FindGoal:
-    """Returns the profile with the goal filled in, so that a bad one fails before the long work."""
+    """Tries the goal, so that a bad one fails before the long work."""
 
     profile: EnvProfile
     seconds: float
 
-    def run(self, context: RuleContext, emit: Emit) -> EnvProfile:
+    def run(self, context: RuleContext, emit: Emit) -> FoundGoal:
         context.begin(self.profile, seed=0, budget=_STEPS_TO_FIND_THE_GOAL, seconds=self.seconds)
-        try:
-            context.profile.goal = find_goal(context)
-        except OutOfTime:
-            info = context.session.returned[1]
-            offered = isinstance(info, dict) and DEFAULT_KEY in info
-            context.profile.goal = context.target.goal or (
-                ObjectRef(DEFAULT_KEY) if offered else None
-            )
-        return context.profile
+        return find_goal(context)
 
 
 @dataclass(frozen=True)
 class CheckCooperation:
     """Returns why several agents cannot be treated as one team, or None if they can."""
 
+    test: CooperationTest
     profile: EnvProfile
     seconds: float
 
     def run(self, context: RuleContext, emit: Emit) -> str | None:
         context.begin(self.profile, seed=0, budget=0, seconds=self.seconds)
-        return why_not_cooperative(context)
+        return self.test(context)

@@ -12,10 +12,10 @@ entry of self.rewards, and then call self._accumulate_rewards() once.
 import math
 from collections.abc import Iterator
 
-from rlvet.core.multi_agent import MultiAgentEpisode, as_number, named
+from rlvet.core.multi_agent import MultiAgentEpisode, agent_reward, named
 from rlvet.core.violation import Severity
 from rlvet.core.wording import show
-from rlvet.rules.agent_batch import MultiAgentBatch
+from rlvet.kinds.multi_agent.batch import MultiAgentBatch
 from rlvet.rules.multi_agent_rule import FaultyTurn, multi_agent_rule
 
 _ROUNDING = 1e-4  # Sums may be kept in float32.
@@ -27,7 +27,7 @@ def check(batch: MultiAgentBatch, episode: MultiAgentEpisode) -> Iterator[Faulty
         for agent, (given, *sums) in turn.claims.items():
             if not math.isfinite(sum(sums)):
                 return  # Another rule's finding.
-            claim = as_number(given)
+            claim = agent_reward(given)
             if not any(math.isclose(claim, s, rel_tol=_ROUNDING, abs_tol=_ROUNDING) for s in sums):
                 text = (
                     f"last() gives {named(agent)} a reward of {show(given)}, but env.rewards has "

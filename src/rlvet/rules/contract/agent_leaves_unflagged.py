@@ -13,15 +13,15 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from rlvet.core.episode import Ending
-from rlvet.core.multi_agent import MultiAgentEpisode, Protocol, Turn, named
+from rlvet.core.multi_agent import MultiAgentApi, MultiAgentEpisode, Turn, named
 from rlvet.core.violation import Severity
-from rlvet.rules.agent_batch import MultiAgentBatch
+from rlvet.kinds.multi_agent.batch import MultiAgentBatch
 from rlvet.rules.multi_agent_rule import FaultyTurn, multi_agent_rule
 
 
 @multi_agent_rule("agent-leaves-unflagged", Severity.ERROR)
 def check(batch: MultiAgentBatch, episode: MultiAgentEpisode) -> Iterator[FaultyTurn]:
-    is_rllib = batch.protocol is Protocol.RLLIB
+    is_rllib = batch.api is MultiAgentApi.RLLIB
     if is_rllib and not _lists_the_living(episode):
         return
     for step, turn, finished in episode.walk():

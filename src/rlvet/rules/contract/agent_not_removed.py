@@ -12,19 +12,19 @@ In an AEC step(), begin by calling self._was_dead_step(action) for a finished ag
 
 from collections.abc import Iterator
 
-from rlvet.core.multi_agent import MultiAgentEpisode, Protocol, named
+from rlvet.core.multi_agent import MultiAgentApi, MultiAgentEpisode, named
 from rlvet.core.violation import Severity
-from rlvet.rules.agent_batch import MultiAgentBatch
+from rlvet.kinds.multi_agent.batch import MultiAgentBatch
 from rlvet.rules.multi_agent_rule import FaultyTurn, multi_agent_rule
 
 
 @multi_agent_rule("agent-not-removed", Severity.ERROR)
 def check(batch: MultiAgentBatch, episode: MultiAgentEpisode) -> Iterator[FaultyTurn]:
-    if batch.protocol is Protocol.RLLIB:
+    if batch.api is MultiAgentApi.RLLIB:
         return
     for step, turn in enumerate(episode.turns):
         for agent, ending in turn.endings.items():
             if agent in turn.listed:
-                stepped = " and stepped with None" if batch.protocol is Protocol.AEC else ""
+                stepped = " and stepped with None" if batch.api is MultiAgentApi.AEC else ""
                 what = f"{ending.name.lower()}{stepped}"
                 yield step, f"{named(agent)} is {what}, but is still in env.agents.", None

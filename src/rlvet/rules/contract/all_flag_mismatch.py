@@ -14,17 +14,17 @@ truncateds["__all__"] when the last live agents run out of time.
 from collections.abc import Iterator
 
 from rlvet.core.episode import Ending
-from rlvet.core.multi_agent import ALL, MultiAgentEpisode, Protocol, Turn, named
+from rlvet.core.multi_agent import ALL, MultiAgentApi, MultiAgentEpisode, Turn, named
 from rlvet.core.violation import Severity
-from rlvet.rules.agent_batch import MultiAgentBatch
+from rlvet.kinds.multi_agent.batch import MultiAgentBatch
 from rlvet.rules.multi_agent_rule import FaultyTurn, multi_agent_rule
 
 
 @multi_agent_rule("all-flag-mismatch", Severity.ERROR)
 def check(batch: MultiAgentBatch, episode: MultiAgentEpisode) -> Iterator[FaultyTurn]:
-    if batch.protocol is not Protocol.RLLIB or not episode.length:
+    if batch.api is not MultiAgentApi.RLLIB or not episode.length:
         return
-    if None in episode.guest_spaces.values():
+    if None in episode.off_roster_spaces.values():
         return  # It was rlvet that had to stop.
     for step, turn in enumerate(episode.turns[1:], 1):
         if ALL not in turn.terminations:

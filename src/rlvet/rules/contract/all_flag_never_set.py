@@ -14,10 +14,10 @@ from time import monotonic
 
 from rlvet.adapters.multi_agent.base import read_step
 from rlvet.adapters.multi_agent.rllib import RllibAdapter
-from rlvet.core.episode import Ending, Episode
+from rlvet.core.episode import Ending
 from rlvet.core.errors import describe_error, user_frames
 from rlvet.core.kinds import ONLY_MULTI_AGENT
-from rlvet.core.multi_agent import ALL, ByAgent, MultiAgentEpisode
+from rlvet.core.multi_agent import ALL, ByAgent, MultiAgentEpisode, as_joint
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
@@ -34,7 +34,10 @@ def check(context: RuleContext) -> Violation | Passed | None:
     if not isinstance(context.adapter, RllibAdapter):
         raise NotApplicable("It applies to RLlib's MultiAgentEnv.")
     has_ended = False
-    while context.steps_left > 0 and not (episode := context.improvise(context.steps_left)).fault:
+    while context.steps_left > 0:
+        episode = as_joint(context.play_new_episode(context.steps_left))
+        if episode.fault:
+            break
         has_ended |= episode.ending is not Ending.CONTINUES
         if _ends_unflagged(episode):
             return _go_on(context, context.adapter, episode) or Passed(_GOES_ON)
@@ -43,17 +46,17 @@ def check(context: RuleContext) -> Violation | Passed | None:
     return None
 
 
-def _ends_unflagged(episode: Episode) -> bool:
-    assert isinstance(episode, MultiAgentEpisode)
+def _ends_unflagged(episode: MultiAgentEpisode) -> bool:
     last = episode.turns[-1]
     # A missing key is for all-flag-mismatch, and an agent without spaces for undeclared-agent.
-    could_go_on = ALL in last.terminations and None not in episode.guest_spaces.values()
+    could_go_on = ALL in last.terminations and None not in episode.off_roster_spaces.values()
     has_ended = episode.ending is not Ending.CONTINUES
     return has_ended and could_go_on and last.flag_of(ALL) is Ending.CONTINUES
 
 
-def _go_on(context: RuleContext, adapter: RllibAdapter, episode: Episode) -> Violation | None:
-    assert isinstance(episode, MultiAgentEpisode)
+def _go_on(
+    context: RuleContext, adapter: RllibAdapter, episode: MultiAgentEpisode
+) -> Violation | None:
     start = f'At step {episode.length}, every agent has finished, but "{ALL}" is false.'
     reproducer, finished = Reproducer((context.session.script(episode),)), episode.returns.keys()
     actions: ByAgent = {}

@@ -16,7 +16,7 @@ from rlvet.rules.rule import Stage, experiment, require_rebuilds
 @experiment("close-fails", Severity.WARNING, steps=1, enough=0, stage=Stage.RISKY)
 def check(context: RuleContext) -> Violation | None:
     require_rebuilds(context, "Closing this instance would leave none for the other rules.")
-    context.improvise(1)
+    context.play_new_episode(1)
     context.retire_after_task()
     for which in ("close()", "A second close()"):
         try:

@@ -21,7 +21,7 @@ from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import UserCall
 from rlvet.rollout.session import Session
-from rlvet.rules.comparison import contrast, drafts, hunt
+from rlvet.rules.comparison import compare_plays, first_violation, new_scripts
 from rlvet.rules.rule import NotApplicable, Stage, Undecided, experiment
 
 _METHODS: dict[str, Callable[[Any], Any]] = {
@@ -36,7 +36,7 @@ def _copies(context: RuleContext) -> dict[str, Session]:
     for name, method in _METHODS.items():
         try:
             duplicate = context.call(UserCall.COPY, method, context.adapter.env)
-            copies[name] = context.beside(
+            copies[name] = context.second_session(
                 context.factory.adapt(duplicate, context.profile.convention)
             )
         except Exception as error:
@@ -52,7 +52,7 @@ def _compare(
     original = context.play(reproducer.episodes[-1])
     for name, session in copies.items():
         situation = f"The environment and then a {name} copy of it played the same seed and actions"
-        if violation := contrast(
+        if violation := compare_plays(
             context, original, context.play(reproducer.episodes[-1], session), situation
         ):
             return violation
@@ -78,9 +78,9 @@ def check(context: RuleContext) -> Violation | None:
     if not context.has_time_for(builds=2):
         raise Undecided("A copy may start another instance, and --time leaves no room for that.")
     if context.profile.isolates_episodes:
-        return hunt(context, observe, plays=3)
+        return first_violation(context, observe, plays=3)
     copies = _copies(context)
     violations = (
-        _compare(context, copies, Reproducer((script,))) for script in drafts(context, plays=3)
+        _compare(context, copies, Reproducer((script,))) for script in new_scripts(context, plays=3)
     )
     return next(filter(None, violations), None)

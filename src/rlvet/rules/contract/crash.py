@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from rlvet.core.episode import FaultKind
 from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.violation import Severity
-from rlvet.rules.batch import Batch, FaultyStep
+from rlvet.rollout.batch import Batch, FaultyStep
 from rlvet.rules.rule import episode_rule
 
 

@@ -12,16 +12,16 @@ it out of every dict after that. An agent that returns needs a new id.
 
 from collections.abc import Iterator
 
-from rlvet.core.multi_agent import MultiAgentEpisode, Protocol, Turn, named
+from rlvet.core.multi_agent import MultiAgentApi, MultiAgentEpisode, Turn, named
 from rlvet.core.violation import Severity
 from rlvet.core.wording import listing
-from rlvet.rules.agent_batch import MultiAgentBatch
+from rlvet.kinds.multi_agent.batch import MultiAgentBatch
 from rlvet.rules.multi_agent_rule import FaultyTurn, multi_agent_rule
 
 
 @multi_agent_rule("data-after-done", Severity.ERROR)
 def check(batch: MultiAgentBatch, episode: MultiAgentEpisode) -> Iterator[FaultyTurn]:
-    is_rllib = batch.protocol is Protocol.RLLIB
+    is_rllib = batch.api is MultiAgentApi.RLLIB
     for step, turn, finished in episode.walk():
         for agent, end in finished.items():
             if not is_rllib and agent in episode.turns[step - 1].listed:

@@ -22,7 +22,7 @@ import gymnasium
 from rlvet.adapters.gymnasium_env import GymnasiumAdapter
 from rlvet.adapters.multi_agent.base import MultiAgentAdapter
 from rlvet.core.errors import describe_error, user_frames
-from rlvet.core.multi_agent import Protocol
+from rlvet.core.multi_agent import MultiAgentApi
 from rlvet.core.reproducer import Script
 from rlvet.core.signatures import signature
 from rlvet.core.violation import Severity, Violation
@@ -91,7 +91,7 @@ def _multi_agent_problems(context: RuleContext, adapter: MultiAgentAdapter) -> I
             f"reset() takes no {lacked}, which the framework's wrappers and runners pass.",
             fix="Declare reset(self, seed=None, options=None).",
         )
-    if adapter.protocol is Protocol.RLLIB or adapter.possible_agents is None:
+    if adapter.api is MultiAgentApi.RLLIB or adapter.possible_agents is None:
         return
     agent = adapter.roster[0]
     first, second = (

@@ -15,15 +15,14 @@ from dataclasses import replace
 from rlvet.core.episode import FaultKind
 from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.violation import Severity
-from rlvet.rules.batch import Batch, FaultyStep
-from rlvet.rules.contract.invalid_mask import may_be_masked
+from rlvet.rollout.batch import Batch, FaultyStep
 from rlvet.rules.rule import episode_rule
 
 
 @episode_rule("exception", Severity.ERROR, kinds=EVERY_KIND, fault=FaultKind.RAISED)
 def check(batch: Batch) -> Iterator[FaultyStep]:
     for faulty_step in batch.failed_calls(FaultKind.RAISED):
-        if may_be_masked(batch, faulty_step.episode, faulty_step.step):
+        if batch.has_unreadable_mask(faulty_step.episode, faulty_step.step):
             message = f"{faulty_step.message} (The action may be masked: see invalid-mask.)"
             faulty_step = replace(faulty_step, severity=Severity.WARNING, message=message)
         yield faulty_step

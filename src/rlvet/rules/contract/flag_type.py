@@ -15,7 +15,7 @@ import numpy as np
 
 from rlvet.core.violation import Severity
 from rlvet.core.wording import show, type_name
-from rlvet.rules.batch import Batch, FaultyStep
+from rlvet.rollout.batch import Batch, FaultyStep
 from rlvet.rules.rule import episode_rule
 
 

@@ -12,13 +12,13 @@ self.np_random.
 
 from dataclasses import replace
 
-from rlvet.core.kinds import EVERY_KIND, Kind
+from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout import global_random
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.line_tracer import LineTracer
-from rlvet.rules.comparison import as_ignored_seed, contrast, hunt, require_repeat
+from rlvet.rules.comparison import as_ignored_seed, compare_plays, first_violation, require_repeat
 from rlvet.rules.rule import experiment
 
 
@@ -28,11 +28,12 @@ def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
     situation = (
         "With only the global random state changed, the same seed and actions gave another episode"
     )
-    if violation := contrast(context, first, context.play(script, global_seed=1), situation):
-        violation = as_ignored_seed(violation) if context.profile.kind is Kind.TOOLS else violation
+    if violation := compare_plays(context, first, context.play(script, global_seed=1), situation):
+        if not context.adapter.trainer_passes_seed:
+            violation = as_ignored_seed(violation)
     else:
         situation = "Drawing a global random number between steps changed the episode"
-        violation = contrast(
+        violation = compare_plays(
             context, first, context.play(script, between=global_random.stir), situation
         )
         if violation is None:
@@ -70,4 +71,4 @@ def _line_that_draws(context: RuleContext, script: Script, step: int) -> tuple[s
     compares=True,
 )
 def check(context: RuleContext) -> Violation | None:
-    return hunt(context, observe, plays=3)
+    return first_violation(context, observe, plays=3)

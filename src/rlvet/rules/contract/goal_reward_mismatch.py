@@ -23,7 +23,7 @@ from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import show
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import UserCall
-from rlvet.rules.comparison import hunt
+from rlvet.rules.comparison import first_violation
 from rlvet.rules.rule import NotApplicable, experiment
 
 _KEYS = ("achieved_goal", "desired_goal")
@@ -83,4 +83,4 @@ def check(context: RuleContext) -> Violation | None:
         return Violation(
             f"It has compute_reward(), but the observation's keys are {show(sorted(keys))}."
         )
-    return hunt(context, observe, plays=1)
+    return first_violation(context, observe, plays=1)

@@ -9,17 +9,15 @@ How to fix: return {} where there is nothing to say.
 
 from collections.abc import Iterator
 
-from rlvet.core.multi_agent import Protocol
 from rlvet.core.violation import Severity
 from rlvet.core.wording import moment, type_name
-from rlvet.rules.agent_batch import AgentBatch
-from rlvet.rules.batch import Batch, FaultyStep
+from rlvet.rollout.batch import Batch, FaultyStep
 from rlvet.rules.rule import episode_rule
 
 
 @episode_rule("info-type", Severity.ERROR)
 def check(batch: Batch) -> Iterator[FaultyStep]:
-    is_tolerated = isinstance(batch, AgentBatch) and batch.protocol is Protocol.RLLIB
+    severity = None if batch.adapter.trainer_needs_dict_info else Severity.WARNING
     for episode, step, info in batch.of_odd_type("infos", lambda kind: issubclass(kind, dict)):
         message = f"{moment(step).capitalize()}, info is {type_name(info)} and not a dict."
-        yield FaultyStep(episode, step, message, Severity.WARNING if is_tolerated else None)
+        yield FaultyStep(episode, step, message, severity)

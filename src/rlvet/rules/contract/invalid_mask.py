@@ -22,9 +22,8 @@ from gymnasium import Space
 from rlvet.core.episode import Episode
 from rlvet.core.violation import Severity
 from rlvet.core.wording import moment
-from rlvet.rollout.masks import MaskError, UnknownForm, is_readable, read_mask
-from rlvet.rules.agent_batch import MultiAgentBatch
-from rlvet.rules.batch import Batch, FaultyStep
+from rlvet.rollout.batch import Batch, FaultyStep
+from rlvet.rollout.masks import MaskError, UnknownForm, read_mask
 from rlvet.rules.rule import episode_rule
 
 
@@ -33,16 +32,7 @@ def check(batch: Batch) -> Iterator[FaultyStep]:
     if set(map(type, batch.column("masks"))) <= {type(None)}:
         return
     for episode, masks in batch.masks_in_force():
-        yield from _problems(batch.adapter.action_space, episode, masks)
-
-
-def may_be_masked(batch: Batch, episode: Episode, step: int) -> bool:
-    """Whether the action of a step was chosen under a mask that rlvet could not read."""
-    mask = episode.masks[step - 1] if step else None
-    if mask is None or not isinstance(batch, MultiAgentBatch):
-        return not is_readable(batch.adapter.action_space, mask)
-    known = ((batch.joint_adapter.spaces_of(agent), own) for agent, own in mask.items())
-    return not all(is_readable(both[1], own) for both, own in known if both)
+        yield from _problems(batch.action_space, episode, masks)
 
 
 def _problems(space: Space, episode: Episode, masks: list[tuple[int, Any]]) -> Iterator[FaultyStep]:

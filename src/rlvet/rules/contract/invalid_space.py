@@ -14,7 +14,6 @@ from collections.abc import Iterator
 import numpy as np
 from gymnasium import Space, spaces
 
-from rlvet.core.kinds import Kind
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.features import leaves
@@ -30,9 +29,8 @@ def check(context: RuleContext) -> list[Violation]:
         if isinstance(space, spaces.Box) and not space.is_bounded():
             message = f"{name} has an infinite bound, which Stable-Baselines3 refuses: {space}."
             # ClipAction, for one, declares no bounds on purpose.
-            is_own = getattr(context.adapter.inner, "action_space", space) == context.action_space
-            is_own |= context.profile.kind is Kind.MULTI_AGENT
-            severity = Severity.WARNING if is_own else Severity.NOTE
+            is_wrapped = context.adapter.has_wrapped_action_space
+            severity = Severity.NOTE if is_wrapped else Severity.WARNING
             return [*found, Violation(message, severity=severity, cause="unbounded")]
     return found
 

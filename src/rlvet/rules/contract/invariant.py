@@ -88,8 +88,8 @@ def check(context: RuleContext) -> list[Violation]:
     for number in range(context.budget):
         if context.steps_left <= 0 or not open_places:
             break
-        episode = context.improvise(
-            horizon, policy.plan() if policy and number % 2 else None, whole=True
+        episode = context.play_new_episode(
+            horizon, policy.actions() if policy and number % 2 else None, whole=True
         )
         is_cut = episode.ending is Ending.CONTINUES and (known_length or episode.length < horizon)
         if episode.fault or is_cut:

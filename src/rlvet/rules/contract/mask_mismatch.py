@@ -24,12 +24,12 @@ from rlvet.core.masks import MASK_KEY
 from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import moment, show
-from rlvet.rollout.agent_view import AgentViewAdapter
+from rlvet.kinds.multi_agent.agent_view import AgentViewAdapter
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import Entry, changed_entries
 from rlvet.rollout.features import reward_column
 from rlvet.rollout.masks import usable_mask
-from rlvet.rules.comparison import drafts
+from rlvet.rules.comparison import new_scripts
 from rlvet.rules.rule import NotApplicable, Stage, experiment
 
 _MOST_ACTIONS = 12
@@ -85,7 +85,7 @@ def _tries(context: RuleContext, script: Script, foreign: set[Entry]) -> list[_T
     chosen = set[Entry]().union(*(changed_entries(outcome, other) for other in outcomes.values()))
     for variation in range(_VARIATIONS):
         branch = context.play(before)
-        context.adapter.vary_companions(variation)
+        context.adapter.vary_other_agents(variation)
         if context.session.step(action):
             foreign |= changed_entries(outcome, branch.observations[-1])
     own = _of_state(chosen)
@@ -105,10 +105,12 @@ def _of_state(entries: set[Entry]) -> set[Entry]:
     each_agent=True,
 )
 def check(context: RuleContext) -> Violation | None:
-    if not context.behaviours.choices or all(mask is None for mask in context.improvise(1).masks):
+    if not context.behaviours.choices or all(
+        mask is None for mask in context.play_new_episode(1).masks
+    ):
         raise NotApplicable("There is no mask over Discrete actions.")
     tries, foreign = [], set[Entry]()
-    for number, script in enumerate(drafts(context, lengths=(1, 2, 4, 8, 16))):
+    for number, script in enumerate(new_scripts(context, lengths=(1, 2, 4, 8, 16))):
         tries += _tries(context, Script(script.seed, script.actions if number % 3 else ()), foreign)
     # A change that others could have made shows neither that the action worked nor that it failed.
     clear = [one for one in tries if not one.changed or one.changed - foreign]

@@ -14,9 +14,9 @@ it is. In an AEC environment, leave it in self.agents for _was_dead_step() to re
 from collections.abc import Iterator
 
 from rlvet.core.episode import Ending
-from rlvet.core.multi_agent import ALL, MultiAgentEpisode, Protocol, is_set, named
+from rlvet.core.multi_agent import ALL, MultiAgentApi, MultiAgentEpisode, is_set, named
 from rlvet.core.violation import Severity
-from rlvet.rules.agent_batch import MultiAgentBatch
+from rlvet.kinds.multi_agent.batch import MultiAgentBatch
 from rlvet.rules.multi_agent_rule import FaultyTurn, multi_agent_rule
 
 
@@ -28,16 +28,16 @@ def check(batch: MultiAgentBatch, episode: MultiAgentEpisode) -> Iterator[Faulty
                 continue
             # RLlib wants the observation whenever a truncation applies, even beside a termination.
             is_cut = ending is Ending.TRUNCATED or (
-                batch.protocol is Protocol.RLLIB
+                batch.api is MultiAgentApi.RLLIB
                 and any(is_set(turn.truncations.get(key)) for key in (agent, ALL))
             )
             how = "truncated" if is_cut else "terminated"
             text = f"{named(agent)} is {how}, but gets no last observation."
-            if is_cut and batch.protocol is not Protocol.AEC:
+            if is_cut and batch.api is not MultiAgentApi.AEC:
                 yield step, text, None
-            elif is_cut or batch.protocol is not Protocol.RLLIB:
+            elif is_cut or batch.api is not MultiAgentApi.RLLIB:
                 yield step, text, Severity.WARNING
-        if step and batch.protocol is Protocol.AEC:
+        if step and batch.api is MultiAgentApi.AEC:
             for agent in episode.turns[step - 1].listed:
                 had_last_turn = agent in turn.endings or agent in finished
                 is_gone = agent not in turn.listed and not had_last_turn

@@ -16,7 +16,7 @@ from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import difference
-from rlvet.rules.comparison import hunt
+from rlvet.rules.comparison import first_violation
 from rlvet.rules.rule import NotApplicable, experiment
 
 
@@ -46,4 +46,4 @@ def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
 def check(context: RuleContext) -> Violation | None:
     if isinstance(context.action_space, spaces.Discrete):
         raise NotApplicable("A Discrete action cannot be changed in place.")
-    return hunt(context, observe, plays=1)
+    return first_violation(context, observe, plays=1)

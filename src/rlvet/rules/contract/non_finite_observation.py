@@ -10,8 +10,8 @@ diverges. Use a finite number for "nothing in range".
 from collections.abc import Iterator
 
 from rlvet.core.violation import Severity
+from rlvet.rollout.batch import Batch, FaultyStep
 from rlvet.rollout.membership import MismatchKind
-from rlvet.rules.batch import Batch, FaultyStep
 from rlvet.rules.rule import episode_rule
 
 

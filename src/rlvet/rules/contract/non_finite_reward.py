@@ -15,13 +15,12 @@ from typing import Any
 
 import numpy as np
 
-from rlvet.adapters.tools.base import ToolAdapter
 from rlvet.adapters.tools.openenv_env import NullReward
 from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.violation import Severity
 from rlvet.core.wording import show
+from rlvet.rollout.batch import Batch, FaultyStep
 from rlvet.rollout.features import reward_column
-from rlvet.rules.batch import Batch, FaultyStep
 from rlvet.rules.rule import Undecided, episode_rule
 
 _LEFT_OUT = " TRL leaves it out of the sum, as it does None."
@@ -40,12 +39,11 @@ def check(batch: Batch) -> Iterator[FaultyStep]:
 
 
 def _first_of_each_severity(batch: Batch, rewards: list[Any]) -> Iterator[FaultyStep]:
-    is_trl_score = isinstance(batch.adapter, ToolAdapter) and not batch.adapter.pays_by_step
     reported = set()
     for index, reward in enumerate(rewards):
         if np.isfinite(values := _floats_in(reward)).all():
             continue
-        is_left_out = is_trl_score and bool(np.isnan(values).all())
+        is_left_out = batch.adapter.trainer_skips_nan and bool(np.isnan(values).all())
         if is_left_out not in reported:
             reported.add(is_left_out)
             episode, step = batch.locate("rewards", index)

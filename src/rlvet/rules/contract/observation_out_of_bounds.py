@@ -11,8 +11,8 @@ How to fix: widen the bounds to what can really occur, the last step included, o
 from collections.abc import Iterator
 
 from rlvet.core.violation import Severity
+from rlvet.rollout.batch import Batch, FaultyStep
 from rlvet.rollout.membership import MismatchKind
-from rlvet.rules.batch import Batch, FaultyStep
 from rlvet.rules.rule import episode_rule
 
 

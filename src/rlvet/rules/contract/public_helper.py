@@ -67,7 +67,7 @@ def _tools_that_tell_the_score(context: RuleContext) -> set[str]:
         plan = chain(
             islice(context.behaviours.varied(), _LENGTH), [{"tool": name, "arguments": {}}]
         )
-        episode = context.improvise(_LENGTH + 1, plan)
+        episode = context.play_new_episode(_LENGTH + 1, plan)
         score = score_of(episode)
         if episode.fault:
             break

@@ -10,7 +10,7 @@ self.np_random.
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
-from rlvet.rules.comparison import contrast, hunt
+from rlvet.rules.comparison import compare_plays, first_violation
 from rlvet.rules.rendering import draw, headless_modes, switch_to
 from rlvet.rules.rule import NotApplicable, Stage, experiment
 
@@ -35,7 +35,9 @@ def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
 
     plain = context.play(reproducer.episodes[-1])
     rendered = context.play(reproducer.episodes[-1], between=render)
-    return contrast(context, plain, rendered, "Calling render() between steps changed the episode")
+    return compare_plays(
+        context, plain, rendered, "Calling render() between steps changed the episode"
+    )
 
 
 @experiment(
@@ -47,4 +49,4 @@ def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
     compares=True,
 )
 def check(context: RuleContext) -> Violation | None:
-    return hunt(context, observe, lengths=(30, 60))
+    return first_violation(context, observe, lengths=(30, 60))

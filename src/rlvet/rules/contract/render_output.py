@@ -55,7 +55,7 @@ def _metadata_problem(context: RuleContext) -> Violation | None:
 
 def _frame_problem(context: RuleContext, mode: str) -> Violation | None:
     built_for_it = switch_to(context, mode)
-    for script in (context.draft(2), context.draft(2)):
+    for script in (context.new_script(2), context.new_script(2)):
         episode = context.play(script)
         if episode.fault:
             return None

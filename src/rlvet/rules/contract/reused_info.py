@@ -9,15 +9,15 @@ How to fix: return a new dict on every call, with copies of any arrays or lists 
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
-from rlvet.rules.comparison import hunt
+from rlvet.rules.comparison import first_violation
 from rlvet.rules.overwrites import find_overwrite
 from rlvet.rules.rule import experiment
 
 
 def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
-    return find_overwrite(context, reproducer, "info", lambda: context.session.originals[1])
+    return find_overwrite(context, reproducer, "info", lambda: context.session.raw_result[1])
 
 
 @experiment("reused-info", Severity.WARNING, recheck=observe, steps=300)
 def check(context: RuleContext) -> Violation | None:
-    return hunt(context, observe, plays=1)
+    return first_violation(context, observe, plays=1)

@@ -16,7 +16,7 @@ from rlvet.core.kinds import Kind
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
-from rlvet.rules.comparison import hunt
+from rlvet.rules.comparison import first_violation
 from rlvet.rules.overwrites import find_overwrite
 from rlvet.rules.rule import experiment
 
@@ -25,9 +25,11 @@ _NEW_DICT = "Return a new dict of the agents' observations from every call."
 
 def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
     session = context.session
-    violation = find_overwrite(context, reproducer, "observation", lambda: session.originals[0])
+    violation = find_overwrite(context, reproducer, "observation", lambda: session.raw_result[0])
     if violation and context.profile.kind is Kind.MULTI_AGENT:
-        own = find_overwrite(context, reproducer, "observation", lambda: dict(session.originals[0]))
+        own = find_overwrite(
+            context, reproducer, "observation", lambda: dict(session.raw_result[0])
+        )
         return own or replace(violation, severity=Severity.WARNING, fix=_NEW_DICT)
     if violation and isinstance(context.adapter, VectorAdapter):
         return replace(violation, severity=Severity.WARNING)
@@ -36,4 +38,4 @@ def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
 
 @experiment("reused-observation", Severity.ERROR, recheck=observe, steps=500)
 def check(context: RuleContext) -> Violation | None:
-    return hunt(context, observe, plays=1)
+    return first_violation(context, observe, plays=1)

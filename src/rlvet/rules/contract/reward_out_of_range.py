@@ -11,15 +11,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rlvet.adapters.tools.base import ToolAdapter
 from rlvet.core.episode import Ending
 from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.violation import Severity
 from rlvet.core.wording import show
+from rlvet.rollout.batch import Batch, FaultyStep
 from rlvet.rollout.features import reward_column
 from rlvet.rollout.rounding import is_last_digit
 from rlvet.rollout.tool_session import score_of
-from rlvet.rules.batch import Batch, FaultyStep
 from rlvet.rules.rule import episode_rule
 
 _ROUNDING = 1e-6  # Relative. A sum of many terms is out by more than its last digit.
@@ -28,12 +27,9 @@ _Worst = tuple[float, str] | None
 
 @episode_rule("reward-out-of-range", Severity.WARNING, kinds=EVERY_KIND)
 def check(batch: Batch) -> Iterator[FaultyStep]:
-    if isinstance(batch.adapter, ToolAdapter):
-        if limits := batch.adapter.options.reward_range:
-            yield from _scores_outside(batch, *limits)
-        return
-    # A wrapper may rescale the reward, so only the outermost layer's word counts.
-    declared = getattr(batch.adapter.env, "reward_range", None)
+    if batch.adapter.score_range:
+        yield from _scores_outside(batch, *batch.adapter.score_range)
+    declared = batch.adapter.reward_range
     if not isinstance(declared, tuple | list) or len(declared) != 2:
         return
     if not all(isinstance(bound, int | float | np.number) for bound in declared):

@@ -10,15 +10,13 @@ How to fix: return float(reward), after summing or indexing any array that it ca
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
-from rlvet.adapters.tools.rewards import as_number
-from rlvet.core.kinds import EVERY_KIND, Kind
+from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.violation import Severity
 from rlvet.core.wording import show, type_name
-from rlvet.rules.batch import Batch, FaultyStep
+from rlvet.rollout.batch import Batch, FaultyStep
 from rlvet.rules.rule import episode_rule
 
 
@@ -26,19 +24,12 @@ def _is_number(kind: type) -> bool:
     return issubclass(kind, int | float | np.integer | np.floating) and kind is not bool
 
 
-def _converts(reward: Any) -> bool:
-    is_complex = isinstance(reward, np.complexfloating)
-    return hasattr(reward, "__float__") and not getattr(reward, "shape", ()) and not is_complex
-
-
 @episode_rule("reward-type", Severity.ERROR, kinds=EVERY_KIND)
 def check(batch: Batch) -> Iterator[FaultyStep]:
-    for_tools = batch.adapter.kind is Kind.TOOLS
     for episode, step, reward in batch.of_odd_type("rewards", _is_number):
         shape = f" of shape {tuple(reward.shape)}" if hasattr(reward, "shape") else ""
         what = "None" if reward is None else f"{type_name(reward)}{shape}, {show(reward)},"
-        is_usable = as_number(reward) is not None if for_tools else _converts(reward)
-        severity = Severity.WARNING if is_usable else Severity.ERROR
+        severity = Severity.WARNING if batch.adapter.trainer_accepts(reward) else Severity.ERROR
         yield FaultyStep(
             episode, step, f"At step {step}, the reward is {what} and not a float.", severity
         )

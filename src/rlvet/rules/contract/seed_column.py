@@ -49,7 +49,7 @@ def _seed_decides_the_episode(context: RuleContext) -> bool:
     """The global generators are held alike, so that only the keyword can make a difference."""
     decides = False
     for _ in range(min(_PAIRS, 1 + context.steps_left // (3 * (_CALLS + 1)))):
-        script, episodes = context.draft(_CALLS), []
+        script, episodes = context.new_script(_CALLS), []
         for seed in (script.seed, script.seed, context.behaviours.seed()):
             global_random.pin(0)
             episodes.append(context.play(Script(seed, script.actions), global_seed=None))

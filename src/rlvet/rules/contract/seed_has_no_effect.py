@@ -20,7 +20,7 @@ from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import divergence
-from rlvet.rules.comparison import drafts
+from rlvet.rules.comparison import new_scripts
 from rlvet.rules.rule import Passed, experiment
 
 
@@ -29,7 +29,7 @@ from rlvet.rules.rule import Passed, experiment
 )
 def check(context: RuleContext) -> Violation | Passed | None:
     scripts, own_seeds = [], set()
-    for script in drafts(context, lengths=(5, 30)):
+    for script in new_scripts(context, lengths=(5, 30)):
         scripts = [script, replace(script, seed=context.behaviours.seed())]
         if divergence(*map(context.play, scripts)):
             return Passed("Different seeds gave different episodes.")

@@ -17,8 +17,8 @@ from rlvet.core.episode import Episode
 from rlvet.core.kinds import ONLY_TOOLS
 from rlvet.core.tools import Refusal, Tool, written
 from rlvet.core.violation import Severity
+from rlvet.rollout.batch import Batch, FaultyStep
 from rlvet.rollout.tool_arguments import is_documented
-from rlvet.rules.batch import Batch, FaultyStep
 from rlvet.rules.rule import (
     episode_rule,
 )
@@ -35,7 +35,7 @@ _TOO_LATE = re.compile(
 def check(batch: Batch) -> Iterator[FaultyStep]:
     if Refusal not in set(map(type, batch.column("observations"))):
         return
-    tools = {tool.name: tool for tool in batch.adapter.action_space.tools}  # type: ignore[attr-defined]
+    tools = {tool.name: tool for tool in batch.action_space.tools}  # type: ignore[attr-defined]
     seen = set[tuple[str, str, bool]]()
     for episode in batch.episodes:
         for step, reply in enumerate(episode.observations):

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from rlvet.core.kinds import ONLY_TOOLS
 from rlvet.core.tools import Stringified
 from rlvet.core.violation import Severity
-from rlvet.rules.batch import Batch, FaultyStep
+from rlvet.rollout.batch import Batch, FaultyStep
 from rlvet.rules.rule import (
     episode_rule,
 )

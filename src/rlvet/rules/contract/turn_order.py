@@ -15,10 +15,10 @@ in a list that has shrunk.
 from collections.abc import Iterator
 from typing import Any
 
-from rlvet.core.multi_agent import MultiAgentEpisode, Protocol, named
+from rlvet.core.multi_agent import MultiAgentApi, MultiAgentEpisode, named
 from rlvet.core.violation import Severity
 from rlvet.core.wording import show
-from rlvet.rules.agent_batch import MultiAgentBatch
+from rlvet.kinds.multi_agent.batch import MultiAgentBatch
 from rlvet.rules.multi_agent_rule import FaultyTurn, multi_agent_rule
 
 
@@ -27,21 +27,19 @@ def check(batch: MultiAgentBatch, episode: MultiAgentEpisode) -> Iterator[Faulty
     if not episode.turns:
         return
     first, last = episode.turns[0], episode.turns[-1]
-    if batch.protocol is Protocol.RLLIB:
+    if batch.api is MultiAgentApi.RLLIB:
         if not first.observations:
             yield 0, "there is no observation, so no agent is to act.", Severity.WARNING
     elif first.endings:
         yield 0, f"the flags of {named(*first.endings)} are already set.", None
     elif not first.to_act and not first.observations and not first.listed:
         yield 0, "there is no agent to act, and env.agents is empty.", None
-    elif batch.protocol is Protocol.AEC:
+    elif batch.api is MultiAgentApi.AEC:
         if last.listed and last.selected not in last.listed:
             live = show([*last.listed])
             text = f"agent_selection is {show(last.selected)}, but env.agents is {live}."
             yield episode.length if first.to_act else 0, text, None
-        yield from _broken_cycle(
-            episode, batch.joint_adapter.metadata.get("is_parallelizable") is True
-        )
+        yield from _broken_cycle(episode, batch.adapter.metadata.get("is_parallelizable") is True)
 
 
 def _broken_cycle(episode: MultiAgentEpisode, is_promised: bool) -> Iterator[FaultyTurn]:

@@ -13,10 +13,10 @@ live ones in agents, and use the same spelling and type in every dict.
 
 from collections.abc import Iterator
 
-from rlvet.core.multi_agent import ALL, COMMON, MultiAgentEpisode, Protocol, named
+from rlvet.core.multi_agent import ALL, COMMON, MultiAgentApi, MultiAgentEpisode, named
 from rlvet.core.violation import Severity
 from rlvet.core.wording import show
-from rlvet.rules.agent_batch import MultiAgentBatch
+from rlvet.kinds.multi_agent.batch import MultiAgentBatch
 from rlvet.rules.multi_agent_rule import FaultyTurn, multi_agent_rule
 
 _COLUMNS = ("observations", "rewards", "terminations", "truncations", "infos")
@@ -24,7 +24,7 @@ _COLUMNS = ("observations", "rewards", "terminations", "truncations", "infos")
 
 @multi_agent_rule("undeclared-agent", Severity.ERROR)
 def check(batch: MultiAgentBatch, episode: MultiAgentEpisode) -> Iterator[FaultyTurn]:
-    possible, is_rllib = batch.joint_adapter.possible_agents, batch.protocol is Protocol.RLLIB
+    possible, is_rllib = batch.adapter.possible_agents, batch.api is MultiAgentApi.RLLIB
     known = {*(possible or ()), *([ALL, COMMON] if is_rllib else [])}
     roster = f"possible_agents, which is {show([*possible]) if possible else 'empty'}"
     for step, turn in enumerate(episode.turns):
@@ -37,8 +37,11 @@ def check(batch: MultiAgentBatch, episode: MultiAgentEpisode) -> Iterator[Faulty
             severity = Severity.WARNING if is_rllib else None
             yield step, f"{named(*strangers)} {verb} not in {roster}.", severity
             known.update(strangers)
-        for agent in episode.guest_spaces:
-            if episode.guest_spaces[agent] is None and agent in (*turn.listed, *turn.observations):
+        for agent in episode.off_roster_spaces:
+            if episode.off_roster_spaces[agent] is None and agent in (
+                *turn.listed,
+                *turn.observations,
+            ):
                 yield step, f"{named(agent)} takes part but has no spaces.", None
                 return
         for column in _COLUMNS:

@@ -11,7 +11,7 @@ from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import moment
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import difference
-from rlvet.rules.comparison import hunt
+from rlvet.rules.comparison import first_violation
 from rlvet.rules.rule import experiment
 
 
@@ -31,4 +31,4 @@ def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
     "unrepeatable-info", Severity.NOTE, recheck=observe, steps=200, compares=True, watched=False
 )
 def check(context: RuleContext) -> Violation | None:
-    return hunt(context, observe, lengths=(10, 40))
+    return first_violation(context, observe, lengths=(10, 40))

@@ -16,12 +16,12 @@ pass --nondeterministic.
 from dataclasses import replace
 from itertools import islice
 
-from rlvet.core.kinds import EVERY_KIND, Kind
+from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import divergence
-from rlvet.rules.comparison import as_ignored_seed, contrast, drafts
+from rlvet.rules.comparison import as_ignored_seed, compare_plays, new_scripts
 from rlvet.rules.rule import Passed, Stage, experiment
 
 _WITNESS_STEPS = 400  # Enough that two processes do not agree by luck.
@@ -32,10 +32,10 @@ _LOST_ZERO = "look for `if seed:` or `seed or ...`, which lose 0, and test `seed
 
 def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
     script = reproducer.episodes[-1]
-    if context.profile.kind is Kind.TOOLS:
+    if not context.adapter.trainer_passes_seed:
         return _ignored_seed(context, script)
     first, second = context.play(script), context.play(script)
-    violation = contrast(
+    violation = compare_plays(
         context, first, second, "The same seed and actions gave two different episodes"
     )
     if violation and reproducer.details.get(_UNTOLD):
@@ -52,15 +52,14 @@ def _ignored_seed(context: RuleContext, script: Script) -> Violation | None:
     context.renew()
     first = context.play(script)
     context.renew()
-    context.play(
-        Script(script.seed)
-    )  # Shows an instance that deals its tasks in an order of its own.
+    # This shows an instance that deals its tasks in an order of its own.
+    context.play(Script(script.seed))
     given = (
         "The same seed"
-        if context.tool_adapter.takes_seed
+        if context.adapter.takes_seed
         else "reset() is given no seed, and the same row"
     )
-    violation = contrast(
+    violation = compare_plays(
         context, first, context.play(script), f"{given} and calls gave two different episodes"
     )
     return violation and as_ignored_seed(violation)
@@ -77,8 +76,8 @@ def _ignored_seed(context: RuleContext, script: Script) -> Violation | None:
     compares=True,
 )
 def check(context: RuleContext) -> Violation | Passed | None:
-    scripts = drafts(context)
-    if context.profile.kind is Kind.TOOLS:
+    scripts = new_scripts(context)
+    if not context.adapter.trainer_passes_seed:
         scripts = islice(scripts, _MOST_REBUILDS)
     for script in scripts:
         if violation := observe(context, Reproducer((script,))):
@@ -92,7 +91,8 @@ def unless_earlier_state(
     context: RuleContext, script: Script, violation: Violation
 ) -> Violation | None:
     """Return the violation, unless state that outlives a reset explains it."""
-    if context.profile.kind is Kind.TOOLS:  # New processes are dear, and this often settles it.
+    if not context.adapter.trainer_passes_seed:
+        # New processes are dear, and this often settles it.
         _, *idle = (context.play(Script(script.seed)) for _ in range(4))
         if any(map(divergence, idle, idle[1:])):
             return violation
@@ -119,9 +119,9 @@ def _new_processes_agree(context: RuleContext, script: Script) -> bool | None:
         return None
     affordable = min(_WITNESS_STEPS, context.budget // 2)
     scripts = [script] * min(40, 2 + affordable // max(1, len(script.actions)))
-    idle = [Script(script.seed)] * (context.profile.kind is Kind.TOOLS)
-    first = context.elsewhere(scripts, 0)
-    second = first and context.elsewhere(idle + scripts, 0)
+    idle = [] if context.adapter.trainer_passes_seed else [Script(script.seed)]
+    first = context.play_in_new_process(scripts, 0)
+    second = first and context.play_in_new_process(idle + scripts, 0)
     if not first or not second:
         return None
     return not any(map(divergence, first, second[len(idle) :]))

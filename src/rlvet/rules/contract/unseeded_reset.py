@@ -17,7 +17,7 @@ from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import divergence
-from rlvet.rules.comparison import contrast, hunt
+from rlvet.rules.comparison import compare_plays, first_violation
 from rlvet.rules.rule import experiment
 
 _SAMPLE = 12
@@ -28,7 +28,7 @@ def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
     unseeded = Script(None, reproducer.episodes[-1].actions)
     _, first, _, second = (context.play(script) for script in (seeded, unseeded) * 2)
     situation = f"After reset(seed={seeded.seed}), a reset with no seed gave two different episodes"
-    if violation := contrast(context, first, second, situation, earlier=[seeded]):
+    if violation := compare_plays(context, first, second, situation, earlier=[seeded]):
         return violation
     if any(divergence(first, context.play(unseeded)) for _ in range(2 * _SAMPLE)):
         return None
@@ -53,4 +53,4 @@ def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
     after=("global-randomness",),
 )
 def check(context: RuleContext) -> Violation | None:
-    return hunt(context, observe, plays=30, lengths=(5, 20))
+    return first_violation(context, observe, plays=30, lengths=(5, 20))

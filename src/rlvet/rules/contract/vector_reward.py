@@ -17,8 +17,8 @@ from collections.abc import Iterator
 from rlvet.adapters.vector_reward import WeightedSum, is_one_number
 from rlvet.core.violation import Severity
 from rlvet.core.wording import show
+from rlvet.rollout.batch import Batch, FaultyStep
 from rlvet.rollout.membership import MismatchKind, find_mismatches
-from rlvet.rules.batch import Batch, FaultyStep
 from rlvet.rules.rule import episode_rule
 
 

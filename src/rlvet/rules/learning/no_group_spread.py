@@ -23,7 +23,7 @@ from rlvet.core.reproducer import Reproducer
 from rlvet.core.spread import LEAST_SHARE, deviation, share_of_range
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import figure
-from rlvet.rollout.behaviours import Plan
+from rlvet.rollout.action_sampler import ActionStream
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.policy import UserPolicy
 from rlvet.rollout.tool_session import score_of
@@ -59,13 +59,13 @@ def _gather(context: RuleContext) -> list[Group]:
     return groups
 
 
-def _plan(context: RuleContext, policy: UserPolicy | None, rollout: int) -> Plan:
+def _plan(context: RuleContext, policy: UserPolicy | None, rollout: int) -> ActionStream:
     if policy is None:
         return context.behaviours.varied()
     blind, chance = context.behaviours.uniform(), context.behaviours.random.random
     return (
         next(blind, action) if chance() < rollout / (2 * _ROLLOUTS) else action
-        for action in policy.plan()
+        for action in policy.actions()
     )
 
 

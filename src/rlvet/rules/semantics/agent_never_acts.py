@@ -10,18 +10,18 @@ that returns an observation for it.
 
 from rlvet.core.episode import Episode
 from rlvet.core.kinds import ONLY_MULTI_AGENT
-from rlvet.core.multi_agent import MultiAgentEpisode, named
+from rlvet.core.multi_agent import as_joint, named
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count
+from rlvet.rollout.batch import Batch
 from rlvet.rollout.context import RuleContext
-from rlvet.rules.batch import Batch
 from rlvet.rules.episode_sample import EPISODE_SAMPLE
 from rlvet.rules.rule import analysis
 
 
 def _left_out(episodes: list[Episode]) -> list[object]:
-    turns = [turn for e in episodes if isinstance(e, MultiAgentEpisode) for turn in e.turns]
+    turns = [turn for episode in episodes for turn in as_joint(episode).turns]
     acted = {agent for turn in turns for agent in turn.to_act}
     listed = dict.fromkeys(agent for turn in turns for agent in turn.listed)
     return [agent for agent in listed if agent not in acted]

@@ -17,7 +17,7 @@ from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.tools import Refusal
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count, figure, show
-from rlvet.rollout.behaviours import Plan
+from rlvet.rollout.action_sampler import ActionStream
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.tool_session import as_score, score_of
 from rlvet.rollout.trace import last_steps
@@ -37,7 +37,7 @@ def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
     return _judge(context, episode, end) if end else None
 
 
-def _play(context: RuleContext, seed: int | None, plan: Plan) -> tuple[Episode, int | None]:
+def _play(context: RuleContext, seed: int | None, plan: ActionStream) -> tuple[Episode, int | None]:
     """Go on calling for a while past the announced end, and return the step of that too."""
     session, end = context.session, None
     episode = session.reset(seed)

@@ -16,9 +16,9 @@ from rlvet.core.multi_agent import about, by_agent, named
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count, show
+from rlvet.rollout.batch import Batch
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.features import reward_column
-from rlvet.rules.batch import Batch
 from rlvet.rules.episode_sample import EPISODE_SAMPLE
 from rlvet.rules.rule import Passed, Undecided, analysis
 
@@ -35,19 +35,18 @@ def _returns_vary(episodes: list[Episode]) -> bool:
 
 
 def _refutes(batch: Batch) -> bool:
-    lives = by_agent(batch.episodes)
-    everyone = getattr(batch.adapter, "roster", [None])
-    return all(_returns_vary(lives.get(agent, [])) for agent in everyone)
+    trajectories = by_agent(batch.episodes)
+    return all(_returns_vary(trajectories.get(agent, [])) for agent in batch.adapter.roster)
 
 
 @analysis("constant-reward", Severity.WARNING, of=EPISODE_SAMPLE, refuted_by=_refutes)
 def check(context: RuleContext, episodes: list[Episode]) -> Violation | Passed | None:
-    lives = by_agent(episodes) or {None: []}
-    unvaried = [agent for agent, own in lives.items() if not _returns_vary(own)]
+    trajectories = by_agent(episodes) or {None: []}
+    unvaried = [agent for agent, own in trajectories.items() if not _returns_vary(own)]
     if not unvaried:
         return Passed("Returns varied.")
-    agent = max(unvaried, key=lambda agent: sum(own.length for own in lives[agent]))
-    rewards = reward_column([reward for own in lives[agent] for reward in own.rewards])
+    agent = max(unvaried, key=lambda agent: sum(own.length for own in trajectories[agent]))
+    rewards = reward_column([reward for own in trajectories[agent] for reward in own.rewards])
     if rewards is None:
         raise Undecided("Some rewards are not finite numbers.")
     is_short = (
@@ -64,7 +63,8 @@ def check(context: RuleContext, episodes: list[Episode]) -> Violation | Passed |
         raise Undecided("The reward did not vary, but episodes failed before their end.")
     message = (
         f"The reward was {show(rewards[0])} on every one of {rewards.size:,} steps, in "
-        f"{count(len(lives[agent]), 'episode')} of varied play, and no other play changed it."
+        f"{count(len(trajectories[agent]), 'episode')} of varied play, "
+        "and no other play changed it."
     )
     if others := [other for other in unvaried if other != agent]:
         message += f" Nor did it vary for {named(*others)}."

@@ -12,8 +12,8 @@ once, check the comparison that sets `truncated`, and the order of the two flags
 from rlvet.core.episode import Ending, Episode
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.batch import Batch
 from rlvet.rollout.context import RuleContext
-from rlvet.rules.batch import Batch
 from rlvet.rules.episode_sample import EPISODE_SAMPLE
 from rlvet.rules.rule import analysis
 

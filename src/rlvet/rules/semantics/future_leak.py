@@ -44,7 +44,7 @@ class _Reader:
     choices: list[Any]
     weights: np.ndarray  # A column for each choice.
 
-    def plan(self) -> Iterator[Any]:
+    def actions(self) -> Iterator[Any]:
         while True:
             table = self.features.table(self.context.session.episode.observations[-2:])
             best = 0 if table is None else np.argmax(_inputs(table)[-1] @ self.weights)
@@ -56,18 +56,18 @@ def check(context: RuleContext) -> Violation | Passed | None:
     features = Features(context.observation_space)
     if not 0 < len(features.names) <= _MOST_ENTRIES:
         raise NotApplicable(f"It needs an observation of 1 to {_MOST_ENTRIES} numbers.")
-    behaviours = context.behaviours
-    choices = behaviours.choices[:_MOST_CHOICES] or [next(behaviours.constant()) for _ in range(5)]
-    held = _sample(context, context.budget // 10, lambda: behaviours.hold_among(choices, 25))
+    sampler = context.behaviours
+    choices = sampler.choices[:_MOST_CHOICES] or [next(sampler.constant()) for _ in range(5)]
+    held = _sample(context, context.budget // 10, lambda: sampler.hold_among(choices, 25))
     if not _is_noise(held):
         return Passed("The reward is not noise under held actions.")
-    training = _sample(context, context.budget // 2, lambda: behaviours.hold_among(choices, 1))
+    training = _sample(context, context.budget // 2, lambda: sampler.hold_among(choices, 1))
     for lag in (0, 1):  # A position may be paid for on the step that takes it, or on the next.
         weights = _fit(features, choices, training, lag)
         if weights is None:
             return None
         fresh = _sample(
-            context, context.budget // 5, _Reader(context, features, choices, weights).plan
+            context, context.budget // 5, _Reader(context, features, choices, weights).actions
         )
         if violation := _verdict(context, fresh, training):
             return violation
@@ -77,7 +77,7 @@ def check(context: RuleContext) -> Violation | Passed | None:
 def _sample(context: RuleContext, steps: int, plan: Any) -> list[Episode]:
     stop, episodes = context.steps_taken + steps, list[Episode]()
     while context.steps_taken < stop and len(episodes) < steps:
-        episodes.append(context.improvise(min(_EPISODE, stop - context.steps_taken), plan()))
+        episodes.append(context.play_new_episode(min(_EPISODE, stop - context.steps_taken), plan()))
     return [episode for episode in episodes if episode.length]
 
 

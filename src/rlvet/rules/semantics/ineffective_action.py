@@ -53,7 +53,7 @@ class _Entry:
 )
 def check(context: RuleContext) -> Violation | Passed | None:
     choices = context.behaviours.choices
-    is_masked = any(mask is not None for mask in context.improvise(1).masks)
+    is_masked = any(mask is not None for mask in context.play_new_episode(1).masks)
     if 1 < len(choices) <= _MOST_ENTRIES and not is_masked:
         return _alike_choices(context, [int(choice) for choice in choices])
     return _idle_entries(context)
@@ -70,7 +70,7 @@ def _alike_choices(context: RuleContext, choices: list[int]) -> Violation | Pass
     groups, tried, script = [choices], 0, Script(0)
     for length in _lengths(context):
         members = sum(map(len, groups))
-        script = context.draft(
+        script = context.new_script(
             min(length, context.steps_left // members), context.behaviours.held()
         )
         share = context.behaviours.random.choice((0.1, 0.3, 0.6))
@@ -111,18 +111,16 @@ def _split(group: list[int], plays: dict[int, Episode]) -> list[list[int]]:
 
 
 def _idle_entries(context: RuleContext) -> Violation | Passed:
-    entries, behaviours = list(_entries(context.action_space)), context.behaviours
+    entries, sampler = list(_entries(context.action_space)), context.behaviours
     if not entries:
         raise NotApplicable("The action has no numeric entry with more than one value.")
-    idle = (
-        behaviours.random.sample(entries, _MOST_ENTRIES) if entries[_MOST_ENTRIES:] else entries[:]
-    )
+    idle = sampler.random.sample(entries, _MOST_ENTRIES) if entries[_MOST_ENTRIES:] else entries[:]
     tried, script, charged = 0, Script(0), set[_Entry]()
     for length in _lengths(context):
-        script = context.draft(
-            min(length, context.steps_left // (2 * len(idle) + 1)), behaviours.held()
+        script = context.new_script(
+            min(length, context.steps_left // (2 * len(idle) + 1)), sampler.held()
         )
-        donor = context.draft(len(script.actions), behaviours.held()).actions
+        donor = context.new_script(len(script.actions), sampler.held()).actions
         original = context.play(script)
         tried += original.length
         for entry in list(idle):
@@ -170,8 +168,8 @@ def _only_costs(
 
 
 def _matters_at_its_limits(context: RuleContext, entry: _Entry) -> bool:
-    script = context.draft(50, context.behaviours.uniform())
-    donor = context.draft(50, context.behaviours.corners()).actions
+    script = context.new_script(50, context.behaviours.uniform())
+    donor = context.new_script(50, context.behaviours.corners()).actions
     return (
         episode_difference(context.play(script), _play_with(context, script, entry, donor))
         is not None

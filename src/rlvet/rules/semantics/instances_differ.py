@@ -17,7 +17,7 @@ from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
-from rlvet.rules.comparison import contrast
+from rlvet.rules.comparison import compare_plays
 from rlvet.rules.rule import NotApplicable, Undecided, experiment, require_rebuilds
 
 
@@ -25,7 +25,9 @@ def _first_contrast(
     context: RuleContext, these: Sequence[Episode], those: Sequence[Episode], where: str
 ) -> Violation | None:
     situation = f"The same seed and actions were played on one instance and then {where}"
-    violations = (contrast(context, a, b, situation) for a, b in zip(these, those, strict=True))
+    violations = (
+        compare_plays(context, a, b, situation) for a, b in zip(these, those, strict=True)
+    )
     return next(filter(None, violations), None)
 
 
@@ -38,7 +40,7 @@ def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
         context, here, list(map(context.play, reproducer.episodes)), "on a new one"
     ):
         return violation
-    there = context.elsewhere(reproducer.episodes, hash_seed=1)
+    there = context.play_in_new_process(reproducer.episodes, hash_seed=1)
     if there is None:
         raise NotApplicable("It could not be started in a second process.")
     return _first_contrast(context, here, there, "in a new process")
@@ -56,4 +58,4 @@ def check(context: RuleContext) -> Violation | None:
     if context.profile.rebuilds and not context.has_time_for(builds=4):
         raise Undecided("--time leaves no room to start more instances.")
     length = max(1, context.budget // 15)
-    return observe(context, Reproducer(tuple(context.draft(length) for _ in range(5))))
+    return observe(context, Reproducer(tuple(context.new_script(length) for _ in range(5))))

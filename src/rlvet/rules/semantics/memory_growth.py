@@ -70,7 +70,7 @@ def check(context: RuleContext) -> Violation | Passed:
         f"Memory grew by {size(total)} over {steps:,} steps and {resets:,} resets, and was still "
         f"growing: about {size(total / max(1, steps) * 1e6)} for a million such steps, unless "
         "it is a cache with a larger limit.",
-        Reproducer((context.draft(10),)),
+        Reproducer((context.new_script(10),)),
     )
 
 
@@ -87,7 +87,7 @@ def _play_round(context: RuleContext, steps: int) -> int:
     """Spend half on episodes played out, and half on many resets. Return the number of resets."""
     stop, resets = context.steps_taken + steps, 0
     while (left := stop - context.steps_taken) > 0 and resets < steps:
-        context.improvise(left - steps // 2 if left > steps // 2 else min(left, 4))
+        context.play_new_episode(left - steps // 2 if left > steps // 2 else min(left, 4))
         resets += 1
     return resets
 

@@ -118,7 +118,9 @@ def check(context: RuleContext) -> Violation | Passed:
     for number in range(context.budget):
         if context.steps_left <= 0:
             break
-        episode = context.improvise(_LENGTH, policy.plan() if policy and number % 4 == 0 else None)
+        episode = context.play_new_episode(
+            _LENGTH, policy.actions() if policy and number % 4 == 0 else None
+        )
         if idle.differs(episode):
             paid += 1
             if violation := _compare(context, idle, episode):

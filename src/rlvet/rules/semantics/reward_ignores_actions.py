@@ -13,13 +13,13 @@ reset or a variable that step() never updates.
 from dataclasses import dataclass, field
 from typing import Any
 
-from rlvet.core.multi_agent import about, trajectories
+from rlvet.core.multi_agent import about
 from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import difference
 from rlvet.rollout.features import reward_column
-from rlvet.rules.comparison import drafts
+from rlvet.rules.comparison import new_scripts
 from rlvet.rules.rule import NotApplicable, Passed, experiment
 
 
@@ -35,9 +35,9 @@ class _Unmoved:
 @experiment("reward-ignores-actions", Severity.WARNING, steps=3000, enough=600, compares=True)
 def check(context: RuleContext) -> Violation | Passed | None:
     unmoved, moved = dict[Any, _Unmoved](), set[Any]()
-    for script in drafts(context, lengths=(20, 100, 300)):
-        other = Script(script.seed, context.draft(len(script.actions)).actions)
-        firsts, seconds = trajectories(context.play(script)), trajectories(context.play(other))
+    for script in new_scripts(context, lengths=(20, 100, 300)):
+        other = Script(script.seed, context.new_script(len(script.actions)).actions)
+        firsts, seconds = context.play(script).trajectories(), context.play(other).trajectories()
         for agent, first in firsts.items():
             if agent in moved or agent not in seconds:
                 continue

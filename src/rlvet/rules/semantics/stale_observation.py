@@ -19,7 +19,7 @@ from rlvet.core.episode import Episode
 from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import show
-from rlvet.rollout.agent_view import AgentView
+from rlvet.kinds.multi_agent.agent_view import AgentView
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import difference
 from rlvet.rollout.features import reward_column
@@ -55,9 +55,11 @@ def check(context: RuleContext) -> Violation | Passed | None:
     for _ in range(context.budget):
         if context.steps_left <= 0:
             break
-        script = context.draft(draw.randint(2, _LONGEST_LEAD + 2), context.behaviours.uniform())
+        script = context.new_script(
+            draw.randint(2, _LONGEST_LEAD + 2), context.behaviours.uniform()
+        )
         step = max(1, len(script.actions) - 1)
-        pair = context.draft(
+        pair = context.new_script(
             2, iter(draw.sample(context.behaviours.choices * 2 or candidates, 2))
         ).actions
         plays = [_with_action(context, script, step, action) for action in (pair[0], pair[-1])]

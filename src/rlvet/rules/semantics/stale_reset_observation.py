@@ -13,10 +13,10 @@ simulator. A placeholder for a value that is not known yet does no harm.
 import numpy as np
 
 from rlvet.core.episode import Episode
-from rlvet.core.kinds import Kind
 from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import show
+from rlvet.kinds.multi_agent.agent_view import AgentViewAdapter
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.features import Features
 from rlvet.rules.rule import NotApplicable, experiment
@@ -32,9 +32,9 @@ def check(context: RuleContext) -> Violation | None:
     if not features.names:
         raise NotApplicable("The observation has no small numeric part.")
     # One action throughout the sample, so that only the episode can explain the jump.
-    first_action, episodes = context.draft(1).actions, list[Episode]()
+    first_action, episodes = context.new_script(1).actions, list[Episode]()
     for _ in range(min(context.budget // _LENGTH, 200)):
-        script = context.draft(_LENGTH - 1, context.behaviours.uniform())
+        script = context.new_script(_LENGTH - 1, context.behaviours.uniform())
         episodes.append(context.play(Script(script.seed, first_action + script.actions)))
     episodes = [episode for episode in episodes if episode.length > _LENGTH // 2]
     tables = [features.table(episode.observations) for episode in episodes]
@@ -46,7 +46,7 @@ def check(context: RuleContext) -> Violation | None:
     ordinary = _FAR * np.quantile(later, 0.99, axis=0) + 1e-6
     jump = after - at_reset
     stale = (np.median(np.abs(jump), axis=0) > ordinary) & (jump.std(axis=0) > ordinary / 2)
-    if context.profile.kind is Kind.MULTI_AGENT:
+    if isinstance(context.adapter, AgentViewAdapter):
         # On a board, the others' opening moves decide which cell this agent's first one fills.
         stale &= ~np.isin(np.concatenate([at_reset, after]), (0, 1)).all(axis=0)
     for entry in np.flatnonzero(stale & (after.std(axis=0) > ordinary / 2)):

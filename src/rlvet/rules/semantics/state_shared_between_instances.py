@@ -20,7 +20,7 @@ from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.masks import legalise
 from rlvet.rollout.session import Session
-from rlvet.rules.comparison import contrast, drafts, require_repeat
+from rlvet.rules.comparison import compare_plays, new_scripts, require_repeat
 from rlvet.rules.rule import NotApplicable, Stage, Undecided, experiment
 
 _NEIGHBOUR_EPISODE = 25
@@ -37,7 +37,7 @@ def _neighbour(context: RuleContext) -> Session:
         raise NotApplicable(f"It allows one instance at a time. {cause}") from None
     if adapter.inner is inner:
         raise NotApplicable("The factory always returns the same instance.")
-    neighbour = context.beside(adapter)
+    neighbour = context.second_session(adapter)
     if fault := neighbour.reset(0).fault:
         context.close_quietly(adapter)
         raise NotApplicable(f"It allows one instance at a time: a second one's {fault.message}")
@@ -47,7 +47,8 @@ def _neighbour(context: RuleContext) -> Session:
 def _compare(
     context: RuleContext, neighbour: Session, script: Script, alone: Episode
 ) -> Violation | None:
-    noise = context.behaviours_for(lambda: neighbour, script.seed or 0)
+    noise = context.sampler_for(lambda: neighbour, script.seed or 0)
+    space = neighbour.adapter.action_space
 
     def disturb() -> None:
         episode = neighbour.episode
@@ -55,13 +56,20 @@ def _compare(
         if over or episode.length >= _NEIGHBOUR_EPISODE or not context.session.episode.length:
             episode = neighbour.reset(noise.seed())
         if not episode.fault:
-            neighbour.step(legalise(noise.space, next(noise.uniform(), None), episode.masks[-1], 0))
+            neighbour.step(
+                legalise(
+                    space,
+                    next(noise.uniform(), None),
+                    episode.masks[-1],
+                    0,
+                )
+            )
 
     beside = context.play(script, between=disturb)
     if beside.fault and not alone.fault and not beside.length:
         raise NotApplicable(f"It allows one instance at a time: the first's {beside.fault.message}")
     situation = "The same seed and actions were played alone and then beside a second instance"
-    if violation := contrast(context, alone, beside, situation):
+    if violation := compare_plays(context, alone, beside, situation):
         require_repeat(context, script, alone)
     return violation
 
@@ -98,4 +106,4 @@ def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
 def check(context: RuleContext) -> Violation | None:
     if not context.has_time_for(builds=1):
         raise Undecided("--time leaves no room to start a second instance.")
-    return _first_difference(context, drafts(context, plays=3))
+    return _first_difference(context, new_scripts(context, plays=3))

@@ -26,7 +26,7 @@ from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import divergence
-from rlvet.rules.comparison import contrast
+from rlvet.rules.comparison import compare_plays
 from rlvet.rules.contract import unseeded_randomness
 from rlvet.rules.rule import Outcome, Stage, Undecided, experiment
 
@@ -56,7 +56,7 @@ def _after(
     played = [context.session.script(context.play(script)) for script in earlier]
     then = f"after {count(len(played), 'other episode')}" if played else "once more on it"
     situation = f"The same seed and actions were played on a new instance, and then {then}"
-    return contrast(context, first, context.play(probe), situation, earlier=played)
+    return compare_plays(context, first, context.play(probe), situation, earlier=played)
 
 
 @experiment(
@@ -106,7 +106,7 @@ def _new_instances_agree(context: RuleContext, reproducer: Reproducer) -> bool:
     for number in range(1 + _CONTROLS):
         context.renew(insist=True)
         plays.append(context.play(probe))
-        for script in earlier if number == 0 else [context.draft(_CONTROL_STEPS)]:
+        for script in earlier if number == 0 else [context.new_script(_CONTROL_STEPS)]:
             context.play(script)
     return not any(divergence(plays[0], other) for other in plays[1:])
 
@@ -117,19 +117,21 @@ def _round(context: RuleContext, share: int) -> Violation | None:
     stop = context.steps_left - share
     firsts, history = list[Episode](), list[Script]()
     while not firsts or (context.steps_left - stop > share * 0.7 and len(firsts) < share):
-        firsts.append(context.improvise(max(1, share // 4)))
+        firsts.append(context.play_new_episode(max(1, share // 4)))
         history.append(context.session.script(firsts[-1]))
     repeats = sum(len(script.actions) for script in history)
     for _ in range(share):
         if (room := context.steps_left - stop - repeats) <= 0:
             break
-        history.append(context.session.script(context.improvise(room)))
+        history.append(context.session.script(context.play_new_episode(room)))
     for place, first in enumerate(firsts):
         probe = context.session.script(first)
         situation = (
             "The same seed and actions were played twice, with others between, on one instance"
         )
-        if violation := contrast(context, first, context.play(probe), situation, earlier=history):
+        if violation := compare_plays(
+            context, first, context.play(probe), situation, earlier=history
+        ):
             return _as_it_recurs(context, violation, history[:place])
         history.append(probe)
     return None

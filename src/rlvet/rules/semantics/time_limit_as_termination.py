@@ -18,7 +18,7 @@ import numpy as np
 from gymnasium import Space
 
 from rlvet.core.episode import Ending, Episode
-from rlvet.core.multi_agent import MultiAgentEpisode, about, trajectories
+from rlvet.core.multi_agent import MultiAgentEpisode, about
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
@@ -29,7 +29,7 @@ from rlvet.rules.rule import NotApplicable, Passed, Undecided, analysis
 
 _SHORTEST_LIMIT = 10  # Shorter episodes of one length are usually the task itself.
 _COINCIDENCE = 5e-4
-_FEWEST_LIVES = 4  # Of one agent among several.
+_FEWEST_TRAJECTORIES = 4  # Of one agent among several.
 
 
 def _from_lengths(context: RuleContext, lengths: Lengths) -> Violation | None:
@@ -68,19 +68,21 @@ def _accuse(
 def _unwarned(context: RuleContext, episodes: list[Episode]) -> Iterator[Any]:
     """Yield each agent that terminates on the last step, and cannot see it coming."""
     space: Any = context.observation_space
-    teams = [episode for episode in episodes if isinstance(episode, MultiAgentEpisode)]
-    if not teams:
+    joint = [episode for episode in episodes if isinstance(episode, MultiAgentEpisode)]
+    if not joint:
         yield from [] if _observation_tells_the_time(space, episodes) else [None]
         return
     lasting = defaultdict(list)
-    for episode in teams:
-        for agent, own in trajectories(episode).items():
+    for episode in joint:
+        for agent, own in episode.trajectories().items():
             if episode.turns[-1].endings.get(agent) is Ending.TERMINATED:
                 lasting[agent].append(own)
-    for agent, lives in lasting.items():
-        longest = max(life.length for life in lives)
-        alike = [life for life in lives if life.length == longest]
-        can_judge = longest >= _SHORTEST_LIMIT and len(alike) >= min(len(teams), _FEWEST_LIVES)
+    for agent, trajectories in lasting.items():
+        longest = max(own.length for own in trajectories)
+        alike = [own for own in trajectories if own.length == longest]
+        can_judge = longest >= _SHORTEST_LIMIT and len(alike) >= min(
+            len(joint), _FEWEST_TRAJECTORIES
+        )
         if (
             can_judge
             and agent in space.spaces

@@ -28,7 +28,7 @@ class MultiAgentSession(Session):
     the mean of each number in the agents' latest infos.
     """
 
-    record = MultiAgentEpisode
+    episode_class = MultiAgentEpisode
     adapter: MultiAgentAdapter
     episode: MultiAgentEpisode
 
@@ -42,7 +42,7 @@ class MultiAgentSession(Session):
         self._latest_infos: ByAgent = {}
 
     @property
-    def originals(self) -> tuple[Any, Any]:
+    def raw_result(self) -> tuple[Any, Any]:
         return self.adapter.turn.observations, self.adapter.turn.infos
 
     def reset(
@@ -54,33 +54,35 @@ class MultiAgentSession(Session):
         episode.agents, episode.is_first = [], is_first
         self._latest, self._latest_infos = self._blank, {}
         if not episode.fault:
-            episode.guest_spaces = self.adapter.guest_spaces
+            episode.off_roster_spaces = self.adapter.off_roster_spaces
             self._keep_turn({})
         return episode
 
     def step(self, action: ByAgent, unmasked: tuple[Any, ...] = ()) -> StepResult | None:
         """Each agent's action is kept within its own mask, unless the agent is `unmasked`."""
         episode, roster = self.episode, self.adapter.action_space.spaces
-        joint, guests, sent = dict(self._resting), ByAgent(), ByAgent()
+        joint, off_roster, sent = dict(self._resting), ByAgent(), ByAgent()
         for agent, mask in episode.masks[-1].items():
             space = (
-                episode.guest_spaces[agent][1] if agent in episode.guest_spaces else roster[agent]
+                episode.off_roster_spaces[agent][1]
+                if agent in episode.off_roster_spaces
+                else roster[agent]
             )
-            is_guest = space is not roster.get(agent) and space != roster.get(agent)
-            own = self._improvised(agent, space) if is_guest else action[agent]
+            is_off_roster = space is not roster.get(agent) and space != roster.get(agent)
+            own = self._off_roster_action(agent, space) if is_off_roster else action[agent]
             if mask is not None and agent not in unmasked:
                 own = legalise(space, own, mask, len(episode.masks))
-            (guests if is_guest else joint)[agent] = sent[agent] = own
+            (off_roster if is_off_roster else joint)[agent] = sent[agent] = own
         assert episode.agents is not None
         episode.agents.append(tuple(sent))
-        self.adapter.guest_actions = snapshot(guests) if guests else guests
+        self.adapter.off_roster_actions = snapshot(off_roster) if off_roster else off_roster
         result = super().step(joint)
         if result is None:
             return None
         self._keep_turn(sent)
         return self.returned[0], *result[1:4], self.returned[1]
 
-    def _improvised(self, agent: Any, space: Space) -> Any:
+    def _off_roster_action(self, agent: Any, space: Space) -> Any:
         """A script has no place for an agent off the roster, so the earlier actions decide."""
         key = f"{agent} {self.episode.length} {self.episode.actions[:4]}"
         return draw(space, np.random.default_rng(zlib.crc32(key.encode())), 1)[0]

@@ -1,13 +1,12 @@
-"""Ways to call tools with no language model. Every plan ends, as a model's turn does."""
+"""Ways to call tools with no language model. Every stream ends, as a model's turn does."""
 
-import random
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import cycle, islice
 from typing import Any
 
-from rlvet.adapters.tools.base import Calls
+from rlvet.adapters.tools.base import ToolCallSpace
 from rlvet.core.tools import Parameter, Tool, ToolCall, call
-from rlvet.rollout.behaviours import Behaviours, Plan
+from rlvet.rollout.action_sampler import ActionSampler, ActionStream
 from rlvet.rollout.tool_arguments import (
     MOST_REMEMBERED,
     documented_values,
@@ -16,20 +15,20 @@ from rlvet.rollout.tool_arguments import (
 )
 
 _LENGTHS = (6, 2, 30, 12, 1, 60, 3, 0, 25, 4, 40)
+_CALL_BYTES = 500
 _TRIES = 20  # To find a tool that can be called. One that takes a path may have none yet.
 
 
-class ToolBehaviours(Behaviours):
+class CallSampler(ActionSampler):
     def __init__(
-        self, space: Calls, seed: int, avoided: Collection[Any], shown: Callable[[], Sequence[str]]
+        self,
+        space: ToolCallSpace,
+        seed: int,
+        avoided: Collection[Any],
+        shown: Callable[[], Sequence[str]],
     ) -> None:
         """`shown` gives the texts of the episode under way, oldest first."""
-        self.space, self.random, self.choices, self.action_bytes = (
-            space,
-            random.Random(seed),
-            [],
-            500,
-        )
+        super().__init__(seed, action_bytes=_CALL_BYTES)
         self._tools, self._avoided, self._shown = space.tools, avoided, shown
         self._known = {
             id(parameter): (documented_values(parameter), fixed_values(parameter))
@@ -40,20 +39,20 @@ class ToolBehaviours(Behaviours):
         self._lengths = cycle(_LENGTHS)
         self._styles = cycle((self.uniform, self.biased, self.uniform, self.loop, self.constant))
 
-    def varied(self) -> Plan:
+    def varied(self) -> ActionStream:
         return islice(next(self._styles)(), next(self._lengths))
 
-    def uniform(self) -> Plan:
+    def uniform(self) -> ActionStream:
         return self._weighted([1.0] * len(self._tools))
 
-    def biased(self) -> Plan:
+    def biased(self) -> ActionStream:
         """Some tools far more than others, so that one that ends the episode may come late."""
         return self._weighted([self.random.random() ** 4 + 1e-3 for _ in self._tools])
 
-    def constant(self) -> Plan:
+    def constant(self) -> ActionStream:
         return cycle(islice(self.uniform(), 1))
 
-    def loop(self) -> Plan:
+    def loop(self) -> ActionStream:
         return cycle(islice(self.uniform(), self.random.randint(2, 4)))
 
     def call_to(self, tool: Tool) -> ToolCall | None:

@@ -1,20 +1,19 @@
 """Splits a multi-agent batch into one for each agent, on which episode rules run as they are."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from gymnasium import Space, spaces
 
+from rlvet.adapters.multi_agent.base import MultiAgentAdapter
 from rlvet.core.episode import Episode
-from rlvet.core.multi_agent import ALL, MultiAgentEpisode, Protocol, about
-from rlvet.rollout.masks import allowed_by
-from rlvet.rollout.multi_agent_session import MultiAgentSession
-from rlvet.rules.batch import Batch, FaultyStep
+from rlvet.core.multi_agent import ALL, MultiAgentApi, MultiAgentEpisode, about, as_joint
+from rlvet.rollout.batch import Batch, FaultyStep, Scan
+from rlvet.rollout.masks import allowed_by, is_readable
 
 _KEPT_AS_GIVEN = ("rewards", "terminations", "truncations", "infos")
 
@@ -22,14 +21,9 @@ _KEPT_AS_GIVEN = ("rewards", "terminations", "truncations", "infos")
 class AgentBatch(Batch):
     """Holds only what was given to one agent. Episodes and step numbers remain the joint ones."""
 
-    def __init__(self, batch: "MultiAgentBatch", own_spaces: tuple[Space, Space]) -> None:
-        self.episodes, self.protocol = batch.episodes, batch.protocol
-        self.adapter: Any = SimpleNamespace(
-            env=batch.adapter.env,
-            kind=batch.adapter.kind,
-            observation_space=own_spaces[0],
-            action_space=own_spaces[1],
-        )
+    def __init__(self, joint: Batch, own_spaces: tuple[Space, Space]) -> None:
+        super().__init__(joint.adapter, joint.episodes)
+        self.observation_space, self.action_space = own_spaces
         self._columns = defaultdict(list)
         self._places: defaultdict[str, list[tuple[Episode, int]]] = defaultdict(list)
 
@@ -51,14 +45,19 @@ class AgentBatch(Batch):
 
 
 class MultiAgentBatch(Batch):
-    def __init__(self, session: MultiAgentSession, episodes: list[Episode]) -> None:
-        super().__init__(session, episodes)
-        self.joint_adapter, self.protocol = session.adapter, session.adapter.protocol
-        self.joint_episodes = [
-            episode for episode in episodes if isinstance(episode, MultiAgentEpisode)
-        ]
+    adapter: MultiAgentAdapter
 
-    def for_each_agent(self, scan: Callable[[Batch], Iterable[FaultyStep]]) -> Iterator[FaultyStep]:
+    def __init__(self, adapter: MultiAgentAdapter, episodes: list[Episode]) -> None:
+        super().__init__(adapter, episodes)
+        self.api = adapter.api
+        self.joint_episodes = list(map(as_joint, episodes))
+
+    def has_unreadable_mask(self, episode: Episode, step: int) -> bool:
+        masks = (episode.masks[step - 1] if step else None) or {}
+        known = ((self.adapter.spaces_of(agent), mask) for agent, mask in masks.items())
+        return not all(is_readable(both[1], mask) for both, mask in known if both)
+
+    def for_each_agent(self, scan: Scan) -> Iterator[FaultyStep]:
         for (agent, _), view in self._views.items():
             for faulty_step in scan(view):
                 yield replace(faulty_step, message=about([agent], faulty_step.message))
@@ -71,24 +70,24 @@ class MultiAgentBatch(Batch):
             for agent, both in self._spaces_in(episode).items():
                 key = agent, id(both[0])
                 own[agent] = views[key] = views.get(key) or AgentBatch(self, both)
-            self._deal_out(episode, own)
+            self._split_by_agent(episode, own)
         return views
 
     def _spaces_in(self, episode: MultiAgentEpisode) -> dict[Any, tuple[Space, Space]]:
-        seen, done = self.joint_adapter.observation_space, self.joint_adapter.action_space
+        seen, done = self.adapter.observation_space, self.adapter.action_space
         known: dict[Any, Any] = dict.fromkeys([ALL], (Space(), Space()))
-        if self.joint_adapter.possible_agents is not None:
-            known |= {agent: (seen[agent], done[agent]) for agent in self.joint_adapter.roster}
-        return {agent: both for agent, both in (known | episode.guest_spaces).items() if both}
+        if self.adapter.possible_agents is not None:
+            known |= {agent: (seen[agent], done[agent]) for agent in self.adapter.roster}
+        return {agent: both for agent, both in (known | episode.off_roster_spaces).items() if both}
 
-    def _deal_out(self, episode: MultiAgentEpisode, views: dict[Any, AgentBatch]) -> None:
+    def _split_by_agent(self, episode: MultiAgentEpisode, views: dict[Any, AgentBatch]) -> None:
         masks_give_the_turn = self._masks_give_the_turn(episode, views)
         for step, turn, finished in episode.walk():
             place = episode, step
             for name in _KEPT_AS_GIVEN:
                 for agent, value in getattr(turn, name).items():
                     # RLlib reads None as nothing given, which is for the bookkeeping rules.
-                    is_given = value is not None or self.protocol is not Protocol.RLLIB
+                    is_given = value is not None or self.api is not MultiAgentApi.RLLIB
                     if is_given and agent in views:
                         views[agent].add(name, value, place)
             for agent, seen in turn.observations.items():
@@ -98,15 +97,15 @@ class MultiAgentBatch(Batch):
                     views[agent].add("observations", self._as_meant(seen, views[agent]), place)
             for agent, mask in (episode.masks[step] or {}).items():
                 if agent in views and agent not in finished and agent not in turn.endings:
-                    space = views[agent].adapter.action_space
+                    space = views[agent].action_space
                     if not (masks_give_the_turn and _allows_nothing(space, mask)):
                         views[agent].add("masks", mask, place)
 
     def _as_meant(self, observation: Any, view: AgentBatch) -> Any:
         """PettingZoo asks for an array even where the space is Discrete."""
         is_scalar_array = type(observation) is np.ndarray and not observation.shape
-        if is_scalar_array and self.protocol is not Protocol.RLLIB:
-            is_discrete = isinstance(view.adapter.observation_space, spaces.Discrete)
+        if is_scalar_array and self.api is not MultiAgentApi.RLLIB:
+            is_discrete = isinstance(view.observation_space, spaces.Discrete)
             return observation[()] if is_discrete else observation
         return observation
 
@@ -114,9 +113,8 @@ class MultiAgentBatch(Batch):
         self, episode: MultiAgentEpisode, views: dict[Any, AgentBatch]
     ) -> bool:
         """A turn-based game in Parallel form leaves all but one agent no move, on every step."""
-        return self.protocol is Protocol.PARALLEL and all(
-            sum(not _allows_nothing(views[a].adapter.action_space, m) for a, m in masks.items())
-            == 1
+        return self.api is MultiAgentApi.PARALLEL and all(
+            sum(not _allows_nothing(views[a].action_space, m) for a, m in masks.items()) == 1
             for masks in episode.masks
             if masks
         )

@@ -12,9 +12,8 @@ from rlvet import agents
 from rlvet.agents.joint_actions import read_actions
 from rlvet.core.episode import Ending
 from rlvet.core.errors import UsageError
-from rlvet.core.multi_agent import trajectories
 from rlvet.core.reproducer import Script
-from rlvet.rollout.cooperation import why_not_cooperative
+from rlvet.kinds.multi_agent.cooperation import why_not_cooperative
 from rlvet.rollout.plain_env import PlainEnv
 from rlvet.rules.registry import all_rules
 from rlvet.search.actions import Actions
@@ -29,7 +28,7 @@ def both_forms():
 @given(seed=st.integers(0, 99), north=st.integers(0, 2), south=st.integers(0, 2))
 def test_an_agent_lives_the_same_episode_in_either_interface(both_forms, seed, north, south):
     script = Script(seed, ({"north": north, "south": south},) * 30)
-    together, in_turn = (trajectories(context.play(script)) for context in both_forms)
+    together, in_turn = (context.play(script).trajectories() for context in both_forms)
     for agent in ("north", "south"):
         assert together[agent].rewards == pytest.approx(in_turn[agent].rewards)
         assert np.array_equal(together[agent].observations, in_turn[agent].observations)
@@ -67,7 +66,7 @@ def test_a_waiting_players_empty_mask_is_no_fault():
 
 def test_agents_that_are_made_up_along_the_way_are_played_and_accepted():
     context = open_context("pettingzoo.test.example_envs.generated_agents_parallel_v0:parallel_env")
-    episode = context.improvise(60)
+    episode = context.play_new_episode(60)
     assert episode.fault is None
     assert set(episode.returns) - set(context.action_space.spaces)
     assert violations(context, [rule for rule in all_rules().values() if rule.scan], 200) == []

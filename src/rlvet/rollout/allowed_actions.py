@@ -12,7 +12,7 @@ from gymnasium.vector.utils import concatenate, create_empty_array, iterate
 from rlvet.rollout.sampling import no_op
 
 
-class Allowed:
+class AllowedActions:
     """Allows everything."""
 
     def nearest(self, action: Any, step: int) -> Any:
@@ -28,7 +28,7 @@ class Allowed:
 
 
 @dataclass
-class AllowedChoices(Allowed):
+class AllowedChoices(AllowedActions):
     """For Discrete, MultiDiscrete and MultiBinary spaces."""
 
     space: Any
@@ -48,7 +48,7 @@ class AllowedChoices(Allowed):
 
 
 @dataclass
-class AllowedCombinations(Allowed):
+class AllowedCombinations(AllowedActions):
     space: spaces.MultiDiscrete
     flags: np.ndarray  # With an axis for each entry of the action.
 
@@ -63,10 +63,10 @@ class AllowedCombinations(Allowed):
 
 
 @dataclass
-class AllowedParts(Allowed):
+class AllowedParts(AllowedActions):
     """For Dict and Tuple spaces."""
 
-    parts: dict[Any, Allowed]
+    parts: dict[Any, AllowedActions]
 
     def nearest(self, action: Any, step: int) -> Any:
         kept = {key: part.nearest(action[key], step) for key, part in self.parts.items()}
@@ -77,9 +77,9 @@ class AllowedParts(Allowed):
 
 
 @dataclass
-class AllowedAlternatives(Allowed):
+class AllowedAlternatives(AllowedActions):
     space: spaces.OneOf
-    branches: list[Allowed]
+    branches: list[AllowedActions]
 
     def nearest(self, action: Any, step: int) -> Any:
         index, value = action
@@ -96,10 +96,10 @@ class AllowedAlternatives(Allowed):
 
 
 @dataclass
-class AllowedItems(Allowed):
+class AllowedItems(AllowedActions):
     space: spaces.Sequence
     lengths: list[int]  # Empty if any will do.
-    each: Allowed
+    each: AllowedActions
 
     def nearest(self, action: Any, step: int) -> Any:
         space, feature = self.space, self.space.feature_space
@@ -121,7 +121,7 @@ class AllowedItems(Allowed):
 
 
 @dataclass
-class AllowedCharacters(Allowed):
+class AllowedCharacters(AllowedActions):
     space: spaces.Text
     lengths: list[int]  # Empty if any will do.
     characters: list[str]
@@ -140,11 +140,11 @@ class AllowedCharacters(Allowed):
 
 
 @dataclass
-class AllowedGraph(Allowed):
+class AllowedGraph(AllowedActions):
     """For Graph spaces. A list has an entry for each node or edge, and so fixes their number."""
 
-    nodes: Allowed | list[Allowed]
-    edges: Allowed | list[Allowed]
+    nodes: AllowedActions | list[AllowedActions]
+    edges: AllowedActions | list[AllowedActions]
 
     def nearest(self, action: Any, step: int) -> Any:
         nodes = _rows(action.nodes, self.nodes, step)
@@ -159,7 +159,9 @@ class AllowedGraph(Allowed):
         return [is_open for node in each for is_open in node.open_parts()]
 
 
-def _rows(rows: np.ndarray, allowed: Allowed | list[Allowed], step: int) -> np.ndarray:
+def _rows(
+    rows: np.ndarray, allowed: AllowedActions | list[AllowedActions], step: int
+) -> np.ndarray:
     each = allowed if isinstance(allowed, list) else [allowed] * len(rows)
     rows = np.resize(rows, (len(each), *rows.shape[1:]))
     for place, own in enumerate(each):

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from itertools import cycle, islice
 from typing import Any
 
-from rlvet.core.multi_agent import MultiAgentEpisode, as_number, named
-from rlvet.rollout.behaviours import Behaviours
+from rlvet.core.multi_agent import agent_reward, as_joint, named
+from rlvet.rollout.action_sampler import SpaceSampler
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.session import OutOfTime
 
@@ -52,22 +52,21 @@ def why_not_cooperative(context: RuleContext) -> str | None:
 def _changes(context: RuleContext) -> Iterator[dict[Any, float]]:
     """Yield how the returns moved in each pair of plays where any did."""
     # A seed of its own, as the answer is about the game and should not change with --seed.
-    behaviours, session = Behaviours(context.action_space, seed=0), context.session
+    sampler, session = SpaceSampler(context.action_space, seed=0), context.session
     stop = context.steps_taken + _STEPS
     for number, length in zip(range(_MOST_PAIRS), cycle(_LENGTHS)):
         if context.steps_taken >= stop:
             break
-        seed, plan = behaviours.seed(), list(islice(behaviours.varied(), context.horizon(length)))
-        first = session.play(seed, plan)
-        assert isinstance(first, MultiAgentEpisode)
+        seed, plan = sampler.seed(), list(islice(sampler.varied(), context.horizon(length)))
+        first = as_joint(session.play(seed, plan))
         before = first.returns
         if first.fault or not (players := [agent for agent in before if agent in plan[0]]):
             continue
         deviant = players[number % len(players)]
-        others = zip(plan, behaviours.held(), strict=False)
-        second = session.play(seed, [{**joint, deviant: new[deviant]} for joint, new in others])
-        assert isinstance(second, MultiAgentEpisode)
-        paid = (as_number(reward) for turn in second.turns for reward in turn.rewards.values())
+        others = zip(plan, sampler.held(), strict=False)
+        changed = [{**joint, deviant: new[deviant]} for joint, new in others]
+        second = as_joint(session.play(seed, changed))
+        paid = (agent_reward(reward) for turn in second.turns for reward in turn.rewards.values())
         # Rewards that cancel leave a return that is all rounding, so go by their own size.
         noise = _CANCELLING * max(map(abs, filter(math.isfinite, paid)), default=0.0)
         change = {

@@ -6,6 +6,7 @@ Every step goes through the joint session, so it is recorded, watched and counte
 import random
 from collections.abc import Callable
 from dataclasses import replace
+from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -13,16 +14,16 @@ from gymnasium import Space
 
 from rlvet.adapters.base import Adapter, MalformedReturn, StepResult
 from rlvet.core.episode import Ending
-from rlvet.core.multi_agent import MultiAgentEpisode, Turn, as_number
+from rlvet.core.multi_agent import MultiAgentEpisode, Turn, agent_reward
 from rlvet.core.reproducer import Script
-from rlvet.rollout.actions import to_plain
+from rlvet.kinds.multi_agent.session import MultiAgentSession
+from rlvet.kinds.registry import handler_for
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import CrashLog
-from rlvet.rollout.multi_agent_session import MultiAgentSession
-from rlvet.rollout.sampling import draw, no_op
+from rlvet.rollout.sampling import draw
 from rlvet.rollout.session import Session
 
-_COMPANION_ACTIONS = 256
+_OTHER_ACTIONS = 256
 _LONGEST_WAIT = 200  # The others' steps between two of this agent's.
 
 
@@ -43,10 +44,10 @@ class AgentViewAdapter(Adapter):
         )
         self.read_mask = lambda observation, info: (joint.episode.masks[-1] or {}).get(agent)
         self.joint_steps: list[int] = []  # The joint step number at each of the agent's own.
-        self._companions = draw(context.action_space, np.random.default_rng(0), _COMPANION_ACTIONS)
+        self._other_actions = draw(context.action_space, np.random.default_rng(0), _OTHER_ACTIONS)
         self._random, self._horizon = random.Random(0), context.horizon(2**31)
 
-    def vary_companions(self, variation: int) -> None:
+    def vary_other_agents(self, variation: int) -> None:
         """Have the others do something else from here on."""
         self._random.seed(f"{self._joint.episode.seed} {self._joint.episode.length} {variation}")
 
@@ -60,7 +61,7 @@ class AgentViewAdapter(Adapter):
         return observation, info
 
     def step(self, action: Any) -> StepResult:
-        joint = {**self._random.choice(self._companions), self._agent: action}
+        joint = {**self._random.choice(self._other_actions), self._agent: action}
         # The session that drives this view applies the mask, unless it is testing the mask.
         self._joint.step(joint, unmasked=(self._agent,))
         return self._wait(self._joint.episode, self._joint.episode.length)
@@ -70,7 +71,7 @@ class AgentViewAdapter(Adapter):
         while not episode.fault and episode.ending is Ending.CONTINUES and episode.length < last:
             if agent in episode.turns[-1].to_act or agent in episode.turns[-1].endings:
                 break
-            self._joint.step(self._random.choice(self._companions))
+            self._joint.step(self._random.choice(self._other_actions))
         if episode.fault:
             raise MalformedReturn(episode.fault.message)
         self.joint_steps.append(episode.length)
@@ -78,7 +79,7 @@ class AgentViewAdapter(Adapter):
         goes_on = agent in turn.to_act and episode.ending is Ending.CONTINUES
         terminated = turn.endings.get(agent) is Ending.TERMINATED
         truncated = not terminated and not (goes_on and episode.length < self._horizon)
-        reward = sum(as_number(each.rewards.get(agent, 0.0)) for each in turns)
+        reward = sum(agent_reward(each.rewards.get(agent, 0.0)) for each in turns)
         observation = (
             self._overview(turns) if self._sees_all_agents else self._joint.returned[0][agent]
         )
@@ -97,16 +98,19 @@ class AgentView(RuleContext):
     def __init__(
         self, context: RuleContext, agent: Any, budget: int, *, sees_all_agents: bool = False
     ) -> None:
-        vars(self).update(vars(context))
-        self._context, self._adapter = (
-            context,
-            AgentViewAdapter(context, agent, sees_all_agents=sees_all_agents),
+        super().__init__(context.target, context.crash_log, context._new_process)
+        self._context = context
+        self._adapter = AgentViewAdapter(context, agent, sees_all_agents=sees_all_agents)
+        profile = replace(
+            context.profile,
+            kind=self._adapter.kind,
+            agent_count=1,
+            no_op_action=handler_for(self._adapter.kind).no_op_action(self._adapter.action_space),
+            avoided_actions=(),
+            rebuilds=False,  # The instance belongs to the joint context.
         )
-        space = self._adapter.action_space
-        self.profile = replace(
-            context.profile, no_op_action=to_plain(space, no_op(space)), avoided_actions=()
-        )
-        self.budget, self._first_step, self._behaviours = budget, context.crash_log.steps, None
+        self.begin(profile, context.seed, budget, context.deadline - monotonic())
+        # The joint session logs each step and watches the clock, so this one does neither.
         self._session = Session(self._adapter, CrashLog())
 
     def as_joint_script(self, script: Script) -> tuple[Script, Callable[[int], int]]:

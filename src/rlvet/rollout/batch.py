@@ -1,16 +1,17 @@
 """Episodes gathered so that a rule can check thousands of steps with a few array operations."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from typing import Any
 
+from rlvet.adapters.base import Adapter
 from rlvet.core.episode import Ending, Episode, FaultKind
 from rlvet.core.violation import Severity
 from rlvet.core.wording import moment
+from rlvet.rollout.masks import is_readable
 from rlvet.rollout.membership import MismatchKind, SpaceMismatch, find_mismatches
-from rlvet.rollout.session import Session
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,11 +27,16 @@ class FaultyStep:
 
 
 class Batch:
-    """Consecutive episodes of one instance."""
+    """Consecutive episodes of one instance, with the spaces that its columns should be in."""
 
-    def __init__(self, session: Session, episodes: list[Episode]) -> None:
-        self.adapter, self.episodes = session.adapter, episodes
+    def __init__(self, adapter: Adapter, episodes: list[Episode]) -> None:
+        self.adapter, self.episodes = adapter, episodes
+        self.observation_space, self.action_space = adapter.observation_space, adapter.action_space
         self._columns: dict[str, list[Any]] = {}
+
+    def for_each_agent(self, scan: "Scan") -> Iterable[FaultyStep]:
+        """Scan what was given to each agent by itself."""
+        return scan(self)
 
     def column(self, name: str) -> list[Any]:
         """Return one of the episodes' columns, joined end to end."""
@@ -65,6 +71,10 @@ class Batch:
             masks = episode.masks if episode.ending is Ending.CONTINUES else episode.masks[:-1]
             yield episode, list(enumerate(masks))
 
+    def has_unreadable_mask(self, episode: Episode, step: int) -> bool:
+        """Whether the action of a step was chosen under a mask that rlvet could not read."""
+        return step > 0 and not is_readable(self.action_space, episode.masks[step - 1])
+
     def faulty_observations(self, problem: MismatchKind) -> Iterator[FaultyStep]:
         for mismatch in self._observation_mismatches:
             if mismatch.problem is problem:
@@ -81,7 +91,10 @@ class Batch:
 
     @cached_property
     def _observation_mismatches(self) -> list[SpaceMismatch]:
-        space, column = self.adapter.observation_space, self.column("observations")
+        space, column = self.observation_space, self.column("observations")
         return sorted(
             find_mismatches(space, column, "observation"), key=lambda mismatch: mismatch.index
         )
+
+
+Scan = Callable[[Batch], Iterable[FaultyStep]]

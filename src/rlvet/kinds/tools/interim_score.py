@@ -13,7 +13,7 @@ _EPISODES, _CALLS = 10, 20
 _CHEAP_CALL = 2e-3  # Seconds.
 
 
-def peek(context: RuleContext, episode: Episode) -> float:
+def interim_score(context: RuleContext, episode: Episode) -> float:
     """Return the score that stopping now would give, or NaN."""
     adapter = context.tool_adapter
     if adapter.pays_by_step or episode.ending is not Ending.CONTINUES:
@@ -24,18 +24,20 @@ def peek(context: RuleContext, episode: Episode) -> float:
         return math.nan
 
 
-def peeking_is_harmless(context: RuleContext) -> bool:
+def has_interim_score(context: RuleContext) -> bool:
     """A scorer that is meant to run once may well be dear, or close the episode."""
     if context.tool_adapter.pays_by_step or context.profile.step_seconds > _CHEAP_CALL:
         return context.tool_adapter.pays_by_step
     for _ in range(_EPISODES):
-        plain = context.improvise(_CALLS, context.behaviours.uniform())
+        plain = context.play_new_episode(_CALLS, context.behaviours.uniform())
         started, script = monotonic(), context.session.script(plain)
-        peeked = context.play(script, between=lambda: peek(context, context.session.episode))
-        is_dear = monotonic() - started > 5 * _CHEAP_CALL * (_CALLS + peeked.length)
-        # Where plays differ anyway, a third one without peeking shows that.
+        watched = context.play(
+            script, between=lambda: interim_score(context, context.session.episode)
+        )
+        is_dear = monotonic() - started > 5 * _CHEAP_CALL * (_CALLS + watched.length)
+        # Where plays differ anyway, a third one with no score read shows that.
         if is_dear or (
-            episode_difference(plain, peeked)
+            episode_difference(plain, watched)
             and not episode_difference(plain, context.play(script))
         ):
             return False

@@ -1,0 +1,65 @@
+"""What environments with Gymnasium's spaces share: masks, a spec, wrappers and vector rewards."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Self
+
+from gymnasium import Wrapper
+from gymnasium.vector import VectorWrapper
+
+from rlvet.adapters.base import Adapter
+from rlvet.adapters.vector_reward import Scalariser, scalariser_for
+from rlvet.core.masks import mask_reader
+
+
+class SpacesAdapter(Adapter):
+    """A vector reward becomes one number, which keeps the entries for the rules to see."""
+
+    _scalarisers: Mapping[Any, Scalariser] = {}  # By agent. A lone one is None.
+
+    def __init__(self, env: Any, time_limit: int | None = None) -> None:
+        super().__init__(env)
+        self.read_mask = mask_reader(env)
+        spec = getattr(env, "spec", None)
+        self.nondeterministic = getattr(spec, "nondeterministic", False) is True
+        self.time_limit = time_limit or getattr(spec, "max_episode_steps", None)
+
+    def prepared(self, reward_weights: tuple[float, ...]) -> Self:
+        """Make it ready to be audited, which takes the spaces that a subclass reads."""
+        self._freeze_normalisers()
+        self._weigh_rewards(reward_weights)
+        return self
+
+    @property
+    def reward_range(self) -> Any:
+        # A wrapper may rescale the reward, so only the outermost layer's word counts.
+        return getattr(self.env, "reward_range", None)
+
+    @property
+    def has_wrapped_action_space(self) -> bool:
+        return getattr(self.inner, "action_space", self.action_space) != self.action_space
+
+    def _freeze_normalisers(self) -> None:
+        """Stop running statistics, which outlive a reset on purpose and would hide real faults."""
+        layer, normalised = self.env, set()
+        while isinstance(layer, Wrapper | VectorWrapper):
+            if hasattr(type(layer), "update_running_mean"):
+                layer.update_running_mean = False  # type: ignore[union-attr]
+                normalised.add("observation" if hasattr(layer, "obs_rms") else "reward")
+            layer = layer.env
+        self.normalises = frozenset(normalised)
+
+    def _weigh_rewards(self, weights: tuple[float, ...]) -> None:
+        """Have a declared vector reward added up. Raises UsageError if the weights do not fit."""
+        made = {agent: scalariser_for(space, weights) for agent, space in self._reward_spaces()}
+        self._scalarisers = {agent: each for agent, each in made.items() if each}
+
+    @property
+    def guesses_weights(self) -> bool:
+        return any(one.has_seen_a_vector and not one.weights for one in self._scalarisers.values())
+
+    def _reward_spaces(self) -> Iterator[tuple[Any, Any]]:
+        """Yield each agent, and what it declares. Wrappers do not pass the attribute on."""
+        layer = self.env
+        while isinstance(layer, Wrapper | VectorWrapper) and not hasattr(layer, "reward_space"):
+            layer = layer.env
+        yield None, getattr(layer, "reward_space", None)

@@ -1,0 +1,1 @@
+"""What differs between kinds of target: a package for each, with a `KindHandler`."""

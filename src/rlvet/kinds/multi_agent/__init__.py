@@ -1,0 +1,1 @@
+"""Environments with several agents, which are played as one joint environment."""

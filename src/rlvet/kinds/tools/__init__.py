@@ -1,0 +1,1 @@
+"""Environments that a language model drives through tools."""
