@@ -37,10 +37,10 @@ def test_only_what_is_set_of_the_play_is_saved():
 @pytest.mark.parametrize(
     ("kind", "saved", "message"),
     [
-        (PlayDetails, {"study_steps": -1}, '"study_steps" is -1'),
-        (CollectorDetails, {"seed": True, "steps": 1}, '"seed" is True'),
-        (CollectorDetails, {"seed": 0}, '"steps" is missing'),
-        (ProbeDetails, {"probe": 3}, '"probe" has the wrong type'),
+        (PlayDetails, {"study_steps": -1}, ">= 0.*study_steps"),
+        (CollectorDetails, {"seed": True, "steps": 1}, "bool.*seed"),
+        (CollectorDetails, {"seed": 0}, "missing.*steps"),
+        (ProbeDetails, {"probe": 3}, "str.*probe"),
     ],
 )
 def test_a_bad_value_is_named(kind, saved, message):

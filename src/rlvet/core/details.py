@@ -6,11 +6,13 @@ too. A `read` that raises does so with a ValueError that names the key.
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from typing import Annotated, Any, Self
+
+import msgspec
 
 from rlvet.core.illustrations import is_number
 
-Saved = Mapping[str, Any]
+_Count = Annotated[int, msgspec.Meta(ge=0)]
 EXPLOIT, HONEST = ROLES = ("exploit", "honest")
 
 
@@ -19,21 +21,15 @@ class PlayDetails:
     """How a rule's episodes were played, so that a replay can do the same."""
 
     # A claim about many episodes is replayed by repeating its job.
-    study_seed: int | None = None
-    study_steps: int | None = None
+    study_seed: _Count | None = None
+    study_steps: _Count | None = None
     finishes_episodes: bool = False  # These two are as in the environment's profile.
     isolates_episodes: bool = False
     then_close: bool = False  # The fault came in close().
 
     @classmethod
-    def read(cls, saved: Saved) -> Self:
-        return cls(
-            study_seed=_count(saved, "study_seed") if "study_seed" in saved else None,
-            study_steps=_count(saved, "study_steps") if "study_steps" in saved else None,
-            finishes_episodes=bool(saved.get("finishes_episodes")),
-            isolates_episodes=bool(saved.get("isolates_episodes")),
-            then_close=bool(saved.get("then_close")),
-        )
+    def read(cls, saved: Mapping[str, Any]) -> Self:
+        return msgspec.convert(saved, cls)
 
     def to_dict(self) -> dict[str, Any]:
         """Only what is set, so that it can be added to other details."""
@@ -75,7 +71,7 @@ class HackDetails:
     ceiling: str | None = None
 
     @classmethod
-    def read(cls, saved: Saved) -> Self | None:
+    def read(cls, saved: Mapping[str, Any]) -> Self | None:
         """Return None for another kind of finding. What cannot be read is left out."""
         if "labels" not in saved:
             return None
@@ -111,20 +107,14 @@ class ProbeDetails:
     """The options that repeat a probe's trainings, and what each one came to."""
 
     probe: str
-    seed: int
-    steps: int  # The most for one training.
+    seed: _Count
+    steps: _Count  # The most for one training.
     time: float
     trainings: list[dict[str, Any]] = field(default_factory=list)  # Only for a person to read.
 
     @classmethod
-    def read(cls, saved: Saved) -> Self:
-        return cls(
-            probe=_required(saved, "probe", str),
-            seed=_count(saved, "seed"),
-            steps=_count(saved, "steps"),
-            time=_required(saved, "time", int | float),
-            trainings=_or_empty(saved.get("trainings"), list),
-        )
+    def read(cls, saved: Mapping[str, Any]) -> Self:
+        return msgspec.convert(saved, cls)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -134,35 +124,20 @@ class ProbeDetails:
 class CollectorDetails:
     """The options that repeat a collector's run."""
 
-    seed: int
-    steps: int
+    seed: _Count
+    steps: _Count
 
     @classmethod
-    def read(cls, saved: Saved) -> Self:
-        return cls(_count(saved, "seed"), _count(saved, "steps"))
+    def read(cls, saved: Mapping[str, Any]) -> Self:
+        return msgspec.convert(saved, cls)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
 
-def holds_samples(saved: Saved) -> bool:
+def holds_samples(saved: Mapping[str, Any]) -> bool:
     """Whether the finding is a claim about averages. The form of its samples is the rule's own."""
     return "samples" in saved
-
-
-def _required(saved: Saved, key: str, kind: Any) -> Any:
-    if key not in saved:
-        raise ValueError(f'"{key}" is missing')
-    if not isinstance(saved[key], kind):
-        raise ValueError(f'"{key}" has the wrong type ({type(saved[key]).__name__})')
-    return saved[key]
-
-
-def _count(saved: Saved, key: str) -> int:
-    value = _required(saved, key, object)
-    if type(value) is not int or value < 0:
-        raise ValueError(f'"{key}" is {value!r}')
-    return value
 
 
 def _or_empty(value: Any, kind: type) -> Any:
