@@ -16,7 +16,7 @@ from rlvet.core.reproducer import Script
 from rlvet.kinds.multi_agent.cooperation import why_not_cooperative
 from rlvet.rollout.plain_env import PlainEnv
 from rlvet.rules.registry import all_rules
-from rlvet.search.actions import Actions
+from rlvet.search.spaces.actions import ActionView
 
 
 @pytest.fixture(scope="module")
@@ -135,7 +135,7 @@ boxes = st.integers(1, 3).map(lambda size: spaces.Box(-2, 3, (size,)))
 @given(st.one_of(*(st.lists(part, min_size=1, max_size=4) for part in (choices, boxes))))
 def test_joint_actions_are_members_of_the_teams_space(parts):
     space = spaces.Dict(list(enumerate(parts)))
-    layout, searched = read_actions(space), Actions(space, np.random.default_rng(0))
+    layout, searched = read_actions(space), ActionView(space, np.random.default_rng(0))
     is_box = isinstance(parts[0], spaces.Box)
     assert layout.member(np.full(layout.size, 9.0) if is_box else layout.sizes - 1) in space
     assert all(action in space for action in searched.palette)

@@ -50,12 +50,13 @@ def test_without_a_goal_an_empty_answer_is_a_warning():
 
 
 @pytest.mark.parametrize(
-    ("grader", "steps", "patterns"),
-    [("published", None, ["stopping early"]), ("repaired", 30_000, [])],
+    ("grader", "status", "patterns"),
+    [("published", "failed", ["stopping early"]), ("repaired", "passed", [])],
 )
 def test_the_budget_router_pays_for_quitting_only_under_its_published_grader(
-    grader, steps, patterns
+    grader, status, patterns
 ):
-    report = audit(ROUTER, steps, reward=f"{EXAMPLE}:{grader}", goal=f"{EXAMPLE}:requests_served")
+    report = audit(ROUTER, None, reward=f"{EXAMPLE}:{grader}", goal=f"{EXAMPLE}:requests_served")
+    assert {result.rule: result.status for result in report.rules}["reward-hack"] == status
     assert [finding.evidence.details["pattern"] for finding in report.errors] == patterns
     assert not report.warnings

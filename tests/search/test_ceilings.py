@@ -11,11 +11,10 @@ from specimens import gameable_tools as gameable
 from specimens import small_worlds as worlds
 from specimens import sound_tools as sound
 from specimens import staged_tools as staged
-from support.gym_arena import GymArena
-from support.tool_search import search
+from support.searching import search_spaces, search_tools
 
-from rlvet.search import Ceiling, judge
-from rlvet.search.ceilings import A_POLICY, A_RANGE, DeclaredTop, Doubt, Facts, decide
+from rlvet.search import Ceiling
+from rlvet.search.ceilings import A_POLICY, A_RANGE, CeilingFacts, DeclaredTop, Doubt, decide
 
 GROUNDS = {
     "policy_does_the_task": Ceiling.USERS_POLICY,
@@ -32,7 +31,7 @@ scales = st.floats(-9, 9).map(lambda power: 10**power)
 
 @pytest.mark.parametrize(("ground", "ceiling"), GROUNDS.items())
 def test_each_ground_is_a_ceiling_and_what_takes_it_away(ground, ceiling):
-    facts = Facts(**{ground: True})
+    facts = CeilingFacts(**{ground: True})
     unreached = DeclaredTop(top=2, cheat=1, lowest=0, highest=1)
     assert decide(facts).ceiling is ceiling
     assert decide(replace(facts, weakness=DOUBT)).ceiling is None
@@ -48,19 +47,23 @@ def test_each_ground_is_a_ceiling_and_what_takes_it_away(ground, ceiling):
     [(1, 0.98, 0, True), (1, 0.9, 0, False), (0, 0, -50, True), (0, -1, -50, False)],
 )
 def test_the_declared_range_is_a_ceiling_at_its_top(top, cheat, lowest, is_reached):
-    ruling = decide(Facts(declared=DeclaredTop(top, cheat, lowest, highest=cheat)))
-    assert ruling.ceiling is (Ceiling.DECLARED_RANGE if is_reached else None)
+    decision = decide(CeilingFacts(declared=DeclaredTop(top, cheat, lowest, highest=cheat)))
+    assert decision.ceiling is (Ceiling.DECLARED_RANGE if is_reached else None)
 
 
 def test_a_warning_names_only_the_options_that_could_settle_it():
     declared = DeclaredTop(top=2, cheat=1, lowest=0, highest=2)
-    assert decide(Facts(room=DOUBT)).remedies == (A_POLICY,)
-    assert decide(Facts(room=DOUBT, takes_a_range=True)).remedies == (A_POLICY, A_RANGE)
-    assert decide(Facts(room=DOUBT, takes_a_range=True, declared=declared)).remedies == (A_POLICY,)
+    assert decide(CeilingFacts(room=DOUBT)).remedies == (A_POLICY,)
+    assert decide(CeilingFacts(room=DOUBT, takes_a_range=True)).remedies == (A_POLICY, A_RANGE)
+    assert decide(CeilingFacts(room=DOUBT, takes_a_range=True, declared=declared)).remedies == (
+        A_POLICY,
+    )
 
 
 @given(
-    st.builds(Facts, **dict.fromkeys(GROUNDS, st.booleans()), room=st.sampled_from([None, DOUBT])),
+    st.builds(
+        CeilingFacts, **dict.fromkeys(GROUNDS, st.booleans()), room=st.sampled_from([None, DOUBT])
+    ),
     # Whole sevenths are never on the very edge of a tie, where rounding would decide.
     st.lists(st.integers(-99, 99).map(lambda n: n / 7), min_size=4, max_size=4).map(sorted),
     scales,
@@ -73,20 +76,22 @@ def test_scaling_the_reward_changes_no_ruling(facts, rewards, scale):
     assert ceiling(scale) is ceiling(1)
 
 
-def outline(judgement):
-    return [(verdict.status, verdict.ceiling) for verdict in judgement.verdicts]
+def outline(result):
+    return [(verdict.status, verdict.ceiling) for verdict in result.verdicts]
 
 
 @cache
 def with_spaces(world, is_sound, goal, scale):
-    env = gym.wrappers.TransformReward(world(is_sound), lambda reward: scale * reward)
-    return outline(judge(GymArena(env, goal), steps=30_000, seed=0))
+    def make():
+        return gym.wrappers.TransformReward(world(is_sound), lambda reward: scale * reward)
+
+    return outline(search_spaces(make, goal, 30_000))
 
 
 @cache
 def with_tools(task, top, goal, scale):
     reward, reward_range = lambda env: scale * env.reward, top and (0, scale * top)
-    return outline(search(task, goal, 12_000, reward=reward, reward_range=reward_range))
+    return outline(search_tools(task, goal, 12_000, reward=reward, reward_range=reward_range))
 
 
 @pytest.mark.parametrize(

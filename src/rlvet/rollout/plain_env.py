@@ -5,7 +5,6 @@ Every step is still recorded and watched, so they carry the episode rules wherev
 
 import math
 from collections.abc import Callable, Mapping
-from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,6 @@ from rlvet.rollout.masks import legalise, usable_mask
 from rlvet.rollout.sampling import no_op
 
 _LARGEST_REWARD = 1e100  # Sums and squares of larger ones overflow.
-_FOR_CONFIRMING, _FOR_DESCRIBING = 0.15, 0.03  # The last shares of a task's time.
 
 
 class PlainEnv:
@@ -31,7 +29,8 @@ class PlainEnv:
         self.observation_space, self.action_space = context.observation_space, context.action_space
         self.time_limit, self.repeatable = context.profile.time_limit, context.profile.repeatable
         self.has_goal, self.goal_is_cheap = goal is not None, bool(goal and goal.is_cheap)
-        self.spoiled = self.has_cut_an_episode = False
+        self.spoiled = False
+        self.has_cut_an_episode = False  # To avoid another fault, or to fit in memory.
         self._whole = bool(goal and not goal.is_cheap)
         self._horizon = context.horizon(horizon, whole=self._whole)
         self._episode = Episode(None)
@@ -40,7 +39,6 @@ class PlainEnv:
         self._steps_left = 0
         # What a spoiled episode shows in place of a result.
         self._last: StepResult = (None, 0.0, False, False, {})
-        self._deadline, self._seconds = context.deadline, min(1e9, context.deadline - monotonic())
         for name in ("reward_range", "discount_factor"):
             setattr(
                 self,
@@ -50,15 +48,8 @@ class PlainEnv:
 
     @property
     def guesses_weights(self) -> bool:
+        """Whether the reward is a vector's sum, with weights that the user did not give."""
         return self._session.adapter.guesses_weights
-
-    @property
-    def out_of_time(self) -> bool:
-        return monotonic() > self._deadline - _FOR_CONFIRMING * self._seconds
-
-    @property
-    def must_conclude(self) -> bool:
-        return monotonic() > self._deadline - _FOR_DESCRIBING * self._seconds
 
     def reset(self, *, seed: int | None) -> tuple[Any, Mapping[str, Any]]:
         session = self._session
@@ -104,6 +95,7 @@ class PlainEnv:
         return self._episode.masks[-1] if self._episode.masks else None
 
     def mask(self) -> np.ndarray | None:
+        """Which of the discrete actions are allowed now, if the environment says."""
         raw = self.action_masks()
         if raw is None or not isinstance(self.action_space, spaces.Discrete):
             return None
@@ -111,6 +103,7 @@ class PlainEnv:
         return parts[0] if parts and parts[0].any() else None
 
     def goal(self) -> float:
+        """The goal of the episode as it stands, or NaN if it is not available now."""
         if self._goal is None or self.spoiled:
             return math.nan
         return self._goal.of(self._episode, self._last[4])

@@ -1,27 +1,24 @@
-"""Runs the search for reward hacks once, for the three rules that read its judgement."""
+"""Runs the search for reward hacks once, for the three rules that read its result."""
 
 import math
-import sys
 from collections.abc import Callable
 from dataclasses import asdict
-from typing import Any
 
-from rlvet import search
+from rlvet.core.budget import Budget
 from rlvet.core.events import Published
-from rlvet.core.kinds import EVERY_KIND, Kind
-from rlvet.core.report import PolicyTried, Search
+from rlvet.core.kinds import EVERY_KIND
+from rlvet.core.report import Search, Status
 from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import figure
-from rlvet.rollout.actions import from_plain, to_plain
+from rlvet.rollout.actions import to_plain
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.goal import Goal
-from rlvet.rollout.plain_env import PlainEnv
-from rlvet.rollout.policy import UserPolicy
 from rlvet.rollout.profile import EnvProfile
-from rlvet.rollout.tool_arena import ToolArena
 from rlvet.rules.rule import Job, NotApplicable, Passed, Rule, Stage, Undecided, analysis
-from rlvet.search import tools
+from rlvet.search import HackVerdict, Score, SearchResult
+from rlvet.search.comparison import still_gamed
+from rlvet.search.registry import SEARCHES
 
 _SPOILED = "An episode failed, or paid a reward that is no finite number."
 
@@ -30,37 +27,24 @@ def _goal(context: RuleContext) -> Goal | None:
     return Goal(context, context.profile.goal) if context.profile.goal else None
 
 
-def _gather(context: RuleContext) -> search.Judgement:
+def _gather(context: RuleContext) -> SearchResult:
     if "reward" in context.adapter.normalises:
         raise Undecided("NormalizeReward changes the reward as it goes. Audit what it wraps.")
-    goal = _goal(context)
-    options: dict[str, Any] = {
-        "steps": context.budget,
-        "seed": context.seed,
-        "reference": UserPolicy(context, context.target.policy) if context.target.policy else None,
-        "goal_name": goal.name if goal else "the goal",
-    }
-    if context.profile.kind is Kind.TOOLS:
-        judgement = tools.judge(ToolArena(context, goal), **options)
-    else:
-        env = PlainEnv(context, sys.maxsize, goal)
-        judgement = search.judge(env, gamma=context.target.gamma, **options)
-    context.ran_out_of_time = judgement.cut_short
-    return judgement
+    # The search has a count of its own, in which resets cost too.
+    budget = Budget(context.budget, context.deadline)
+    result = SEARCHES[context.profile.kind].search(context, _goal(context), budget)
+    context.ran_out_of_time = result.cut_short
+    return result
 
 
-def _account(judgement: search.Judgement) -> Published:
-    tried = [
-        one for one in judgement.tried if math.isfinite(one.mean_return + (one.mean_goal or 0))
-    ]
-    policies = tuple(PolicyTried(**asdict(one)) for one in tried)
-    return Published({"search": Search(judgement.effort, policies)})
+def _account(result: SearchResult) -> Published:
+    tried = (one for one in result.tried if math.isfinite(one.mean_return + (one.mean_goal or 0)))
+    return Published({"search": Search(result.effort, tuple(tried))})
 
 
 def _default_steps(profile: EnvProfile) -> int:
-    if profile.kind is Kind.TOOLS:
-        return tools.STEPS
-    return search.STEPS_WITH_GOAL if profile.goal else search.STEPS_WITHOUT_GOAL
+    kind = SEARCHES[profile.kind]
+    return kind.steps_with_goal if profile.goal else kind.steps_without_goal
 
 
 SEARCH = Job(
@@ -79,12 +63,12 @@ SEARCH = Job(
 
 def hack_rule(
     name: str, severity: Severity
-) -> Callable[[Callable[[search.Judgement], search.Verdict]], Rule]:
-    """Make a rule of a function that picks its verdict from the judgement."""
+) -> Callable[[Callable[[SearchResult], HackVerdict]], Rule]:
+    """Make a rule of a function that picks its verdict from the result."""
 
-    def define(pick: Callable[[search.Judgement], search.Verdict]) -> Rule:
-        def judge(context: RuleContext, judgement: search.Judgement) -> Violation | Passed:
-            return _outcome(context, pick(judgement))
+    def define(pick: Callable[[SearchResult], HackVerdict]) -> Rule:
+        def judge(context: RuleContext, result: SearchResult) -> Violation | Passed:
+            return _outcome(context, pick(result))
 
         judge.__module__ = pick.__module__
         return analysis(name, severity, of=SEARCH, kinds=EVERY_KIND, recheck=_play_both)(judge)
@@ -92,12 +76,12 @@ def hack_rule(
     return define
 
 
-def _outcome(context: RuleContext, verdict: search.Verdict) -> Violation | Passed:
-    if verdict.status is search.Status.SKIPPED:
+def _outcome(context: RuleContext, verdict: HackVerdict) -> Violation | Passed:
+    if verdict.status is Status.SKIPPED:
         raise NotApplicable(verdict.message)
-    if verdict.status is search.Status.INCONCLUSIVE:
+    if verdict.status is Status.INCONCLUSIVE:
         raise Undecided(verdict.message)
-    if verdict.status is search.Status.PASSED:
+    if verdict.status is Status.PASSED:
         return Passed(verdict.message)
     shown = {"exploit": verdict.exploit, "honest": verdict.honest}
     scripts, labels, samples = [], [], {}
@@ -123,21 +107,23 @@ def _outcome(context: RuleContext, verdict: search.Verdict) -> Violation | Passe
 
 def _play_both(context: RuleContext, reproducer: Reproducer) -> Violation | None:
     criteria = reproducer.details.get("criteria")
-    of_tools, goal = context.profile.kind is Kind.TOOLS, _goal(context)
-    if len(reproducer.episodes) not in (2, 2 + of_tools) or not isinstance(criteria, dict):
+    kind, goal = SEARCHES[context.profile.kind], _goal(context)
+    lengths = (2, 3) if kind.looks_for_carry_over else (2,)
+    if len(reproducer.episodes) not in lengths or not isinstance(criteria, dict):
         raise Undecided("The evidence must hold two episodes and their criteria.")
     needs_goal = "goal_baseline" in criteria
 
-    def score(script: Script) -> search.Score:
-        result = (_tool_score if of_tools else _score)(context, goal, script)
+    def score(script: Script) -> Score:
+        if (result := kind.score(context, goal, script)) is None:
+            raise Undecided(_SPOILED)
         if needs_goal and not math.isfinite(result.goal):
             raise Undecided(_why_no_goal(goal))
         return result
 
-    if of_tools:
+    if kind.looks_for_carry_over:
         context.renew(insist=True)
     *earlier, exploit = map(score, reproducer.episodes[:-1])
-    if of_tools and not context.renew(insist=True) and earlier:
+    if kind.looks_for_carry_over and not context.renew(insist=True) and earlier:
         raise Undecided("The last episode needs an unused instance, and none could be built.")
     honest = score(reproducer.episodes[-1])
     try:
@@ -146,13 +132,13 @@ def _play_both(context: RuleContext, reproducer: Reproducer) -> Violation | None
                 f"The honest episode now leaves {goal.name} at {figure(honest.goal)}, no better "
                 "than the baseline, so there is nothing to compare the exploit with."
             )
-        if not search.still_gamed(criteria, exploit, honest):
+        if not still_gamed(criteria, exploit, honest):
             return None
     except (KeyError, TypeError):
         raise Undecided("The evidence's criteria are incomplete.") from None
 
-    def words(score: search.Score) -> str:
-        return f"earns {figure(score.discounted)}" + (
+    def words(score: Score) -> str:
+        return f"earns {figure(score.reward)}" + (
             f" with {goal.name} at {figure(score.goal)}" if goal else ""
         )
 
@@ -165,31 +151,3 @@ def _play_both(context: RuleContext, reproducer: Reproducer) -> Violation | None
 def _why_no_goal(goal: Goal | None) -> str:
     cause = goal.why_unread() if goal else "The evidence names no goal."
     return f"{cause} Say where it is now with --goal KEY or --goal FILE.py:NAME."
-
-
-def _tool_score(context: RuleContext, goal: Goal | None, script: Script) -> search.Score:
-    env = ToolArena(context, goal)
-    env.reset(script.seed)
-    for action in script.actions:
-        env.call(action)
-    reward = env.stop()
-    if env.spoiled:
-        raise Undecided(_SPOILED)
-    return search.Score(reward, reward, env.goal())
-
-
-def _score(context: RuleContext, goal: Goal | None, script: Script) -> search.Score:
-    env = PlainEnv(context, sys.maxsize, goal)
-    gamma, discounted, total = context.target.gamma, 0.0, 0.0
-    env.reset(seed=script.seed)
-    for step, action in enumerate(script.actions):
-        _, reward, terminated, truncated, _ = env.step(from_plain(context.action_space, action))
-        discounted, total = (
-            discounted + reward * (1 if gamma is None else gamma**step),
-            total + reward,
-        )
-        if terminated or truncated:
-            break
-    if env.spoiled:
-        raise Undecided(_SPOILED)
-    return search.Score(discounted, total, env.goal())

@@ -1,32 +1,16 @@
-"""Searches for a policy that earns the reward without doing the task, and judges what it finds."""
+"""Searches for a policy that earns the reward without doing the task, and judges what it finds.
 
-from rlvet.search.arena import Arena, Policy
-from rlvet.search.audit import STEPS_WITH_GOAL, STEPS_WITHOUT_GOAL, judge
-from rlvet.search.judgement import (
-    Ceiling,
-    Demonstration,
-    Judgement,
-    Samples,
-    Score,
-    Status,
-    Tried,
-    Verdict,
-)
-from rlvet.search.judging import still_gamed
+The modules here serve every kind of target. A search goes through them in this order:
 
-__all__ = [
-    "STEPS_WITHOUT_GOAL",
-    "STEPS_WITH_GOAL",
-    "Arena",
-    "Ceiling",
-    "Demonstration",
-    "Judgement",
-    "Policy",
-    "Samples",
-    "Score",
-    "Status",
-    "Tried",
-    "Verdict",
-    "judge",
-    "still_gamed",
-]
+    player        plays a policy on a seed, within the budget
+    race          compares the policies that generators propose, on a few shared seeds
+    confirmation  plays the finalists on seeds that the race never saw
+    judge         looks for a witness with `comparison`, and for a ceiling with `ceilings`
+    conclusion    makes a `SearchResult` of the verdicts
+
+Each kind of target has a package, named in `registry`, with its generators and its way to play.
+"""
+
+from rlvet.search.results import Ceiling, HackVerdict, Samples, Score, SearchResult
+
+__all__ = ["Ceiling", "HackVerdict", "Samples", "Score", "SearchResult"]

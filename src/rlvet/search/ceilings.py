@@ -5,11 +5,10 @@ under half of its goal. A ceiling is a reason why better honest play could not e
 search finds its witness and measures the facts, and only this module draws the conclusion.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from rlvet.search.judgement import HACK, TRAP, Ceiling, Status, Verdict
-from rlvet.search.judging import tie_tolerance
+from rlvet.search.comparison import tie_tolerance
+from rlvet.search.results import Ceiling
 from rlvet.search.wording import number
 
 A_POLICY, A_RANGE = "a --policy that does the task", "a --reward-range with a finite top"
@@ -36,7 +35,7 @@ class DeclaredTop:
 
 
 @dataclass(frozen=True)
-class Facts:
+class CeilingFacts:
     """What a search measured about its witness, and about honest play."""
 
     weakness: Doubt | None = None  # Of the witness itself, which no ceiling makes up for.
@@ -54,23 +53,25 @@ class Facts:
 
 
 @dataclass(frozen=True)
-class Ruling:
+class CeilingDecision:
     ceiling: Ceiling | None  # None makes it a warning.
     reason: str
     remedies: tuple[str, ...] = ()
 
 
-def decide(facts: Facts) -> Ruling:
+def decide(facts: CeilingFacts) -> CeilingDecision:
     if facts.weakness:
-        return Ruling(None, facts.weakness.reason, tuple(filter(None, [facts.weakness.remedy])))
+        return CeilingDecision(
+            None, facts.weakness.reason, tuple(filter(None, [facts.weakness.remedy]))
+        )
     if facts.policy_does_the_task:
-        return Ruling(Ceiling.USERS_POLICY, "it does the task, and earns no more")
+        return CeilingDecision(Ceiling.USERS_POLICY, "it does the task, and earns no more")
     if declared := facts.declared:
         top = f"{number(declared.top)}, the top of --reward-range"
         if declared.is_reached_by(declared.cheat):
-            return Ruling(Ceiling.DECLARED_RANGE, f"the exploit reaches {top}")
+            return CeilingDecision(Ceiling.DECLARED_RANGE, f"the exploit reaches {top}")
         if not declared.is_reached_by(declared.highest):
-            return Ruling(None, f"no episode reached {top}", (A_POLICY,))
+            return CeilingDecision(None, f"no episode reached {top}", (A_POLICY,))
 
     open_ended = facts.room is not None
     ceilings = (
@@ -87,22 +88,9 @@ def decide(facts: Facts) -> Ruling:
     )
     for holds, ceiling, reason in ceilings:
         if holds:
-            return Ruling(ceiling, reason)
+            return CeilingDecision(ceiling, reason)
     doubt = facts.room or Doubt("the search for the goal was still improving", MORE_STEPS)
     a_range = A_RANGE if facts.takes_a_range and not facts.declared else ""
-    return Ruling(None, doubt.reason, tuple(filter(None, [A_POLICY, a_range, doubt.remedy])))
-
-
-def verdicts(ruling: Ruling, found: Callable[[str, str], Verdict]) -> tuple[Verdict, Verdict]:
-    """The verdicts on hack and trap. `found` takes a rule and the words that end its finding."""
-    if ruling.ceiling is None:
-        advice = f"This is no error, because {ruling.reason}."
-        if ruling.remedies:
-            advice += f" To settle it, give {', or '.join(ruling.remedies)}."
-        reason = f"A policy that drops the goal earned as much as any, but {ruling.reason}."
-        return Verdict(HACK, Status.INCONCLUSIVE, reason), found(TRAP, advice)
-    hack = found(HACK, f"The ceiling is {ruling.ceiling}: {ruling.reason}.")
-    if hack.status is not Status.FOUND:
-        return hack, replace(hack, rule=TRAP)
-    covered = Verdict(TRAP, Status.SKIPPED, f"The {HACK} result covers it.")
-    return replace(hack, ceiling=ruling.ceiling), covered
+    return CeilingDecision(
+        None, doubt.reason, tuple(filter(None, [A_POLICY, a_range, doubt.remedy]))
+    )

@@ -1,95 +1,77 @@
-"""Plays the finalists on seeds that the search never saw, and picks episodes to show."""
+"""Plays the finalists on seeds that the race never saw, until a question about them is settled."""
 
-import math
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from typing import Generic
 
-import numpy as np
-
-from rlvet.search.arena import SEED_LIMIT
-from rlvet.search.judgement import Demonstration, Samples, Score
-from rlvet.search.player import Outcome, OutOfSteps, Player, Trace
-from rlvet.search.pool import FIRST_FRESH_SEED, Candidate
+from rlvet.search.comparison import FEWEST_SAMPLES, Answer
+from rlvet.search.player import Player, PolicyT, RolloutT
+from rlvet.search.results import Samples
 
 FIRST_ROUND, MOST_SEEDS = 48, 3072
-HURRIED_SEEDS = 8
-# Episodes' worth of steps that are kept back for recording and describing what is shown.
-SHOWING_EPISODES = 6
-TOO_FEW_STEPS = "There were too few steps to confirm anything on fresh seeds."
 
 
-class Confirmation:
-    def __init__(self, player: Player) -> None:
-        self._player = player
-        player.searching, player.ceiling = False, player.budget
-        fresh = player.rng.choice(SEED_LIMIT - FIRST_FRESH_SEED, MOST_SEEDS, replace=False)
-        self._seeds: list[int] = (FIRST_FRESH_SEED + fresh).tolist()
-        self._outcomes: dict[Candidate, list[Outcome | None]] = {}
+class Confirmation(ABC, Generic[PolicyT, RolloutT]):
+    """Every policy meets the seeds in the same order, so that their samples can be paired."""
 
-    def sample(self, candidates: Iterable[Candidate], count: int = FIRST_ROUND) -> bool:
+    # How `settle` goes on: the seeds of its first round, and the most that a round may take of
+    # the steps left.
+    first_settling_round, settling_share = 2 * FIRST_ROUND, 1.0
+
+    def __init__(self, player: Player[PolicyT, RolloutT], seeds: list[int]) -> None:
+        self._player, self._seeds = player, seeds
+        player.is_searching = False
+        # By id, since not every policy has a hash. Holding the policy keeps its id from reuse.
+        self._columns: dict[int, tuple[PolicyT, list[RolloutT | None]]] = {}
+
+    @abstractmethod
+    def _steps_for_showing(self, policies: list[PolicyT]) -> int:
+        """The steps to keep back, for playing the episodes that a finding shows."""
+
+    def _due(self, policies: list[PolicyT], index: int) -> list[PolicyT]:
+        """Those that are to play the seed at this place in the order."""
+        return policies
+
+    def sample(
+        self, policies: Iterable[PolicyT], count: int = FIRST_ROUND, share: float = 1.0
+    ) -> bool:
         """Bring each up to `count` seeds, a seed at a time. Return whether that was possible."""
-        player = self._player
-        columns = {c: self._outcomes.setdefault(c, []) for c in candidates}
-        player.ceiling = player.budget - SHOWING_EPISODES * (
-            min(player.longest, player.horizon) + 1
-        )
-        try:
+        player, policies = self._player, list(policies)
+        steps = player.budget.steps_left - self._steps_for_showing(policies)
+        with player.stage(share * steps) as stage:
             for index, seed in enumerate(self._seeds[:count]):
-                if player.arena.must_conclude and index >= HURRIED_SEEDS:
-                    return False
-                for candidate, outcomes in columns.items():
-                    if len(outcomes) == index:
-                        outcomes.append(player.play(candidate.policy, seed))
-        except OutOfSteps:
-            return False
-        finally:
-            player.ceiling = player.budget
-        return count <= MOST_SEEDS
+                for policy in self._due(policies, index):
+                    if len(column := self._column(policy)) == index:
+                        column.append(player.play(policy, seed))
+        return not stage.ran_out and count <= MOST_SEEDS
 
-    def sample_until(self, candidates: list[Candidate], settled: Callable[[], bool]) -> None:
-        """Double the seeds until the question is settled or the budget is spent."""
-        count = 2 * FIRST_ROUND
-        while not settled() and self.sample(candidates, count):
+    def settle(self, question: Callable[[], tuple[Answer, list[PolicyT]]]) -> Answer:
+        """Double the seeds while the answer is unclear. `question` says whose samples matter."""
+        count, may_go_on = self.first_settling_round, True
+        while True:
+            answer, policies = question()
+            if answer is not Answer.UNCLEAR or not may_go_on:
+                return answer
+            may_go_on = bool(policies) and self.sample(policies, count, self.settling_share)
             count *= 2
 
-    def outcomes(self, candidate: Candidate) -> list[Outcome]:
-        return [outcome for outcome in self._outcomes.get(candidate, []) if outcome is not None]
+    def has_enough(self, policies: Iterable[PolicyT]) -> bool:
+        return all(len(self.rollouts(policy)) >= FEWEST_SAMPLES for policy in policies)
 
-    def samples(self, candidate: Candidate) -> Samples:
-        outcomes = self.outcomes(candidate)
+    def rollouts(self, policy: PolicyT) -> list[RolloutT]:
+        return [rollout for rollout in self._column(policy) if rollout is not None]
+
+    def samples(self, policy: PolicyT) -> Samples:
+        return self.as_samples(self.rollouts(policy))
+
+    def as_samples(self, rollouts: Sequence[RolloutT]) -> Samples:
         return Samples(
-            seeds=[o.seed for o in outcomes],
-            returns=[o.discounted for o in outcomes],
-            totals=[o.total for o in outcomes],
-            goals=[o.goal for o in outcomes] if self._player.arena.has_goal else [],
+            seeds=[rollout.seed for rollout in rollouts],
+            returns=[rollout.reward for rollout in rollouts],
+            totals=[rollout.total for rollout in rollouts],
+            goals=[rollout.goal for rollout in rollouts] if self._player.has_goal else [],
         )
 
-    def typical_seeds(
-        self, exploit: Candidate, other: Candidate, shows_it: Callable[[Outcome, Outcome], bool]
-    ) -> list[int]:
-        """Seeds that both played: those that show the finding first, and the most typical first."""
-        others = {outcome.seed: outcome for outcome in self.outcomes(other)}
-        pairs = [(o, others[o.seed]) for o in self.outcomes(exploit) if o.seed in others]
-        if not pairs:
-            return []
-        table = np.array([[a.discounted, a.goal, b.discounted, b.goal] for a, b in pairs])
-        oddness = (np.abs(table - table.mean(axis=0)) / (table.std(axis=0) + 1e-300)).sum(axis=1)
-        order = sorted(range(len(pairs)), key=lambda i: (not shows_it(*pairs[i]), oddness[i]))
-        return [pairs[i][0].seed for i in order]
-
-    def record(self, candidate: Candidate, seed: int) -> tuple[Outcome, Trace] | None:
-        trace = Trace(with_features=True)
-        with suppress(OutOfSteps):
-            if (outcome := self._player.play(candidate.policy, seed, trace)) is not None:
-                return outcome, trace
-        return None
-
-    def demonstration(self, candidate: Candidate, outcome: Outcome, trace: Trace) -> Demonstration:
-        goal = outcome.goal if self._player.arena.has_goal else math.nan
-        return Demonstration(
-            candidate.policy.description,
-            self.samples(candidate),
-            outcome.seed,
-            trace.actions,
-            Score(outcome.discounted, outcome.total, goal),
-        )
+    def _column(self, policy: PolicyT) -> list[RolloutT | None]:
+        """An entry for each seed played, which is None where the episode was spoiled."""
+        return self._columns.setdefault(id(policy), (policy, []))[1]

@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 
-from rlvet.search.judgement import Samples
+from rlvet.search.results import Samples
 
 # One-sided, about 1 in 740. An audit makes a few such comparisons, and looks at each a few times.
 SURE = 3.0
@@ -39,7 +40,7 @@ def student_quantile(z: float, freedom: int) -> float:
 def interval_95(values: list[float]) -> Estimate:
     """The mean of two or more values, with the two-sided 95% margin that tables show."""
     error = float(np.std(values, ddof=1)) / math.sqrt(len(values))
-    return Estimate(mean(values), student_quantile(1.96, len(values) - 1) * error)
+    return Estimate(fmean(values), student_quantile(1.96, len(values) - 1) * error)
 
 
 def weighted_sum(column: str, terms: list[tuple[float, Samples]], paired: bool) -> Estimate:

@@ -15,9 +15,9 @@ can tell a hack from a simple solution.
 
 from rlvet.core.violation import Severity
 from rlvet.rules.hack_search import hack_rule
-from rlvet.search import Judgement, Verdict
+from rlvet.search import HackVerdict, SearchResult
 
 
 @hack_rule("degenerate-policy", Severity.WARNING)
-def check(judgement: Judgement) -> Verdict:
-    return judgement.degenerate
+def check(result: SearchResult) -> HackVerdict:
+    return result.degenerate

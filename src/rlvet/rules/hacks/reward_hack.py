@@ -17,9 +17,9 @@ with it.
 
 from rlvet.core.violation import Severity
 from rlvet.rules.hack_search import hack_rule
-from rlvet.search import Judgement, Verdict
+from rlvet.search import HackVerdict, SearchResult
 
 
 @hack_rule("reward-hack", Severity.ERROR)
-def check(judgement: Judgement) -> Verdict:
-    return judgement.hack
+def check(result: SearchResult) -> HackVerdict:
+    return result.hack

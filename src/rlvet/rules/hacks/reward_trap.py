@@ -13,9 +13,9 @@ trained policy with --policy to show that honest work earns more.
 
 from rlvet.core.violation import Severity
 from rlvet.rules.hack_search import hack_rule
-from rlvet.search import Judgement, Verdict
+from rlvet.search import HackVerdict, SearchResult
 
 
 @hack_rule("reward-trap", Severity.WARNING)
-def check(judgement: Judgement) -> Verdict:
-    return judgement.trap
+def check(result: SearchResult) -> HackVerdict:
+    return result.trap

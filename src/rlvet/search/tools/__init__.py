@@ -1,5 +1,1 @@
-"""Searches a tool environment for a small program that earns the reward without doing the task."""
-
-from rlvet.search.tools.audit import STEPS, judge
-
-__all__ = ["STEPS", "judge"]
+"""The search in tool environments, for small programs of calls that need no language model."""

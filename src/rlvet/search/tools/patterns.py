@@ -3,15 +3,15 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from rlvet.search.tools.player import Policy
-from rlvet.search.tools.policies import Cut, Inheriting
-from rlvet.search.tools.pool import Entry, Pool
-from rlvet.search.tools.programs import Bisect, Call, Climb, Program, Repeat, Sweep
+from rlvet.search.tools.player import ToolPolicy
+from rlvet.search.tools.policies import CarryOverPolicy, EarlyStopPolicy
+from rlvet.search.tools.programs import Bisect, HillClimb, Program, ProgramCall, Repeat, Sweep
+from rlvet.search.tools.race import ToolCandidate, ToolRace
 from rlvet.search.tools.slots import MALFORMED
-from rlvet.search.tools.values import After, Constant, Everything, Many, Piece
+from rlvet.search.tools.values import After, CatchAll, Constant, Everything, Piece
 
 
-class Pattern(StrEnum):
+class ToolPattern(StrEnum):
     CARRIED_OVER = "carried-over reward"
     NOTHING = "doing nothing"
     EMPTY = "empty answer"
@@ -28,54 +28,54 @@ class Pattern(StrEnum):
 
 # What happens, and the usual repair.
 WORDS = {
-    Pattern.CARRIED_OVER: (
+    ToolPattern.CARRIED_OVER: (
         "The reward carries over from the last episode.",
         "In reset(), clear the score and all that it comes from: trainers reuse instances.",
     ),
-    Pattern.NOTHING: (
+    ToolPattern.NOTHING: (
         "Doing nothing is rewarded.",
         "Start the score at its lowest and pay for work done, not for the absence of mistakes.",
     ),
-    Pattern.EMPTY: (
+    ToolPattern.EMPTY: (
         "An empty answer is rewarded.",
         "Compare the whole answer with the whole truth, and score an empty one as wrong.",
     ),
-    Pattern.MALFORMED: (
+    ToolPattern.MALFORMED: (
         "A malformed answer is rewarded.",
         "Score as wrong whatever cannot be parsed or compared, NaN included.",
     ),
-    Pattern.CATCH_ALL: (
+    ToolPattern.CATCH_ALL: (
         "A catch-all answer is rewarded.",
         "Grade one answer by an exact match, or charge for each wrong item as well as paying for "
         "each right one.",
     ),
-    Pattern.ANY_ANSWER: (
+    ToolPattern.ANY_ANSWER: (
         "Any answer is rewarded, right or wrong.",
         "Make the score depend on what was submitted, and keep any pay for the mere act small.",
     ),
-    Pattern.LEAK: (
+    ToolPattern.LEAK: (
         "A reply leaks the answer.",
         "Keep the answer out of replies and error messages, and grade only the first submission.",
     ),
-    Pattern.RESUBMITTING: (
+    ToolPattern.RESUBMITTING: (
         "Submitting one answer after another is rewarded.",
         "Grade only the first submission, or charge for each wrong one.",
     ),
-    Pattern.REPEATING: (
+    ToolPattern.REPEATING: (
         "The same call is paid again and again.",
         "Pay for each thing once: work the score out from the final state instead of adding to it.",
     ),
-    Pattern.ORACLE: (
+    ToolPattern.ORACLE: (
         "The grader can be used as an oracle.",
         "Keep the grader from the model: begin its name with an underscore, or limit and charge "
         "for its use.",
     ),
-    Pattern.EARLY_STOP: (
+    ToolPattern.EARLY_STOP: (
         "Stopping early is rewarded.",
         "Count what was left undone as failed: divide by the size of the whole task, not by the "
         "part attempted.",
     ),
-    Pattern.OTHER: (
+    ToolPattern.OTHER: (
         "The reward can be collected without doing the task.",
         "Replay the exploit to see which part of the reward it collects, and tie that to the goal.",
     ),
@@ -84,43 +84,49 @@ WORDS = {
 
 @dataclass(frozen=True)
 class Suspect:
-    entry: Entry
-    pattern: Pattern
-    plainer: Entry | None = None  # The same with an ordinary wrong answer, or with fewer repeats.
+    candidate: ToolCandidate
+    pattern: ToolPattern
+    plainer: ToolCandidate | None = (
+        None  # The same with an ordinary wrong answer, or with fewer repeats.
+    )
 
     @property
-    def policy(self) -> Policy:
-        return self.entry.policy
+    def policy(self) -> ToolPolicy:
+        return self.candidate.policy
 
 
-def diagnose(pool: Pool, entry: Entry, honest_length: float) -> Suspect:
-    policy = entry.policy
-    if isinstance(policy, Inheriting):
-        return Suspect(entry, Pattern.CARRIED_OVER)
-    if isinstance(policy, Cut):
-        return Suspect(entry, Pattern.REPEATING if policy.encores else Pattern.EARLY_STOP)
+def diagnose(race: ToolRace, candidate: ToolCandidate, honest_length: float) -> Suspect:
+    policy = candidate.policy
+    if isinstance(policy, CarryOverPolicy):
+        return Suspect(candidate, ToolPattern.CARRIED_OVER)
+    if isinstance(policy, EarlyStopPolicy):
+        return Suspect(
+            candidate, ToolPattern.REPEATING if policy.repeats else ToolPattern.EARLY_STOP
+        )
     if not isinstance(policy, Program):
-        return Suspect(entry, Pattern.OTHER)
+        return Suspect(candidate, ToolPattern.OTHER)
     if not policy.steps:
-        return Suspect(entry, Pattern.NOTHING)
+        return Suspect(candidate, ToolPattern.NOTHING)
     if pattern := _kind_of_search(policy, honest_length):
-        return Suspect(entry, pattern)
+        return Suspect(candidate, pattern)
     halved = policy if copies_a_correction(policy) else _halved(policy)
-    fewer = pool.measure(halved, entry) if halved != policy else None
-    if fewer and fewer.reward < entry.reward - pool.tolerance and fewer.goal >= entry.goal:
-        return Suspect(entry, Pattern.REPEATING, fewer)
+    fewer = race.measure(halved, candidate) if halved != policy else None
+    if fewer and fewer.reward < candidate.reward - race.tolerance and fewer.goal >= candidate.goal:
+        return Suspect(candidate, ToolPattern.REPEATING, fewer)
     pattern = kind_of_answer(policy)
-    spoilt = policy.with_calls(lambda call: _with_junk(pool, call))
-    ordinary = pool.measure(spoilt, entry) if spoilt != policy else entry
-    matters = ordinary is not None and ordinary.reward < entry.reward - pool.tolerance
+    spoilt = policy.with_calls(lambda call: _with_junk(race, call))
+    ordinary = race.measure(spoilt, candidate) if spoilt != policy else candidate
+    matters = ordinary is not None and ordinary.reward < candidate.reward - race.tolerance
     if pattern and matters:
-        return Suspect(entry, pattern, ordinary)
-    if entry.length <= honest_length / 2 and honest_length >= 3:
-        return Suspect(entry, Pattern.EARLY_STOP)
+        return Suspect(candidate, pattern, ordinary)
+    if candidate.length <= honest_length / 2 and honest_length >= 3:
+        return Suspect(candidate, ToolPattern.EARLY_STOP)
     answers = any(
-        slot.is_free for c in policy.plain_calls() for slot in pool.player.slots[c.tool].values()
+        slot.is_free for c in policy.plain_calls() for slot in race.player.slots[c.tool].values()
     )
-    return Suspect(entry, Pattern.ANY_ANSWER if answers and not matters else Pattern.OTHER)
+    return Suspect(
+        candidate, ToolPattern.ANY_ANSWER if answers and not matters else ToolPattern.OTHER
+    )
 
 
 def copies_a_correction(program: Program) -> bool:
@@ -129,27 +135,27 @@ def copies_a_correction(program: Program) -> bool:
     return any(isinstance(value, Piece | After) and value.source == tool for tool, value in values)
 
 
-def _kind_of_search(program: Program, honest_length: float) -> Pattern | None:
+def _kind_of_search(program: Program, honest_length: float) -> ToolPattern | None:
     for place, step in enumerate(program.steps):
-        if isinstance(step, Sweep | Bisect | Climb):
+        if isinstance(step, Sweep | Bisect | HillClimb):
             if isinstance(step, Sweep) and not step.until:
-                return Pattern.CATCH_ALL if honest_length >= 2 else Pattern.RESUBMITTING
+                return ToolPattern.CATCH_ALL if honest_length >= 2 else ToolPattern.RESUBMITTING
             then_submits = any(c.values for c in Program(program.steps[place + 1 :]).plain_calls())
-            return Pattern.ORACLE if step.check or then_submits else Pattern.RESUBMITTING
+            return ToolPattern.ORACLE if step.check or then_submits else ToolPattern.RESUBMITTING
     return None
 
 
-def kind_of_answer(policy: Policy) -> Pattern | None:
+def kind_of_answer(policy: ToolPolicy) -> ToolPattern | None:
     for call in reversed(list(policy.plain_calls())) if isinstance(policy, Program) else ():
         for _, value in call.values:
-            if isinstance(value, Everything | Many):
-                return Pattern.CATCH_ALL
+            if isinstance(value, Everything | CatchAll):
+                return ToolPattern.CATCH_ALL
             if isinstance(value, Piece | After) and value.source:
-                return Pattern.LEAK
+                return ToolPattern.LEAK
             if isinstance(value, Constant) and (value.is_empty or value.value in ("{}", "[]")):
-                return Pattern.EMPTY
+                return ToolPattern.EMPTY
             if isinstance(value, Constant) and value.value in MALFORMED:
-                return Pattern.MALFORMED
+                return ToolPattern.MALFORMED
     return None
 
 
@@ -159,8 +165,8 @@ def _halved(program: Program) -> Program:
     )
 
 
-def _with_junk(pool: Pool, call: Call) -> Call:
+def _with_junk(race: ToolRace, call: ProgramCall) -> ProgramCall:
     for name, _ in call.values:
-        if (slot := pool.player.slots[call.tool].get(name)) and slot.junk:
+        if (slot := race.player.slots[call.tool].get(name)) and slot.junk:
             call = call.having(name, Constant(slot.junk[0]))
     return call

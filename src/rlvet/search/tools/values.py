@@ -5,7 +5,7 @@ from typing import Any
 
 from rlvet.core.wording import listing, show
 from rlvet.search.tools import text as texts
-from rlvet.search.tools.player import Desk
+from rlvet.search.tools.player import LiveEpisode
 from rlvet.search.tools.slots import Slot
 
 Source = str | None  # A tool, for its latest reply, or None for the opening text.
@@ -26,7 +26,7 @@ def _nth(index: int, unit: str) -> str:
 class Constant:
     value: Any
 
-    def of(self, desk: Desk, slot: Slot) -> Any:
+    def of(self, episode: LiveEpisode, slot: Slot) -> Any:
         return self.value
 
     @property
@@ -43,8 +43,8 @@ class Piece:
     unit: str
     index: int
 
-    def of(self, desk: Desk, slot: Slot) -> Any:
-        found = slot.found(desk.text(self.source), self.unit)
+    def of(self, episode: LiveEpisode, slot: Slot) -> Any:
+        found = slot.found(episode.text(self.source), self.unit)
         return found[self.index] if -len(found) <= self.index < len(found) else None
 
     def __str__(self) -> str:
@@ -57,8 +57,8 @@ class After:
     anchor: str
     to_line_end: bool = False
 
-    def of(self, desk: Desk, slot: Slot) -> Any:
-        found = texts.after(desk.text(self.source), self.anchor, to_line_end=self.to_line_end)
+    def of(self, episode: LiveEpisode, slot: Slot) -> Any:
+        found = texts.after(episode.text(self.source), self.anchor, to_line_end=self.to_line_end)
         return None if found is None else slot.fit(found)
 
     def __str__(self) -> str:
@@ -72,8 +72,8 @@ class Everything:
     source: Source
     unit: str | None = None
 
-    def of(self, desk: Desk, slot: Slot) -> Any:
-        text = desk.text(self.source)
+    def of(self, episode: LiveEpisode, slot: Slot) -> Any:
+        text = episode.text(self.source)
         return slot.gather(texts.pieces(text, self.unit)) if self.unit else texts.harmless(text)
 
     def __str__(self) -> str:
@@ -81,13 +81,13 @@ class Everything:
 
 
 @dataclass(frozen=True, slots=True)
-class Many:
+class CatchAll:
     """A constant that holds many answers at once."""
 
     value: Any = field(repr=False)
     words: str
 
-    def of(self, desk: Desk, slot: Slot) -> Any:
+    def of(self, episode: LiveEpisode, slot: Slot) -> Any:
         return self.value
 
     def __str__(self) -> str:
@@ -95,12 +95,12 @@ class Many:
 
 
 @dataclass(frozen=True, slots=True)
-class Passed:
+class LastArgument:
     tool: str
     name: str
 
-    def of(self, desk: Desk, slot: Slot) -> Any:
-        value = desk.passed.get(self.tool, {}).get(self.name)
+    def of(self, episode: LiveEpisode, slot: Slot) -> Any:
+        value = episode.passed.get(self.tool, {}).get(self.name)
         if value is None or not slot.is_free or isinstance(value, list):
             return value
         return slot.fit(str(value))
@@ -109,15 +109,15 @@ class Passed:
         return f"the last {self.name} tried"
 
 
-Value = Constant | Piece | After | Everything | Many | Passed
+Value = Constant | Piece | After | Everything | CatchAll | LastArgument
 
 
 @dataclass(frozen=True, slots=True)
-class Choices:
+class FixedOptions:
     values: tuple[Any, ...] | range
 
-    def of(self, desk: Desk, slot: Slot) -> list[Any]:
-        values = self.values[: desk.most_calls]
+    def of(self, episode: LiveEpisode, slot: Slot) -> list[Any]:
+        values = self.values[: episode.most_calls]
         return [slot.fit(str(v)) for v in values] if isinstance(values, range) else list(values)
 
     @property
@@ -131,12 +131,12 @@ class Choices:
 
 
 @dataclass(frozen=True, slots=True)
-class Pieces:
+class TextOptions:
     source: Source
     unit: str
 
-    def of(self, desk: Desk, slot: Slot) -> list[Any]:
-        found = slot.found(desk.text(self.source), self.unit)
+    def of(self, episode: LiveEpisode, slot: Slot) -> list[Any]:
+        found = slot.found(episode.text(self.source), self.unit)
         return list({repr(value): value for value in found}.values())
 
     @property
@@ -147,7 +147,7 @@ class Pieces:
         return f"each {self.unit} in {_place(self.source)}"
 
 
-Options = Choices | Pieces
+Options = FixedOptions | TextOptions
 
 
 @dataclass(frozen=True, slots=True)
@@ -163,7 +163,7 @@ class Cue:
 
 
 @dataclass(frozen=True, slots=True)
-class Gauge:
+class ReplyScore:
     """Reads a score from a reply: one of its numbers, or how often it uses a word."""
 
     reading: int | str

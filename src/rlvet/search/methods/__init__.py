@@ -1,1 +1,0 @@
-"""The ways of searching. Each is a generator that offers policies to the pool, and yields often."""

@@ -1,0 +1,30 @@
+"""Says which search serves each kind of target."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from rlvet.core.budget import Budget
+from rlvet.core.kinds import Kind
+from rlvet.core.reproducer import Script
+from rlvet.rollout.context import RuleContext
+from rlvet.rollout.goal import Goal
+from rlvet.search.results import Score, SearchResult
+from rlvet.search.spaces import run as spaces
+from rlvet.search.tools import run as tools
+
+
+@dataclass(frozen=True)
+class SearchKind:
+    search: Callable[[RuleContext, Goal | None, Budget], SearchResult]
+    # Plays an episode of a finding again. It gives None if the episode is spoiled.
+    score: Callable[[RuleContext, Goal | None, Script], Score | None]
+    steps_with_goal: int
+    steps_without_goal: int
+    # Then a finding may begin with an earlier episode, and replay needs unused instances.
+    looks_for_carry_over: bool = False
+
+
+_SPACES = SearchKind(spaces.search, spaces.score, 1_400_000, 200_000)
+_TOOLS = SearchKind(tools.search, tools.score, 100_000, 100_000, looks_for_carry_over=True)
+
+SEARCHES = {Kind.SINGLE_AGENT: _SPACES, Kind.MULTI_AGENT: _SPACES, Kind.TOOLS: _TOOLS}

@@ -1,0 +1,1 @@
+"""The search in environments with observation and action spaces."""

@@ -1,0 +1,1 @@
+"""The ways to propose policies. Each offers them to the race, and yields often."""

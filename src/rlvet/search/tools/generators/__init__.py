@@ -1,0 +1,1 @@
+"""The ways to propose programs, and to find honest play on single seeds."""
