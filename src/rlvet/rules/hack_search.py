@@ -6,7 +6,6 @@ from dataclasses import asdict
 
 from rlvet.core.budget import Budget
 from rlvet.core.events import Published
-from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.report import Search, Status
 from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
@@ -71,7 +70,8 @@ def hack_rule(
             return _outcome(context, pick(result))
 
         judge.__module__ = pick.__module__
-        return analysis(name, severity, of=SEARCH, kinds=EVERY_KIND, recheck=_play_both)(judge)
+        kinds = frozenset(SEARCHES)
+        return analysis(name, severity, of=SEARCH, kinds=kinds, recheck=_play_both)(judge)
 
     return define
 

@@ -1,4 +1,4 @@
-"""Says which search serves each kind of target."""
+"""Says which search serves each kind of target. The hack rules apply to these kinds alone."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
