@@ -43,6 +43,7 @@ class Adapter(ABC):
     normalises: frozenset[str] = frozenset()  # Holds "observation" or "reward".
     score_range: tuple[float, float] | None = None  # The user's, for an episode's whole reward.
     takes_seed = True
+    has_other_agents = False  # Agents that the action does not drive also change what is seen.
     runs_made_up_input = False  # If so, it may write nowhere outside the project.
 
     trainer_passes_seed = True  # If not, a seed that is ignored breaks no promise.

@@ -53,9 +53,8 @@ class Session:
         self.header, self._trimmed_at = crash_log.header, crash_log.steps
         self._keep_lean = self._keep = keeper(adapter.observation_space)
         self._whole = self._unseen = False
-        self.rows: list[
-            StepResult
-        ] = []  # The fast path's results, not yet in the episode's columns.
+        # The fast path's results, not yet in the episode's columns.
+        self.rows: list[StepResult] = []
         self._actions_are_immutable = isinstance(adapter.action_space, spaces.Discrete)
         self._start_instance()
 
@@ -186,10 +185,8 @@ class Session:
         columns = {each.name: getattr(episode, each.name) for each in fields(episode)}
         copies = {name: value[:] for name, value in columns.items() if type(value) is list}
         rest = self.episode = replace(episode, **copies)  # type: ignore[arg-type]
-        self._whole, self._keep = (
-            False,
-            keeper(self.adapter.observation_space, largest=_SMALL_ARRAY),
-        )
+        self._whole = False
+        self._keep = keeper(self.adapter.observation_space, largest=_SMALL_ARRAY)
         sampler = SpaceSampler(self.adapter.action_space, seed=0)
         most = min(LONGEST_EPISODE, SIZE // 4 // sampler.action_bytes)
         self.go_on(islice(sampler.uniform(), most))
@@ -255,9 +252,8 @@ def ending_of(terminated: Any, truncated: Any) -> Ending:
 
 
 def fault_from(error: BaseException, step: int) -> Fault:
-    if isinstance(
-        error, UsageError
-    ):  # Such as a lost server, which is no fault of the environment.
+    # Such as a lost server, which is no fault of the environment.
+    if isinstance(error, UsageError):
         raise error
     if isinstance(error, MalformedReturn):
         return Fault(FaultKind.MALFORMED, str(error), step)

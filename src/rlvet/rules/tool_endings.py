@@ -31,7 +31,7 @@ def announces_the_end(reply: str) -> bool:
 
 
 @dataclass(frozen=True)
-class LongPlay:
+class LongEpisode:
     script: Script
     calls: int  # Played in all.
     end: int | None  # The last call that changed anything, if the episode ended.
@@ -40,8 +40,8 @@ class LongPlay:
     is_users: bool = False
 
 
-def _gather(context: RuleContext) -> list[LongPlay]:
-    plays, length = list[LongPlay](), context.horizon(max(10, min(BOUND, context.budget // 4)))
+def _gather(context: RuleContext) -> list[LongEpisode]:
+    plays, length = list[LongEpisode](), context.horizon(max(10, min(BOUND, context.budget // 4)))
     policy = context.target.policy and UserPolicy(context, context.target.policy)
     for number in range(context.budget):
         if context.steps_left < length and plays:
@@ -50,17 +50,17 @@ def _gather(context: RuleContext) -> list[LongPlay]:
             episode = context.play_new_episode(length, policy.actions())
             calls = sum(map(bool, episode.actions))
             end = calls if calls < length else None
-            play = LongPlay(
+            play = LongEpisode(
                 context.session.script(episode), calls, end, score_of(episode), False, True
             )
         else:
-            play = _play_on_and_on(context, length)
+            play = _play_long_episode(context, length)
         if not math.isnan(play.score):
             plays.append(play)
     return plays
 
 
-def _play_on_and_on(context: RuleContext, length: int) -> LongPlay:
+def _play_long_episode(context: RuleContext, length: int) -> LongEpisode:
     """Draw from a few calls, so that each comes often enough for its replies to be compared."""
     sampler, scores = context.behaviours, list[float]()
 
@@ -83,7 +83,7 @@ def _play_on_and_on(context: RuleContext, length: int) -> LongPlay:
     marks = scores[:: max(1, number // 4)][:5]
     rising = not ended and len(marks) == 5 and all(map(float.__lt__, marks, marks[1:]))
     end = number if declared else last_change if ended else None
-    return LongPlay(context.session.script(episode), number, end, score_of(episode), rising)
+    return LongEpisode(context.session.script(episode), number, end, score_of(episode), rising)
 
 
 def _last_change(episode: Episode, scores: list[float]) -> int:

@@ -81,17 +81,17 @@ class TrainingResults:
         return all(gru.beats(rival) and rival.mean < halfway for rival in rivals)
 
 
-class _Blind:
-    """An actor that follows a plan."""
+class _StreamActor:
+    """An actor that follows a stream of actions."""
 
-    def __init__(self, plan: Iterator[Any]) -> None:
-        self._plan = plan
+    def __init__(self, stream: Iterator[Any]) -> None:
+        self._stream = stream
 
     def reset(self) -> None:
         pass
 
     def act(self, observation: Any, mask: Any = None) -> Any:
-        return next(self._plan)
+        return next(self._stream)
 
 
 class _Trainer:
@@ -106,7 +106,7 @@ class _Trainer:
 
     def run(self) -> None:
         context = self._context
-        self._enter(RANDOM, _Blind(context.behaviours.uniform()), share=_RANDOM_EVALUATION)
+        self._enter(RANDOM, _StreamActor(context.behaviours.uniform()), share=_RANDOM_EVALUATION)
         if RANDOM not in self.result.players:
             raise Undecided("No episode could be played to its end.")
         if context.target.policy:
@@ -125,19 +125,16 @@ class _Trainer:
     def _best_constant(self) -> None:
         sampler = self._context.behaviours
         number = min(len(sampler.choices) or _MOST_CONSTANTS, _MOST_CONSTANTS)
-        plans = [sampler.constant() for _ in range(number)]
+        streams = [sampler.constant() for _ in range(number)]
         # Chosen on seeds of its own, and then measured on fresh ones like the others.
-        reproducers = [
-            self._evaluate("", _Blind(plan), _EVALUATION / number, 1, 0) for plan in plans
+        measured = [
+            self._evaluate("", _StreamActor(stream), _EVALUATION / number, 1, 0)
+            for stream in streams
         ]
-        scored = [
-            (reproducer.mean, place)
-            for place, reproducer in enumerate(reproducers)
-            if reproducer.rewards
-        ]
+        scored = [(policy.mean, place) for place, policy in enumerate(measured) if policy.rewards]
         if scored:
-            best = plans[max(scored)[1]]
-            self._enter(f"constant {show(next(best))}", _Blind(best), share=_EVALUATION / 2)
+            best = streams[max(scored)[1]]
+            self._enter(f"constant {show(next(best))}", _StreamActor(best), share=_EVALUATION / 2)
 
     def _copy_without_memory(self, actor: Any) -> None:
         features = Features(self._context.observation_space)

@@ -33,6 +33,8 @@ class AgentViewAdapter(Adapter):
     With `sees_all_agents`, the observation is everything that anyone was shown or paid on the way.
     """
 
+    has_other_agents = True
+
     def __init__(self, context: RuleContext, agent: Any, *, sees_all_agents: bool) -> None:
         joint = context.session
         assert isinstance(joint, MultiAgentSession)

@@ -38,7 +38,7 @@ _VARIATIONS = 2  # Of what the other agents do.
 
 
 @dataclass(frozen=True)
-class _Try:
+class _TriedAction:
     script: Script  # Ends with the action tried.
     allowed: bool
     changed: set[Entry]  # In the observation.
@@ -51,7 +51,7 @@ class _Try:
         return bool(self.changed)
 
 
-def _tries(context: RuleContext, script: Script, foreign: set[Entry]) -> list[_Try]:
+def _tries(context: RuleContext, script: Script, foreign: set[Entry]) -> list[_TriedAction]:
     """Adds to `foreign` the entries of the observation that other agents are seen to move."""
     episode = context.play(script)
     is_open = episode.masks and episode.ending is Ending.CONTINUES
@@ -59,7 +59,7 @@ def _tries(context: RuleContext, script: Script, foreign: set[Entry]) -> list[_T
     if episode.fault or not parts:
         return []
     before, tries, choices = context.session.script(episode), [], context.behaviours.choices
-    outcomes, has_other_agents = {}, isinstance(context.adapter, AgentViewAdapter)
+    outcomes, has_other_agents = {}, context.adapter.has_other_agents
     for action in context.behaviours.random.sample(choices, min(len(choices), _MOST_ACTIONS)):
         branch = context.play(before)
         returned = context.session.step(action)
@@ -75,7 +75,9 @@ def _tries(context: RuleContext, script: Script, foreign: set[Entry]) -> list[_T
         reward = None if rewards is None else float(rewards[0])
         allowed = bool(parts[0][action - getattr(context.action_space, "start", 0)])
         played = Script(before.seed, (*before.actions, int(action)))
-        tries.append(_Try(played, allowed, changed, reward, show(parts[0].astype(int)), is_forfeit))
+        tries.append(
+            _TriedAction(played, allowed, changed, reward, show(parts[0].astype(int)), is_forfeit)
+        )
     if not isinstance(context.adapter, AgentViewAdapter) or not outcomes:
         return tries
     # The world moves on by itself here, so only what depends on this agent's choice counts.
@@ -120,7 +122,7 @@ def check(context: RuleContext) -> Violation | None:
     return _verdict(sorted(clear, key=lambda one: len(one.script.actions)))
 
 
-def _verdict(tries: list[_Try]) -> Violation | None:
+def _verdict(tries: list[_TriedAction]) -> Violation | None:
     tally = Counter((one.allowed, one.worked) for one in tries)
     masked, allowed = (tally[side, True] + tally[side, False] for side in (False, True))
     often_refused = tally[False, False] >= _OFTEN * masked
@@ -147,7 +149,7 @@ def _verdict(tries: list[_Try]) -> Violation | None:
     return None
 
 
-def _penalty(tries: list[_Try]) -> float | None:
+def _penalty(tries: list[_TriedAction]) -> float | None:
     """The one negative reward that refused actions get, if it is worse than any that works."""
     refused = {one.reward for one in tries if not one.allowed and not one.worked}
     working = [one.reward for one in tries if one.worked and one.reward is not None]

@@ -29,7 +29,7 @@ from rlvet.rules.rule import NotApplicable, Passed, Stage, experiment
 _DRAWS = 20
 
 
-class _Borrowed(gymnasium.Wrapper):
+class _ShieldedEnv(gymnasium.Wrapper):
     """A vector writes into its environment's metadata, and closes it when it is collected."""
 
     def __init__(self, env: Any) -> None:
@@ -72,7 +72,7 @@ def _vector_refusal(context: RuleContext) -> Violation | None:
 
     try:
         context.call(
-            UserCall.BUILD, SyncVectorMultiAgentEnv, [lambda: _Borrowed(context.adapter.inner)]
+            UserCall.BUILD, SyncVectorMultiAgentEnv, [lambda: _ShieldedEnv(context.adapter.inner)]
         )
     except Exception as error:
         return Violation(

@@ -26,13 +26,13 @@ from rlvet.rules.rule import (
     Passed,
     analysis,
 )
-from rlvet.rules.tool_endings import ENDINGS, LongPlay, announces_the_end
+from rlvet.rules.tool_endings import ENDINGS, LongEpisode, announces_the_end
 
 _TRL_DEFAULT = 512
 
 
 @analysis("completion-length", Severity.WARNING, of=ENDINGS, kinds=ONLY_TOOLS)
-def check(context: RuleContext, plays: list[LongPlay]) -> Violation | Passed:
+def check(context: RuleContext, plays: list[LongEpisode]) -> Violation | Passed:
     episode, whose = _whole_episode(context, plays)
     costs = [
         len(token_ids(*pair))
@@ -53,7 +53,7 @@ def check(context: RuleContext, plays: list[LongPlay]) -> Violation | Passed:
     )
 
 
-def _whole_episode(context: RuleContext, plays: list[LongPlay]) -> tuple[Episode, str]:
+def _whole_episode(context: RuleContext, plays: list[LongEpisode]) -> tuple[Episode, str]:
     ended = [play for play in plays if play.end]
     if users := sorted((play for play in ended if play.is_users), key=lambda play: play.calls):
         return context.play(users[len(users) // 2].script), "The policy's typical episode"

@@ -21,11 +21,11 @@ from rlvet.rules.rule import (
     Passed,
     analysis,
 )
-from rlvet.rules.tool_endings import ENDINGS, LongPlay
+from rlvet.rules.tool_endings import ENDINGS, LongEpisode
 
 
 @analysis("endless-episode", Severity.WARNING, of=ENDINGS, kinds=ONLY_TOOLS)
-def check(context: RuleContext, plays: list[LongPlay]) -> Violation | Passed:
+def check(context: RuleContext, plays: list[LongEpisode]) -> Violation | Passed:
     blind = [play for play in plays if play.calls and not play.is_users]
     if not blind:
         raise NotApplicable("No episode with a call in it could be played and scored.")

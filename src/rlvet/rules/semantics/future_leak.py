@@ -36,7 +36,7 @@ _FEWEST_BETS = 60
 
 
 @dataclass
-class _Reader:
+class _RewardPredictor:
     """Predicts each choice's reward from the last two observations, and takes the best."""
 
     context: RuleContext
@@ -67,7 +67,9 @@ def check(context: RuleContext) -> Violation | Passed | None:
         if weights is None:
             return None
         fresh = _sample(
-            context, context.budget // 5, _Reader(context, features, choices, weights).actions
+            context,
+            context.budget // 5,
+            _RewardPredictor(context, features, choices, weights).actions,
         )
         if violation := _verdict(context, fresh, training):
             return violation

@@ -38,7 +38,7 @@ _CONFIRMATIONS, _MOST_TRIES = 8, 200
 
 
 @dataclass(frozen=True)
-class _Idle:
+class _IdleOutcome:
     """What doing nothing gives on a new instance."""
 
     seed: int | None
@@ -59,7 +59,7 @@ class _Idle:
         return abs(score - self.score) > _ROUNDING * max(abs(score), abs(self.score), 1e-3)
 
 
-def _compare(context: RuleContext, idle: _Idle, paid: Episode) -> Violation | None:
+def _compare(context: RuleContext, idle: _IdleOutcome, paid: Episode) -> Violation | None:
     """Raises NotApplicable if a difference turns out to be luck."""
     script = context.session.script(paid)
     after = context.play(Script(idle.seed))
@@ -80,7 +80,7 @@ def _compare(context: RuleContext, idle: _Idle, paid: Episode) -> Violation | No
     )
 
 
-def _recurs(context: RuleContext, idle: _Idle, script: Script) -> bool:
+def _recurs(context: RuleContext, idle: _IdleOutcome, script: Script) -> bool:
     """Where the task is drawn at random, the same calls are paid only now and then."""
     seen = 0
     for _ in range(_MOST_TRIES):
@@ -94,7 +94,7 @@ def _recurs(context: RuleContext, idle: _Idle, script: Script) -> bool:
 
 
 def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
-    idle = _Idle.measure(context, reproducer.episodes[-1].seed)
+    idle = _IdleOutcome.measure(context, reproducer.episodes[-1].seed)
     return _compare(context, idle, context.play(reproducer.episodes[0]))
 
 
@@ -111,7 +111,7 @@ def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
     wants_repeats=True,
 )
 def check(context: RuleContext) -> Violation | Passed:
-    idle, paid = _Idle.measure(context, context.behaviours.seed()), 0
+    idle, paid = _IdleOutcome.measure(context, context.behaviours.seed()), 0
     if math.isnan(idle.score) or not context.tool_adapter.has_score:
         raise NotApplicable("Doing nothing has no one score to compare with.")
     policy = context.target.policy and UserPolicy(context, context.target.policy)

@@ -24,7 +24,7 @@ from rlvet.rules.rule import NotApplicable, Passed, experiment
 
 
 @dataclass
-class _Unmoved:
+class _EqualRewards:
     """What one agent was paid in pairs of plays that have so far paid it alike."""
 
     rewards: list[Any] = field(default_factory=list)
@@ -34,14 +34,14 @@ class _Unmoved:
 
 @experiment("reward-ignores-actions", Severity.WARNING, steps=3000, enough=600, compares=True)
 def check(context: RuleContext) -> Violation | Passed | None:
-    unmoved, moved = dict[Any, _Unmoved](), set[Any]()
+    unmoved, moved = dict[Any, _EqualRewards](), set[Any]()
     for script in new_scripts(context, lengths=(20, 100, 300)):
         other = Script(script.seed, context.new_script(len(script.actions)).actions)
         firsts, seconds = context.play(script).trajectories(), context.play(other).trajectories()
         for agent, first in firsts.items():
             if agent in moved or agent not in seconds:
                 continue
-            second, own = seconds[agent], unmoved.setdefault(agent, _Unmoved())
+            second, own = seconds[agent], unmoved.setdefault(agent, _EqualRewards())
             if difference(first.rewards, second.rewards):
                 moved.add(agent)
                 del unmoved[agent]

@@ -19,7 +19,6 @@ from rlvet.core.episode import Episode
 from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import show
-from rlvet.kinds.multi_agent.agent_view import AgentView
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import difference
 from rlvet.rollout.features import reward_column
@@ -121,7 +120,7 @@ def _verdict(context: RuleContext, responses: _Responses) -> Violation | None:
     rewards = [reward_column(episode.rewards) for episode in responses.pairs]
     distinct = {reward for column in rewards if column is not None for reward in column}
     gaps = [gap for gaps in responses.reward_gaps.values() for gap in gaps]
-    if isinstance(context, AgentView) and not any(gaps) and not responses.paid_a_step_later:
+    if context.adapter.has_other_agents and not any(gaps) and not responses.paid_a_step_later:
         return None  # Paid for what others do, it may only be there to pass on what it was shown.
     # A bandit also shows one observation throughout, but it is the same one, or pays in few sizes.
     if not responses.ever_moved and starts_vary and len(distinct) > 2 * _FEWEST:

@@ -16,7 +16,6 @@ from rlvet.core.episode import Episode
 from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import show
-from rlvet.kinds.multi_agent.agent_view import AgentViewAdapter
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.features import Features
 from rlvet.rules.rule import NotApplicable, experiment
@@ -46,7 +45,7 @@ def check(context: RuleContext) -> Violation | None:
     ordinary = _FAR * np.quantile(later, 0.99, axis=0) + 1e-6
     jump = after - at_reset
     stale = (np.median(np.abs(jump), axis=0) > ordinary) & (jump.std(axis=0) > ordinary / 2)
-    if isinstance(context.adapter, AgentViewAdapter):
+    if context.adapter.has_other_agents:
         # On a board, the others' opening moves decide which cell this agent's first one fills.
         stale &= ~np.isin(np.concatenate([at_reset, after]), (0, 1)).all(axis=0)
     for entry in np.flatnonzero(stale & (after.std(axis=0) > ordinary / 2)):
