@@ -1,16 +1,12 @@
 """`[tool.rlvet]`, read and turned into audits, with none of them run."""
 
-import inspect
 from pathlib import Path
 
 import pytest
-import typer
 from specimens.faulty import NoInfo
 
-from rlvet import UsageError, check
-from rlvet.cli import app
+from rlvet import UsageError
 from rlvet.commands.project.file import find_project
-from rlvet.commands.project.keys import PER_TARGET, WHOLE_RUN
 from rlvet.commands.project.planning import plan_audits
 
 PROJECT = """
@@ -187,13 +183,3 @@ def test_the_search_passes_other_files_and_stops_at_the_repository():
     assert planned(PROJECT, "CartPole-v1", here="inner")[0].options["seed"] == 7
     Path("inner/.git").mkdir()
     assert "seed" not in planned(PROJECT, "CartPole-v1", here="inner")[0].options
-
-
-def test_every_option_of_check_is_a_key():
-    keywords = {key.keyword for key in PER_TARGET.values()} - {"strict"}
-    python_only = {"target", "progress", "illustrate"}
-    assert keywords == inspect.signature(check).parameters.keys() - python_only
-    command = typer.main.get_command(app).commands["check"]
-    flags = {one.opts[0][2:] for one in command.params if one.opts[0].startswith("--")}
-    keys = {*PER_TARGET, *WHOLE_RUN}
-    assert {flag for flag in flags if not {flag, f"{flag}s"} & keys} == {"no-config"}

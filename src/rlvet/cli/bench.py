@@ -1,6 +1,5 @@
 """`rlvet bench`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -12,12 +11,14 @@ from rlvet.cli.shared import (
     ResetKwargs,
     Seed,
     Unprotected,
+    given_options,
     require_output,
     write_json,
 )
 
 
 def bench(
+    context: typer.Context,
     target: Annotated[str, typer.Argument(help="As for check.")] = "rlvet/Ring-v0",
     kwarg: Kwargs = None,
     reset_kwarg: ResetKwargs = None,
@@ -30,23 +31,16 @@ def bench(
     unprotected: Unprotected = None,
 ) -> None:
     """Time the reference agents, and an environment's own step and reset."""
-    from rlvet.commands import parsing
     from rlvet.commands.bench import bench as run
     from rlvet.commands.finishing import finished
-    from rlvet.core.target import Target
+    from rlvet.commands.option_table import parse_options
     from rlvet.report.tables import print_bench
     from rlvet.report.terminal import print_cautions
     from rlvet.report.text import open_console
 
     require_output(json_path, target)
-    parsed = Target(
-        parsing.object_ref(target, "target"),
-        parsing.keywords(kwarg or (), "--kwarg"),
-        parsing.keywords(reset_kwarg or (), "--reset-kwarg"),
-        directory=str(Path.cwd()),
-        permissions=parsing.permissions(allow_write or (), unprotected),
-    )
-    result = finished(parsed, lambda: run(parsed, repeats, parsing.seed(seed)))
+    options = parse_options(target, given_options(context))
+    result = finished(options.target, lambda: run(options.target, repeats, options.seed))
     write_json(json_path, result.to_dict())
     print_cautions(open_console(stderr=json_path == "-"), result.cautions)
     if json_path != "-":

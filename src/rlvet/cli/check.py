@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -19,6 +19,7 @@ from rlvet.cli.shared import (
     ResetKwargs,
     Unprotected,
     Verbose,
+    given_options,
     option,
 )
 from rlvet.core.errors import UsageError, suggest
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 
 # An option left out is None, so that one given its default value still wins over pyproject.toml.
 def check(
+    context: typer.Context,
     targets: Annotated[
         Many,
         typer.Argument(
@@ -117,46 +119,15 @@ def check(
 ) -> None:
     """Audit environments and their rewards."""
     from rlvet.cli.outputs import Outputs
-    from rlvet.commands import parsing
     from rlvet.commands.project.file import find_project
     from rlvet.commands.project.paths import moved_options
     from rlvet.commands.project.planning import plan_audits
 
-    typed: dict[str, Any] = {
-        "kwargs": parsing.keywords(kwarg or (), "--kwarg"),
-        "reset_kwargs": parsing.keywords(reset_kwarg or (), "--reset-kwarg"),
-        "goal": goal,
-        "gamma": gamma,
-        "invariants": invariant,
-        "policy": policy,
-        "reward": reward,
-        "reward_range": reward_range,
-        "reward_weights": reward_weights,
-        "dataset": dataset,
-        "action_class": action_class,
-        "skip_tools": skip_tool,
-        "allow_tools": allow_tool,
-        "max_completion_length": max_completion_length,
-        "nondeterministic": nondeterministic,
-        "seed": seed,
-        "steps": steps,
-        "time": time,
-        "step_timeout": step_timeout,
-        "memory": memory,
-        "only": only,
-        "ignore": ignore,
-        "jobs": jobs,
-        "ray": ray,
-        "json": json_path,
-        "html": html_path,
-        "junit": junit_path,
-        "evidence_dir": evidence_dir,
-        "allow_write": allow_write,
-        "unprotected": unprotected,
-        "strict": strict,
-        "verbose": verbose or None,
-    }
-    given = {keyword: value for keyword, value in typed.items() if value is not None}
+    given = given_options(context)
+    del given["no_config"]
+    given.pop("targets", None)
+    if not verbose:
+        del given["verbose"]  # It has no opposite, so leaving it out does not overrule the file.
     here = Path.cwd()
     project = None if no_config else find_project(here)
     run = (moved_options(project.shared, project.root, here) if project else {}) | given

@@ -1,6 +1,5 @@
 """`rlvet grpo`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,11 +14,13 @@ from rlvet.cli.shared import (
     Seed,
     Strict,
     Unprotected,
+    given_options,
     option,
 )
 
 
 def grpo(
+    context: typer.Context,
     target: Annotated[
         str, typer.Argument(help="A class or factory for TRL: package.module:attr or file.py:attr.")
     ],
@@ -74,46 +75,29 @@ def grpo(
 ) -> None:
     """Measure a tool environment's learning signal under a real language model."""
     from rlvet.cli.outputs import Outputs
-    from rlvet.commands import parsing
     from rlvet.commands.finishing import finished
     from rlvet.commands.grpo.audit import grpo as run
-    from rlvet.commands.tool_options import tool_options
+    from rlvet.commands.option_table import parse_options
     from rlvet.core.grpo import GrpoOptions
     from rlvet.core.options import Limits
-    from rlvet.core.target import Target
     from rlvet.report.progress import progress_bar
 
     inputs = [text for text in (target, dataset, reward, chat_template) if text]
     outputs = Outputs(json_path, html_path, junit_path, inputs=inputs)
-    tools = tool_options(
-        reward=reward,
-        dataset=dataset,
-        skip_tools=skip_tool or (),
-        allow_tools=allow_tool or (),
-        max_completion_length=max_completion_length,
-    )
-    parsed = Target(
-        parsing.object_ref(target, "target"),
-        parsing.keywords(kwarg or (), "--kwarg"),
-        parsing.keywords(reset_kwarg or (), "--reset-kwarg"),
-        directory=str(Path.cwd()),
-        tools=tools,
-        reward_weights=() if reward_weights is None else parsing.weights(reward_weights),
-        permissions=parsing.permissions(allow_write or (), unprotected),
-    )
+    options = parse_options(target, given_options(context))
+    parsed = options.target
     chosen = GrpoOptions(
         model=model.strip(),
         generations=generations,
         prompts=prompts,
-        max_completion_length=tools.max_completion_length or 512,
+        max_completion_length=parsed.tools.max_completion_length or 512,
         temperature=temperature,
         chat_template=chat_template and chat_template.strip(),
         cpu=cpu,
-        seed=parsing.seed(seed),
+        seed=options.seed,
         prompt=prompt,
     )
-    timeout = parsing.seconds(step_timeout, "--step-timeout")
-    limits = Limits.of(timeout, time=0, memory=None if memory is None else parsing.memory(memory))
+    limits = Limits.of(options.limits.step_timeout, time=0, memory=options.limits.memory)
     with progress_bar() as progress:
         report = finished(parsed, lambda: run(parsed, chosen, limits, progress))
     outputs.deliver_grpo(report, strict=strict)

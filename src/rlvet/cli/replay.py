@@ -5,13 +5,14 @@ from typing import Annotated
 
 import typer
 
-from rlvet.cli.shared import FOUND, AllowWrite, Many, Unprotected, option
+from rlvet.cli.shared import FOUND, AllowWrite, Many, Unprotected, given_options, option
 from rlvet.core.errors import UsageError
 
 _Function = Annotated[str | None, option("FILE.py:NAME", "Use this in place of the saved one.")]
 
 
 def replay(
+    context: typer.Context,
     file: Annotated[Path, typer.Argument(help="An evidence file that check or probe saved.")],
     render: Annotated[
         bool, typer.Option("--render", help="Show it in a window, or as text.")
@@ -40,7 +41,6 @@ def replay(
     Without --trust, it runs only what was audited here, registered ids, and the current project.
     """
     from rlvet.cli.destinations import require_gif_path
-    from rlvet.commands import parsing
     from rlvet.commands.replay import replay as run
     from rlvet.commands.replay.request import Given
     from rlvet.report.terminal import print_field, print_headed
@@ -50,18 +50,7 @@ def replay(
         raise UsageError("Choose either --render or --gif.")
     if gif:
         require_gif_path(gif)
-    given = Given(
-        target,
-        parsing.keywords(kwarg or (), "--kwarg"),
-        parsing.keywords(reset_kwarg or (), "--reset-kwarg"),
-        goal,
-        policy,
-        reward,
-        action_class,
-        tuple(invariant or ()),
-        parsing.permissions(allow_write or (), unprotected),
-        trust,
-    )
+    given = Given(target, given_options(context), trust)
     console = open_console()
     evidence, result = run(
         file, given, lambda line: console.print(visible(line)), render=render, gif=gif

@@ -9,6 +9,17 @@ import typer
 from rlvet.cli import stale
 
 FOUND, COULD_NOT_RUN, OWN_FAILURE = 1, 2, 3
+# A flag that is repeated is singular, and its keyword plural.
+_KEYWORDS = {
+    "kwarg": "kwargs",
+    "reset_kwarg": "reset_kwargs",
+    "invariant": "invariants",
+    "skip_tool": "skip_tools",
+    "allow_tool": "allow_tools",
+    "json_path": "json",
+    "html_path": "html",
+    "junit_path": "junit",
+}
 
 
 def option(metavar: str, text: str, *names: str) -> typer.models.OptionInfo:
@@ -30,6 +41,20 @@ Unprotected = Annotated[
 STRICT_HELP = "Exit 1 on a warning or an inconclusive verdict too."
 Strict = Annotated[bool, typer.Option("--strict", help=STRICT_HELP)]
 Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Say what every rule tried.")]
+
+
+def given_options(context: typer.Context) -> dict[str, Any]:
+    """Return the options that were typed, under the keywords that `rlvet.check()` has for them."""
+    from rlvet.commands import parsing
+
+    given = {
+        _KEYWORDS.get(name, name): value
+        for name, value in context.params.items()
+        if value is not None and value != ()
+    }
+    given["kwargs"] = parsing.keywords(given.get("kwargs", ()), "--kwarg")
+    given["reset_kwargs"] = parsing.keywords(given.get("reset_kwargs", ()), "--reset-kwarg")
+    return given
 
 
 def require_output(json_path: str | None, *inputs: str | None) -> None:

@@ -6,16 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rlvet.commands import parsing
 from rlvet.commands.check.audit import Audit, Progress
 from rlvet.commands.check.illustrate import illustrated
 from rlvet.commands.dataset.objects import with_named_rows
 from rlvet.commands.finishing import finished
-from rlvet.commands.tool_options import tool_options
+from rlvet.commands.option_table import parse_options
 from rlvet.core.errors import UsageError
-from rlvet.core.options import CheckOptions, Limits
 from rlvet.core.report import Report
-from rlvet.core.target import Target
 from rlvet.runtime.process_tree import MARK
 
 
@@ -59,55 +56,16 @@ def check(
     so far. Raises UsageError if the audit cannot run, and on Ctrl-C a KeyboardInterrupt whose
     `report` holds what had been found.
     """
+    given = dict(locals())  # Only the arguments, so far.
     if os.environ.get(MARK):
         raise UsageError(
             "The audited file calls rlvet.check() when it is imported. "
             'Put that call under `if __name__ == "__main__":`.'
         )
-    several = isinstance(invariants, list | tuple)
-    parsed = Target(
-        source=parsing.object_ref(target, "target"),
-        kwargs=parsing.arguments(kwargs, "kwargs"),
-        reset_kwargs=parsing.arguments(reset_kwargs, "reset_kwargs"),
-        invariants=tuple(
-            parsing.object_ref(f, "invariant") for f in (invariants if several else [invariants])
-        ),
-        policy=None if policy is None else parsing.object_ref(policy, "policy"),
-        goal=None if goal is None else parsing.object_ref(goal, "goal"),
-        gamma=None if gamma is None else parsing.gamma(gamma),
-        nondeterministic=nondeterministic,
-        directory=str(Path.cwd()),
-        tools=tool_options(
-            reward,
-            reward_range,
-            dataset,
-            skip_tools,
-            allow_tools,
-            max_completion_length,
-            action_class,
-        ),
-        reward_weights=() if reward_weights is None else parsing.weights(reward_weights),
-        permissions=parsing.permissions(allow_write, unprotected),
-    )
-    limits = Limits.of(
-        parsing.seconds(step_timeout, "--step-timeout"),
-        parsing.seconds(time, "--time"),
-        None if memory is None else parsing.memory(memory),
-    )
-    options = CheckOptions(
-        parsed,
-        limits,
-        seed=parsing.seed(seed),
-        steps=None if steps is None else parsing.steps(steps),
-        only=parsing.names(only),
-        ignore=parsing.names(ignore),
-        evidence_dir=str(evidence_dir),
-        jobs=None if jobs is None else parsing.steps(jobs, "--jobs"),
-        ray=ray,
-    )
+    options = parse_options(target, given)
 
     def audit() -> Report:
-        whole = replace(options, target=with_named_rows(parsed, limits))
+        whole = replace(options, target=with_named_rows(options.target, options.limits))
         return illustrated(Audit(whole, progress).run(), whole, progress, fully=illustrate)
 
-    return finished(parsed, audit)
+    return finished(options.target, audit)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from rlvet.commands.saved_options import saved_form
 from rlvet.commands.saving import with_saved_evidence
-from rlvet.commands.tool_options import saved_form
 from rlvet.core.evidence import Evidence
 from rlvet.core.manual import Manual
 from rlvet.core.options import Limits

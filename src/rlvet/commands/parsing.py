@@ -14,7 +14,7 @@ import cloudpickle
 
 from rlvet.core.errors import UsageError, describe_error
 from rlvet.core.secrets import secrets_in
-from rlvet.core.target import ObjectRef, Permissions
+from rlvet.core.target import ObjectRef
 
 _SECONDS = {"": 1, "ms": 1e-3, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600}
 _COUNTS = {"": 1, "k": 1e3, "m": 1e6}
@@ -78,11 +78,25 @@ def weights(value: Any) -> tuple[float, ...]:
     return numbers
 
 
-def permissions(allow_write: Any, unprotected: bool | None) -> Permissions:
-    paths = [allow_write] if isinstance(allow_write, str | os.PathLike) else allow_write
-    if not all(str(path).strip() for path in paths):
+def reward_range(value: Any) -> tuple[float, float]:
+    ends = value
+    if isinstance(value, str):
+        ends = re.split(r"\s*(?:[,;:]|\.\.|\s+to\s+|\s)\s*", value.strip("[]() "))
+    try:
+        low, high = map(float, ends)
+    except (TypeError, ValueError):
+        raise UsageError(f"--reward-range takes LOW,HIGH, such as 0,1, not {value!r}.") from None
+    if not low <= high:
+        raise UsageError(f"--reward-range {value}: the lower end must come first.")
+    return low, high
+
+
+def paths(value: Any) -> tuple[str, ...]:
+    given = [value] if isinstance(value, str | os.PathLike) else value
+    texts = tuple(str(path).strip() for path in given)
+    if not all(texts):
         raise UsageError("--allow-write needs a path.")
-    return Permissions(tuple(str(path).strip() for path in paths), bool(unprotected))
+    return texts
 
 
 def names(value: str | Iterable[str]) -> tuple[str, ...]:

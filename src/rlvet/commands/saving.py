@@ -77,7 +77,7 @@ def blanks(needs: tuple[str, ...] | list[str]) -> list[str]:
 
 
 def permission_words(permissions: Permissions) -> list[str]:
-    words = [word for path in permissions.writable for word in ("--allow-write", path)]
+    words = [word for path in permissions.allow_write for word in ("--allow-write", path)]
     return [*words, "--unprotected"] if permissions.unprotected else words
 
 

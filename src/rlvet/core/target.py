@@ -24,8 +24,8 @@ class ToolOptions:
     reward_range: tuple[float, float] | None = None
     dataset: str | None = None  # The file or the `file.py:attr` that the rows come from, if any.
     rows: Rows = field(default_factory=Rows, repr=False)
-    skipped: tuple[str, ...] = ()
-    allowed: tuple[str, ...] = ()
+    skip_tools: tuple[str, ...] = ()
+    allow_tools: tuple[str, ...] = ()
     max_completion_length: int | None = None
     action_class: ObjectRef | None = None  # An OpenEnv environment's, where no hint names it.
     # Evidence in format 1 was played with both of these, and is replayed so.
@@ -46,7 +46,7 @@ class ToolOptions:
 class Permissions:
     """What the user lets the code under test do to their files."""
 
-    writable: tuple[str, ...] = ()  # Paths where a write is real.
+    allow_write: tuple[str, ...] = ()  # Paths where a write is real.
     unprotected: bool = False  # Tools may be called where the kernel cannot guard the files.
 
 

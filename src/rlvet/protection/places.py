@@ -66,7 +66,7 @@ def places_for(target: Target, own_folders: Iterable[str]) -> Places:
     for tree in sorted(real([here, *_source_trees(target)])):
         if place_of(tree, places) is not Place.PROJECT:
             places[tree] = Place.PROJECT
-    allowed = (*target.permissions.writable, *own_folders)
+    allowed = (*target.permissions.allow_write, *own_folders)
     return places | dict.fromkeys(real(allowed), Place.ALLOWED)
 
 

@@ -50,7 +50,7 @@ def evidence_tests(
         return collect_evidence(
             metafunc,
             os.fspath(path),
-            Given(target, dict(kwargs or {}), dict(reset_kwargs or {}), trust=trust),
+            Given(target, {"kwargs": kwargs or {}, "reset_kwargs": reset_kwargs or {}}, trust),
         )
 
     return _test_of(collect)

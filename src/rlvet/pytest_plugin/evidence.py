@@ -10,7 +10,6 @@ from typing import Any
 
 import pytest
 
-from rlvet.commands import parsing
 from rlvet.commands.replay import replay
 from rlvet.commands.replay.request import Given, Replayed
 from rlvet.core.errors import UsageError
@@ -20,8 +19,8 @@ from rlvet.pytest_plugin.collection import fail, surroundings, warn
 def collect_evidence(metafunc: pytest.Metafunc, pattern: str, given: Given) -> list[Any]:
     project, here = surroundings(metafunc)
     shared = project.shared if project else {}
-    permissions = parsing.permissions(shared.get("allow_write", ()), shared.get("unprotected"))
-    given = replace(given, permissions=permissions)
+    permissions = {key: shared[key] for key in ("allow_write", "unprotected") if key in shared}
+    given = replace(given, options=given.options | permissions)
     if not (files := _files(pattern, here)):
         raise UsageError(f"There is no evidence at {pattern}, starting from {here}.")
     return [pytest.param(partial(_test, file, given, here), id=file.stem) for file in files]

@@ -1,11 +1,8 @@
-from pathlib import Path
-
 import pytest
 
 from rlvet.commands.grpo.environment import GrpoEnvironment
 from rlvet.commands.grpo.inputs import check_inputs
-from rlvet.commands.tool_options import tool_options
-from rlvet.core.target import ObjectRef, Target
+from rlvet.commands.option_table import parse_options
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import CrashLog
 
@@ -29,9 +26,8 @@ def open_environment(in_this_process):
     """Does the worker's part in this process, so that TRL is imported once for many tests."""
 
     def open_it(name, options, weights=(), **tools):
-        source = ObjectRef(name if "-" in name else f"specimens.shops:{name}")
-        given = tool_options(**tools)
-        target = Target(source, directory=str(Path.cwd()), tools=given, reward_weights=weights)
+        source = name if "-" in name else f"specimens.shops:{name}"
+        target = parse_options(source, tools | {"reward_weights": weights or None}).target
         check_inputs(target, options)
         return GrpoEnvironment(RuleContext(target, CrashLog(), lambda *_: None), options)
 

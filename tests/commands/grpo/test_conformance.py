@@ -15,10 +15,9 @@ import numpy as np
 import pytest
 
 from rlvet.adapters.tools.signatures import schema_gaps
-from rlvet.commands.tool_options import tool_options
+from rlvet.commands.option_table import parse_options
 from rlvet.core.events import ViolationSeen
 from rlvet.core.kinds import Kind
-from rlvet.core.target import ObjectRef, Target
 from rlvet.core.tools import call
 from rlvet.core.violation import Severity
 from rlvet.rollout.context import RuleContext
@@ -116,13 +115,12 @@ def open_context(monkeypatch, in_this_process):
     def open_it(factory, dataset=None, reward=None, weights=None):
         monkeypatch.setitem(globals(), "FACTORY", factory)
         monkeypatch.setitem(globals(), "REWARD", reward)
-        tools = tool_options(dataset=dataset, reward=reward and f"{__name__}:REWARD")
-        target = Target(
-            ObjectRef(f"{__name__}:FACTORY"),
-            directory=str(Path.cwd()),
-            tools=tools,
-            reward_weights=tuple(weights or ()),
-        )
+        given = {
+            "dataset": dataset,
+            "reward": reward and f"{__name__}:REWARD",
+            "reward_weights": weights,
+        }
+        target = parse_options(f"{__name__}:FACTORY", given).target
         return RuleContext(target, CrashLog(), lambda *_: None)
 
     return open_it

@@ -28,8 +28,8 @@ def words_in(text: str) -> set[str]:
 def left_out(tools: Sequence[Tool], options: ToolOptions) -> dict[str, str]:
     """Return the reason for each tool that must not be called."""
     names = [tool.name for tool in tools]
-    skipped = {_named(word, names, "--skip-tool") for word in options.skipped}
-    allowed = {_named(word, names, "--allow-tool") for word in options.allowed}
+    skipped = {_named(word, names, "--skip-tool") for word in options.skip_tools}
+    allowed = {_named(word, names, "--allow-tool") for word in options.allow_tools}
     reasons = dict.fromkeys(sorted(skipped), "--skip-tool names it")
     for tool in tools:
         if tool.name not in allowed | skipped and (reason := _danger(tool)):

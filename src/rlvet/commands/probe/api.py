@@ -15,7 +15,7 @@ from rlvet.commands.probe.collector import as_collector, probe_collector
 from rlvet.commands.probe.options import ProbeOptions, read_gamma
 from rlvet.core.errors import UsageError
 from rlvet.core.report import Report
-from rlvet.core.target import ObjectRef, Target
+from rlvet.core.target import ObjectRef, Permissions, Target
 from rlvet.probes.judging import PATIENT_STEPS
 from rlvet.probes.registry import select
 from rlvet.probes.trainers import built_in_name
@@ -54,7 +54,7 @@ def probe(
         )
     seconds, root_seed = parsing.seconds(time, "--time"), parsing.seed(seed)
     most_steps = None if steps is None else parsing.steps(steps)
-    permissions = parsing.permissions(allow_write, False)
+    permissions = Permissions(parsing.paths(allow_write))
     if collector:
         unused = {"gamma": gamma, "step-timeout": step_timeout, "only": only, "ignore": ignore}
         if flag := next((flag for flag, value in unused.items() if value not in (None, ())), None):

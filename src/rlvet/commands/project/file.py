@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rlvet.commands.project.keys import PER_TARGET, WHOLE_RUN, Key, Options, read_table
+from rlvet.commands.option_table import GivenOptions, Option, as_given
+from rlvet.commands.project.keys import PER_TARGET, WHOLE_RUN, read_table
 from rlvet.core.errors import UsageError
 from rlvet.core.wording import show
 
@@ -17,12 +18,12 @@ _TARGETS = "a list of targets, or a [tool.rlvet.targets.NAME] table for each"
 _SHARED_KEYS = {
     **PER_TARGET,
     **WHOLE_RUN,
-    "targets": Key("targets", (dict, list), _TARGETS, items=(str, dict)),
+    "targets": Option(as_given, (dict, list), _TARGETS, items=(str, dict)),
 }
 _TARGET_KEYS = {
     **PER_TARGET,
-    "target": Key("target", (str,), 'text, such as "file.py:Env"'),
-    "name": Key("name", (str,), "text"),
+    "target": Option(as_given, (str,), 'text, such as "file.py:Env"'),
+    "name": Option(as_given, (str,), "text"),
 }
 
 
@@ -30,13 +31,13 @@ _TARGET_KEYS = {
 class TargetEntry:
     name: str
     target: str
-    options: Options
+    options: GivenOptions
 
 
 @dataclass(frozen=True)
 class Project:
     root: Path  # Where its relative paths start.
-    shared: Options
+    shared: GivenOptions
     entries: tuple[TargetEntry, ...] = ()
 
 

@@ -7,31 +7,37 @@ from pathlib import Path
 from typing import Any
 
 from rlvet.commands.dataset.objects import names_an_object
-from rlvet.commands.project.keys import Options
+from rlvet.commands.option_table import GivenOptions, Refers
+from rlvet.commands.project.keys import PER_TARGET, WHOLE_RUN
 from rlvet.core.report import Finding
 from rlvet.protection.places import is_file
 
-_REFERENCES = ("goal", "invariants", "policy", "reward", "action_class")
-_PATHS = ("dataset", "evidence_dir", "allow_write", "json", "html", "junit")
 
-
-def moved_options(options: Options, origin: Path, destination: Path) -> Options:
+def moved_options(options: GivenOptions, origin: Path, destination: Path) -> GivenOptions:
     if origin == destination:
         return dict(options)
 
-    def moved(keyword: str, value: Any) -> Any:
-        if keyword in ("invariants", "allow_write") and isinstance(value, list | tuple):
-            return [moved(keyword, item) for item in value]
+    def moved(refers_to: Refers, value: Any) -> Any:
+        if refers_to is Refers.NOTHING:
+            return value
+        if isinstance(value, list | tuple):
+            return [moved(refers_to, item) for item in value]
         if not isinstance(value, str | os.PathLike) or value == "-":
             return value
-        is_code = keyword == "dataset" and names_an_object(str(value))
-        if (keyword in _PATHS and not is_code) or (keyword == "policy" and ":" not in str(value)):
-            return _moved_path(str(value), origin, destination)
-        if (keyword in _REFERENCES or is_code) and (found := locate(str(value), origin)):
+        text = str(value)
+        if refers_to is Refers.PATH or (
+            refers_to is Refers.CODE_OR_PATH and not names_an_object(text)
+        ):
+            return _moved_path(text, origin, destination)
+        if found := locate(text, origin):
             return f"{os.path.relpath(found[0], destination)}:{found[1]}"
         return value
 
-    return {keyword: moved(keyword, value) for keyword, value in options.items()}
+    known = PER_TARGET | WHOLE_RUN
+    return {
+        keyword: moved(known[keyword.replace("_", "-")].refers_to, value)
+        for keyword, value in options.items()
+    }
 
 
 def moved_finding(finding: Finding, origin: Path, destination: Path) -> Finding:

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from rlvet.commands import parsing
+from rlvet.commands.option_table import GivenOptions, parse_each
 from rlvet.commands.project.file import Project, TargetEntry
-from rlvet.commands.project.keys import WHOLE_RUN, Options, check_values
+from rlvet.commands.project.keys import WHOLE_RUN
 from rlvet.commands.project.paths import locate, moved_options
 from rlvet.core.errors import UsageError
 from rlvet.core.outcome import IGNORED
@@ -23,7 +24,7 @@ class PlannedAudit:
 
     name: str
     target: Any
-    options: Options  # For rlvet.check().
+    options: GivenOptions  # For rlvet.check().
     directory: Path  # The working directory for it.
     ignored: tuple[RuleResult, ...]  # By the file, with its reasons.
     strict: bool
@@ -39,10 +40,10 @@ class PlannedAudit:
 
 
 def plan_audits(
-    targets: Sequence[Any], given: Options, project: Project | None, here: Path
+    targets: Sequence[Any], given: GivenOptions, project: Project | None, here: Path
 ) -> list[PlannedAudit]:
     """Plan the audit of `targets`, or of all the project's. Paths in `given` start `here`."""
-    check_values(given)
+    parse_each(given)  # Refuses a bad option once, and not once for each target.
     if not targets and not (project and project.entries):
         raise UsageError(
             "Name a target, as in `rlvet check CartPole-v1`, "
@@ -85,7 +86,7 @@ def _entries_for(target: Any, project: Project, here: Path) -> list[TargetEntry]
 
 
 def _planned_audit(
-    entry: TargetEntry, directory: Path, from_file: Options, given: Options
+    entry: TargetEntry, directory: Path, from_file: GivenOptions, given: GivenOptions
 ) -> PlannedAudit:
     reasons = _reasons(from_file.pop("ignore", {}), parsing.names(given.get("only", ())))
     merged = _merged(from_file, given)
@@ -101,14 +102,14 @@ def _planned_audit(
     return PlannedAudit(name, entry.target, keywords, directory, ignored, strict)
 
 
-def _merged(weaker: Options, stronger: Options) -> Options:
+def _merged(weaker: GivenOptions, stronger: GivenOptions) -> GivenOptions:
     merged = weaker | stronger
     for keyword in ("kwargs", "reset_kwargs", "ignore"):
         if weaker.get(keyword):
             merged[keyword] = {**weaker[keyword], **(stronger.get(keyword) or {})}
     if "allow_write" in weaker and "allow_write" in stronger:
-        both = (parsing.permissions(one["allow_write"], False) for one in (weaker, stronger))
-        merged["allow_write"] = [path for one in both for path in one.writable]
+        both = (parsing.paths(one["allow_write"]) for one in (weaker, stronger))
+        merged["allow_write"] = [path for paths in both for path in paths]
     if "skip_tools" in weaker:
         # Tools run for real, so leaving out one more must not bring the others back.
         allowed = parsing.names(stronger.get("allow_tools", ()))

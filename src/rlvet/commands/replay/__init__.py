@@ -125,7 +125,7 @@ def _announcement(target: Target) -> str:
     pairs += [("--invariant", one.text) for one in target.invariants]
     pairs += [("--action-class", tools.action_class.text)] if tools.action_class else []
     pairs += [("--dataset", tools.dataset)] if tools.dataset else []
-    pairs += [("--allow-tool", name) for name in tools.allowed]
+    pairs += [("--allow-tool", name) for name in tools.allow_tools]
     words = [shlex.join(pair) for pair in pairs]
     for flag, values in (("--kwarg", target.kwargs), ("--reset-kwarg", target.reset_kwargs)):
         words += [

@@ -23,7 +23,7 @@ from rlvet.rules.rule import (
 def check(context: RuleContext) -> Violation | Passed:
     adapter = context.tool_adapter
     reasons = " ".join(f"{name}() was not called: {why}." for name, why in adapter.left_out.items())
-    if adapter.left_out.keys() - {"close", *adapter.options.skipped}:
+    if adapter.left_out.keys() - {"close", *adapter.options.skip_tools}:
         reasons += " Tools run for real; --allow-tool NAME lets one run."
     if not adapter.action_space.tools:
         raise Undecided(f"No tool could be called. {reasons}")
