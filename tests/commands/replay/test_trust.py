@@ -63,6 +63,8 @@ def save(**fields):
         {"goal": "THERE/theirs.py:Env"},
         {"policy": "THERE/model.zip"},
         {"reward": "os:system"},
+        {"reward": "own.py:mkdir "},
+        {"target": "own.py:mkdir\n", "kwargs": {"path": "'THERE.ran'"}},
         {"action_class": "THERE/theirs.py:Env"},
         {"dataset": "THERE/theirs.py:Env"},
         {"rule": "invariant", "invariants": ["THERE/theirs.py:Env"]},

@@ -43,7 +43,8 @@ def objection(path: Path, saved: Evidence, here: Path, permissions: Permissions)
     if saved.allow_tools:
         return f"call {', '.join(saved.allow_tools)}, which may run commands or code"
     project, to_inspect = _project_folders(here), []
-    for text in _code_named(path, saved, here):
+    # Stripped as the replay will strip them, or a trailing blank would hide a name.
+    for text in map(str.strip, _code_named(path, saved, here)):
         source, _, name = text.rpartition(":")
         file = file_of(text if source else f"{text}:", here)
         is_own = f"{source}.".startswith(f"{_OWN_ENVIRONMENTS}.")
