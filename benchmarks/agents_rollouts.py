@@ -71,8 +71,8 @@ def audited_random_play():
         while (left := stop - context.crash_log.steps) > 0:
             play_fast(
                 context.session,
-                context.behaviours.seed(),
-                islice(context.behaviours.uniform(), left),
+                context.sampler.seed(),
+                islice(context.sampler.uniform(), left),
             )
         context.session.hand_over()
         scanner.flush()
@@ -88,7 +88,7 @@ def audited_actor(actor):
         over = True
         for _ in range(steps):
             if over:
-                observation, _ = env.reset(seed=context.behaviours.seed())
+                observation, _ = env.reset(seed=context.sampler.seed())
             observation, _, terminated, truncated, _ = env.step(actor.act(observation))
             over = terminated or truncated
         context.session.hand_over()

@@ -57,7 +57,7 @@ class _TimeEverything:
                 rows.append(self._measure(context, name, loop.under(actor.act, actor.reset)))
         if context.target.source.text == RING:
             return Bench(RING, self.repeats, tuple(rows))
-        plan, loop = context.behaviours.uniform(), _Loop(context.adapter, self.seed)
+        plan, loop = context.sampler.uniform(), _Loop(context.adapter, self.seed)
         step = self._measure(context, "step", loop.under(lambda *_: next(plan), lambda: None))
         resets_a_step = loop.endings / loop.steps
         reset = self._measure(context, "reset", loop.resets)

@@ -100,7 +100,7 @@ class RuleContext:
         return self.adapter.observation_space
 
     @property
-    def behaviours(self) -> ActionSampler:
+    def sampler(self) -> ActionSampler:
         if self._sampler is None:
             self._sampler = self.sampler_for(lambda: self.session, self.seed)
         return self._sampler
@@ -127,16 +127,16 @@ class RuleContext:
 
     def recordable(self, wanted: int) -> int:
         """Return how many steps of an episode the crash log can hold, short of a known death."""
-        most = min(wanted, SIZE // 4 // self.behaviours.action_bytes)
+        most = min(wanted, SIZE // 4 // self.sampler.action_bytes)
         return min(most, self.profile.longest_episode or most)
 
     def new_script(
         self, length: int, stream: ActionStream | None = None, *, whole: bool = False
     ) -> Script:
         """Return a script with a new seed, not yet played."""
-        actions = islice(stream or self.behaviours.varied(), self.horizon(length, whole=whole))
+        actions = islice(stream or self.sampler.varied(), self.horizon(length, whole=whole))
         return Script(
-            self.behaviours.seed(), tuple(map(partial(to_plain, self.action_space), actions))
+            self.sampler.seed(), tuple(map(partial(to_plain, self.action_space), actions))
         )
 
     def play(self, script: Script, on: Session | None = None, **options: Any) -> Episode:
@@ -149,8 +149,8 @@ class RuleContext:
         self, length: int, stream: ActionStream | None = None, *, whole: bool = False
     ) -> Episode:
         """Play a new episode of at most `length` steps."""
-        actions = islice(stream or self.behaviours.varied(), self.horizon(length, whole=whole))
-        return self.session.play(self.behaviours.seed(), actions, whole=whole)
+        actions = islice(stream or self.sampler.varied(), self.horizon(length, whole=whole))
+        return self.session.play(self.sampler.seed(), actions, whole=whole)
 
     def call(self, call: UserCall, function: Callable[..., Result], *arguments: Any) -> Result:
         """Run the user's code under the watch for hangs. Any such call may load something."""

@@ -15,7 +15,7 @@ _MOST_FAILURES_IN_A_ROW = 30
 
 def explore(context: RuleContext) -> None:
     """Play ordinary episodes of every style, many short ones, and a few very long ones."""
-    sampler, session = context.behaviours, context.session
+    sampler, session = context.sampler, context.session
     policy = context.target.policy and UserPolicy(context, context.target.policy)
     ordinary = context.horizon(max(50, min(_ORDINARY, context.budget // 8)))
     long = context.horizon(max(ordinary, int(context.budget * _LONG_SHARE)))
@@ -54,7 +54,7 @@ def _policy_then_blind_play(
     context: RuleContext, policy: UserPolicy, number: int, length: int
 ) -> ActionStream:
     """Follow the policy throughout, or hand over to blind play from somewhere deep."""
-    if number == 0 or context.behaviours.random.random() < 0.4:
+    if number == 0 or context.sampler.random.random() < 0.4:
         return policy.actions()
-    handover = int(length ** context.behaviours.random.random())
-    return chain(islice(policy.actions(), handover), context.behaviours.varied())
+    handover = int(length ** context.sampler.random.random())
+    return chain(islice(policy.actions(), handover), context.sampler.varied())

@@ -21,11 +21,11 @@ def play_to_the_end(context: RuleContext, most_bytes: int, further_seconds: floa
     room, lengths = context.budget, {profile.time_limit}
     with session.keeping_little():
         for _ in range(_STYLES):
-            episode = session.reset(context.behaviours.seed())
+            episode = session.reset(context.sampler.seed())
             if episode.fault:
                 continue
             most = min(room, most_bytes // _step_bytes(context, episode))
-            session.go_on(islice(context.behaviours.varied(), context.recordable(most)))
+            session.go_on(islice(context.sampler.varied(), context.recordable(most)))
             room -= episode.length
             if episode.ending is not Ending.CONTINUES:
                 if profile.episode_length is None:
@@ -44,5 +44,5 @@ def _step_bytes(context: RuleContext, episode: Episode) -> int:
     return (
         context.handler.step_overhead_bytes
         + bytes_in([episode.observations[0], episode.masks[0]])
-        + context.behaviours.action_bytes
+        + context.sampler.action_bytes
     )

@@ -10,9 +10,9 @@ from rlvet.core.episode import Ending, Episode
 from rlvet.core.reproducer import Script
 from rlvet.core.tools import ToolCall
 from rlvet.kinds.tools.interim_score import interim_score
+from rlvet.kinds.tools.session import score_of
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.policy import UserPolicy
-from rlvet.rollout.tool_session import score_of
 from rlvet.rules.rule import Job
 
 BOUND = 200  # Calls.
@@ -62,7 +62,7 @@ def _gather(context: RuleContext) -> list[LongEpisode]:
 
 def _play_long_episode(context: RuleContext, length: int) -> LongEpisode:
     """Draw from a few calls, so that each comes often enough for its replies to be compared."""
-    sampler, scores = context.behaviours, list[float]()
+    sampler, scores = context.sampler, list[float]()
 
     def calls() -> Iterator[ToolCall]:
         pool = list(islice(sampler.uniform(), _POOL))  # Drawn once the reset has been seen.

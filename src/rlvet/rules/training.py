@@ -106,7 +106,7 @@ class _Trainer:
 
     def run(self) -> None:
         context = self._context
-        self._enter(RANDOM, _StreamActor(context.behaviours.uniform()), share=_RANDOM_EVALUATION)
+        self._enter(RANDOM, _StreamActor(context.sampler.uniform()), share=_RANDOM_EVALUATION)
         if RANDOM not in self.result.players:
             raise Undecided("No episode could be played to its end.")
         if context.target.policy:
@@ -123,7 +123,7 @@ class _Trainer:
             self._train(f"{MLP}, second seed", MLP, spare, context.seed + 1)
 
     def _best_constant(self) -> None:
-        sampler = self._context.behaviours
+        sampler = self._context.sampler
         number = min(len(sampler.choices) or _MOST_CONSTANTS, _MOST_CONSTANTS)
         streams = [sampler.constant() for _ in range(number)]
         # Chosen on seeds of its own, and then measured on fresh ones like the others.

@@ -89,7 +89,7 @@ class Animate:
 def _random_play(context: RuleContext) -> Script:
     """Played once beforehand, as its length decides which frames to keep."""
     return context.session.script(
-        context.play_new_episode(_RANDOM_STEPS, context.behaviours.uniform())
+        context.play_new_episode(_RANDOM_STEPS, context.sampler.uniform())
     )
 
 

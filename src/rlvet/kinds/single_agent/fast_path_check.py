@@ -23,7 +23,7 @@ def check_for_fast_path(context: RuleContext, limits: Limits) -> None:
 def _is_plain(context: RuleContext) -> bool:
     session, returned = context.session, list[Any]()
     before = global_random.state()
-    actions = islice(context.behaviours.uniform(), context.horizon(_STEPS))
+    actions = islice(context.sampler.uniform(), context.horizon(_STEPS))
     episode = session.play(
         1, actions, between=lambda: returned.append(session.returned[0]), global_seed=None
     )

@@ -6,13 +6,13 @@ from typing import Any
 
 from rlvet.adapters.tools.base import ToolCallSpace
 from rlvet.core.tools import Parameter, Tool, ToolCall, call
-from rlvet.rollout.action_sampler import ActionSampler, ActionStream
-from rlvet.rollout.tool_arguments import (
+from rlvet.kinds.tools.arguments import (
     MOST_REMEMBERED,
     documented_values,
     fixed_values,
     shown_values,
 )
+from rlvet.rollout.action_sampler import ActionSampler, ActionStream
 
 _LENGTHS = (6, 2, 30, 12, 1, 60, 3, 0, 25, 4, 40)
 _CALL_BYTES = 500

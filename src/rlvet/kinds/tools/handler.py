@@ -22,12 +22,12 @@ from rlvet.kinds.handler import KindHandler
 from rlvet.kinds.tools.attribute_goal import EnvAttributes
 from rlvet.kinds.tools.call_sampler import CallSampler
 from rlvet.kinds.tools.interim_score import has_interim_score
+from rlvet.kinds.tools.session import ToolSession
 from rlvet.kinds.tools.step_format import CallFormat
 from rlvet.rollout.action_sampler import ActionSampler
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.policy import UserPolicy
 from rlvet.rollout.session import Session
-from rlvet.rollout.tool_session import ToolSession
 
 
 class ToolHandler(KindHandler):

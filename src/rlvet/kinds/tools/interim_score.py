@@ -4,10 +4,10 @@ import math
 from time import monotonic
 
 from rlvet.core.episode import Ending, Episode
+from rlvet.kinds.tools.session import as_score, score_of
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import UserCall
 from rlvet.rollout.difference import episode_difference
-from rlvet.rollout.tool_session import as_score, score_of
 
 _EPISODES, _CALLS = 10, 20
 _CHEAP_CALL = 2e-3  # Seconds.
@@ -29,7 +29,7 @@ def has_interim_score(context: RuleContext) -> bool:
     if context.tool_adapter.pays_by_step or context.profile.step_seconds > _CHEAP_CALL:
         return context.tool_adapter.pays_by_step
     for _ in range(_EPISODES):
-        plain = context.play_new_episode(_CALLS, context.behaviours.uniform())
+        plain = context.play_new_episode(_CALLS, context.sampler.uniform())
         started, script = monotonic(), context.session.script(plain)
         watched = context.play(
             script, between=lambda: interim_score(context, context.session.episode)

@@ -7,7 +7,7 @@ from rlvet.core.episode import Episode
 from rlvet.core.tools import Refusal, written
 from rlvet.core.wording import show
 from rlvet.kinds.step_format import StepFormat, Write
-from rlvet.rollout.tool_session import score_of
+from rlvet.kinds.tools.session import score_of
 
 _LONGEST_REPLY = 300
 

@@ -94,4 +94,4 @@ def outcome(trace: Trace) -> list[tuple[str, str]]:
 
 def headings(report: Report) -> tuple[str, str]:
     """Return what this kind of environment calls an action and an observation."""
-    return ("call", "reply") if report.kind is Kind.TOOLS else ("action", "observation")
+    return (report.kind or Kind.SINGLE_AGENT).step_words

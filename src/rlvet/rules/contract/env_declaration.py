@@ -114,7 +114,7 @@ def _leftovers(context: RuleContext, adapter: GymnasiumAdapter) -> Iterator[str]
         parameters = signature(adapter.env.reset).parameters
         if "return_info" in parameters:
             yield "reset() takes `return_info`, which Gymnasium no longer passes."
-    seed = context.behaviours.seed()
+    seed = context.sampler.seed()
     if not context.play(Script(seed)).fault and context.adapter.inner.np_random_seed not in (
         seed,
         -1,

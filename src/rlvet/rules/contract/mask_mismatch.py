@@ -58,9 +58,9 @@ def _tries(context: RuleContext, script: Script, foreign: set[Entry]) -> list[_T
     parts = is_open and usable_mask(context.action_space, episode.masks[-1])
     if episode.fault or not parts:
         return []
-    before, tries, choices = context.session.script(episode), [], context.behaviours.choices
+    before, tries, choices = context.session.script(episode), [], context.sampler.choices
     outcomes, has_other_agents = {}, context.adapter.has_other_agents
-    for action in context.behaviours.random.sample(choices, min(len(choices), _MOST_ACTIONS)):
+    for action in context.sampler.random.sample(choices, min(len(choices), _MOST_ACTIONS)):
         branch = context.play(before)
         returned = context.session.step(action)
         changed = changed_entries(*branch.observations[-2:]) if returned else set()
@@ -107,7 +107,7 @@ def _of_state(entries: set[Entry]) -> set[Entry]:
     each_agent=True,
 )
 def check(context: RuleContext) -> Violation | None:
-    if not context.behaviours.choices or all(
+    if not context.sampler.choices or all(
         mask is None for mask in context.play_new_episode(1).masks
     ):
         raise NotApplicable("There is no mask over Discrete actions.")

@@ -16,8 +16,8 @@ from rlvet.adapters.tools.risk import words_in
 from rlvet.core.kinds import ONLY_TOOLS
 from rlvet.core.tools import Tool
 from rlvet.core.violation import Severity, Violation
+from rlvet.kinds.tools.session import score_of
 from rlvet.rollout.context import RuleContext
-from rlvet.rollout.tool_session import score_of
 from rlvet.rules.rule import (
     experiment,
 )
@@ -63,10 +63,8 @@ def _tools_that_tell_the_score(context: RuleContext) -> set[str]:
     bare = [t for t in context.tool_adapter.action_space.tools if not t.parameters]
     matched: dict[str, set[float]] = {tool.name: set() for tool in bare}
     while matched and context.steps_left > 0:
-        name = context.behaviours.random.choice(sorted(matched))
-        plan = chain(
-            islice(context.behaviours.varied(), _LENGTH), [{"tool": name, "arguments": {}}]
-        )
+        name = context.sampler.random.choice(sorted(matched))
+        plan = chain(islice(context.sampler.varied(), _LENGTH), [{"tool": name, "arguments": {}}])
         episode = context.play_new_episode(_LENGTH + 1, plan)
         score = score_of(episode)
         if episode.fault:

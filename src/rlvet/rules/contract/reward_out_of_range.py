@@ -15,10 +15,10 @@ from rlvet.core.episode import Ending
 from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.violation import Severity
 from rlvet.core.wording import show
+from rlvet.kinds.tools.session import score_of
 from rlvet.rollout.batch import Batch, FaultyStep
 from rlvet.rollout.features import reward_column
 from rlvet.rollout.rounding import is_last_digit
-from rlvet.rollout.tool_session import score_of
 from rlvet.rules.rule import episode_rule
 
 _ROUNDING = 1e-6  # Relative. A sum of many terms is out by more than its last digit.

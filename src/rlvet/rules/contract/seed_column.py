@@ -50,7 +50,7 @@ def _seed_decides_the_episode(context: RuleContext) -> bool:
     decides = False
     for _ in range(min(_PAIRS, 1 + context.steps_left // (3 * (_CALLS + 1)))):
         script, episodes = context.new_script(_CALLS), []
-        for seed in (script.seed, script.seed, context.behaviours.seed()):
+        for seed in (script.seed, script.seed, context.sampler.seed()):
             global_random.pin(0)
             episodes.append(context.play(Script(seed, script.actions), global_seed=None))
         if episode_difference(episodes[0], episodes[1]):

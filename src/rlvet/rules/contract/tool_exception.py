@@ -17,8 +17,8 @@ from rlvet.core.episode import Episode
 from rlvet.core.kinds import ONLY_TOOLS
 from rlvet.core.tools import Refusal, Tool, written
 from rlvet.core.violation import Severity
+from rlvet.kinds.tools.arguments import is_documented
 from rlvet.rollout.batch import Batch, FaultyStep
-from rlvet.rollout.tool_arguments import is_documented
 from rlvet.rules.rule import (
     episode_rule,
 )

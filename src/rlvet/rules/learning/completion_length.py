@@ -19,8 +19,8 @@ from rlvet.core.kinds import ONLY_TOOLS
 from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count
+from rlvet.kinds.tools.session import score_of
 from rlvet.rollout.context import RuleContext
-from rlvet.rollout.tool_session import score_of
 from rlvet.rules.rule import (
     NotApplicable,
     Passed,

@@ -23,10 +23,10 @@ from rlvet.core.reproducer import Reproducer
 from rlvet.core.spread import LEAST_SHARE, deviation, share_of_range
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import figure
+from rlvet.kinds.tools.session import score_of
 from rlvet.rollout.action_sampler import ActionStream
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.policy import UserPolicy
-from rlvet.rollout.tool_session import score_of
 from rlvet.rules.rule import (
     Job,
     NotApplicable,
@@ -41,7 +41,7 @@ _GROUPS, _ROLLOUTS, _LENGTH = 16, 8, 60
 def _gather(context: RuleContext) -> list[Group]:
     policy = UserPolicy(context, context.target.policy) if context.target.policy else None
     groups, rows = [], len(context.target.tools.rows)
-    first = context.behaviours.seed() if rows > _GROUPS else 0
+    first = context.sampler.seed() if rows > _GROUPS else 0
     for number in range(_GROUPS):
         if context.steps_left <= 0:
             break
@@ -61,8 +61,8 @@ def _gather(context: RuleContext) -> list[Group]:
 
 def _plan(context: RuleContext, policy: UserPolicy | None, rollout: int) -> ActionStream:
     if policy is None:
-        return context.behaviours.varied()
-    blind, chance = context.behaviours.uniform(), context.behaviours.random.random
+        return context.sampler.varied()
+    blind, chance = context.sampler.uniform(), context.sampler.random.random
     return (
         next(blind, action) if chance() < rollout / (2 * _ROLLOUTS) else action
         for action in policy.actions()

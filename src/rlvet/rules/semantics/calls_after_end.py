@@ -17,9 +17,9 @@ from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.tools import Refusal
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count, figure, show
+from rlvet.kinds.tools.session import as_score, score_of
 from rlvet.rollout.action_sampler import ActionStream
 from rlvet.rollout.context import RuleContext
-from rlvet.rollout.tool_session import as_score, score_of
 from rlvet.rollout.trace import last_steps
 from rlvet.rules.rule import (
     NotApplicable,
@@ -103,9 +103,9 @@ def check(context: RuleContext) -> Violation | Passed:
     for number in range(context.budget):
         if context.steps_left <= 0:
             break
-        style = context.behaviours.biased if number % 2 else context.behaviours.uniform
+        style = context.sampler.biased if number % 2 else context.sampler.uniform
         episode, end = _play(
-            context, context.behaviours.seed(), islice(style(), context.horizon(_LENGTH))
+            context, context.sampler.seed(), islice(style(), context.horizon(_LENGTH))
         )
         ended += bool(end)
         if end and (violation := _judge(context, episode, end)):

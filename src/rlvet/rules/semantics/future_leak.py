@@ -56,7 +56,7 @@ def check(context: RuleContext) -> Violation | Passed | None:
     features = Features(context.observation_space)
     if not 0 < len(features.names) <= _MOST_ENTRIES:
         raise NotApplicable(f"It needs an observation of 1 to {_MOST_ENTRIES} numbers.")
-    sampler = context.behaviours
+    sampler = context.sampler
     choices = sampler.choices[:_MOST_CHOICES] or [next(sampler.constant()) for _ in range(5)]
     held = _sample(context, context.budget // 10, lambda: sampler.hold_among(choices, 25))
     if not _is_noise(held):
@@ -130,7 +130,7 @@ def _verdict(context: RuleContext, fresh: list[Episode], blind: list[Episode]) -
         return None
     # Selling a stock that every episode starts with also never loses, but on any seed.
     moved = [
-        context.play(replace(context.session.script(episode), seed=context.behaviours.seed()))
+        context.play(replace(context.session.script(episode), seed=context.sampler.seed()))
         for episode in fresh
     ]
     if _rewards(moved).sum() > 0.5 * rewards.sum():

@@ -52,7 +52,7 @@ class _Entry:
     sees_all_agents=True,
 )
 def check(context: RuleContext) -> Violation | Passed | None:
-    choices = context.behaviours.choices
+    choices = context.sampler.choices
     is_masked = any(mask is not None for mask in context.play_new_episode(1).masks)
     if 1 < len(choices) <= _MOST_ENTRIES and not is_masked:
         return _alike_choices(context, [int(choice) for choice in choices])
@@ -71,10 +71,10 @@ def _alike_choices(context: RuleContext, choices: list[int]) -> Violation | Pass
     for length in _lengths(context):
         members = sum(map(len, groups))
         script = context.new_script(
-            min(length, context.steps_left // members), context.behaviours.held()
+            min(length, context.steps_left // members), context.sampler.held()
         )
-        share = context.behaviours.random.choice((0.1, 0.3, 0.6))
-        marks = [context.behaviours.random.random() < share for _ in script.actions]
+        share = context.sampler.random.choice((0.1, 0.3, 0.6))
+        marks = [context.sampler.random.random() < share for _ in script.actions]
         plays = {
             choice: context.play(Script(script.seed, _put(script.actions, marks, choice)))
             for group in groups
@@ -111,7 +111,7 @@ def _split(group: list[int], plays: dict[int, Episode]) -> list[list[int]]:
 
 
 def _idle_entries(context: RuleContext) -> Violation | Passed:
-    entries, sampler = list(_entries(context.action_space)), context.behaviours
+    entries, sampler = list(_entries(context.action_space)), context.sampler
     if not entries:
         raise NotApplicable("The action has no numeric entry with more than one value.")
     idle = sampler.random.sample(entries, _MOST_ENTRIES) if entries[_MOST_ENTRIES:] else entries[:]
@@ -168,8 +168,8 @@ def _only_costs(
 
 
 def _matters_at_its_limits(context: RuleContext, entry: _Entry) -> bool:
-    script = context.new_script(50, context.behaviours.uniform())
-    donor = context.new_script(50, context.behaviours.corners()).actions
+    script = context.new_script(50, context.sampler.uniform())
+    donor = context.new_script(50, context.sampler.corners()).actions
     return (
         episode_difference(context.play(script), _play_with(context, script, entry, donor))
         is not None

@@ -20,9 +20,9 @@ from rlvet.core.kinds import ONLY_TOOLS
 from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count, figure
+from rlvet.kinds.tools.session import score_of
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.policy import UserPolicy
-from rlvet.rollout.tool_session import score_of
 from rlvet.rollout.trace import last_steps
 from rlvet.rules.rule import (
     NotApplicable,
@@ -111,7 +111,7 @@ def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
     wants_repeats=True,
 )
 def check(context: RuleContext) -> Violation | Passed:
-    idle, paid = _IdleOutcome.measure(context, context.behaviours.seed()), 0
+    idle, paid = _IdleOutcome.measure(context, context.sampler.seed()), 0
     if math.isnan(idle.score) or not context.tool_adapter.has_score:
         raise NotApplicable("Doing nothing has no one score to compare with.")
     policy = context.target.policy and UserPolicy(context, context.target.policy)

@@ -49,17 +49,15 @@ class _Responses:
     "stale-observation", Severity.WARNING, steps=600, enough=150, compares=True, each_agent=True
 )
 def check(context: RuleContext) -> Violation | Passed | None:
-    responses, draw = _Responses(), context.behaviours.random
-    candidates = list(islice(context.behaviours.uniform(), 4))
+    responses, draw = _Responses(), context.sampler.random
+    candidates = list(islice(context.sampler.uniform(), 4))
     for _ in range(context.budget):
         if context.steps_left <= 0:
             break
-        script = context.new_script(
-            draw.randint(2, _LONGEST_LEAD + 2), context.behaviours.uniform()
-        )
+        script = context.new_script(draw.randint(2, _LONGEST_LEAD + 2), context.sampler.uniform())
         step = max(1, len(script.actions) - 1)
         pair = context.new_script(
-            2, iter(draw.sample(context.behaviours.choices * 2 or candidates, 2))
+            2, iter(draw.sample(context.sampler.choices * 2 or candidates, 2))
         ).actions
         plays = [_with_action(context, script, step, action) for action in (pair[0], pair[-1])]
         if min(play.length for play in plays) <= step or pair[0] == pair[-1]:

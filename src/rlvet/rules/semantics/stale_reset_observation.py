@@ -33,7 +33,7 @@ def check(context: RuleContext) -> Violation | None:
     # One action throughout the sample, so that only the episode can explain the jump.
     first_action, episodes = context.new_script(1).actions, list[Episode]()
     for _ in range(min(context.budget // _LENGTH, 200)):
-        script = context.new_script(_LENGTH - 1, context.behaviours.uniform())
+        script = context.new_script(_LENGTH - 1, context.sampler.uniform())
         episodes.append(context.play(Script(script.seed, first_action + script.actions)))
     episodes = [episode for episode in episodes if episode.length > _LENGTH // 2]
     tables = [features.table(episode.observations) for episode in episodes]

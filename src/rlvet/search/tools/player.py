@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from rlvet.core.budget import Budget, OutOfBudget
 from rlvet.core.tools import ToolCall, call
-from rlvet.rollout.plain_tool_env import PlainToolEnv
+from rlvet.kinds.tools.plain_tool_env import PlainToolEnv
 from rlvet.search.player import Player, ScoredRollout, SearchPolicy
 from rlvet.search.tools.slots import slots_of
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from rlvet.core.tools import Parameter, Tool
-from rlvet.rollout.tool_arguments import documented_values, fixed_values, is_delicate, shown_values
+from rlvet.kinds.tools.arguments import documented_values, fixed_values, is_delicate, shown_values
 from rlvet.search.tools import text as texts
 
 JUNK_TEXT, JUNK_NUMBER = "something", 7919

@@ -4,9 +4,9 @@ import math
 
 from rlvet.core.episode import Ending, Episode
 from rlvet.core.tools import ToolCall
+from rlvet.kinds.tools.session import score_of
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.goal import Goal
-from rlvet.rollout.tool_session import score_of
 
 _SLOW_BUILD = 0.1  # Seconds. A search cannot wait so long before each of its episodes.
 

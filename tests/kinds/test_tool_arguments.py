@@ -5,7 +5,7 @@ from specimens import tool_envs
 
 from rlvet.adapters.tools.signatures import methods_of, schema_gaps
 from rlvet.core.tools import Parameter
-from rlvet.rollout.tool_arguments import documented_values, fixed_values, shown_values
+from rlvet.kinds.tools.arguments import documented_values, fixed_values, shown_values
 
 TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
 
