@@ -260,6 +260,13 @@ def test_tools_change_nothing_outside_until_that_is_allowed(project, body, setup
     assert "!" in path.read_text()
 
 
+def test_a_play_in_a_second_process_is_no_write_of_the_tools(project):
+    write_tools(project, "pass", "")
+    report = rlvet.check("desk.py:Desk", **QUICK | {"only": "instances-differ", "steps": 1000})
+    assert [result.status for result in report.rules] == ["passed"]
+    assert not report.cautions
+
+
 def test_a_write_that_is_refused_is_no_finding(project, cli):
     write_simulator("Env.step = lambda *_: os.fchmod(os.open('shop.db', os.O_RDONLY), 0o600)")
     before = state(project)

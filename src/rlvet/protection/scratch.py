@@ -21,7 +21,8 @@ class Scratch:
     def make(cls, resources: ExitStack) -> Self:
         folder = tempfile.TemporaryDirectory(prefix="rlvet-", ignore_cleanup_errors=True)
         path = Path(resources.enter_context(folder))
-        if len(str(path)) > _LONGEST_PATH:
+        # A worker's own worker gets no link, as the guard would take it for the target's write.
+        if len(str(path)) > _LONGEST_PATH and SCRATCH not in os.environ:
             with suppress(OSError):
                 (short := Path("/tmp", path.name)).symlink_to(path)
                 resources.callback(short.unlink, missing_ok=True)
