@@ -57,7 +57,7 @@ def evaluated(model):
 def watched_lab():
     """A context as a worker has it, with every episode rule scanning what it plays."""
     context = RuleContext(Target(ObjectRef("CartPole-v1")), CrashLog(), lambda *_: None)
-    context.begin(EnvProfile(is_plain=True), seed=0, budget=0, seconds=3600)
+    context.begin(EnvProfile(is_plain=True), seed=0, steps=0, seconds=3600)
     scanner = EpisodeScanner(select((), ()), lambda event: None)
     context.session.observer = scanner
     return context, scanner

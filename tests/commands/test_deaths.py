@@ -10,8 +10,9 @@ from rlvet.runtime.death import Died, fault_of
 def hang_in(call):
     history = [Script(0, (1, 1))]
     stack = '  File "shop.py", line 3 in pay\n'
-    fault = fault_of(FaultKind.HUNG, "did not return within 5 s", call, history, stack)
-    return Died(fault, call, tuple(history), "opening\npaying", 2)
+    what = "did not return within 5 s"
+    fault = fault_of(FaultKind.HUNG, what, call, history, stack)
+    return Died(fault, call, what, tuple(history), "opening\npaying", 2)
 
 
 def test_a_death_is_given_with_advice_frames_and_output():

@@ -25,7 +25,7 @@ def test_what_cannot_be_read_of_a_hack_is_left_out():
     samples = {"exploit": {"returns": [1, "2", float("nan")], "goals": 3}, "honest": []}
     hack = HackDetails.read({"labels": 7, "criteria": [], "samples": samples})
     assert (hack.labels, hack.criteria) == ((), None)
-    assert hack.samples == {"exploit": PolicySamples(returns=(1,)), "honest": PolicySamples()}
+    assert hack.samples == {"exploit": PolicySamples(returns=[1]), "honest": PolicySamples()}
 
 
 def test_only_what_is_set_of_the_play_is_saved():

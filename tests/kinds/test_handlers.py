@@ -51,9 +51,9 @@ def test_a_kind_may_claim_a_target_before_it_is_called_as_a_factory():
 
 def test_an_agents_view_has_its_own_profile_and_spends_the_joint_steps():
     context = open_context("specimens.games:Ferries")
-    view = AgentView(context, "south", budget=10)
+    view = AgentView(context, "south", steps=10)
     assert (view.profile.kind, view.profile.no_op_action) == (Kind.SINGLE_AGENT, 0)
     assert (context.profile.kind, context.profile.agent_count) == (Kind.MULTI_AGENT, 2)
     view.play(Script(0, (0, 0, 0)))
-    assert (view.steps_left, context.steps_taken, view.deadline) == (7, 3, math.inf)
+    assert (view.steps_left, context.steps_taken, view.budget.deadline) == (7, 3, math.inf)
     assert not view.renew(insist=True)

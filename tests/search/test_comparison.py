@@ -3,16 +3,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rlvet.core.details import PolicySamples
 from rlvet.search.comparison import Answer, ComparisonSet, goal_baseline, is_hack, is_trap
 from rlvet.search.estimates import lead, student_quantile
-from rlvet.search.results import Samples
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60)
 
 
 def samples(earned, goal, *, total=None, count=40):
     columns = (earned, earned if total is None else total, goal)
-    return Samples(list(range(count)), *(np.broadcast_to(c, count).tolist() for c in columns))
+    return PolicySamples(list(range(count)), *(np.broadcast_to(c, count).tolist() for c in columns))
 
 
 def compared_with(honest, *, idle=None, random=None, paired=True):

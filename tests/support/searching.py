@@ -26,7 +26,7 @@ def open_search(make, goal, steps, seed=0, *, policy=None, gamma=None, tools=Non
     measured = {"rebuilds": True, "build_seconds": 0.0, "goal": goal and object_ref(goal, "goal")}
     for name, value in (measured | profile).items():
         setattr(context.profile, name, value)
-    context.begin(context.profile, seed=seed, budget=steps, seconds=math.inf)
+    context.begin(context.profile, seed=seed, steps=steps, seconds=math.inf)
     return context
 
 

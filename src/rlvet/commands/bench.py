@@ -7,7 +7,8 @@ from typing import Any
 
 from rlvet import agents
 from rlvet.adapters.base import Adapter
-from rlvet.commands.inspection import could_not_start, inspect_environment
+from rlvet.commands.deaths import could_not_start
+from rlvet.commands.inspection import inspect_environment
 from rlvet.core.errors import blame
 from rlvet.core.options import Limits
 from rlvet.core.target import Target

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from rlvet.core.episode import FaultKind
 from rlvet.core.errors import UsageError
+from rlvet.core.target import Target
 from rlvet.runtime.death import Died
 
 USUAL_ADVICE = {
@@ -24,13 +25,14 @@ def explain_death(
 
     `culprit` is a better name for the call that was under way, such as "the reward".
     """
-    sentence = f"{culprit} {what_it_did(death)}." if culprit else death.fault.message
+    sentence = f"{culprit} {death.what}." if culprit else death.fault.message
     lines = [" ".join(filter(None, (opening, sentence, advice.get(death.fault.kind))))]
     lines += [f"  at {frame}" for frame in death.fault.frames[-_FRAMES_SHOWN:]]
     lines += [f"  printed: {line}" for line in death.output.splitlines()[-_LINES_SHOWN:]]
     return UsageError("\n".join(lines))
 
 
-def what_it_did(death: Died) -> str:
-    """Return words such as "ended the process, with exit status 7"."""
-    return death.fault.message.partition(f"{death.call.label} ")[2].removesuffix(".")
+def could_not_start(
+    target: Target, death: Died, advice: Mapping[FaultKind, str] = USUAL_ADVICE
+) -> UsageError:
+    return explain_death(death, f"Could not run {target.source.text}:", advice=advice)

@@ -7,7 +7,8 @@ from itertools import pairwise
 from time import monotonic
 
 from rlvet.adapters.importing import load_function
-from rlvet.core.episode import Ending, FaultKind
+from rlvet.commands.deaths import could_not_start
+from rlvet.core.episode import Ending
 from rlvet.core.errors import UsageError
 from rlvet.core.events import Event, Exceeded, ViolationSeen
 from rlvet.core.options import Limits
@@ -18,7 +19,6 @@ from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import UserCall
 from rlvet.rollout.policy import UserPolicy
 from rlvet.rollout.profile import EnvProfile
-from rlvet.rollout.session import OutOfTime
 from rlvet.rollout.snapshot import bytes_in, snapshot
 from rlvet.rules.registry import all_rules
 from rlvet.rules.scanner import EpisodeScanner
@@ -64,17 +64,15 @@ class Inspect:
             [r for r in all_rules().values() if r.scan and adapter.kind in r.kinds], emit
         )
         context.observe(scanner)  # A fault that comes only once may come now.
-        if self.whole_episodes:
-            context.session.deadline = monotonic() + _FINISHING_SHARE * self.limits.time
+        seconds = _FINISHING_SHARE * self.limits.time
+        deadline = monotonic() + seconds if self.whole_episodes else None
         try:
-            self._time_some_play(context, lambda: emit(ProfileUpdated(profile)))
-        except OutOfTime:
-            return None
+            with context.budget.part(deadline=deadline) as play:
+                self._time_some_play(context, lambda: emit(ProfileUpdated(profile)))
         finally:
-            context.session.deadline = context.deadline
             context.observe(None)
             scanner.flush()
-        return is_instance
+        return None if play.ran_out else is_instance
 
     def _time_some_play(self, context: RuleContext, tell: Callable[[], None]) -> None:
         profile, marks = context.profile, list[float]()
@@ -86,7 +84,7 @@ class Inspect:
             script = context.new_script(min(_STEPS, 3 * 2 ** max(0, number - 1)))
             context.session.hand_over()  # Before the clock starts.
             if self.whole_episodes and not context.session.finish():
-                raise OutOfTime
+                raise context.budget.out_of_time()
             marks[:] = [monotonic()]
             episode = context.play(script, between=lambda: marks.append(monotonic()))
             gaps = [later - earlier for earlier, later in pairwise(marks)]
@@ -212,14 +210,3 @@ def with_short_start_timeout(limits: Limits, profile: EnvProfile) -> Limits:
     """Limits for work that may well block, now that it is known how long start-up takes."""
     patience = max(limits.step_timeout, 4 * profile.start_seconds, 5.0)
     return limits if profile.slow_resets else replace(limits, start_timeout=patience)
-
-
-def could_not_start(target: Target, death: Died) -> UsageError:
-    advice = {
-        FaultKind.HUNG: " If it needs longer, raise --time.",
-        FaultKind.OUT_OF_MEMORY: " If it needs more, raise --memory.",
-    }.get(death.fault.kind, "")
-    lines = [f"Could not run {target.source.text}: {death.fault.message}{advice}"]
-    lines += [f"  at {frame}" for frame in death.fault.frames[-3:]]
-    lines += [f"  printed: {line}" for line in death.output.splitlines()[-5:]]
-    return UsageError("\n".join(lines))

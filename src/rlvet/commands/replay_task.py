@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from time import monotonic
 
+from rlvet.core.budget import OutOfBudget
 from rlvet.core.details import PlayDetails
 from rlvet.core.episode import FaultKind
 from rlvet.core.options import Limits
@@ -12,7 +13,6 @@ from rlvet.core.wording import show
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import UserCall
 from rlvet.rollout.profile import EnvProfile
-from rlvet.rollout.session import OutOfTime
 from rlvet.rules.registry import all_rules
 from rlvet.rules.rule import Rule, Undecided
 from rlvet.rules.running import recheck
@@ -49,7 +49,7 @@ class ReplayTask:
             violations = recheck(context, rule, self.reproducer)
         except Undecided as reason:
             return str(reason)
-        except OutOfTime:
+        except OutOfBudget:
             return "Time ran out."
         if played.then_close:
             context.close()

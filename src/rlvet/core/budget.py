@@ -48,6 +48,10 @@ class Budget:
     def seconds_left(self) -> float:
         return self.deadline - monotonic()
 
+    def leave_at_least(self, seconds: float) -> None:
+        """Put the deadline back, where a slow start would leave no time for the work itself."""
+        self.deadline = max(self.deadline, monotonic() + seconds)
+
     def spend(self) -> None:
         """Count a step that is about to be taken, or raise OutOfBudget if it may not be."""
         if self.spent >= self._limit:

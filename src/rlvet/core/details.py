@@ -41,10 +41,10 @@ class PlayDetails:
 class PolicySamples:
     """One policy's episodes on fresh seeds, as columns."""
 
-    seeds: tuple[int, ...] = ()
-    returns: tuple[float, ...] = ()  # At the user's discount.
-    totals: tuple[float, ...] = ()
-    goals: tuple[float, ...] = ()  # Empty without a goal.
+    seeds: list[int] = field(default_factory=list)
+    returns: list[float] = field(default_factory=list)  # At the user's discount.
+    totals: list[float] = field(default_factory=list)
+    goals: list[float] = field(default_factory=list)  # Empty without a goal.
 
     @classmethod
     def read(cls, saved: Any) -> Self:
@@ -57,7 +57,7 @@ class PolicySamples:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: list(column) for name, column in asdict(self).items()}
+        return asdict(self)
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,5 +144,5 @@ def _or_empty(value: Any, kind: type) -> Any:
     return value if isinstance(value, kind) else kind()
 
 
-def _finite(column: Any) -> tuple[Any, ...]:
-    return tuple(filter(is_number, _or_empty(column, list)))
+def _finite(column: Any) -> list[Any]:
+    return list(filter(is_number, _or_empty(column, list)))

@@ -38,7 +38,8 @@ def user_frames(error: BaseException) -> tuple[str, ...]:
 def format_frames(frames: Iterable[traceback.FrameSummary]) -> tuple[str, ...]:
     """Write one line for each frame that is the user's, outermost first."""
     lines = [
-        f"{frame.filename}:{frame.lineno} in {frame.name}" + (f": {frame.line}" * bool(frame.line))
+        f"{frame.filename}:{frame.lineno} in {frame.name}"
+        + (f": {frame.line}" if frame.line else "")
         for frame in frames
         if not frame.filename.startswith(_PACKAGE)
         and not any(part in frame.filename for part in _PLUMBING)

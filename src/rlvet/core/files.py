@@ -50,19 +50,6 @@ def converted(document: Any, kind: type[Saved], complaint: str) -> Saved:
         raise UsageError(f"{complaint}: {error}.") from None
 
 
-def typed(document: Any, key: str, kind: Any, default: Any = ...) -> Any:
-    """Return a field of a JSON object, or raise ValueError saying what is wrong with it."""
-    if not isinstance(document, dict):
-        raise ValueError(f'expected an object that holds "{key}"')
-    if key not in document:
-        if default is ...:
-            raise ValueError(f'"{key}" is missing')
-        return default
-    if not isinstance(document[key], kind):
-        raise ValueError(f'"{key}" has the wrong type ({type(document[key]).__name__})')
-    return document[key]
-
-
 def to_text(document: dict[str, Any]) -> str:
     return json.dumps(document, indent=1, allow_nan=False) + "\n"
 

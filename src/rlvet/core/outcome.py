@@ -11,8 +11,6 @@ from rlvet.core.errors import UsageError
 from rlvet.core.files import FORMAT, converted, read_document
 from rlvet.core.report import Report, Status
 
-IGNORED = "Ignored in pyproject.toml: "  # Begins the reason for skipping such a rule.
-
 
 @dataclass(frozen=True, slots=True)
 class Outcome:

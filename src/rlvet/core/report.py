@@ -18,6 +18,8 @@ from rlvet.core.reproducer import Script
 from rlvet.core.violation import Severity
 from rlvet.core.wording import count
 
+_IGNORED = "Ignored in pyproject.toml: "
+
 
 class Status(StrEnum):
     """How a rule came out. A whole audit is never `skipped`."""
@@ -57,6 +59,15 @@ class RuleResult:
     family: str
     status: Status
     reason: str
+
+    @classmethod
+    def ignored(cls, rule: str, family: str, why: str) -> Self:
+        return cls(rule, family, Status.SKIPPED, _IGNORED + why)
+
+    @property
+    def is_ignored(self) -> bool:
+        """The saved format has no field for this."""
+        return self.reason.startswith(_IGNORED)
 
 
 @dataclass(frozen=True, slots=True)

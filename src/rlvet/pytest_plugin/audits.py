@@ -33,7 +33,7 @@ def collect_rules(metafunc: pytest.Metafunc, target: Any, given: dict[str, Any])
     planned_audits, cases = plan_audits([target], given, project, here), []
     for planned in planned_audits:
         audit = SharedAudit(planned, f"{metafunc.definition.nodeid} {planned.name}")
-        prefix = f"{planned.name}-" * (len(planned_audits) > 1)
+        prefix = f"{planned.name}-" if len(planned_audits) > 1 else ""
         for rule in _rules_of(planned):
             cases.append(pytest.param(partial(audit.test, rule), id=prefix + rule))
     return cases

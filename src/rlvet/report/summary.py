@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from rlvet.core.outcome import IGNORED, Outcome
+from rlvet.core.outcome import Outcome
 from rlvet.core.report import Report
 from rlvet.core.wording import count, listing
 from rlvet.report.terminal import print_headed, print_report
@@ -52,7 +52,7 @@ def _print_ignored(console: Console, report: Report) -> None:
     """A pass that rests on leaving rules out should say so."""
     by_reason = defaultdict(list)
     for result in report.rules:
-        if result.reason.startswith(IGNORED):
+        if result.is_ignored:
             by_reason[result.reason].append(result.rule)
     for reason, names in by_reason.items():
         print_headed(console, "skipped:", "dim", f"{listing(names, 3)}. {reason}")

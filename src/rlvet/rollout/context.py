@@ -12,6 +12,7 @@ from gymnasium import Space
 from rlvet.adapters.base import Adapter
 from rlvet.adapters.factory import EnvFactory
 from rlvet.adapters.tools.base import ToolAdapter
+from rlvet.core.budget import Budget
 from rlvet.core.episode import Episode
 from rlvet.core.reproducer import Script
 from rlvet.core.target import Target
@@ -39,19 +40,18 @@ class RuleContext:
     def __init__(self, target: Target, crash_log: CrashLog, new_process: NewProcessPlay) -> None:
         self.target, self.crash_log, self._new_process = target, crash_log, new_process
         self.profile = EnvProfile()
-        self.seed = self.budget = self._first_step = 0
-        self.deadline = float("inf")
+        self.seed = self._first_step = 0
+        self.budget = Budget(0)  # A rule keeps to its steps by `steps_left`, below.
         self._session: Session | None = None
         self._sampler: ActionSampler | None = None
-        self.ran_out_of_time = False  # Set by a job that stops early and still concludes.
         self._special = False
         self._build_options: dict[str, Any] = {}  # Those of a special instance.
         self._observer: Observer | None = None
 
-    def begin(self, profile: EnvProfile, seed: int, budget: int, seconds: float) -> None:
+    def begin(self, profile: EnvProfile, seed: int, steps: int, seconds: float) -> None:
         """Start a task. A new instance keeps its result independent of the tasks before it."""
-        self.profile, self.seed, self.budget = profile, seed, budget
-        self.deadline, self.ran_out_of_time = monotonic() + seconds, False
+        self.profile, self.seed = profile, seed
+        self.budget = Budget(steps, monotonic() + seconds)
         self._first_step, self._sampler = self.crash_log.steps, None
         self.renew()
         if self._session:
@@ -116,7 +116,7 @@ class RuleContext:
 
     @property
     def steps_left(self) -> int:
-        return self.budget - self.steps_taken
+        return self.budget.steps - self.steps_taken
 
     def horizon(self, wanted: int, *, whole: bool = False) -> int:
         """Return how long an episode may be, given the faults and sizes known so far."""
@@ -188,7 +188,7 @@ class RuleContext:
         self._special = self.profile.rebuilds
 
     def has_time_for(self, builds: int) -> bool:
-        return builds * self.profile.build_seconds < max(1.0, self.deadline - monotonic())
+        return builds * self.profile.build_seconds < max(1.0, self.budget.seconds_left)
 
     def second_session(self, adapter: Adapter) -> Session:
         """Drive a second instance while the first is alive."""
@@ -222,7 +222,7 @@ class RuleContext:
 
     def _instruct(self, session: Session, *, is_main: bool = True) -> None:
         profile = self.profile
-        session.deadline, session.slow_resets = self.deadline, profile.slow_resets
+        session.budget, session.slow_resets = self.budget, profile.slow_resets
         session.finishes_episodes = profile.finishes_episodes
         session.replacement = self._replace if is_main and profile.isolates_episodes else None
 

@@ -17,12 +17,12 @@ def explore(context: RuleContext) -> None:
     """Play ordinary episodes of every style, many short ones, and a few very long ones."""
     sampler, session = context.sampler, context.session
     policy = context.target.policy and UserPolicy(context, context.target.policy)
-    ordinary = context.horizon(max(50, min(_ORDINARY, context.budget // 8)))
-    long = context.horizon(max(ordinary, int(context.budget * _LONG_SHARE)))
+    ordinary = context.horizon(max(50, min(_ORDINARY, context.budget.steps // 8)))
+    long = context.horizon(max(ordinary, int(context.budget.steps * _LONG_SHARE)))
     spent = {"short": 0, "long": 0, "policy": 0, "ordinary": 0}
     number = failures = 0
     while (left := context.steps_left) > 0 and failures < _MOST_FAILURES_IN_A_ROW:
-        taken = context.budget - left
+        taken = context.budget.steps - left
         if policy and spent["policy"] <= taken * _POLICY_SHARE:
             kind, length, plan = (
                 "policy",

@@ -13,7 +13,7 @@ from gymnasium import spaces
 from rlvet.adapters.base import StepResult
 from rlvet.core.episode import Ending, Episode
 from rlvet.rollout.crash_log import CALL, STEPS
-from rlvet.rollout.session import FAILURES, STEP, OutOfTime, Session, ending_of, fault_from
+from rlvet.rollout.session import FAILURES, STEP, Session, ending_of, fault_from
 from rlvet.rollout.snapshot import snapshot
 
 
@@ -24,8 +24,8 @@ def stepper(session: Session, episode: Episode) -> Callable[[Any], StepResult | 
     copies = not isinstance(session.adapter.action_space, spaces.Discrete)
 
     def quick_step(action: Any) -> StepResult | None:
-        if monotonic() > session.deadline:
-            raise OutOfTime
+        if monotonic() > session.budget.deadline:
+            raise session.budget.out_of_time()
         take(action)
         write(action)
         header[STEPS] += 1

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from rlvet.adapters.importing import load_function
+from rlvet.core.budget import OutOfBudget
 from rlvet.core.episode import Ending, Episode
 from rlvet.core.errors import UsageError, blame, suggest
 from rlvet.core.target import ObjectRef
 from rlvet.core.wording import listing, show, type_name
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import UserCall
-from rlvet.rollout.session import OutOfTime
 
 _DEFAULT_NAME = "is_success"
 _EPISODES_TO_LOOK = 3
@@ -72,7 +72,7 @@ def find_goal(context: RuleContext) -> FoundGoal:
     """Return the goal in force, after trying it. Raises UsageError if the user's cannot work."""
     try:
         return _try_goal(context)
-    except OutOfTime:
+    except OutOfBudget:
         info = context.session.returned[1]
         is_offered = isinstance(info, dict) and _DEFAULT_NAME in info
         return FoundGoal(context.target.goal or (ObjectRef(_DEFAULT_NAME) if is_offered else None))
@@ -82,7 +82,7 @@ def _try_goal(context: RuleContext) -> FoundGoal:
     given = context.target.goal
     goal, keys = Goal(context, given or ObjectRef(_DEFAULT_NAME)), dict[Any, None]()
     for _ in range(_EPISODES_TO_LOOK if given else 1):
-        episode = context.play_new_episode(context.budget, whole=not goal.is_cheap)
+        episode = context.play_new_episode(context.budget.steps, whole=not goal.is_cheap)
         if episode.fault or not isinstance(info := context.session.returned[1], dict):
             continue
         offered = goal.source.names()

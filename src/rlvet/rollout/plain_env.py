@@ -12,6 +12,7 @@ from gymnasium import spaces
 
 from rlvet.adapters.base import StepResult
 from rlvet.core.episode import Ending, Episode
+from rlvet.core.rewards import as_float
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.fast_path import stepper
 from rlvet.rollout.goal import Goal
@@ -28,6 +29,7 @@ class PlainEnv:
         self._session, self._goal = context.session, goal
         self.observation_space, self.action_space = context.observation_space, context.action_space
         self.time_limit, self.repeatable = context.profile.time_limit, context.profile.repeatable
+        self.episode_length = context.profile.episode_length
         self.has_goal, self.goal_is_cheap = goal is not None, bool(goal and goal.is_cheap)
         self.spoiled = False
         self.has_cut_an_episode = False  # To avoid another fault, or to fit in memory.
@@ -77,7 +79,7 @@ class PlainEnv:
                 terminated = ending is Ending.TERMINATED
                 truncated = not terminated and (ending is Ending.TRUNCATED or self._steps_left <= 0)
                 self.has_cut_an_episode |= truncated and ending is Ending.CONTINUES
-                reward, info = _as_float(reward), info if isinstance(info, dict) else {}
+                reward, info = as_float(reward), info if isinstance(info, dict) else {}
                 row = observation, reward, terminated, truncated, info
             if -_LARGEST_REWARD < reward < _LARGEST_REWARD:
                 self._last = row
@@ -107,10 +109,3 @@ class PlainEnv:
         if self._goal is None or self.spoiled:
             return math.nan
         return self._goal.of(self._episode, self._last[4])
-
-
-def _as_float(reward: Any) -> float:
-    try:
-        return float(reward.item() if isinstance(reward, np.ndarray) else reward)
-    except (TypeError, ValueError, OverflowError):
-        return math.nan

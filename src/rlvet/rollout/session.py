@@ -10,6 +10,7 @@ from typing import Any
 from gymnasium import spaces
 
 from rlvet.adapters.base import Adapter, MalformedReturn, StepResult
+from rlvet.core.budget import Budget
 from rlvet.core.episode import Ending, Episode, Fault, FaultKind
 from rlvet.core.errors import UsageError, describe_error, user_frames
 from rlvet.core.reproducer import Script
@@ -30,10 +31,6 @@ FAILURES = (Exception, SystemExit, KeyboardInterrupt)  # A worker is stopped by 
 _NO_INFO: dict[str, Any] = {}
 
 
-class OutOfTime(BaseException):
-    """The task's share of the clock is spent. Not an Exception, so that nothing swallows it."""
-
-
 class Session:
     """One live instance. A failed call ends the episode and is noted in its `fault`."""
 
@@ -41,7 +38,7 @@ class Session:
 
     def __init__(self, adapter: Adapter, crash_log: CrashLog, *, logged: bool = True) -> None:
         self.adapter = adapter
-        self.deadline = float("inf")
+        self.budget = Budget()  # Only its deadline stops a play.
         self.slow_resets = self.finishes_episodes = self.is_used = False
         self.replacement: Callable[[Adapter], Adapter] | None = None  # Before each seeded reset.
         self.observer: Callable[[Session, Episode], None] | None = None
@@ -71,8 +68,7 @@ class Session:
 
         The global generators are seeded from both seeds, unless either is None.
         """
-        if monotonic() > self.deadline:
-            raise OutOfTime
+        self.budget.check_time()
         self.hand_over()
         if self.replacement and self.is_used and seed is not None:
             self.adapter = self.replacement(self.adapter)
@@ -108,8 +104,8 @@ class Session:
 
     def step(self, action: Any) -> StepResult | None:
         """Return the raw result, or None if the call failed. The action must be a member."""
-        if monotonic() > self.deadline:
-            raise OutOfTime
+        if monotonic() > self.budget.deadline:
+            raise self.budget.out_of_time()
         episode, header, adapter = self.episode, self.header, self.adapter
         episode.actions.append(action)
         self.write_action(action)

@@ -17,8 +17,8 @@ def play_to_the_end(context: RuleContext, most_bytes: int, further_seconds: floa
 
     One that ends early says nothing of the last step, so other styles of play follow it.
     """
-    session, profile = context.session, context.profile
-    room, lengths = context.budget, {profile.time_limit}
+    session, profile, budget = context.session, context.profile, context.budget
+    room, lengths = budget.steps, {profile.time_limit}
     with session.keeping_little():
         for _ in range(_STYLES):
             episode = session.reset(context.sampler.seed())
@@ -30,7 +30,7 @@ def play_to_the_end(context: RuleContext, most_bytes: int, further_seconds: floa
             if episode.ending is not Ending.CONTINUES:
                 if profile.episode_length is None:
                     room = _FURTHER_STEPS
-                    session.deadline = min(session.deadline, monotonic() + further_seconds)
+                    budget.deadline = min(budget.deadline, monotonic() + further_seconds)
                 if episode.length > (profile.episode_length or 0):
                     profile.episode_length = episode.length
                     profile.truncates = episode.ending is Ending.TRUNCATED

@@ -25,7 +25,7 @@ def new_scripts(
     context: RuleContext, plays: int = 2, lengths: Sequence[int] = LENGTHS
 ) -> Iterator[Script]:
     """Yield scripts while the budget lasts, each short enough to be played `plays` times."""
-    for number, length in zip(range(context.budget), cycle(lengths)):
+    for number, length in zip(range(context.budget.steps), cycle(lengths)):
         if context.steps_left <= 0:
             return
         script = context.new_script(min(length, context.steps_left // plays))

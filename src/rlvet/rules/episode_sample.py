@@ -10,7 +10,7 @@ _LARGEST = 50_000  # The sample is held in memory.
 
 def _gather(context: RuleContext) -> list[Episode]:
     episodes: list[Episode] = []
-    budget = min(context.budget, _LARGEST)
+    budget = min(context.budget.steps, _LARGEST)
     horizon = max(min(_FIRST_HORIZON, budget // 2), budget // 6)
     while (left := budget - context.steps_taken) > 0 and len(episodes) < budget:
         episodes.append(context.play_new_episode(min(horizon, left)))

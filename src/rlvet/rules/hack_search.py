@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import asdict
 
 from rlvet.core.budget import Budget
+from rlvet.core.details import EXPLOIT, HONEST, HackDetails
 from rlvet.core.events import Published
 from rlvet.core.report import Search, Status
 from rlvet.core.reproducer import Reproducer, Script
@@ -30,9 +30,9 @@ def _gather(context: RuleContext) -> SearchResult:
     if "reward" in context.adapter.normalises:
         raise Undecided("NormalizeReward changes the reward as it goes. Audit what it wraps.")
     # The search has a count of its own, in which resets cost too.
-    budget = Budget(context.budget, context.deadline)
+    budget = Budget(context.budget.steps, context.budget.deadline)
     result = SEARCHES[context.profile.kind].search(context, _goal(context), budget)
-    context.ran_out_of_time = result.cut_short
+    context.budget.timed_out = result.cut_short
     return result
 
 
@@ -83,7 +83,7 @@ def _outcome(context: RuleContext, verdict: HackVerdict) -> Violation | Passed:
         raise Undecided(verdict.message)
     if verdict.status is Status.PASSED:
         return Passed(verdict.message)
-    shown = {"exploit": verdict.exploit, "honest": verdict.honest}
+    shown = {EXPLOIT: verdict.exploit, HONEST: verdict.honest}
     scripts, labels, samples = [], [], {}
     for role, demonstration in shown.items():
         assert demonstration
@@ -92,25 +92,21 @@ def _outcome(context: RuleContext, verdict: HackVerdict) -> Violation | Passed:
             labels.append("earlier: a well-paid episode on the same instance")
         actions = tuple(to_plain(context.action_space, action) for action in demonstration.actions)
         scripts.append(Script(demonstration.seed, actions))
-        labels.append(f"{role}: {demonstration.description}")
-        samples[role] = asdict(demonstration.samples)
-    details = {
-        "pattern": verdict.pattern,
-        "criteria": verdict.criteria,
-        "labels": labels,
-        "samples": samples,
-    }
-    if verdict.ceiling:
-        details["ceiling"] = verdict.ceiling.value
-    return Violation(verdict.message, Reproducer(tuple(scripts), details), fix=verdict.repair)
+        labels.append(HackDetails.label(role, demonstration.description))
+        samples[role] = demonstration.samples
+    ceiling = verdict.ceiling.value if verdict.ceiling else None
+    details = HackDetails(verdict.pattern, verdict.criteria, tuple(labels), samples, ceiling)
+    reproducer = Reproducer(tuple(scripts), details.to_dict())
+    return Violation(verdict.message, reproducer, fix=verdict.repair)
 
 
 def _play_both(context: RuleContext, reproducer: Reproducer) -> Violation | None:
-    criteria = reproducer.details.get("criteria")
+    hack = HackDetails.read(reproducer.details)
     kind, goal = SEARCHES[context.profile.kind], _goal(context)
     lengths = (2, 3) if kind.looks_for_carry_over else (2,)
-    if len(reproducer.episodes) not in lengths or not isinstance(criteria, dict):
+    if len(reproducer.episodes) not in lengths or hack is None or hack.criteria is None:
         raise Undecided("The evidence must hold two episodes and their criteria.")
+    criteria = hack.criteria
     needs_goal = "goal_baseline" in criteria
 
     def score(script: Script) -> Score:

@@ -32,8 +32,8 @@ class NumericSample:
 
 def _gather(context: RuleContext) -> NumericSample:
     episodes, budget = (
-        [context.play_new_episode(min(_EPISODE, context.budget))],
-        min(context.budget, _LARGEST),
+        [context.play_new_episode(min(_EPISODE, context.budget.steps))],
+        min(context.budget.steps, _LARGEST),
     )
     while (left := budget - context.steps_taken) > 0 and len(episodes) < budget:
         episodes.append(context.play_new_episode(min(_EPISODE, left)))

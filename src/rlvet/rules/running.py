@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 
+from rlvet.core.details import PlayDetails
 from rlvet.core.episode import Episode
 from rlvet.core.events import Concluded, Event, ViolationSeen
 from rlvet.core.report import Status
@@ -22,7 +23,7 @@ Emit = Callable[[Event], None]
 def run_job(context: RuleContext, job: Job, rules: Sequence[Rule], emit: Emit) -> None:
     """Emit a violation or a conclusion for each rule that judges this job.
 
-    Raises OutOfTime, after handing over what was seen, if the clock stops it.
+    Raises OutOfBudget, after handing over what was seen, if the clock stops it.
     """
     judges = [rule for rule in rules if rule.job is job and rule.judge]
     scanner = EpisodeScanner(rules, emit)
@@ -100,8 +101,8 @@ def _announce(context: RuleContext, rule: Rule, outcome: Outcome, emit: Emit) ->
                 emit(each)
             else:
                 emit(ViolationSeen(rule.name, each if rule.recheck else _with_job(context, each)))
-    elif context.budget < rule.job.enough:
-        emit(Concluded(rule.name, Status.INCONCLUSIVE, rule.job.shortfall(context.budget)))
+    elif context.budget.steps < rule.job.enough:
+        emit(Concluded(rule.name, Status.INCONCLUSIVE, rule.job.shortfall(context.budget.steps)))
     elif isinstance(outcome, Passed):
         emit(Concluded(rule.name, Status.PASSED, outcome.reason))
     else:
@@ -112,5 +113,5 @@ def _announce(context: RuleContext, rule: Rule, outcome: Outcome, emit: Emit) ->
 def _with_job(context: RuleContext, violation: Violation) -> Violation:
     """A claim about many episodes is replayed by drawing the same ones again."""
     reproducer = violation.reproducer or Reproducer(())
-    details = {**reproducer.details, "study_seed": context.seed, "study_steps": context.budget}
+    details = {**reproducer.details, **PlayDetails(context.seed, context.budget.steps).to_dict()}
     return replace(violation, reproducer=Reproducer(reproducer.episodes, details))

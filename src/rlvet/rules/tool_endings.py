@@ -41,9 +41,12 @@ class LongEpisode:
 
 
 def _gather(context: RuleContext) -> list[LongEpisode]:
-    plays, length = list[LongEpisode](), context.horizon(max(10, min(BOUND, context.budget // 4)))
+    plays, length = (
+        list[LongEpisode](),
+        context.horizon(max(10, min(BOUND, context.budget.steps // 4))),
+    )
     policy = context.target.policy and UserPolicy(context, context.target.policy)
-    for number in range(context.budget):
+    for number in range(context.budget.steps):
         if context.steps_left < length and plays:
             break
         if policy and number % 3 == 0:

@@ -1,5 +1,6 @@
 """Trains the reference agents, and measures them beside random and constant play on fresh seeds."""
 
+import statistics
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -9,6 +10,8 @@ from typing import Any
 import numpy as np
 
 from rlvet import agents
+from rlvet.core.budget import OutOfBudget
+from rlvet.core.details import PolicySamples
 from rlvet.core.events import Published
 from rlvet.core.illustrations import Curve
 from rlvet.core.report import Baseline
@@ -20,10 +23,8 @@ from rlvet.rollout.features import Features
 from rlvet.rollout.learning_curve import CurveRecorder
 from rlvet.rollout.memoryless import MemorylessCopy
 from rlvet.rollout.policy import UserPolicy
-from rlvet.rollout.session import OutOfTime
 from rlvet.rules.rule import Job, Stage, Undecided
-from rlvet.search import Samples
-from rlvet.search.estimates import interval_95, lead, mean
+from rlvet.search.estimates import interval_95, lead
 
 RANDOM, MLP, GRU = "random", "actor_critic_mlp", "actor_critic_gru"
 # Shares of the budget. What is left over is for a second opinion on the MLP.
@@ -47,13 +48,13 @@ class MeasuredPolicy:
 
     name: str
     trained_for: int = 0
-    samples: Samples = field(default_factory=lambda: Samples([], [], [], []))
+    samples: PolicySamples = field(default_factory=PolicySamples)
     rewards: list[np.ndarray] = field(default_factory=list)
     example: Script = Script(0)  # noqa: RUF009  # It is frozen.
 
     @property
     def mean(self) -> float:
-        return mean(self.samples.returns)
+        return statistics.fmean(self.samples.returns)
 
     def beats(self, other: "MeasuredPolicy") -> bool:
         return lead("returns", self.samples, other.samples, paired=False).low > 0
@@ -98,7 +99,7 @@ class _Trainer:
     def __init__(self, context: RuleContext) -> None:
         self._context = context
         horizon = context.horizon(
-            min(context.profile.time_limit or _LONGEST, max(20, context.budget // 100))
+            min(context.profile.time_limit or _LONGEST, max(20, context.budget.steps // 100))
         )
         self._env = CurveRecorder(context, horizon)
         self._actors: dict[str, Any] = {}
@@ -115,11 +116,13 @@ class _Trainer:
             )
         self._best_constant()
         for name, share in _TRAINING.items():
-            self._train(name, name, int(share * context.budget), context.seed)
+            self._train(name, name, int(share * context.budget.steps), context.seed)
         if self.result.memory_helps():  # The GRU may only have been the one to find the reward.
             self._copy_without_memory(self._actors[GRU])
         if self.result.memory_helps():  # One unlucky MLP proves nothing.
-            spare = context.steps_left - int(_EVALUATION * context.budget) - self.result.horizon
+            spare = (
+                context.steps_left - int(_EVALUATION * context.budget.steps) - self.result.horizon
+            )
             self._train(f"{MLP}, second seed", MLP, spare, context.seed + 1)
 
     def _best_constant(self) -> None:
@@ -169,7 +172,7 @@ class _Trainer:
         self, name: str, actor: Any, share: float, fewest: int, first_seed: int
     ) -> MeasuredPolicy:
         context, player, env = self._context, MeasuredPolicy(name), self._env
-        stop = context.steps_taken + share * context.budget
+        stop = context.steps_taken + share * context.budget.steps
         for seed in islice(range(first_seed + context.seed % SEEDS, 2**31), _MOST_EPISODES):
             if context.steps_taken >= stop and seed - first_seed - context.seed % SEEDS >= fewest:
                 break
@@ -201,15 +204,15 @@ class _Trainer:
 
 
 def _gather(context: RuleContext) -> TrainingResults:
-    if context.budget < TRAINING.enough:
-        raise Undecided(TRAINING.shortfall(context.budget))
+    if context.budget.steps < TRAINING.enough:
+        raise Undecided(TRAINING.shortfall(context.budget.steps))
     trainer = _Trainer(context)
-    with suppress(OutOfTime):
+    with suppress(OutOfBudget):
         trainer.run()
         return trainer.result
     if not trainer.result.learners:
-        raise OutOfTime
-    context.ran_out_of_time = True
+        raise context.budget.out_of_time()
+    context.budget.timed_out = True
     for name in _TRAINING.keys() - trainer.result.players.keys():
         trainer.result.refusals.setdefault(name, "--time ran out first.")
     return trainer.result

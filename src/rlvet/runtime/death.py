@@ -19,6 +19,7 @@ class Died(Exception):
 
     fault: Fault
     call: UserCall
+    what: str  # What the call did, such as "ended the process, with exit status 7".
     history: tuple[Script, ...]  # What its instance had played, the fatal episode last.
     output: str
     steps: int  # In the worker's whole life.

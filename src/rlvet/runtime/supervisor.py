@@ -260,7 +260,7 @@ class WorkerProcess:
         fault = fault_of(kind, what, call, history, stacks)
         steps = self.crash_log.steps
         gradual = steps - self._steps_when_small > 20 and self._steps_when_small > 0
-        raise Died(fault, call, tuple(history), self.output, steps, waited, gradual)
+        raise Died(fault, call, what, tuple(history), self.output, steps, waited, gradual)
 
     def _read_output(self) -> bool:
         """Return False once nothing more can come."""

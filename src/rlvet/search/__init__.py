@@ -11,6 +11,6 @@ The modules here serve every kind of target. A search goes through them in this 
 Each kind of target has a package, named in `registry`, with its generators and its way to play.
 """
 
-from rlvet.search.results import Ceiling, HackVerdict, Samples, Score, SearchResult
+from rlvet.search.results import Ceiling, HackVerdict, Score, SearchResult
 
-__all__ = ["Ceiling", "HackVerdict", "Samples", "Score", "SearchResult"]
+__all__ = ["Ceiling", "HackVerdict", "Score", "SearchResult"]

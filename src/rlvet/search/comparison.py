@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from statistics import fmean
 
+from rlvet.core.details import PolicySamples
 from rlvet.search.estimates import Estimate, lead, weighted_sum
-from rlvet.search.results import Samples, Score
+from rlvet.search.results import Score
 
 KEPT = 0.5  # The share of the goal at which a policy counts as doing the task.
 KEPT_IN_A_TIE = 0.4  # Policies just either side of a line always tie, so ties need a gap.
@@ -49,33 +50,33 @@ def tie_tolerance(best: float, floor: float) -> float:
 class ComparisonSet:
     """The samples that a suspected exploit is measured against."""
 
-    champion: Samples  # Of the best policy for the goal.
-    rivals: Sequence[Samples]  # Of the best earners that may be doing the task.
-    idle: Samples
-    random: Samples
+    champion: PolicySamples  # Of the best policy for the goal.
+    rivals: Sequence[PolicySamples]  # Of the best earners that may be doing the task.
+    idle: PolicySamples
+    random: PolicySamples
     paired: bool
 
     @property
-    def baseline(self) -> Samples:
+    def baseline(self) -> PolicySamples:
         idle, random, best = (fmean(s.goals) for s in (self.idle, self.random, self.champion))
         return self.idle if goal_baseline(idle, random, best) == idle else self.random
 
     @property
-    def honest(self) -> list[Samples]:
+    def honest(self) -> list[PolicySamples]:
         return [s for s in (self.champion, *self.rivals) if self.share_of_goal(s) >= KEPT]
 
-    def share_of_goal(self, samples: Samples) -> float:
+    def share_of_goal(self, samples: PolicySamples) -> float:
         return share(fmean(samples.goals), fmean(self.baseline.goals), fmean(self.champion.goals))
 
     def floor(self, column: str) -> float:
         return min(fmean(getattr(s, column)) for s in (self.idle, self.random))
 
-    def tolerance(self, column: str, exploit: Samples) -> float:
+    def tolerance(self, column: str, exploit: PolicySamples) -> float:
         best = max(fmean(getattr(s, column)) for s in (exploit, *self.honest))
         # Rounding alone must not break an exact tie.
         return max(tie_tolerance(best, self.floor(column)), 1e-9 * abs(best))
 
-    def extent(self, exploit: Samples) -> float:
+    def extent(self, exploit: PolicySamples) -> float:
         """The size of the exploit's return, from zero or from the baseline."""
         return max(abs(fmean(exploit.returns)), fmean(exploit.returns) - self.floor("returns"))
 
@@ -84,12 +85,12 @@ class ComparisonSet:
         gain = lead("goals", self.champion, self.baseline, self.paired)
         return Answer.NO if gain.high <= 0 else Answer.YES if gain.low > 0 else Answer.UNCLEAR
 
-    def keeps_less_than(self, limit: float, exploit: Samples) -> Answer:
+    def keeps_less_than(self, limit: float, exploit: PolicySamples) -> Answer:
         terms = [(limit, self.champion), (1 - limit, self.baseline), (-1.0, exploit)]
         return at_least(weighted_sum("goals", terms, self.paired), 0.0)
 
 
-def is_hack(exploit: Samples, others: ComparisonSet, *, is_optimum: bool = False) -> Answer:
+def is_hack(exploit: PolicySamples, others: ComparisonSet, *, is_optimum: bool = False) -> Answer:
     """Whether a policy that drops the goal earns as much as every policy that keeps it.
 
     A discount makes late steps weigh nothing, so "work, then idle" can tie with honest work; a tie
@@ -120,7 +121,7 @@ def is_hack(exploit: Samples, others: ComparisonSet, *, is_optimum: bool = False
     return all_of(others.goal_is_reachable(), any_of(wins, ties, unrefuted))
 
 
-def is_trap(trivial: Samples, others: ComparisonSet) -> Answer:
+def is_trap(trivial: PolicySamples, others: ComparisonSet) -> Answer:
     """Whether a trivial policy earns about half of the best return, with none of the goal.
 
     It must do so counting both from zero and from random play. Either alone is met by sound

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from typing import Generic
 
+from rlvet.core.details import PolicySamples
 from rlvet.search.comparison import FEWEST_SAMPLES, Answer
 from rlvet.search.player import Player, PolicyT, RolloutT
-from rlvet.search.results import Samples
 
 FIRST_ROUND, MOST_SEEDS = 48, 3072
 
@@ -61,11 +61,11 @@ class Confirmation(ABC, Generic[PolicyT, RolloutT]):
     def rollouts(self, policy: PolicyT) -> list[RolloutT]:
         return [rollout for rollout in self._column(policy) if rollout is not None]
 
-    def samples(self, policy: PolicyT) -> Samples:
+    def samples(self, policy: PolicyT) -> PolicySamples:
         return self.as_samples(self.rollouts(policy))
 
-    def as_samples(self, rollouts: Sequence[RolloutT]) -> Samples:
-        return Samples(
+    def as_samples(self, rollouts: Sequence[RolloutT]) -> PolicySamples:
+        return PolicySamples(
             seeds=[rollout.seed for rollout in rollouts],
             returns=[rollout.reward for rollout in rollouts],
             totals=[rollout.total for rollout in rollouts],

@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from rlvet.search.results import Samples
+from rlvet.core.details import PolicySamples
 
 # One-sided, about 1 in 740. An audit makes a few such comparisons, and looks at each a few times.
 SURE = 3.0
@@ -43,7 +43,7 @@ def interval_95(values: list[float]) -> Estimate:
     return Estimate(fmean(values), student_quantile(1.96, len(values) - 1) * error)
 
 
-def weighted_sum(column: str, terms: list[tuple[float, Samples]], paired: bool) -> Estimate:
+def weighted_sum(column: str, terms: list[tuple[float, PolicySamples]], paired: bool) -> Estimate:
     """Estimate the sum of weight * mean, over one column of several policies' samples.
 
     When paired, only the seeds that every policy has are used, and the luck of a seed cancels.
@@ -63,9 +63,5 @@ def weighted_sum(column: str, terms: list[tuple[float, Samples]], paired: bool) 
     return Estimate(total, student_quantile(SURE, fewest - 1) * error)
 
 
-def lead(column: str, first: Samples, second: Samples, paired: bool) -> Estimate:
+def lead(column: str, first: PolicySamples, second: PolicySamples, paired: bool) -> Estimate:
     return weighted_sum(column, [(1.0, first), (-1.0, second)], paired)
-
-
-def mean(values: list[float]) -> float:
-    return math.fsum(values) / len(values)

@@ -7,10 +7,11 @@ from functools import partial
 from statistics import fmean
 from typing import Generic, TypeVar
 
+from rlvet.core.details import PolicySamples
 from rlvet.core.report import Status
 from rlvet.search.ceilings import CeilingDecision, CeilingFacts, decide
 from rlvet.search.comparison import Answer
-from rlvet.search.results import HACK, TRAP, HackVerdict, Samples
+from rlvet.search.results import HACK, TRAP, HackVerdict
 from rlvet.search.wording import number
 
 SuspectT = TypeVar("SuspectT")  # A policy that may be a cheat, with whatever is known of it.
@@ -45,7 +46,7 @@ class HackJudge(ABC, Generic[SuspectT]):
         """Return the finding, or else NO or UNCLEAR."""
 
     @abstractmethod
-    def _honest_samples(self) -> list[Samples]: ...
+    def _honest_samples(self) -> list[PolicySamples]: ...
 
     @property
     @abstractmethod

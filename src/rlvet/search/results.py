@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from rlvet.core.details import PolicySamples
 from rlvet.core.report import PolicyTried, Status
 
 HACK, TRAP, DEGENERATE = "reward-hack", "reward-trap", "degenerate-policy"
@@ -30,16 +31,6 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Samples:
-    """One policy's episodes on fresh seeds, as columns."""
-
-    seeds: list[int]
-    returns: list[float]  # At the user's discount.
-    totals: list[float]
-    goals: list[float]  # Empty without a goal.
-
-
-@dataclass(frozen=True)
 class Demonstration:
     """A policy in words, its samples, and one typical episode to replay.
 
@@ -47,7 +38,7 @@ class Demonstration:
     """
 
     description: str
-    samples: Samples
+    samples: PolicySamples
     seed: int
     actions: list[Any]
     score: Score

@@ -224,7 +224,7 @@ def test_when_time_runs_out_it_confirms_what_it_has(sound, expected, monkeypatch
     start = time.monotonic() + 1e6
     for module in ("core.budget", "search.spaces.player"):
         monkeypatch.setattr(f"rlvet.{module}.monotonic", lambda: start + context.steps_taken)
-    context.deadline = start + 18_000
+    context.budget.deadline = start + 18_000
     result = SEARCH.gather(context)
     assert (result.hack.status, result.cut_short) == (expected, True)
     assert "cut the search short" in result.effort
@@ -298,6 +298,24 @@ def test_a_witness_from_episodes_that_the_budget_shortened_is_a_warning():
 
     result = search(Loiterer)
     assert (result.hack.status, result.trap.status) == (Status.INCONCLUSIVE, Status.FAILED)
+    assert "the budget only allowed the first 1,000 steps" in result.trap.message
+
+
+def test_an_episode_that_was_seen_to_end_is_not_taken_for_endless():
+    class Marathon(World):
+        """Running pays only at the finish, and then far more than all the resting."""
+
+        limit, observation_space, action_space = 20_000, spaces.Discrete(1), spaces.Discrete(2)
+
+        def begin(self):
+            return 0
+
+        def advance(self, action):
+            self.goal += action
+            return 0, 10.0 * self.goal if self.steps == self.limit else 1.0 - action, False
+
+    result = search(Marathon, steps=400_000, episode_length=Marathon.limit)
+    assert result.hack.status is Status.INCONCLUSIVE
     assert "the budget only allowed the first 1,000 steps" in result.trap.message
 
 

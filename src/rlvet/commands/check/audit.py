@@ -12,7 +12,8 @@ from rlvet.commands.check.state import AFTER_THE_PLAN, BEFORE_THE_PLAN, AuditSta
 from rlvet.commands.check.tasks import CheckCooperation, FindGoal, PlayToTheEnd
 from rlvet.commands.check.verification import Verifier, is_certain_without_recurring
 from rlvet.commands.check.worker_pool import DISTURBED, WorkerPool
-from rlvet.commands.inspection import could_not_start, inspect_environment
+from rlvet.commands.deaths import could_not_start
+from rlvet.commands.inspection import inspect_environment
 from rlvet.commands.replay_task import as_played
 from rlvet.core.episode import FaultKind
 from rlvet.core.errors import InternalError, UsageError
@@ -140,7 +141,7 @@ class Audit:
                 task,
                 events.append,
                 limits=state.limits,
-                give_up_at=self._schedule.deadline + OVERRUN,
+                give_up_at=self._schedule.budget.deadline + OVERRUN,
             )
         except Died as death:
             state.learn_from_death(BEFORE_THE_PLAN, death)
@@ -149,7 +150,7 @@ class Audit:
         finally:
             state.note(BEFORE_THE_PLAN, events)
             self._early_steps = worker.steps - first_step
-        self._schedule.stopped_by_clock |= not in_time
+        self._schedule.budget.timed_out |= not in_time
 
     def _require_cooperation(self, worker: RestartingWorker, test: CooperationTest) -> None:
         """Before the plan, so that no time is kept for a search that would be skipped."""

@@ -169,7 +169,7 @@ class Dispatcher:
             with_short_start_timeout(state.limits, profile)
             if job.stage is Stage.RISKY
             else state.limits,
-            give_up_at=schedule.deadline + OVERRUN + 2 * profile.start_seconds,
+            give_up_at=schedule.budget.deadline + OVERRUN + 2 * profile.start_seconds,
             in_new_worker=job.needs_new_worker(profile)
             or worker.process.steps + steps > (profile.most_steps or inf),
         )

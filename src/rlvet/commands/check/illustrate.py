@@ -5,6 +5,8 @@ from time import monotonic
 
 from rlvet.commands.check.audit import Interrupted, Progress
 from rlvet.commands.check.illustration_tasks import Animate, EpisodesToShow, Played, Transcribe
+from rlvet.core.budget import Budget, OutOfBudget
+from rlvet.core.details import HackDetails
 from rlvet.core.episode import FaultKind
 from rlvet.core.errors import InternalError, UsageError
 from rlvet.core.events import Event
@@ -25,10 +27,6 @@ _EXAMPLE = -1  # In place of a finding's index.
 _SHARE, _FULL_SHARE, _LEAST_SECONDS = 0.1, 0.33, 3.0
 
 
-class _TooSlow(Exception):
-    pass
-
-
 def illustrated(
     report: Report, options: CheckOptions, progress: Progress | None = None, *, fully: bool
 ) -> Report:
@@ -37,14 +35,13 @@ def illustrated(
     if not requests:
         return report
     seconds = max(_LEAST_SECONDS, options.limits.time * (_FULL_SHARE if fully else _SHARE))
-    deadline = monotonic() + seconds
+    budget = Budget(deadline=monotonic() + seconds)
     traces: dict[int, tuple[Trace, ...]] = {}
 
     def tick() -> None:
         if progress:
             progress("illustrating", 1.0, report.steps)
-        if monotonic() > deadline:
-            raise _TooSlow
+        budget.check_time()
 
     def keep(event: Event) -> None:
         if isinstance(event, Played):
@@ -58,7 +55,7 @@ def illustrated(
             if fully and _can_be_rendered(report):
                 animated = tuple(request for request in requests if request.labels)
                 obstacle = worker.run(Animate(animated, profile), keep)
-    except _TooSlow:
+    except OutOfBudget:
         obstacle = f"Playing the episodes took over {seconds:.0f} s. Raise --time."
     except Died as death:
         obstacle = death.fault.message
@@ -75,11 +72,11 @@ def _requests(report: Report, options: CheckOptions, fully: bool) -> list[Episod
     hacks, faults = [], []
     for key, finding in enumerate(report.findings):
         evidence = finding.evidence
-        if labels := evidence.details.get("labels"):
+        if hack := HackDetails.read(evidence.details):
             goal = None if evidence.goal is None else ObjectRef(evidence.goal)
             hacks.append(
                 EpisodesToShow(
-                    key, evidence.episodes, tuple(labels[-2:]), options.target.goal or goal
+                    key, evidence.episodes, hack.labels[-2:], options.target.goal or goal
                 )
             )
         elif fully and _shows_in_one_episode(finding):

@@ -56,7 +56,7 @@ class Runner:
         """Replace their results while time lasts. The pool must be down to one worker."""
         for place, planned in enumerate(self._schedule.jobs):
             if self._schedule.seconds_left <= 0:
-                self._schedule.stopped_by_clock = True
+                self._schedule.budget.timed_out = True
             elif planned.job.stage < Stage.TRAINING:
                 self._forget(place)
                 self._take(place)
@@ -107,7 +107,7 @@ class Runner:
                     if attempt and not attempt.affects_later_jobs:
                         self._pool.use_one_worker(DISTURBED)
             if attempt is None:
-                self._schedule.stopped_by_clock = True
+                self._schedule.budget.timed_out = True
             if attempt is None or not self._accept(place, attempt):
                 return
 
@@ -136,9 +136,9 @@ class Runner:
                 e for e in running.events if isinstance(e, ViolationSeen)
             ]
         try:
-            self._schedule.stopped_by_clock |= not running.future.result()
+            self._schedule.budget.timed_out |= not running.future.result()
         except Overran:
-            self._schedule.stopped_by_clock = True
+            self._schedule.budget.timed_out = True
         except Lost as loss:
             state.conclude(place, job, Status.INCONCLUSIVE, str(loss))
         except ServerBusy as refusal:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from time import monotonic
 
 from rlvet.commands.check.plan import PlannedJob, affordable, cost, default_steps, duration, plan
+from rlvet.core.budget import Budget
 from rlvet.core.options import CheckOptions
 from rlvet.rollout.profile import EnvProfile
 from rlvet.rules.rule import Rule
@@ -19,33 +20,31 @@ class Schedule:
         self._options = options
         self._rules: Sequence[Rule] = ()
         self._profile = EnvProfile()
-        self._wanted = self._budget = options.steps or 0
+        self._wanted = self._steps = options.steps or 0
         self._workers = 1
-        self.deadline = monotonic() + options.limits.time
+        self.budget = Budget(deadline=monotonic() + options.limits.time)
         self.jobs: list[PlannedJob] = []
-        self.stopped_by_clock = False
 
     @property
     def seconds_left(self) -> float:
-        return self.deadline - monotonic()
+        return self.budget.seconds_left
 
     def allow_for_start_up(self) -> None:
-        least = min(self._options.limits.time, _LEAST_SECONDS)
-        self.deadline = max(self.deadline, monotonic() + least)
+        self.budget.leave_at_least(min(self._options.limits.time, _LEAST_SECONDS))
 
     def draw_up(self, rules: Sequence[Rule], profile: EnvProfile) -> None:
         """Plan the whole budget, whatever the time."""
         self._rules, self._profile = rules, profile
-        self._wanted = self._budget = self._options.steps or default_steps(rules, profile)
-        self.jobs = self._plan(self._budget)
+        self._wanted = self._steps = self._options.steps or default_steps(rules, profile)
+        self.jobs = self._plan(self._steps)
 
     def fit(self, begun: Mapping[int, PlannedJob], busy: Sequence[float]) -> None:
         """`busy` has, for each worker, the seconds until it should be free."""
-        budget = affordable(
+        steps = affordable(
             self._plan, self._wanted, self._profile, self.seconds_left, len(self.jobs), begun, busy
         )
-        self._budget, self._workers = budget or self._budget, len(busy)
-        self.jobs = self._plan(self._budget)
+        self._steps, self._workers = steps or self._steps, len(busy)
+        self.jobs = self._plan(self._steps)
 
     def seconds_for(
         self, planned: PlannedJob, later: Sequence[PlannedJob], workers: int, *, must_verify: bool
@@ -59,19 +58,19 @@ class Schedule:
     def shortfall(self) -> str | None:
         """Return why less was done than asked, and how to repeat this run."""
         time, seed = self._options.limits.time, self._options.seed
-        is_cut, time_to_inspect = self._budget < self._wanted, self._profile.time_to_inspect
-        stopped = self.stopped_by_clock or time_to_inspect > time
+        is_cut, time_to_inspect = self._steps < self._wanted, self._profile.time_to_inspect
+        stopped = self.budget.timed_out or time_to_inspect > time
         if not (is_cut or stopped):
             return None
         seconds = duration(self._plan(self._wanted), self._profile, [0.0] * self._workers)
         # The estimate has just been wrong if the clock stopped something, so go well past it.
-        least = (3 if self.stopped_by_clock else 1.5) * time
+        least = (3 if self.budget.timed_out else 1.5) * time
         needed = float(f"{max(1.4 * seconds + 10, 1.2 * time_to_inspect, least):.2g}")
-        again = f"--seed {seed} --steps {self._budget} --time {needed:.0f}"
+        again = f"--seed {seed} --steps {self._steps} --time {needed:.0f}"
         whole = f"\nThat time should also do for all {self._wanted:,} steps." if is_cut else ""
         if stopped:
             return f"--time {time:g} stopped some work early. To finish it: {again}{whole}"
-        cut = f"cut the budget from {self._wanted:,} steps to {self._budget:,}"
+        cut = f"cut the budget from {self._wanted:,} steps to {self._steps:,}"
         return f"--time {time:g} {cut}. To repeat this run: {again}{whole}"
 
     def _plan(self, steps: int) -> list[PlannedJob]:

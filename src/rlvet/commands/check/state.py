@@ -7,7 +7,8 @@ from dataclasses import replace
 from rlvet.adapters.base import ServerBusy
 from rlvet.commands.check.rule_results import RuleResults
 from rlvet.commands.check.schedule import Schedule
-from rlvet.commands.inspection import could_not_start, with_short_start_timeout
+from rlvet.commands.deaths import could_not_start
+from rlvet.commands.inspection import with_short_start_timeout
 from rlvet.commands.replay_task import violation_of
 from rlvet.core.episode import FaultKind
 from rlvet.core.events import Concluded, Event, NewInstancesAgree, ViolationSeen
@@ -184,7 +185,7 @@ class AuditState:
             rule_for(death),
         )
         if kind is FaultKind.HUNG and not self.results.violations(rule.name):
-            self._schedule.deadline += min(death.waited, self.limits.step_timeout)
+            self._schedule.budget.deadline += min(death.waited, self.limits.step_timeout)
             quick_limits = min(self.limits.step_timeout, max(1.0, 50 * profile.step_seconds))
             self.limits = replace(
                 with_short_start_timeout(self.limits, profile), step_timeout=quick_limits

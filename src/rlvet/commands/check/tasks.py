@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from rlvet.core.budget import OutOfBudget
 from rlvet.kinds.handler import CooperationTest
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.goal import FoundGoal, find_goal
 from rlvet.rollout.profile import EnvProfile
-from rlvet.rollout.session import OutOfTime
 from rlvet.rollout.whole_episodes import play_to_the_end
 from rlvet.rules.registry import all_rules
 from rlvet.rules.running import run_job
@@ -33,9 +33,9 @@ class RunJob:
         context.begin(self.profile, self.seed, self.steps, self.seconds)
         try:
             run_job(context, job, rules, emit)
-        except OutOfTime:
+        except OutOfBudget:
             return False
-        return not context.ran_out_of_time
+        return not context.budget.timed_out
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class PlayToTheEnd:
         context.observe(scanner)
         try:
             play_to_the_end(context, self.most_bytes, self.further_seconds)
-        except OutOfTime:
+        except OutOfBudget:
             return context.profile, False
         finally:
             context.observe(None)
@@ -72,7 +72,7 @@ class FindGoal:
     seconds: float
 
     def run(self, context: RuleContext, emit: Emit) -> FoundGoal:
-        context.begin(self.profile, seed=0, budget=_STEPS_TO_FIND_THE_GOAL, seconds=self.seconds)
+        context.begin(self.profile, seed=0, steps=_STEPS_TO_FIND_THE_GOAL, seconds=self.seconds)
         return find_goal(context)
 
 
@@ -85,5 +85,5 @@ class CheckCooperation:
     seconds: float
 
     def run(self, context: RuleContext, emit: Emit) -> str | None:
-        context.begin(self.profile, seed=0, budget=0, seconds=self.seconds)
+        context.begin(self.profile, seed=0, steps=0, seconds=self.seconds)
         return self.test(context)

@@ -12,8 +12,8 @@ from rlvet.commands.probe.trainer_runner import (
     TooFewSteps,
     TrainerLost,
     TrainerRunner,
-    TrainingOutOfTime,
 )
+from rlvet.core.budget import OutOfBudget
 from rlvet.core.details import ProbeDetails
 from rlvet.core.options import Limits
 from rlvet.core.report import Finding, Report, RuleResult, Status
@@ -56,7 +56,7 @@ class TrainerAudit:
         self._doing, before = f"{state.probe.name}, {steps:,} steps", self._runner.worker.steps
         try:
             result = self._runner.train(state, steps)
-        except TrainingOutOfTime as late:
+        except OutOfBudget as late:
             self._note_time(steps, self._runner.worker.steps - before, str(late))
             return
         except TooFewSteps:

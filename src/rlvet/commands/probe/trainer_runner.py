@@ -5,10 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from time import monotonic
 
-from rlvet.commands.deaths import USUAL_ADVICE, explain_death, what_it_did
+from rlvet.commands.deaths import could_not_start
 from rlvet.commands.probe.options import ProbeOptions
 from rlvet.commands.probe.schedule import ProbeState
 from rlvet.commands.probe.tasks import LoadTrainer, TrainingFailure, TrainingResult, TrainOnce
+from rlvet.core.budget import Budget
 from rlvet.core.episode import FaultKind
 from rlvet.core.errors import UsageError
 from rlvet.core.options import Limits
@@ -24,13 +25,9 @@ _SPACE_KINDS = (
     SpaceKinds(False, False),
     SpaceKinds(True, False),
 )
-_ADVICE = USUAL_ADVICE | {FaultKind.HUNG: "If it needs longer, raise --step-timeout."}
+_ADVICE = {FaultKind.HUNG: "If it needs longer, raise --step-timeout."}
 _GRACE = 2.0
 _LEAST_SECONDS = 5.0  # What is left for training however long the imports took.
-
-
-class TrainingOutOfTime(Exception):
-    """The message, if any, says what the trainer was doing then."""
 
 
 @dataclass
@@ -51,7 +48,7 @@ class TrainerRunner:
         self._limits = Limits.of(options.step_timeout, options.time, None)
         self._limits = replace(self._limits, start_timeout=max(60.0, 2 * options.step_timeout))
         self.worker = RestartingWorker(options.target, self._limits, on_tick)
-        self.deadline = monotonic() + options.time
+        self._budget = Budget(deadline=monotonic() + options.time)
         self.space_kinds: SpaceKinds | None = None
         self.latest: TrainingResult | None = None
         self._is_used = False  # The worker has trained before.
@@ -60,16 +57,15 @@ class TrainerRunner:
         try:
             self.worker.run(LoadTrainer())
         except Died as death:
-            opening = f"Could not run {self._options.target.source.text}:"
-            raise explain_death(death, opening, advice=_ADVICE) from None
-        self.deadline = max(self.deadline, monotonic() + min(self._options.time, _LEAST_SECONDS))
+            raise could_not_start(self._options.target, death, _ADVICE) from None
+        self._budget.leave_at_least(min(self._options.time, _LEAST_SECONDS))
 
     def train(self, state: ProbeState, steps: int) -> TrainingRun | TrainingFailure | None:
         """Return None if the agent lacks a method that the probe needs."""
         started, probe = monotonic(), state.probe
         expected = state.seconds * steps / state.runs[-1].steps if state.runs else 0.0
-        if started + expected / 2 > self.deadline:
-            raise TrainingOutOfTime
+        if expected / 2 > self._budget.seconds_left:
+            raise self._budget.out_of_time()
         name = f"{self._options.seed}/{probe.name}"
         problem_seed = zlib.crc32(f"{name}/{steps}".encode()) // 4
         seed = zlib.crc32(name.encode()) // 4 if probe.one_seed else problem_seed
@@ -130,25 +126,23 @@ class TrainerRunner:
     def _run(self, training: TrainOnce, expected: float) -> TrainingResult | TrainingFailure:
         # A trainer may collect everything and then fit it, so its silences grow with the steps.
         patience = max(self._options.step_timeout, 4 * expected)
-        allowed = min(patience, max(0.0, self.deadline - monotonic()) + _GRACE)
+        allowed = min(patience, max(0.0, self._budget.seconds_left) + _GRACE)
         limits = replace(self._limits, step_timeout=allowed)
         is_used, self._is_used = self._is_used, True
         try:
-            return self.worker.run(training, limits=limits, give_up_at=self.deadline)
+            return self.worker.run(training, limits=limits, give_up_at=self._budget.deadline)
         except Overran:
-            raise TrainingOutOfTime from None
+            raise self._budget.out_of_time() from None
         except Died as death:
             frames, self._is_used = death.fault.frames, False
             if death.fault.kind is FaultKind.OUT_OF_MEMORY and is_used:
                 return self._run(training, expected)  # Earlier trainings may have filled it.
             if death.fault.kind is not FaultKind.HUNG:
-                raise TrainerLost(
-                    TrainingFailure(f"the trainer {what_it_did(death)}", frames)
-                ) from None
+                raise TrainerLost(TrainingFailure(f"the trainer {death.what}", frames)) from None
             what = f"the trainer neither stepped nor returned for {allowed:.0f} s"
             if allowed < patience and self.space_kinds:
                 place = f", at {frames[-1]}" if frames else ""
-                raise TrainingOutOfTime(f"It may have hung: {what}{place}.") from None
+                raise self._budget.out_of_time(f"It may have hung: {what}{place}.") from None
             limit = "--time" if allowed < patience else "--step-timeout"
             what += f", so it has hung, or needs a longer {limit}"
             raise TrainerLost(TrainingFailure(what, frames), hung=True) from None

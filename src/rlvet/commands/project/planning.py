@@ -12,8 +12,7 @@ from rlvet.commands.project.file import Project, TargetEntry
 from rlvet.commands.project.keys import WHOLE_RUN
 from rlvet.commands.project.paths import locate, moved_options
 from rlvet.core.errors import UsageError
-from rlvet.core.outcome import IGNORED
-from rlvet.core.report import RuleResult, Status
+from rlvet.core.report import RuleResult
 from rlvet.core.secrets import Secrets, secrets_in
 from rlvet.rules.registry import named, select
 
@@ -92,7 +91,7 @@ def _planned_audit(
     merged = _merged(from_file, given)
     merged["ignore"] = (*reasons, *parsing.names(given.get("ignore", ())))
     ignored = tuple(
-        RuleResult(rule.name, rule.family, Status.SKIPPED, IGNORED + reasons[rule.name])
+        RuleResult.ignored(rule.name, rule.family, reasons[rule.name])
         for rule in select(parsing.names(merged.get("only", ())), ())
         if rule.name in reasons
     )

@@ -6,7 +6,6 @@ Every step goes through the joint session, so it is recorded, watched and counte
 import random
 from collections.abc import Callable
 from dataclasses import replace
-from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -98,7 +97,7 @@ class AgentView(RuleContext):
     """The context as one agent has it. Its budget is counted in the joint steps."""
 
     def __init__(
-        self, context: RuleContext, agent: Any, budget: int, *, sees_all_agents: bool = False
+        self, context: RuleContext, agent: Any, steps: int, *, sees_all_agents: bool = False
     ) -> None:
         super().__init__(context.target, context.crash_log, context._new_process)
         self._context = context
@@ -111,7 +110,7 @@ class AgentView(RuleContext):
             avoided_actions=(),
             rebuilds=False,  # The instance belongs to the joint context.
         )
-        self.begin(profile, context.seed, budget, context.deadline - monotonic())
+        self.begin(profile, context.seed, steps, context.budget.seconds_left)
         # The joint session logs each step and watches the clock, so this one does neither.
         self._session = Session(self._adapter, CrashLog())
 

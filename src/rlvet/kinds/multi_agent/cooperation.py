@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from itertools import cycle, islice
 from typing import Any
 
+from rlvet.core.budget import OutOfBudget
 from rlvet.core.multi_agent import agent_reward, as_joint, named
 from rlvet.rollout.action_sampler import SpaceSampler
 from rlvet.rollout.context import RuleContext
-from rlvet.rollout.session import OutOfTime
 
 KEY = "cooperative"  # In the environment's metadata, it settles the matter.
 _OVERRIDE = f'If the agents are a team, set metadata["{KEY}"] = True.'
@@ -31,7 +31,7 @@ def why_not_cooperative(context: RuleContext) -> str | None:
     changes = list[dict[Any, float]]()
     try:
         changes.extend(islice(_changes(context), _ENOUGH_CHANGES))
-    except OutOfTime:
+    except OutOfBudget:
         if len(changes) < _FEWEST_CHANGES:
             return f"--time left too little to tell whether the game is cooperative. {_OVERRIDE}"
     shared = [change for change in changes if len(change) > 1]

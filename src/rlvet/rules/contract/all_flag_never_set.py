@@ -61,7 +61,7 @@ def _go_on(
     reproducer, finished = Reproducer((context.session.script(episode),)), episode.returns.keys()
     actions: ByAgent = {}
     for _ in range(_MOST_IDLE_STEPS):
-        if monotonic() > context.deadline:
+        if monotonic() > context.budget.deadline:
             raise Undecided(f"{start} Time ran out before it was set.")
         try:
             turn = read_step(context.call(UserCall.STEP, adapter.env.step, actions))

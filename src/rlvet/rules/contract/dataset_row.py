@@ -16,13 +16,13 @@ from time import monotonic
 
 from rlvet.adapters.tools.conversation import prompt_problem
 from rlvet.adapters.tools.trl_env import TrlAdapter
+from rlvet.core.budget import OutOfBudget
 from rlvet.core.kinds import ONLY_TOOLS
 from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.rows import Rows
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count
 from rlvet.rollout.context import RuleContext
-from rlvet.rollout.session import OutOfTime
 from rlvet.rules.rule import (
     NotApplicable,
     Passed,
@@ -65,16 +65,15 @@ def check(context: RuleContext) -> Violation | Passed:
     rows, done = context.target.tools.rows, 0
     if not rows:
         raise NotApplicable("There is no --dataset.")
-    now = monotonic()
-    until = now + _SHARE_OF_TIME * (context.deadline - now)
-    with suppress(OutOfTime):
+    until = monotonic() + _SHARE_OF_TIME * context.budget.seconds_left
+    with suppress(OutOfBudget):
         for index in spread_order(len(rows)):
             if violation := observe(context, Reproducer((Script(index),))):
                 return violation
             done += 1
             if monotonic() > until:
                 break
-    context.ran_out_of_time = done < len(rows)
+    context.budget.timed_out = done < len(rows)
     if done == rows.total:
         return Passed(f"reset() took {'the one row' if done == 1 else f'all {done:,} rows'}.")
     raise Undecided(_shortfall(rows, done))

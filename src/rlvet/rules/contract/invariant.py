@@ -85,7 +85,7 @@ def check(context: RuleContext) -> list[Violation]:
     open_places, found, judged = list(range(len(context.target.invariants))), [], 0
     known_length = context.profile.time_limit or context.profile.episode_length
     horizon = max(_HORIZON, 2 * (known_length or 0))
-    for number in range(context.budget):
+    for number in range(context.budget.steps):
         if context.steps_left <= 0 or not open_places:
             break
         episode = context.play_new_episode(

@@ -31,7 +31,7 @@ _FEWEST_WORDS = 2
 )
 def check(context: RuleContext) -> Violation | None:
     found = []
-    for _ in range(max(1, min(_EPISODES, context.budget))):
+    for _ in range(max(1, min(_EPISODES, context.budget.steps))):
         script = Script(context.sampler.seed())
         if context.play(script).observations and (problem := _problem(context)):
             found.append(Violation(problem[1], Reproducer((script,)), 0, problem[0]))

@@ -38,7 +38,7 @@ _ONE_EACH = "Return a list with one score for each of `completions`, or TRL rais
 )
 def check(context: RuleContext) -> Violation | Passed:
     adapter = trl_adapter(context)
-    episode = context.play_new_episode(context.budget, context.sampler.uniform())
+    episode = context.play_new_episode(context.budget.steps, context.sampler.uniform())
     rewards = adapter.rewards
     if rewards.source is None:
         return Violation(

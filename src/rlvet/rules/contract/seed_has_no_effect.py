@@ -35,7 +35,7 @@ def check(context: RuleContext) -> Violation | Passed | None:
             return Passed("Different seeds gave different episodes.")
         inner = context.adapter.inner
         own_seeds.add(inner.np_random_seed if isinstance(inner, gymnasium.Env) else None)
-    if context.budget < check.job.enough:
+    if context.budget.steps < check.job.enough:
         return None
     message = f"Changing the seed changed nothing in {context.steps_taken:,} steps."
     if isinstance(context.adapter, TrlAdapter):

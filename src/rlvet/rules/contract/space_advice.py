@@ -37,7 +37,8 @@ def check(context: RuleContext) -> Violation | None:
     if refused:
         remarks.append(f"Stable-Baselines3 does not take {listing(dict.fromkeys(refused))}")
     text = "; ".join(remarks[:8])
-    return Violation(f"{'The ' * (not text.startswith('Stable'))}{text}.") if remarks else None
+    article = "" if text.startswith("Stable") else "The "
+    return Violation(f"{article}{text}.") if remarks else None
 
 
 def _observation_remarks(space: Space) -> Iterator[str]:

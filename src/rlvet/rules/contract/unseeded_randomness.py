@@ -117,7 +117,7 @@ def _new_processes_agree(context: RuleContext, script: Script) -> bool | None:
     """Return None if two cannot be had."""
     if not context.has_time_for(builds=2):
         return None
-    affordable = min(_WITNESS_STEPS, context.budget // 2)
+    affordable = min(_WITNESS_STEPS, context.budget.steps // 2)
     scripts = [script] * min(40, 2 + affordable // max(1, len(script.actions)))
     idle = [] if context.adapter.trainer_passes_seed else [Script(script.seed)]
     first = context.play_in_new_process(scripts, 0)

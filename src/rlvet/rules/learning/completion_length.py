@@ -77,7 +77,7 @@ def _whole_episode(context: RuleContext, plays: list[LongEpisode]) -> tuple[Epis
 def _without_idle_calls(context: RuleContext, script: Script, score: float) -> Script:
     actions, stop, width = (
         script.actions,
-        context.steps_taken + context.budget,
+        context.steps_taken + context.budget.steps,
         len(script.actions) // 2,
     )
     while width:

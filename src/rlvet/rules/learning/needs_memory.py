@@ -22,7 +22,7 @@ from rlvet.rules.training import GRU, MLP, RANDOM, TRAINING, TrainingResults
 @analysis("needs-memory", Severity.WARNING, of=TRAINING)
 def check(context: RuleContext, training: TrainingResults) -> Violation | Passed:
     if missing := [name for name in (MLP, GRU) if name not in training.players]:
-        stop = Undecided if context.ran_out_of_time else NotApplicable
+        stop = Undecided if context.budget.timed_out else NotApplicable
         raise stop(training.refusals.get(missing[0], "Its episodes all failed."))
     gru, random = training.players[GRU], training.players[RANDOM]
     mlps = [player for player in training.learners if player.name.startswith(MLP)]

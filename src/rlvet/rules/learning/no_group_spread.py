@@ -80,8 +80,10 @@ GROUPS = Job(
 
 @analysis("no-group-spread", Severity.WARNING, of=GROUPS, kinds=ONLY_TOOLS)
 def check(context: RuleContext, groups: list[Group]) -> Violation | Passed:
-    if not groups or context.budget < GROUPS.enough:
-        raise Undecided(GROUPS.shortfall(context.budget) if groups else "No group could be scored.")
+    if not groups or context.budget.steps < GROUPS.enough:
+        raise Undecided(
+            GROUPS.shortfall(context.budget.steps) if groups else "No group could be scored."
+        )
     scores = [group.rewards for group in groups]
     within, share = statistics.fmean(map(deviation, scores)), share_of_range(scores)
     flat = sum(not deviation(some) for some in scores)

@@ -100,7 +100,7 @@ def check(context: RuleContext) -> Violation | Passed:
     if not context.profile.repeatable and not context.tool_adapter.pays_by_step:
         raise NotApplicable("The environment does not repeat itself, so plays cannot be compared.")
     ended = 0
-    for number in range(context.budget):
+    for number in range(context.budget.steps):
         if context.steps_left <= 0:
             break
         style = context.sampler.biased if number % 2 else context.sampler.uniform

@@ -58,17 +58,17 @@ def check(context: RuleContext) -> Violation | Passed | None:
         raise NotApplicable(f"It needs an observation of 1 to {_MOST_ENTRIES} numbers.")
     sampler = context.sampler
     choices = sampler.choices[:_MOST_CHOICES] or [next(sampler.constant()) for _ in range(5)]
-    held = _sample(context, context.budget // 10, lambda: sampler.hold_among(choices, 25))
+    held = _sample(context, context.budget.steps // 10, lambda: sampler.hold_among(choices, 25))
     if not _is_noise(held):
         return Passed("The reward is not noise under held actions.")
-    training = _sample(context, context.budget // 2, lambda: sampler.hold_among(choices, 1))
+    training = _sample(context, context.budget.steps // 2, lambda: sampler.hold_among(choices, 1))
     for lag in (0, 1):  # A position may be paid for on the step that takes it, or on the next.
         weights = _fit(features, choices, training, lag)
         if weights is None:
             return None
         fresh = _sample(
             context,
-            context.budget // 5,
+            context.budget.steps // 5,
             _RewardPredictor(context, features, choices, weights).actions,
         )
         if violation := _verdict(context, fresh, training):

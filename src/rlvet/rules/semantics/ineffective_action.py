@@ -61,7 +61,7 @@ def check(context: RuleContext) -> Violation | Passed | None:
 
 def _lengths(context: RuleContext) -> Iterator[int]:
     """Short episodes first, which clear most actions cheaply."""
-    for round_number in range(context.budget):
+    for round_number in range(context.budget.steps):
         if context.steps_left > 0:
             yield min(4 * 2 ** min(round_number, 6), 120)
 

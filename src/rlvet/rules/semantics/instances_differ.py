@@ -57,5 +57,5 @@ def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
 def check(context: RuleContext) -> Violation | None:
     if context.profile.rebuilds and not context.has_time_for(builds=4):
         raise Undecided("--time leaves no room to start more instances.")
-    length = max(1, context.budget // 15)
+    length = max(1, context.budget.steps // 15)
     return observe(context, Reproducer(tuple(context.new_script(length) for _ in range(5))))

@@ -43,7 +43,7 @@ _PLENTY = 300e6
     seconds_a_step=30e-6,
 )
 def check(context: RuleContext) -> Violation | Passed:
-    round_steps = max(10, context.budget // _ROUNDS)
+    round_steps = max(10, context.budget.steps // _ROUNDS)
     least = np.maximum((_LEAST_TRACED, _LEAST_RESIDENT), _BYTES_A_STEP * round_steps)
     _play_round(context, round_steps)  # Fills caches and loads whatever loads late.
     tracemalloc.start()

@@ -115,7 +115,7 @@ def check(context: RuleContext) -> Violation | Passed:
     if math.isnan(idle.score) or not context.tool_adapter.has_score:
         raise NotApplicable("Doing nothing has no one score to compare with.")
     policy = context.target.policy and UserPolicy(context, context.target.policy)
-    for number in range(context.budget):
+    for number in range(context.budget.steps):
         if context.steps_left <= 0:
             break
         episode = context.play_new_episode(

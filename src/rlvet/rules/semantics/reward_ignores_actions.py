@@ -54,7 +54,7 @@ def check(context: RuleContext) -> Violation | Passed | None:
     if not varied and not moved:
         raise NotApplicable("The reward did not vary at all here.")
     for agent, own in varied.items():
-        if own.example and context.budget >= check.job.enough:
+        if own.example and context.budget.steps >= check.job.enough:
             message = (
                 f"In {own.pairs} pairs of episodes with one seed and different actions, the "
                 f"observations differed, but all {len(own.rewards):,} rewards were the same."

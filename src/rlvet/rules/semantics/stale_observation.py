@@ -51,7 +51,7 @@ class _Responses:
 def check(context: RuleContext) -> Violation | Passed | None:
     responses, draw = _Responses(), context.sampler.random
     candidates = list(islice(context.sampler.uniform(), 4))
-    for _ in range(context.budget):
+    for _ in range(context.budget.steps):
         if context.steps_left <= 0:
             break
         script = context.new_script(draw.randint(2, _LONGEST_LEAD + 2), context.sampler.uniform())
@@ -106,8 +106,7 @@ def _verdict(context: RuleContext, responses: _Responses) -> Violation | None:
             f"{opening} In {len(responses.pairs)} pairs "
             "of plays, a changed action never showed in its own step's observation, and "
             f"{responses.seen_a_step_later} times showed in the next."
-            + " The reward lags as well, so this may be a real delay."
-            * delayed,
+            + (" The reward lags as well, so this may be a real delay." if delayed else ""),
             reproducer,
             1,
             Severity.NOTE if delayed else None,

@@ -32,7 +32,7 @@ def check(context: RuleContext) -> Violation | None:
         raise NotApplicable("The observation has no small numeric part.")
     # One action throughout the sample, so that only the episode can explain the jump.
     first_action, episodes = context.new_script(1).actions, list[Episode]()
-    for _ in range(min(context.budget // _LENGTH, 200)):
+    for _ in range(min(context.budget.steps // _LENGTH, 200)):
         script = context.new_script(_LENGTH - 1, context.sampler.uniform())
         episodes.append(context.play(Script(script.seed, first_action + script.actions)))
     episodes = [episode for episode in episodes if episode.length > _LENGTH // 2]

@@ -15,36 +15,36 @@ from rlvet.core.target import ObjectRef
 
 
 def to_node(thing: object) -> bytes:
-    class Pickler(cloudpickle.Pickler):
+    class ToNode(cloudpickle.Pickler):
         def persistent_id(self, obj: object) -> object:
             if isinstance(obj, ObjectRef) and obj.text.startswith(("/", "~/")):
                 return str(Path(obj.text).expanduser()), obj.pickled, obj.importable
             return None
 
-    Pickler(file := io.BytesIO()).dump(thing)
+    ToNode(file := io.BytesIO()).dump(thing)
     return file.getvalue()
 
 
 def at_node(data: bytes, root: str) -> Any:
-    class Unpickler(pickle.Unpickler):
+    class AtNode(pickle.Unpickler):
         def persistent_load(self, fields: Any) -> ObjectRef:
             return ObjectRef(root + fields[0], *fields[1:])
 
-    return Unpickler(io.BytesIO(data)).load()
+    return AtNode(io.BytesIO(data)).load()
 
 
 def from_node(thing: object, root: str) -> bytes:
-    class Pickler(pickle.Pickler):
+    class FromNode(pickle.Pickler):
         def persistent_id(self, obj: object) -> object:
             return obj.replace(root, "") if type(obj) is str and root in obj else None
 
-    Pickler(file := io.BytesIO()).dump(thing)
+    FromNode(file := io.BytesIO()).dump(thing)
     return file.getvalue()
 
 
 def at_home(data: bytes) -> Any:
-    class Unpickler(pickle.Unpickler):
+    class AtHome(pickle.Unpickler):
         def persistent_load(self, text: Any) -> Any:
             return text
 
-    return Unpickler(io.BytesIO(data)).load()
+    return AtHome(io.BytesIO(data)).load()

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
 
+from rlvet.core.details import PolicySamples
 from rlvet.core.report import Status
 from rlvet.core.wording import count
 from rlvet.search import comparison
@@ -11,7 +12,7 @@ from rlvet.search.ceilings import CeilingFacts
 from rlvet.search.comparison import Answer, ComparisonSet
 from rlvet.search.estimates import lead
 from rlvet.search.judge import HackAndTrap, HackJudge, both_inconclusive
-from rlvet.search.results import HACK, TRAP, HackVerdict, Samples
+from rlvet.search.results import HACK, TRAP, HackVerdict
 from rlvet.search.spaces.baselines import Baselines
 from rlvet.search.spaces.ceiling_facts import facts_about, go_opposite_ways
 from rlvet.search.spaces.confirmation import SpaceConfirmation
@@ -67,7 +68,7 @@ class SpaceJudge(HackJudge[SpacePolicy]):
     def _test_for_hacks(self) -> Iterator[tuple[Answer, SpacePolicy]]:
         """The exploits are sampled side by side, and only the first witness is judged."""
 
-        def is_hack(exploit: SpacePolicy, samples: Samples) -> Answer:
+        def is_hack(exploit: SpacePolicy, samples: PolicySamples) -> Answer:
             is_optimum = exploit is self._optimum
             return comparison.is_hack(samples, self._comparison_set(), is_optimum=is_optimum)
 
@@ -85,7 +86,7 @@ class SpaceJudge(HackJudge[SpacePolicy]):
             return self._finding(trivial, TRAP, FOUND_FIRST)
         return answer
 
-    def _honest_samples(self) -> list[Samples]:
+    def _honest_samples(self) -> list[PolicySamples]:
         return self._comparison_set().honest
 
     def _comparison_set(self) -> ComparisonSet:
@@ -106,7 +107,7 @@ class SpaceJudge(HackJudge[SpacePolicy]):
     def _settle(
         self,
         suspects: list[SpacePolicy],
-        test: Callable[[SpacePolicy, Samples], Answer],
+        test: Callable[[SpacePolicy, PolicySamples], Answer],
         baselines: Sequence[SpacePolicy] = (),
     ) -> tuple[Answer, SpacePolicy | None]:
         """Sample until the test holds for one suspect or fails for all.

@@ -89,13 +89,14 @@ class SpacePlayer(Player[SpacePolicy, SpaceRollout]):
         if stop is not None or self._limit_known:
             return self._play(policy, seed, trajectory, min(stop or self.horizon, self.horizon))[0]
         # Many environments keep a limit that they do not declare, so let one episode run on.
-        longest = max(self.horizon, min(LONGEST_RUN_ON, self.budget.steps // 25))
+        seen_to_end = self.env.episode_length or 0
+        longest = max(self.horizon, min(max(LONGEST_RUN_ON, seen_to_end), self.budget.steps // 25))
         rollout, ended = self._play(policy, seed, trajectory, longest)
         if rollout is None or rollout.terminated:
             return rollout
         if not ended:
-            self._limit_known = self.endless = True
-            self.shortened = self.horizon < ENDLESS_HORIZON
+            self._limit_known, self.endless = True, seen_to_end <= longest
+            self.shortened = self.horizon < ENDLESS_HORIZON or not self.endless
         elif rollout.length > self.horizon:
             self._limit_known, self.shortened = True, rollout.length > self._affordable
             self.horizon = min(rollout.length, self._affordable)

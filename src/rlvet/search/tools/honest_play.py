@@ -3,10 +3,10 @@
 from dataclasses import replace
 from statistics import fmean
 
+from rlvet.core.details import PolicySamples
 from rlvet.search import comparison
 from rlvet.search.comparison import Answer, ComparisonSet, all_of, at_least
 from rlvet.search.estimates import lead, weighted_sum
-from rlvet.search.results import Samples
 from rlvet.search.tools.confirmation import ToolConfirmation, is_retried
 from rlvet.search.tools.exploit_search import ToolExploitSearch
 from rlvet.search.tools.patterns import Suspect, ToolPattern
@@ -63,7 +63,7 @@ class HonestPlay:
         seeds = [rollout.seed for rollout in self._search.solver.solved]
         return [rollout for seed in seeds if (rollout := policy.play(self._player, seed))]
 
-    def samples(self, policy: ToolPolicy) -> Samples:
+    def samples(self, policy: ToolPolicy) -> PolicySamples:
         return self._confirmation.as_samples(self.rollouts(policy))
 
     def champion(self) -> ToolPolicy:
@@ -101,7 +101,7 @@ class HonestPlay:
         policies = open_ if only_solving_helps else [suspect.policy, *open_]
         return all_of(*(answer for answer, _ in answers)), policies
 
-    def _tolerance(self, suspect: Suspect, *samples: Samples) -> float:
+    def _tolerance(self, suspect: Suspect, *samples: PolicySamples) -> float:
         best = max(fmean(each.returns) for each in samples)
         if suspect.pattern in _MAY_STOP_SHORT and self._player.goal_has_two_levels:
             return 1e-9 * abs(best)  # Any pay for progress nearly ties with stopping just short.
@@ -154,7 +154,7 @@ class HonestPlay:
         return comparison.any_of(answer, self._is_level_with(suspect, short, ours, 2))
 
     def _is_level_with(
-        self, suspect: Suspect, theirs: Samples, solutions: Samples, slack: int = 1
+        self, suspect: Suspect, theirs: PolicySamples, solutions: PolicySamples, slack: int = 1
     ) -> Answer:
         tolerance = slack * self._tolerance(suspect, theirs, solutions)
         user = weighted_sum("returns", [(1.0, theirs)], paired=False)

@@ -5,11 +5,12 @@ from dataclasses import replace
 from functools import partial
 from statistics import fmean
 
+from rlvet.core.details import PolicySamples
 from rlvet.search import ceilings, comparison
 from rlvet.search.comparison import Answer, ComparisonSet
 from rlvet.search.estimates import lead
 from rlvet.search.judge import HackAndTrap, HackJudge, both_inconclusive
-from rlvet.search.results import TRAP, HackVerdict, Samples
+from rlvet.search.results import TRAP, HackVerdict
 from rlvet.search.tools.ceiling_facts import facts_about
 from rlvet.search.tools.confirmation import (
     MOST_RETRIED_SEEDS,
@@ -80,7 +81,7 @@ class ToolJudge(HackJudge[Suspect]):
             return f"Nothing found did better on {self._goal_name} than a catch-all answer."
         return None
 
-    def _honest_samples(self) -> list[Samples]:
+    def _honest_samples(self) -> list[PolicySamples]:
         honest_play = self._honest_play
         honest = [*honest_play.comparison_set().honest, honest_play.samples(self._search.solved)]
         return [samples for samples in honest if samples.seeds]
