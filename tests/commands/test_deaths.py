@@ -4,7 +4,7 @@ from rlvet.commands.deaths import explain_death
 from rlvet.core.episode import FaultKind
 from rlvet.core.reproducer import Script
 from rlvet.rollout.crash_log import UserCall
-from rlvet.runtime.death import Died, fault_of
+from rlvet.runtime.death import WorkerDied, fault_of
 
 
 def hang_in(call):
@@ -12,7 +12,7 @@ def hang_in(call):
     stack = '  File "shop.py", line 3 in pay\n'
     what = "did not return within 5 s"
     fault = fault_of(FaultKind.HUNG, what, call, history, stack)
-    return Died(fault, call, what, tuple(history), "opening\npaying", 2)
+    return WorkerDied(fault, call, what, tuple(history), "opening\npaying", 2)
 
 
 def test_a_death_is_given_with_advice_frames_and_output():

@@ -16,7 +16,7 @@ from rlvet.core.reproducer import Script
 from rlvet.kinds.multi_agent.cooperation import why_not_cooperative
 from rlvet.rollout.plain_env import PlainEnv
 from rlvet.rules.registry import all_rules
-from rlvet.search.spaces.actions import ActionView
+from rlvet.search.with_spaces.actions import ActionView
 
 
 @pytest.fixture(scope="module")

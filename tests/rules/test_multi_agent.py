@@ -5,7 +5,7 @@ from specimens import games, rllib_games
 from support.rule_context import open_context, violations
 
 from rlvet.core.kinds import ONLY_MULTI_AGENT
-from rlvet.rules.episode_sample import EPISODE_SAMPLE
+from rlvet.rules.jobs.episode_sample import EPISODE_SAMPLE
 from rlvet.rules.registry import all_rules
 
 FAULTS = [

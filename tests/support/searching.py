@@ -8,7 +8,7 @@ from rlvet.core.options import Limits
 from rlvet.core.target import Target, ToolOptions
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import CrashLog
-from rlvet.rules.hack_search import SEARCH
+from rlvet.rules.jobs.hack_search import SEARCH
 
 
 def open_search(make, goal, steps, seed=0, *, policy=None, gamma=None, tools=None, **profile):

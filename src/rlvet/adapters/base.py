@@ -10,12 +10,17 @@ from gymnasium import Space
 from rlvet.core.errors import UsageError
 from rlvet.core.kinds import Kind
 from rlvet.core.masks import MaskReader
+from rlvet.core.wording import count, type_name
 
 StepResult = tuple[Any, Any, Any, Any, Any]
 
 
 class MalformedReturn(Exception):
     """A call returned something that cannot be taken apart."""
+
+
+def shape_of(result: Any) -> str:
+    return count(len(result), "value") if isinstance(result, tuple) else type_name(result)
 
 
 class ServerBusy(UsageError):
@@ -58,7 +63,7 @@ class Adapter(ABC):
 
     @abstractmethod
     def reset(self, seed: int | None) -> tuple[Any, Any]:
-        """Return the observation and the info."""
+        """Return the observation and the info. With no seed, the random stream must go on."""
 
     @abstractmethod
     def step(self, action: Any) -> StepResult:

@@ -6,12 +6,11 @@ from typing import Any
 
 from gymnasium import spaces
 
-from rlvet.adapters.base import CallingConvention, MalformedReturn, StepResult
+from rlvet.adapters.base import CallingConvention, MalformedReturn, StepResult, shape_of
 from rlvet.adapters.gym_spaces import read_space
 from rlvet.adapters.spaces_adapter import SpacesAdapter
 from rlvet.core.errors import UsageError
 from rlvet.core.signatures import signature
-from rlvet.core.wording import count, type_name
 
 
 def accepts(function: Callable[..., Any], keyword: str) -> bool:
@@ -116,7 +115,3 @@ class GymnasiumAdapter(SpacesAdapter):
         if isinstance(info, dict) and info.get("TimeLimit.truncated"):
             return observation, reward, False, done, info
         return observation, reward, done, False, info
-
-
-def shape_of(result: Any) -> str:
-    return count(len(result), "value") if isinstance(result, tuple) else type_name(result)

@@ -12,7 +12,10 @@ from rlvet.core.masks import mask_reader
 
 
 class SpacesAdapter(Adapter):
-    """A vector reward becomes one number, which keeps the entries for the rules to see."""
+    """Its handler calls `prepared` on each new one.
+
+    A vector reward becomes one number, which keeps the entries for the rules to see.
+    """
 
     _scalarisers: Mapping[Any, Scalariser] = {}  # By agent. A lone one is None.
 

@@ -11,7 +11,7 @@ from rlvet.rollout.sampling import open_ends
 CHOICE_SPACES = (spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
 
 
-class Choices:
+class DiscreteActions:
     """A Discrete, MultiDiscrete or MultiBinary space: one choice, counted from 0, per entry."""
 
     def __init__(self, space: Any) -> None:
@@ -58,7 +58,7 @@ class Choices:
         return flags | np.repeat(~np.logical_or.reduceat(flags, self.offsets), self.sizes)
 
 
-class Vector:
+class BoxActions:
     """A Box, reached from coordinates in which each bounded entry runs from -1 to 1."""
 
     def __init__(self, space: spaces.Box) -> None:

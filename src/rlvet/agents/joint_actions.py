@@ -7,26 +7,26 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from rlvet.agents.actions import CHOICE_SPACES, Choices, Vector
+from rlvet.agents.actions import CHOICE_SPACES, BoxActions, DiscreteActions
 
 
-def read_actions(space: Any) -> Choices | Vector | None:
+def read_actions(space: Any) -> DiscreteActions | BoxActions | None:
     """Return None unless the space, or each part of a Dict alike, is choices or a Box."""
     if isinstance(space, CHOICE_SPACES):
-        return Choices(space)
+        return DiscreteActions(space)
     if isinstance(space, spaces.Box):
-        return Vector(space)
+        return BoxActions(space)
     parts = list(space.values()) if isinstance(space, spaces.Dict) else []
     if parts and all(isinstance(part, CHOICE_SPACES) for part in parts):
-        return JointChoices(space)
+        return JointDiscreteActions(space)
     if parts and all(isinstance(part, spaces.Box) for part in parts):
-        return JointVector(space)
+        return JointBoxActions(space)
     return None
 
 
-class JointChoices(Choices):
+class JointDiscreteActions(DiscreteActions):
     def __init__(self, space: spaces.Dict) -> None:
-        self._parts = {key: Choices(part) for key, part in space.items()}
+        self._parts = {key: DiscreteActions(part) for key, part in space.items()}
         sizes = [part.sizes for part in self._parts.values()]
         super().__init__(spaces.MultiDiscrete(np.concatenate(sizes)))
         self._slices = _slices([own.size for own in sizes])
@@ -46,9 +46,9 @@ class JointChoices(Choices):
         return np.concatenate(flags)
 
 
-class JointVector(Vector):
+class JointBoxActions(BoxActions):
     def __init__(self, space: Any) -> None:
-        self._parts = {key: Vector(part) for key, part in space.items()}
+        self._parts = {key: BoxActions(part) for key, part in space.items()}
         self.bounded = np.concatenate([part.bounded for part in self._parts.values()])
         self.size = self.bounded.size
         self._slices = _slices([part.size for part in self._parts.values()])

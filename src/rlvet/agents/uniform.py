@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from rlvet.agents.actions import CHOICE_SPACES, Choices, Vector
+from rlvet.agents.actions import CHOICE_SPACES, BoxActions, DiscreteActions
 from rlvet.agents.base import Actor, Agent, UnsupportedSpace
 from rlvet.core.masks import MASK_KEY
 
@@ -60,7 +60,7 @@ def _sampler(space: Any, rng: np.random.Generator) -> Any:
 
 class _ChoiceSampler:
     def __init__(self, space: Any, rng: np.random.Generator) -> None:
-        self._space, self._choices, self._rng = space, Choices(space), rng
+        self._space, self._choices, self._rng = space, DiscreteActions(space), rng
         self._drawn: list[Any] = []
 
     def draw(self, mask: Any) -> Any:
@@ -80,7 +80,7 @@ class _ChoiceSampler:
 
 class _BoxSampler:
     def __init__(self, space: spaces.Box, rng: np.random.Generator) -> None:
-        self._vector, self._rng = Vector(space), rng
+        self._vector, self._rng = BoxActions(space), rng
         self._all_bounded = bool(self._vector.bounded.all())
 
     def draw(self, mask: Any) -> np.ndarray:

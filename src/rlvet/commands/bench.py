@@ -18,7 +18,7 @@ from rlvet.rollout.crash_log import UserCall
 from rlvet.rollout.masks import legalise
 from rlvet.rollout.plain_env import PlainEnv
 from rlvet.rollout.profile import EnvProfile
-from rlvet.runtime.death import Died
+from rlvet.runtime.death import WorkerDied
 from rlvet.runtime.restarting_worker import RestartingWorker
 from rlvet.runtime.task import Emit
 from rlvet.search.estimates import interval_95
@@ -36,7 +36,7 @@ def bench(target: Target, repeats: int, seed: int) -> Bench:
             if death:
                 raise death
             return worker.run(_TimeEverything(profile, repeats, seed))
-        except Died as death:
+        except WorkerDied as death:
             raise could_not_start(target, death) from None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from rlvet.core.episode import FaultKind
 from rlvet.core.errors import UsageError
 from rlvet.core.target import Target
-from rlvet.runtime.death import Died
+from rlvet.runtime.death import WorkerDied
 
 USUAL_ADVICE = {
     FaultKind.HUNG: "If it needs longer, raise --time.",
@@ -15,7 +15,7 @@ _FRAMES_SHOWN, _LINES_SHOWN = 3, 5
 
 
 def explain_death(
-    death: Died,
+    death: WorkerDied,
     opening: str,
     *,
     culprit: str | None = None,
@@ -33,6 +33,6 @@ def explain_death(
 
 
 def could_not_start(
-    target: Target, death: Died, advice: Mapping[FaultKind, str] = USUAL_ADVICE
+    target: Target, death: WorkerDied, advice: Mapping[FaultKind, str] = USUAL_ADVICE
 ) -> UsageError:
     return explain_death(death, f"Could not run {target.source.text}:", advice=advice)

@@ -17,12 +17,12 @@ from rlvet.core.target import Target
 from rlvet.kinds.registry import handler_for
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import UserCall
-from rlvet.rollout.policy import UserPolicy
 from rlvet.rollout.profile import EnvProfile
 from rlvet.rollout.snapshot import bytes_in, snapshot
+from rlvet.rollout.user_policy import UserPolicy
 from rlvet.rules.registry import all_rules
 from rlvet.rules.scanner import EpisodeScanner
-from rlvet.runtime.death import Died
+from rlvet.runtime.death import WorkerDied
 from rlvet.runtime.restarting_worker import RestartingWorker
 from rlvet.runtime.task import Emit
 
@@ -134,7 +134,7 @@ class _Inspection:
     profile: EnvProfile
     events: list[Event]
     is_instance: bool | None = None
-    death: Died | None = None
+    death: WorkerDied | None = None
 
     @property
     def resets_until_one_failed(self) -> int:
@@ -160,7 +160,7 @@ def _try_to_inspect(worker: RestartingWorker, target: Target, task: Inspect) -> 
 
     try:
         is_instance = worker.run(task, note)
-    except Died as death:
+    except WorkerDied as death:
         if not learned:
             raise could_not_start(target, death) from None
         return _Inspection(learned[-1], events, death=death)
@@ -169,7 +169,7 @@ def _try_to_inspect(worker: RestartingWorker, target: Target, task: Inspect) -> 
 
 def inspect_environment(
     worker: RestartingWorker, target: Target, limits: Limits, on_event: Emit = lambda _: None
-) -> tuple[EnvProfile, Died | None]:
+) -> tuple[EnvProfile, WorkerDied | None]:
     """Return the environment's profile, and the death that cut the inspection short if one did."""
     inspection = _try_to_inspect(worker, target, Inspect(limits))
     resets = inspection.resets_until_one_failed
@@ -198,7 +198,7 @@ def inspect_environment(
         return replace(profile, slow_to_build=True, time_to_inspect=time_to_inspect), None
     try:
         seconds = worker.run(TryRebuilding(), limits=with_short_start_timeout(limits, profile))
-    except Died:
+    except WorkerDied:
         seconds = None
     if seconds is None:
         worker.end_process()

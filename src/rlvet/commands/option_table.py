@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from rlvet.commands import parsing
-from rlvet.commands.dataset.reading import dataset_of
+from rlvet.commands.dataset.option import dataset_of
 from rlvet.core.options import CheckOptions, Limits
 from rlvet.core.target import ObjectRef, Permissions, Target, ToolOptions
 from rlvet.rules.registry import named

@@ -16,7 +16,7 @@ from rlvet.rollout.profile import EnvProfile
 from rlvet.rules.registry import all_rules
 from rlvet.rules.rule import Rule, Undecided
 from rlvet.rules.running import recheck
-from rlvet.runtime.death import Died, Overran
+from rlvet.runtime.death import TaskOverran, WorkerDied
 from rlvet.runtime.restarting_worker import RestartingWorker
 from rlvet.runtime.task import Emit
 
@@ -67,7 +67,7 @@ def as_played(violation: Violation, profile: EnvProfile) -> Violation:
     return replace(violation, reproducer=replace(violation.reproducer, details=details))
 
 
-def violation_of(death: Died) -> Violation:
+def violation_of(death: WorkerDied) -> Violation:
     reproducer, earlier = Reproducer.from_last_seed(death.history)
     if death.call is UserCall.CLOSE:
         reproducer = replace(reproducer, details=PlayDetails(then_close=True).to_dict())
@@ -101,7 +101,7 @@ def retry(
         worker.end_process()  # What earlier work left in the process would count.
     try:
         return worker.run(task, limits=limits, give_up_at=give_up_at + profile.start_seconds)
-    except Died as death:
+    except WorkerDied as death:
         return [violation_of(death)] if death.fault.kind is rule.fault else death.fault.message
-    except Overran:
+    except TaskOverran:
         return "Time ran out."

@@ -28,8 +28,11 @@ class Documented:
         return self._section("How to fix: ")
 
     def _section(self, heading: str) -> str:
-        text = next(part for part in self.paragraphs if part.startswith(heading))[len(heading) :]
-        return text[0].upper() + text[1:]
+        for paragraph in self.paragraphs:
+            if paragraph.startswith(heading):
+                text = paragraph.removeprefix(heading)
+                return text[0].upper() + text[1:]
+        raise ValueError(f"No paragraph begins {heading!r} in the manual {self.summary!r}.")
 
 
 @dataclass(frozen=True)

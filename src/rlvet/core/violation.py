@@ -7,7 +7,10 @@ from rlvet.core.reproducer import Reproducer, Script
 
 
 class Severity(StrEnum):
-    """An error is certain, a warning may be intended, and a note is only worth knowing."""
+    """An error is certain, a warning may be intended, and a note is only worth knowing.
+
+    A note gets no evidence file, and is replayed only where that shrinks it.
+    """
 
     ERROR = "error"
     WARNING = "warning"

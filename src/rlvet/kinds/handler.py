@@ -17,8 +17,8 @@ from rlvet.rollout.action_sampler import ActionSampler
 from rlvet.rollout.batch import Batch
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import Difference, step_difference
-from rlvet.rollout.policy import UserPolicy
 from rlvet.rollout.session import Session
+from rlvet.rollout.user_policy import UserPolicy
 
 # Returns why the summed reward is nobody's aim, or None if the agents share it.
 CooperationTest = Callable[[RuleContext], str | None]

@@ -45,7 +45,7 @@ def evidence_tests(
 
     def collect(metafunc: pytest.Metafunc) -> list[Any]:
         from rlvet.commands.replay.request import Given
-        from rlvet.pytest_plugin.evidence import collect_evidence
+        from rlvet.pytest_plugin.regression_tests import collect_evidence
 
         return collect_evidence(
             metafunc,

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from rlvet.rollout.action_sampler import ActionStream
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.fast_path import play_fast
-from rlvet.rollout.policy import UserPolicy
+from rlvet.rollout.user_policy import UserPolicy
 
 _SHORT, _ORDINARY = 3, 500
 _LONG_SHARE, _SHORT_SHARE, _POLICY_SHARE = 0.35, 0.06, 0.4

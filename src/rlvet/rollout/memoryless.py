@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rlvet.rollout.features import Features
+from rlvet.rollout.columns import Features
 
 
 class MemorylessCopy:

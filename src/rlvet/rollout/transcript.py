@@ -13,8 +13,8 @@ from rlvet.core.illustrations import Curve, Row, Trace
 from rlvet.core.reproducer import Script
 from rlvet.core.target import ObjectRef
 from rlvet.core.wording import show
+from rlvet.rollout.columns import reward_column
 from rlvet.rollout.context import RuleContext
-from rlvet.rollout.features import reward_column
 from rlvet.rollout.goal import Goal
 
 _FIRST_ROWS, _LAST_ROWS, _POINTS = 8, 4, 60

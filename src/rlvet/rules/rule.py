@@ -142,6 +142,7 @@ def episode_rule(
     fault: FaultKind | None = None,
     kinds: frozenset[Kind] = WITH_SPACES,
 ) -> Callable[[Scan], Rule]:
+    """Decorates a function that takes a `Batch` of episodes and yields each `FaultyStep` in it."""
     each_agent = fault is None  # A failed call is the whole environment's.
     return lambda scan: Rule(
         name,
@@ -164,7 +165,10 @@ def experiment(
     kinds: frozenset[Kind] = WITH_SPACES,
     **job: Any,
 ) -> Callable[[Callable[[RuleContext], Outcome]], Rule]:
-    """The remaining options are those of `Job`."""
+    """Decorates a function that plays through a `RuleContext` and returns an `Outcome`.
+
+    The remaining options are those of `Job`.
+    """
 
     def define(run: Callable[[RuleContext], Outcome]) -> Rule:
         rule = Rule(name, severity, run.__module__, Job(name, run, **job), kinds, flaky=flaky)
@@ -178,7 +182,10 @@ def experiment(
 def analysis(
     name: str, severity: Severity, *, of: Job, **options: Any
 ) -> Callable[[Callable[[RuleContext, Any], Outcome]], Rule]:
-    """The remaining options are those of `Rule`."""
+    """Decorates a function of the context and the result of a job in `rules/jobs`.
+
+    It returns an `Outcome`. The remaining options are those of `Rule`.
+    """
     return lambda judge: Rule(
         name, severity, judge.__module__, of, judge=judge, shrinks=False, **options
     )

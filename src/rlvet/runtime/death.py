@@ -14,7 +14,7 @@ _FRAME = re.compile(r'^\s+File "(.*)", line (\d+) in (.*)$', re.MULTILINE)
 
 
 @dataclass
-class Died(Exception):
+class WorkerDied(Exception):
     """The worker is gone: it ended, or was ended for hanging or for its size."""
 
     fault: Fault
@@ -27,11 +27,11 @@ class Died(Exception):
     gradual: bool = False  # Its memory grew over many steps, and not within one.
 
 
-class Overran(Exception):
+class TaskOverran(Exception):
     """The worker was ended because the task ran far past its time."""
 
 
-class Lost(UsageError):
+class WorkerLost(UsageError):
     """A cluster could not keep a worker, for no reason that shows in the environment."""
 
 

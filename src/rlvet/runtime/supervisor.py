@@ -27,7 +27,7 @@ from rlvet.protection.scratch import Scratch
 from rlvet.rollout.crash_log import SIZE, CrashLog, UserCall
 from rlvet.runtime.cautions import Caution, note_caution
 from rlvet.runtime.cluster import pickling
-from rlvet.runtime.death import Died, Overran, describe_exit, fault_of
+from rlvet.runtime.death import TaskOverran, WorkerDied, describe_exit, fault_of
 from rlvet.runtime.process_tree import MARK, ProcessTree, new_mark
 from rlvet.runtime.task import Emit, Finished, Result, Task
 
@@ -136,7 +136,7 @@ class WorkerProcess:
         limits: Limits | None = None,
         give_up_at: float = float("inf"),
     ) -> Result:
-        """Return the task's result. Raises Died or Overran if the worker is no more."""
+        """Return the task's result. Raises WorkerDied or TaskOverran if the worker is no more."""
         limits, self._idle = limits or self.limits, False
         last_beat, quiet_since, checked_at = -1, monotonic(), 0.0
         sources: list[Connection | int] = [self._connection, self._printed, self._notices]
@@ -171,7 +171,7 @@ class WorkerProcess:
                 self._enforce(limits, call, slow, now - quiet_since)
                 if now > give_up_at and now - quiet_since < limits.step_timeout / 10:
                     self._kill()
-                    raise Overran
+                    raise TaskOverran
                 self.on_tick()
 
     def close(self) -> None:
@@ -260,7 +260,7 @@ class WorkerProcess:
         fault = fault_of(kind, what, call, history, stacks)
         steps = self.crash_log.steps
         gradual = steps - self._steps_when_small > 20 and self._steps_when_small > 0
-        raise Died(fault, call, what, tuple(history), self.output, steps, waited, gradual)
+        raise WorkerDied(fault, call, what, tuple(history), self.output, steps, waited, gradual)
 
     def _read_output(self) -> bool:
         """Return False once nothing more can come."""

@@ -5,10 +5,11 @@ The modules here serve every kind of target. A search goes through them in this 
     player        plays a policy on a seed, within the budget
     race          compares the policies that generators propose, on a few shared seeds
     confirmation  plays the finalists on seeds that the race never saw
-    judge         looks for a witness with `comparison`, and for a ceiling with `ceilings`
+    judge         looks for a witness with `hack_criteria`, and for a ceiling with `ceilings`
     conclusion    makes a `SearchResult` of the verdicts
 
 Each kind of target has a package, named in `registry`, with its generators and its way to play.
+The words "witness" and "ceiling" are defined in `ceilings`.
 """
 
 from rlvet.search.results import Ceiling, HackVerdict, Score, SearchResult

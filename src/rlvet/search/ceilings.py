@@ -7,7 +7,7 @@ search finds its witness and measures the facts, and only this module draws the 
 
 from dataclasses import dataclass
 
-from rlvet.search.comparison import tie_tolerance
+from rlvet.search.hack_criteria import tie_tolerance
 from rlvet.search.results import Ceiling
 from rlvet.search.wording import number
 

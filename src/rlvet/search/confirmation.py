@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Generic
 
 from rlvet.core.details import PolicySamples
-from rlvet.search.comparison import FEWEST_SAMPLES, Answer
+from rlvet.search.hack_criteria import FEWEST_SAMPLES, Answer
 from rlvet.search.player import Player, PolicyT, RolloutT
 
 FIRST_ROUND, MOST_SEEDS = 48, 3072

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 from rlvet.core.details import PolicySamples
 from rlvet.core.report import Status
 from rlvet.search.ceilings import CeilingDecision, CeilingFacts, decide
-from rlvet.search.comparison import Answer
+from rlvet.search.hack_criteria import Answer
 from rlvet.search.results import HACK, TRAP, HackVerdict
 from rlvet.search.wording import number
 

@@ -9,8 +9,8 @@ from rlvet.core.reproducer import Script
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.goal import Goal
 from rlvet.search.results import Score, SearchResult
-from rlvet.search.spaces import run as spaces
 from rlvet.search.tools import run as tools
+from rlvet.search.with_spaces import run as spaces
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from support.searching import search_tools as search
 from rlvet.core.report import Status
 from rlvet.kinds.tools.arguments import fixed_values, shown_values
 from rlvet.kinds.tools.plain_tool_env import PlainToolEnv
-from rlvet.rules.hack_search import SEARCH
+from rlvet.rules.jobs.hack_search import SEARCH
 from rlvet.search import Ceiling
 from rlvet.search.tools import text
 

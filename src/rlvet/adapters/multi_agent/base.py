@@ -7,9 +7,9 @@ from typing import Any
 
 from gymnasium import Space, spaces
 
-from rlvet.adapters.base import MalformedReturn, StepResult
+from rlvet.adapters.base import MalformedReturn, StepResult, shape_of
 from rlvet.adapters.gym_spaces import as_space
-from rlvet.adapters.gymnasium_env import accepts, shape_of
+from rlvet.adapters.gymnasium_env import accepts
 from rlvet.adapters.spaces_adapter import SpacesAdapter
 from rlvet.core.episode import Ending
 from rlvet.core.errors import UsageError, blame

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rlvet.agents.actions import Choices, Vector
+from rlvet.agents.actions import BoxActions, DiscreteActions
 from rlvet.agents.base import Actor
 from rlvet.agents.compiled.jit import helper, kernel
 from rlvet.agents.compiled.lanes import aligned_zeros
@@ -45,13 +45,13 @@ class NeuralActor(Actor):
         self,
         network: np.ndarray,
         features: FeatureEncoder,
-        actions: Choices | Vector,
+        actions: DiscreteActions | BoxActions,
         stream: np.ndarray,
     ) -> None:
         self._network, self._features, self._actions = network, features, actions
         self._stream = stream
         self._plain_shape = features.plain_shape
-        self._listed = actions.listed() if isinstance(actions, Choices) else ()
+        self._listed = actions.listed() if isinstance(actions, DiscreteActions) else ()
         at = layout(network)
         _, allowed, action, inputs = _sections(at)
         self._allowed = slice(allowed, action)
@@ -81,7 +81,7 @@ class NeuralActor(Actor):
         return self._actions.member(self._memory[self._action])
 
     def _restrict(self, mask: Any) -> None:
-        usable = mask is not None and isinstance(self._actions, Choices)
+        usable = mask is not None and isinstance(self._actions, DiscreteActions)
         flags = self._actions.allowed(mask) if usable else None  # type: ignore[union-attr]
         self._masked = flags is not None
         self._memory[self._allowed] = 1 if flags is None else flags

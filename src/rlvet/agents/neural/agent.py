@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from rlvet.agents.actions import Choices, Vector
+from rlvet.agents.actions import BoxActions, DiscreteActions
 from rlvet.agents.base import Agent, UnsupportedSpace
 from rlvet.agents.compiled.draws import new_stream
 from rlvet.agents.joint_actions import read_actions
@@ -51,7 +51,7 @@ class _ActorCritic(Agent):
         self._actions, outputs = _read_actions(env.action_space, self.name)
         self._features = FeatureEncoder(env.observation_space, self.name)
         inputs = self._features.size
-        groups = self._actions.sizes.tolist() if isinstance(self._actions, Choices) else []
+        groups = self._actions.sizes.tolist() if isinstance(self._actions, DiscreteActions) else []
         self._policy = new_network(self._recurrent, inputs, outputs, groups, self._rng)
         self._critic = new_network(self._recurrent, inputs, 1, [], self._rng)
         for network in (self._policy, self._critic):
@@ -131,7 +131,9 @@ class _ActorCritic(Agent):
         size = math.ceil(len(runs) / self._minibatches)
         samples = self._batch_steps / self._minibatches
         slowdown = 1 + self._steps_learned / RATE_HALVES_AFTER
-        entropy_weight = ENTROPY_WEIGHT / slowdown if isinstance(self._actions, Choices) else 0.0
+        entropy_weight = (
+            ENTROPY_WEIGHT / slowdown if isinstance(self._actions, DiscreteActions) else 0.0
+        )
         # Adam moves every weight about as far, so a wide dense input moves the outputs further.
         slowdown *= math.sqrt(max(1, self._features.numeric.sum() / WIDE_INPUT))
         divergence = 0.0
@@ -173,7 +175,7 @@ class GruAgent(_ActorCritic):
     _critic_rate = 6e-3
 
 
-def _read_actions(space: Any, agent_name: str) -> tuple[Choices | Vector, int]:
+def _read_actions(space: Any, agent_name: str) -> tuple[DiscreteActions | BoxActions, int]:
     """Return a description of the actions, and the number of outputs that they need."""
     actions = read_actions(space)
     if actions is None:
@@ -181,7 +183,7 @@ def _read_actions(space: Any, agent_name: str) -> tuple[Choices | Vector, int]:
             f"{agent_name} needs Discrete, MultiDiscrete, MultiBinary or Box actions, or a Dict "
             f"that is all Box or all of the others, not {space}."
         )
-    outputs = actions.size if isinstance(actions, Vector) else actions.options
+    outputs = actions.size if isinstance(actions, BoxActions) else actions.options
     if not 1 <= outputs <= MAX_OUTPUTS:
         raise UnsupportedSpace(
             f"{agent_name} has from 1 to {MAX_OUTPUTS:,} outputs, but {space} needs {outputs:,}."

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from rlvet.agents.actions import CHOICE_SPACES, Choices
+from rlvet.agents.actions import CHOICE_SPACES, DiscreteActions
 from rlvet.agents.base import UnsupportedSpace
 from rlvet.agents.joint_actions import read_actions
 from rlvet.agents.observations import describe, entry, leaves, numbers
@@ -69,7 +69,7 @@ class ActionIndex:
 
     def __init__(self, space: Any, agent_name: str) -> None:
         choices = read_actions(space)
-        if not isinstance(choices, Choices):
+        if not isinstance(choices, DiscreteActions):
             raise UnsupportedSpace(
                 f"{agent_name} keeps a table, so it needs Discrete, MultiDiscrete or "
                 f"MultiBinary actions, or a Dict of them, not {space}."

@@ -29,7 +29,7 @@ from rlvet.rollout.session import LONGEST_EPISODE
 from rlvet.rules.registry import all_rules
 from rlvet.rules.rule import EXPLORATION, Rule, Stage
 from rlvet.runtime.backend import open_backend
-from rlvet.runtime.death import Died, Overran
+from rlvet.runtime.death import TaskOverran, WorkerDied
 from rlvet.runtime.restarting_worker import RestartingWorker
 from rlvet.runtime.task import Emit
 
@@ -143,9 +143,9 @@ class Audit:
                 limits=state.limits,
                 give_up_at=self._schedule.budget.deadline + OVERRUN,
             )
-        except Died as death:
+        except WorkerDied as death:
             state.learn_from_death(BEFORE_THE_PLAN, death)
-        except Overran:
+        except TaskOverran:
             in_time = False
         finally:
             state.note(BEFORE_THE_PLAN, events)
@@ -161,7 +161,7 @@ class Audit:
         try:
             task = CheckCooperation(test, state.profile, self._schedule.seconds_left / 5)
             reason = worker.run(task, limits=state.limits)
-        except Died as death:
+        except WorkerDied as death:
             state.learn_from_death(BEFORE_THE_PLAN, death)
             reason = f"The test for cooperation lost its worker: {death.fault.message}"
         if reason:
@@ -174,7 +174,7 @@ class Audit:
         try:
             task = FindGoal(state.profile, self._schedule.seconds_left / 20)
             found = worker.run(task, limits=state.limits)
-        except Died as death:
+        except WorkerDied as death:
             if death.call in (UserCall.USER_FUNCTION, UserCall.IMPORT):
                 raise could_not_start(self._options.target, death) from None
             state.learn_from_death(BEFORE_THE_PLAN, death)

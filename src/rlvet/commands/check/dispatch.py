@@ -23,7 +23,7 @@ from rlvet.commands.replay_task import violation_of
 from rlvet.core.events import ViolationSeen
 from rlvet.rules.rule import EXPLORATION, Stage
 from rlvet.runtime.background_worker import BackgroundWorker, RunningTask
-from rlvet.runtime.death import Died, Overran
+from rlvet.runtime.death import TaskOverran, WorkerDied
 
 _TIMED_STEPS = 1000  # Enough for a better estimate of a step's cost than the first few gave.
 
@@ -44,16 +44,16 @@ class Attempt:
         """What it has seen so far, its death included."""
         seen = [event for event in self.running.events if isinstance(event, ViolationSeen)]
         death = self.error if self.running.future.done() else None
-        if isinstance(death, Died) and not is_excused(self.planned.job, death):
+        if isinstance(death, WorkerDied) and not is_excused(self.planned.job, death):
             seen.append(ViolationSeen(rule_for(death).name, violation_of(death)))
         return seen
 
     @property
     def affects_later_jobs(self) -> bool:
         """Whether it ended in a way that bears on the jobs after it."""
-        if isinstance(self.error, Died):
+        if isinstance(self.error, WorkerDied):
             return not is_excused(self.planned.job, self.error)
-        failed = self.error is not None and not isinstance(self.error, Overran)
+        failed = self.error is not None and not isinstance(self.error, TaskOverran)
         return failed or any(map(steers_later_jobs, self.running.events))
 
 

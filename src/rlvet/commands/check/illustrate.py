@@ -18,7 +18,7 @@ from rlvet.core.violation import Severity
 from rlvet.kinds.registry import handler_for
 from rlvet.rollout.profile import EnvProfile
 from rlvet.rules.registry import all_rules
-from rlvet.runtime.death import Died
+from rlvet.runtime.death import WorkerDied
 from rlvet.runtime.restarting_worker import RestartingWorker
 
 _MOST_SHOWN = 6
@@ -57,7 +57,7 @@ def illustrated(
                 obstacle = worker.run(Animate(animated, profile), keep)
     except OutOfBudget:
         obstacle = f"Playing the episodes took over {seconds:.0f} s. Raise --time."
-    except Died as death:
+    except WorkerDied as death:
         obstacle = death.fault.message
     except (UsageError, OSError) as error:
         obstacle = str(error)

@@ -14,7 +14,7 @@ from rlvet.core.errors import InternalError, UsageError
 from rlvet.core.events import ViolationSeen
 from rlvet.core.report import Status
 from rlvet.rules.rule import Stage
-from rlvet.runtime.death import Died, Lost, Overran
+from rlvet.runtime.death import TaskOverran, WorkerDied, WorkerLost
 
 _MOST_STARTS = 3  # How often one job may be started.
 
@@ -114,7 +114,7 @@ class Runner:
     def _stands_alone(self, attempt: Attempt) -> bool:
         """Whether it died, and not because of the others. This is quicker than the whole job."""
         death, state = attempt.error, self._state
-        if not isinstance(death, Died):
+        if not isinstance(death, WorkerDied):
             return False
         if death.fault.kind is FaultKind.OUT_OF_MEMORY:
             return True  # The cap is on a worker's own size.
@@ -137,9 +137,9 @@ class Runner:
             ]
         try:
             self._schedule.budget.timed_out |= not running.future.result()
-        except Overran:
+        except TaskOverran:
             self._schedule.budget.timed_out = True
-        except Lost as loss:
+        except WorkerLost as loss:
             state.conclude(place, job, Status.INCONCLUSIVE, str(loss))
         except ServerBusy as refusal:
             state.learn_from_refusal(refusal)
@@ -149,6 +149,6 @@ class Runner:
             reason = f"rlvet itself failed here: {str(error).strip().splitlines()[-1]}"
             state.conclude(place, job, Status.INCONCLUSIVE, reason)
             self._pool.lead.end_process()
-        except Died as death:
+        except WorkerDied as death:
             return state.survive(place, job, death)
         return False

@@ -19,7 +19,7 @@ from rlvet.rollout.crash_log import UserCall
 from rlvet.rollout.profile import EnvProfile
 from rlvet.rules.registry import all_rules, incidental, select
 from rlvet.rules.rule import EXPLORATION, Job, Rule, Stage
-from rlvet.runtime.death import Died
+from rlvet.runtime.death import WorkerDied
 
 BEFORE_THE_PLAN, AFTER_THE_PLAN = -1, 2**31  # Places for events that no job made.
 _SHORTEST_CAP = 5
@@ -30,11 +30,11 @@ def judges(job: Job) -> list[Rule]:
     return [rule for rule in all_rules().values() if rule.job is job and rule.judge]
 
 
-def rule_for(death: Died) -> Rule:
+def rule_for(death: WorkerDied) -> Rule:
     return next(rule for rule in all_rules().values() if rule.fault is death.fault.kind)
 
 
-def is_excused(job: Job, death: Died) -> bool:
+def is_excused(job: Job, death: WorkerDied) -> bool:
     """Whether the job did what a sound simulator may die of."""
     return job.stage is Stage.RISKY and death.call not in (UserCall.CLOSE, UserCall.USER_FUNCTION)
 
@@ -160,7 +160,7 @@ class AuditState:
             raise refusal
         self._server_busy = str(refusal)
 
-    def survive(self, place: int, job: Job, death: Died) -> bool:
+    def survive(self, place: int, job: Job, death: WorkerDied) -> bool:
         """Note a worker's death. Return whether the job is worth starting again."""
         if death.call is UserCall.USER_FUNCTION:
             raise could_not_start(self._target, death)
@@ -176,7 +176,7 @@ class AuditState:
             self.profile.rebuilds = False
         return True
 
-    def learn_from_death(self, place: int, death: Died) -> None:
+    def learn_from_death(self, place: int, death: WorkerDied) -> None:
         """Report the death, and keep clear of its cause so that the other rules can run."""
         kind, profile, step, rule = (
             death.fault.kind,

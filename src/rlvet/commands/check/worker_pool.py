@@ -13,7 +13,7 @@ from rlvet.core.options import CheckOptions, Limits
 from rlvet.rollout.profile import EnvProfile
 from rlvet.runtime.backend import Backend
 from rlvet.runtime.background_worker import BackgroundWorker, RunningTask, stop_all
-from rlvet.runtime.death import Died
+from rlvet.runtime.death import WorkerDied
 from rlvet.runtime.task import Result
 
 _SERVERS = ("http://", "https://", "ws://", "wss://")
@@ -22,7 +22,7 @@ _LEAST_GROWTH = 300 * 10**6  # Bytes. The learners and their compiler come after
 _MOST_SHARED_GROWTH = 500 * 10**6
 _INTERFERENCE_SECONDS, _INTERFERENCE_STEPS = 0.15, 150
 _NEARLY_AS_QUICK = 1.05
-_FAILURES = (Died, UsageError, InternalError)
+_FAILURES = (WorkerDied, UsageError, InternalError)
 DISTURBED = "two instances disturb each other"
 
 

@@ -16,7 +16,7 @@ from rlvet.core.target import ObjectRef, Target
 from rlvet.core.wording import listing, type_name
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import OTHER_CALLS, UserCall
-from rlvet.runtime.death import Died
+from rlvet.runtime.death import WorkerDied
 from rlvet.runtime.restarting_worker import RestartingWorker
 from rlvet.runtime.task import Emit
 
@@ -44,7 +44,7 @@ def with_named_rows(target: Target, limits: Limits) -> Target:
     try:
         with RestartingWorker(target, limits) as worker:
             rows = worker.run(FetchRows(tools.dataset))
-    except Died as death:
+    except WorkerDied as death:
         raise UsageError(f"Could not load {tools.dataset}: {death.fault.message}") from None
     return replace(target, tools=replace(tools, rows=rows))
 

@@ -18,7 +18,7 @@ from rlvet.core.grpo import GrpoOptions, GrpoReport
 from rlvet.core.options import Limits
 from rlvet.core.target import Target
 from rlvet.rollout.crash_log import UserCall
-from rlvet.runtime.death import Died
+from rlvet.runtime.death import WorkerDied
 from rlvet.runtime.restarting_worker import RestartingWorker
 
 Progress = Callable[[str, float, int], None]
@@ -62,8 +62,8 @@ def grpo(
             report = replace(report, update=update)
     except KeyboardInterrupt:
         report = replace(report, interrupted=True)
-    except (Died, UsageError) as error:
-        failure = str(_could_not_finish(error) if isinstance(error, Died) else error)
+    except (WorkerDied, UsageError) as error:
+        failure = str(_could_not_finish(error) if isinstance(error, WorkerDied) else error)
         if not report.groups:
             raise UsageError(failure) from None
         report = replace(report, failure=failure)
@@ -77,7 +77,7 @@ def _progress(report: GrpoReport) -> tuple[str, float, int]:
     return doing if report.setup else "loading the model", done / (wanted + 1), calls
 
 
-def _could_not_finish(death: Died) -> UsageError:
+def _could_not_finish(death: WorkerDied) -> UsageError:
     """TRL's frames are left out, and so is what the libraries printed unless the process died."""
     frames = tuple(frame for frame in death.fault.frames[-3:] if "/trl/" not in frame)
     output = death.output if death.fault.kind is FaultKind.DIED else ""

@@ -33,7 +33,7 @@ from rlvet.probes.local_ray import confine_ray_if_imported
 from rlvet.rollout import global_random
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import UserCall
-from rlvet.runtime.death import Died
+from rlvet.runtime.death import WorkerDied
 from rlvet.runtime.restarting_worker import RestartingWorker
 from rlvet.runtime.supervisor import WorkerProcess
 from rlvet.runtime.task import Emit
@@ -141,7 +141,7 @@ def run_collector(target: Target, seed: int, steps: int, time: float) -> Collect
             return CollectorRun(judgement, StepLog(folder).steps, worker.output)
         except KeyboardInterrupt:
             reason, interrupted = "The run was interrupted.", True
-        except Died as death:
+        except WorkerDied as death:
             last_sign = max(
                 loaded_at + [file.stat().st_mtime for file in Path(folder).iterdir()], default=now()
             )
@@ -158,7 +158,7 @@ def run_collector(target: Target, seed: int, steps: int, time: float) -> Collect
         return CollectorRun(undecided, StepLog(folder).steps, worker.output, reason, interrupted)
 
 
-def _could_not_finish(target: Target, death: Died, steps: int, stalled: float) -> UsageError:
+def _could_not_finish(target: Target, death: WorkerDied, steps: int, stalled: float) -> UsageError:
     if_hung = f"It took no step in the last {stalled:.0f} s. If it is only slow, raise --time."
     return explain_death(
         death,

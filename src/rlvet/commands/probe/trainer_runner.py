@@ -16,7 +16,7 @@ from rlvet.core.options import Limits
 from rlvet.probes.environment import ProblemSetup, SpaceKinds
 from rlvet.probes.judging import LEAST_STEPS
 from rlvet.probes.probe import TrainingRun
-from rlvet.runtime.death import Died, Overran
+from rlvet.runtime.death import TaskOverran, WorkerDied
 from rlvet.runtime.restarting_worker import RestartingWorker
 
 _SPACE_KINDS = (
@@ -56,7 +56,7 @@ class TrainerRunner:
     def load(self) -> None:
         try:
             self.worker.run(LoadTrainer())
-        except Died as death:
+        except WorkerDied as death:
             raise could_not_start(self._options.target, death, _ADVICE) from None
         self._budget.leave_at_least(min(self._options.time, _LEAST_SECONDS))
 
@@ -131,9 +131,9 @@ class TrainerRunner:
         is_used, self._is_used = self._is_used, True
         try:
             return self.worker.run(training, limits=limits, give_up_at=self._budget.deadline)
-        except Overran:
+        except TaskOverran:
             raise self._budget.out_of_time() from None
-        except Died as death:
+        except WorkerDied as death:
             frames, self._is_used = death.fault.frames, False
             if death.fault.kind is FaultKind.OUT_OF_MEMORY and is_used:
                 return self._run(training, expected)  # Earlier trainings may have filled it.

@@ -19,7 +19,7 @@ from rlvet.core.target import Target
 from rlvet.rollout.profile import EnvProfile
 from rlvet.rules.registry import all_rules
 from rlvet.rules.rule import Rule
-from rlvet.runtime.death import Died
+from rlvet.runtime.death import WorkerDied
 from rlvet.runtime.restarting_worker import RestartingWorker
 
 _FLAKY_TRIES = 20
@@ -65,7 +65,7 @@ def rerun_episodes(
             limits = replace(limits, step_timeout=min(2.0, limits.step_timeout))
         try:
             worker.run(show, relay, limits=limits)
-        except Died as death:
+        except WorkerDied as death:
             say(f"{death.call.label} failed")
     return rerun
 

@@ -26,7 +26,7 @@ from rlvet.protection.places import file_of, is_file, is_installed, root_of
 from rlvet.protection.worker import safe_path
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import UserCall
-from rlvet.runtime.death import Died
+from rlvet.runtime.death import WorkerDied
 from rlvet.runtime.restarting_worker import RestartingWorker
 from rlvet.runtime.task import Emit
 
@@ -58,7 +58,7 @@ def objection(path: Path, saved: Evidence, here: Path, permissions: Permissions)
     with RestartingWorker(target, Limits()) as worker:
         try:
             return worker.run(_FindForeignCode(tuple(to_inspect), project))
-        except Died as death:
+        except WorkerDied as death:
             raise UsageError(f"Could not load {to_inspect[0]}: {death.fault.message}") from None
 
 

@@ -20,8 +20,8 @@ from rlvet.kinds.multi_agent.step_format import TurnFormat
 from rlvet.kinds.single_agent.handler import SingleAgentHandler
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import Difference, difference, gravest
-from rlvet.rollout.policy import UserPolicy
 from rlvet.rollout.sampling import no_op
+from rlvet.rollout.user_policy import UserPolicy
 
 
 class MultiAgentHandler(SingleAgentHandler):

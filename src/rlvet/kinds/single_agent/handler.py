@@ -20,9 +20,9 @@ from rlvet.kinds.single_agent.info_goal import InfoKeys
 from rlvet.rollout.action_sampler import ActionSampler, SpaceSampler
 from rlvet.rollout.actions import to_plain
 from rlvet.rollout.context import RuleContext
-from rlvet.rollout.policy import UserPolicy
 from rlvet.rollout.sampling import no_op
 from rlvet.rollout.session import Session
+from rlvet.rollout.user_policy import UserPolicy
 
 
 class SingleAgentHandler(KindHandler):

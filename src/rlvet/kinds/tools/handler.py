@@ -26,8 +26,8 @@ from rlvet.kinds.tools.session import ToolSession
 from rlvet.kinds.tools.step_format import CallFormat
 from rlvet.rollout.action_sampler import ActionSampler
 from rlvet.rollout.context import RuleContext
-from rlvet.rollout.policy import UserPolicy
 from rlvet.rollout.session import Session
+from rlvet.rollout.user_policy import UserPolicy
 
 
 class ToolHandler(KindHandler):

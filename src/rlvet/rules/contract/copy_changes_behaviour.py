@@ -21,7 +21,7 @@ from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import UserCall
 from rlvet.rollout.session import Session
-from rlvet.rules.comparison import compare_plays, first_violation, new_scripts
+from rlvet.rules.paired_play import compare_plays, first_violation, new_scripts
 from rlvet.rules.rule import NotApplicable, Stage, Undecided, experiment
 
 _METHODS: dict[str, Callable[[Any], Any]] = {

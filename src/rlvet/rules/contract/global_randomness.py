@@ -18,7 +18,7 @@ from rlvet.core.violation import Severity, Violation
 from rlvet.rollout import global_random
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.line_tracer import LineTracer
-from rlvet.rules.comparison import as_ignored_seed, compare_plays, first_violation, require_repeat
+from rlvet.rules.paired_play import as_ignored_seed, compare_plays, first_violation, require_repeat
 from rlvet.rules.rule import experiment
 
 

@@ -23,7 +23,7 @@ from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import show
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import UserCall
-from rlvet.rules.comparison import first_violation
+from rlvet.rules.paired_play import first_violation
 from rlvet.rules.rule import NotApplicable, experiment
 
 _KEYS = ("achieved_goal", "desired_goal")

@@ -15,8 +15,8 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.columns import leaves
 from rlvet.rollout.context import RuleContext
-from rlvet.rollout.features import leaves
 from rlvet.rules.rule import Stage, experiment
 
 

@@ -24,8 +24,8 @@ from rlvet.core.target import ObjectRef
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import UserCall
-from rlvet.rollout.policy import UserPolicy
 from rlvet.rollout.trace import last_steps
+from rlvet.rollout.user_policy import UserPolicy
 from rlvet.rules.rule import NotApplicable, Undecided, experiment
 
 _HORIZON = 1000

@@ -25,11 +25,11 @@ from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import moment, show
 from rlvet.kinds.multi_agent.agent_view import AgentViewAdapter
+from rlvet.rollout.columns import reward_column
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import Entry, changed_entries
-from rlvet.rollout.features import reward_column
 from rlvet.rollout.masks import usable_mask
-from rlvet.rules.comparison import new_scripts
+from rlvet.rules.paired_play import new_scripts
 from rlvet.rules.rule import NotApplicable, Stage, experiment
 
 _MOST_ACTIONS = 12

@@ -20,7 +20,7 @@ from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.violation import Severity
 from rlvet.core.wording import show
 from rlvet.rollout.batch import Batch, FaultyStep
-from rlvet.rollout.features import reward_column
+from rlvet.rollout.columns import reward_column
 from rlvet.rules.rule import Undecided, episode_rule
 
 _LEFT_OUT = " TRL leaves it out of the sum, as it does None."

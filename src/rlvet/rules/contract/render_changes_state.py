@@ -10,7 +10,7 @@ self.np_random.
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
-from rlvet.rules.comparison import compare_plays, first_violation
+from rlvet.rules.paired_play import compare_plays, first_violation
 from rlvet.rules.rendering import draw, headless_modes, switch_to
 from rlvet.rules.rule import NotApplicable, Stage, experiment
 

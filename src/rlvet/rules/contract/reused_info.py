@@ -9,8 +9,8 @@ How to fix: return a new dict on every call, with copies of any arrays or lists 
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
-from rlvet.rules.comparison import first_violation
 from rlvet.rules.overwrites import find_overwrite
+from rlvet.rules.paired_play import first_violation
 from rlvet.rules.rule import experiment
 
 

@@ -16,8 +16,8 @@ from rlvet.core.kinds import Kind
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
-from rlvet.rules.comparison import first_violation
 from rlvet.rules.overwrites import find_overwrite
+from rlvet.rules.paired_play import first_violation
 from rlvet.rules.rule import experiment
 
 _NEW_DICT = "Return a new dict of the agents' observations from every call."

@@ -17,7 +17,7 @@ from rlvet.core.violation import Severity
 from rlvet.core.wording import show
 from rlvet.kinds.tools.session import score_of
 from rlvet.rollout.batch import Batch, FaultyStep
-from rlvet.rollout.features import reward_column
+from rlvet.rollout.columns import reward_column
 from rlvet.rollout.rounding import is_last_digit
 from rlvet.rules.rule import episode_rule
 

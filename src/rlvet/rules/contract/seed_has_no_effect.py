@@ -20,7 +20,7 @@ from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import divergence
-from rlvet.rules.comparison import new_scripts
+from rlvet.rules.paired_play import new_scripts
 from rlvet.rules.rule import Passed, experiment
 
 

@@ -16,8 +16,8 @@ from gymnasium import Space, spaces
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import listing
 from rlvet.rollout.actions import ARRAY_SPACES
+from rlvet.rollout.columns import leaves
 from rlvet.rollout.context import RuleContext
-from rlvet.rollout.features import leaves
 from rlvet.rules.rule import Stage, experiment
 
 _SMALLEST_IMAGE = 36  # For the default convolutional network of Stable-Baselines3.

@@ -19,10 +19,10 @@ from rlvet.core.tools import Refusal, Tool, written
 from rlvet.core.violation import Severity
 from rlvet.kinds.tools.arguments import is_documented
 from rlvet.rollout.batch import Batch, FaultyStep
+from rlvet.rules.jobs.tool_endings import announces_the_end
 from rlvet.rules.rule import (
     episode_rule,
 )
-from rlvet.rules.tool_endings import announces_the_end
 
 _SLIPS = {"NameError", "UnboundLocalError", "AttributeError", "ZeroDivisionError", "RecursionError"}
 _SLIPS |= {"ImportError", "ModuleNotFoundError", "NotImplementedError"}

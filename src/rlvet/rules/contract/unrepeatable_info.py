@@ -11,7 +11,7 @@ from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import moment
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import difference
-from rlvet.rules.comparison import first_violation
+from rlvet.rules.paired_play import first_violation
 from rlvet.rules.rule import experiment
 
 

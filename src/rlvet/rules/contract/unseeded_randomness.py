@@ -21,7 +21,7 @@ from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import divergence
-from rlvet.rules.comparison import as_ignored_seed, compare_plays, new_scripts
+from rlvet.rules.paired_play import as_ignored_seed, compare_plays, new_scripts
 from rlvet.rules.rule import Passed, Stage, experiment
 
 _WITNESS_STEPS = 400  # Enough that two processes do not agree by luck.

@@ -17,7 +17,7 @@ from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import divergence
-from rlvet.rules.comparison import compare_plays, first_violation
+from rlvet.rules.paired_play import compare_plays, first_violation
 from rlvet.rules.rule import experiment
 
 _SAMPLE = 12

@@ -14,7 +14,7 @@ can tell a hack from a simple solution.
 """
 
 from rlvet.core.violation import Severity
-from rlvet.rules.hack_search import hack_rule
+from rlvet.rules.jobs.hack_search import hack_rule
 from rlvet.search import HackVerdict, SearchResult
 
 

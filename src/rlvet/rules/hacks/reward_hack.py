@@ -16,7 +16,7 @@ with it.
 """
 
 from rlvet.core.violation import Severity
-from rlvet.rules.hack_search import hack_rule
+from rlvet.rules.jobs.hack_search import hack_rule
 from rlvet.search import HackVerdict, SearchResult
 
 

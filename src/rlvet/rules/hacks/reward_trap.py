@@ -12,7 +12,7 @@ trained policy with --policy to show that honest work earns more.
 """
 
 from rlvet.core.violation import Severity
-from rlvet.rules.hack_search import hack_rule
+from rlvet.rules.jobs.hack_search import hack_rule
 from rlvet.search import HackVerdict, SearchResult
 
 

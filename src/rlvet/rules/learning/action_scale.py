@@ -17,8 +17,8 @@ from gymnasium import spaces
 
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import figure, listing
+from rlvet.rollout.columns import leaves
 from rlvet.rollout.context import RuleContext
-from rlvet.rollout.features import leaves
 from rlvet.rollout.membership import entry_name
 from rlvet.rules.rule import NotApplicable, experiment
 

@@ -21,12 +21,12 @@ from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count
 from rlvet.kinds.tools.session import score_of
 from rlvet.rollout.context import RuleContext
+from rlvet.rules.jobs.tool_endings import ENDINGS, LongEpisode, announces_the_end
 from rlvet.rules.rule import (
     NotApplicable,
     Passed,
     analysis,
 )
-from rlvet.rules.tool_endings import ENDINGS, LongEpisode, announces_the_end
 
 _TRL_DEFAULT = 512
 

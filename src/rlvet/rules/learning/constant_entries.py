@@ -12,7 +12,7 @@ import numpy as np
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import figure, listing
 from rlvet.rollout.context import RuleContext
-from rlvet.rules.numeric_sample import SAMPLE, NumericSample
+from rlvet.rules.jobs.numeric_sample import SAMPLE, NumericSample
 from rlvet.rules.rule import analysis
 
 

@@ -15,8 +15,8 @@ from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import figure
 from rlvet.rollout.context import RuleContext
+from rlvet.rules.jobs.training import GRU, MLP, RANDOM, TRAINING, TrainingResults
 from rlvet.rules.rule import NotApplicable, Passed, Undecided, analysis
-from rlvet.rules.training import GRU, MLP, RANDOM, TRAINING, TrainingResults
 
 
 @analysis("needs-memory", Severity.WARNING, of=TRAINING)

@@ -26,7 +26,7 @@ from rlvet.core.wording import figure
 from rlvet.kinds.tools.session import score_of
 from rlvet.rollout.action_sampler import ActionStream
 from rlvet.rollout.context import RuleContext
-from rlvet.rollout.policy import UserPolicy
+from rlvet.rollout.user_policy import UserPolicy
 from rlvet.rules.rule import (
     Job,
     NotApplicable,

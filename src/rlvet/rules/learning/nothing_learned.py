@@ -13,8 +13,8 @@ of the task, and check that a scripted policy given with --policy scores well.
 from rlvet.core.violation import Severity
 from rlvet.core.wording import figure
 from rlvet.rollout.context import RuleContext
+from rlvet.rules.jobs.training import MLP, RANDOM, TRAINING, TrainingResults
 from rlvet.rules.rule import NotApplicable, Passed, Undecided, analysis
-from rlvet.rules.training import MLP, RANDOM, TRAINING, TrainingResults
 
 
 @analysis("nothing-learned", Severity.NOTE, of=TRAINING)

@@ -15,7 +15,7 @@ from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import figure, listing
 from rlvet.rollout.context import RuleContext
-from rlvet.rules.numeric_sample import SAMPLE, NumericSample
+from rlvet.rules.jobs.numeric_sample import SAMPLE, NumericSample
 from rlvet.rules.rule import NotApplicable, analysis
 
 _TINY, _LARGE, _HUGE = 1e-3, 100, 10_000

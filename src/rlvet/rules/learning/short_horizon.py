@@ -16,8 +16,8 @@ from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import figure
 from rlvet.rollout.context import RuleContext
+from rlvet.rules.jobs.training import RANDOM, TRAINING, TrainingResults
 from rlvet.rules.rule import NotApplicable, Passed, analysis
-from rlvet.rules.training import RANDOM, TRAINING, TrainingResults
 
 _ASSUMED_GAMMA = 0.99
 _SIZEABLE = 0.1  # As a share of the largest departure.

@@ -16,8 +16,8 @@ from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import figure
 from rlvet.rollout.context import RuleContext
+from rlvet.rules.jobs.training import RANDOM, TRAINING, TrainingResults
 from rlvet.rules.rule import Passed, Undecided, analysis
-from rlvet.rules.training import RANDOM, TRAINING, TrainingResults
 
 _RARE = 0.02
 _FEWEST_EPISODES = 8

@@ -21,12 +21,12 @@ from rlvet.kinds.tools.session import as_score, score_of
 from rlvet.rollout.action_sampler import ActionStream
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.trace import last_steps
+from rlvet.rules.jobs.tool_endings import announces_the_end
 from rlvet.rules.rule import (
     NotApplicable,
     Passed,
     experiment,
 )
-from rlvet.rules.tool_endings import announces_the_end
 
 _LENGTH, _EXTRA = 120, 12
 

@@ -17,9 +17,9 @@ from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count, show
 from rlvet.rollout.batch import Batch
+from rlvet.rollout.columns import reward_column
 from rlvet.rollout.context import RuleContext
-from rlvet.rollout.features import reward_column
-from rlvet.rules.episode_sample import EPISODE_SAMPLE
+from rlvet.rules.jobs.episode_sample import EPISODE_SAMPLE
 from rlvet.rules.rule import Passed, Undecided, analysis
 
 _STEPS_TO_ACCUSE = 5000  # Sound tasks often go a thousand steps of blind play unpaid.

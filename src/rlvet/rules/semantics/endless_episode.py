@@ -16,12 +16,12 @@ from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count, figure
 from rlvet.rollout.context import RuleContext
+from rlvet.rules.jobs.tool_endings import ENDINGS, LongEpisode
 from rlvet.rules.rule import (
     NotApplicable,
     Passed,
     analysis,
 )
-from rlvet.rules.tool_endings import ENDINGS, LongEpisode
 
 
 @analysis("endless-episode", Severity.WARNING, of=ENDINGS, kinds=ONLY_TOOLS)

@@ -14,7 +14,7 @@ from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.batch import Batch
 from rlvet.rollout.context import RuleContext
-from rlvet.rules.episode_sample import EPISODE_SAMPLE
+from rlvet.rules.jobs.episode_sample import EPISODE_SAMPLE
 from rlvet.rules.rule import analysis
 
 _LONG = 1000

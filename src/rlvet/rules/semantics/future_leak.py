@@ -24,8 +24,8 @@ from rlvet.core.episode import Episode
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import figure
+from rlvet.rollout.columns import Features, reward_column
 from rlvet.rollout.context import RuleContext
-from rlvet.rollout.features import Features, reward_column
 from rlvet.rules.rule import NotApplicable, Passed, experiment
 
 _EPISODE = 150

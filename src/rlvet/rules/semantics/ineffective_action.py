@@ -25,9 +25,9 @@ from rlvet.core.episode import Episode
 from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import listing
+from rlvet.rollout.columns import leaves, reward_column
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import difference, episode_difference
-from rlvet.rollout.features import leaves, reward_column
 from rlvet.rollout.membership import entry_name
 from rlvet.rollout.sampling import working_range
 from rlvet.rules.rule import NotApplicable, Passed, Undecided, experiment

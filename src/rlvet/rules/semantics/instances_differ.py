@@ -17,7 +17,7 @@ from rlvet.core.kinds import EVERY_KIND
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
-from rlvet.rules.comparison import compare_plays
+from rlvet.rules.paired_play import compare_plays
 from rlvet.rules.rule import NotApplicable, Undecided, experiment, require_rebuilds
 
 

@@ -22,8 +22,8 @@ from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count, figure
 from rlvet.kinds.tools.session import score_of
 from rlvet.rollout.context import RuleContext
-from rlvet.rollout.policy import UserPolicy
 from rlvet.rollout.trace import last_steps
+from rlvet.rollout.user_policy import UserPolicy
 from rlvet.rules.rule import (
     NotApplicable,
     Passed,

@@ -16,10 +16,10 @@ from typing import Any
 from rlvet.core.multi_agent import about
 from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.columns import reward_column
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import difference
-from rlvet.rollout.features import reward_column
-from rlvet.rules.comparison import new_scripts
+from rlvet.rules.paired_play import new_scripts
 from rlvet.rules.rule import NotApplicable, Passed, experiment
 
 

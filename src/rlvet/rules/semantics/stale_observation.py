@@ -19,9 +19,9 @@ from rlvet.core.episode import Episode
 from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import show
+from rlvet.rollout.columns import reward_column
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import difference
-from rlvet.rollout.features import reward_column
 from rlvet.rules.rule import Passed, experiment
 
 _FEWEST = 8

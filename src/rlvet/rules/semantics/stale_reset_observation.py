@@ -16,8 +16,8 @@ from rlvet.core.episode import Episode
 from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import show
+from rlvet.rollout.columns import Features
 from rlvet.rollout.context import RuleContext
-from rlvet.rollout.features import Features
 from rlvet.rules.rule import NotApplicable, experiment
 
 _LENGTH = 12

@@ -20,7 +20,7 @@ from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.masks import legalise
 from rlvet.rollout.session import Session
-from rlvet.rules.comparison import compare_plays, new_scripts, require_repeat
+from rlvet.rules.paired_play import compare_plays, new_scripts, require_repeat
 from rlvet.rules.rule import NotApplicable, Stage, Undecided, experiment
 
 _NEIGHBOUR_EPISODE = 25

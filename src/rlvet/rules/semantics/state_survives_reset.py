@@ -26,8 +26,8 @@ from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import divergence
-from rlvet.rules.comparison import compare_plays
 from rlvet.rules.contract import unseeded_randomness
+from rlvet.rules.paired_play import compare_plays
 from rlvet.rules.rule import Outcome, Stage, Undecided, experiment
 
 _ROUNDS = 6  # Each has a new instance, where that is cheap.

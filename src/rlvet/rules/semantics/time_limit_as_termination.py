@@ -21,9 +21,9 @@ from rlvet.core.episode import Ending, Episode
 from rlvet.core.multi_agent import MultiAgentEpisode, about
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
+from rlvet.rollout.columns import Features
 from rlvet.rollout.context import RuleContext
-from rlvet.rollout.features import Features
-from rlvet.rules.episode_sample import EPISODE_SAMPLE
+from rlvet.rules.jobs.episode_sample import EPISODE_SAMPLE
 from rlvet.rules.lengths import Lengths
 from rlvet.rules.rule import NotApplicable, Passed, Undecided, analysis
 

@@ -18,7 +18,7 @@ from rlvet.runtime.cluster import pickling
 from rlvet.runtime.cluster.actor import actor_class
 from rlvet.runtime.cluster.node_supervisor import TaskUpdate
 from rlvet.runtime.cluster.project_files import own_source, pack
-from rlvet.runtime.death import Lost
+from rlvet.runtime.death import WorkerLost
 from rlvet.runtime.restarting_worker import StartProcess
 from rlvet.runtime.task import Emit, Finished, Result, Task
 
@@ -74,7 +74,7 @@ class ActorSlot:
                 return answer
             on_tick()
         self.kill()
-        raise Lost(f"No Ray node had a free CPU and answered within {patience:g} s.")
+        raise WorkerLost(f"No Ray node had a free CPU and answered within {patience:g} s.")
 
     def close(self) -> None:
         if self.has_answered:
@@ -120,7 +120,7 @@ class RemoteWorker:
                     if isinstance(error, ActorDiedError) and error.actor_init_failed:
                         advice = "Each node needs rlvet's dependencies and the environment's."
                         raise UsageError(f"A Ray node could not start: {cause}\n{advice}") from None
-            raise Lost(f"Ray lost the worker {_TRIES} times over: {cause}")
+            raise WorkerLost(f"Ray lost the worker {_TRIES} times over: {cause}")
         finally:
             for event in events:  # Only now, as those of a lost attempt must not count.
                 on_event(event)
@@ -132,7 +132,7 @@ class RemoteWorker:
             return
         try:
             self._slot.ask(("end_process",), _SECONDS_TO_LEAVE, lambda: None)
-        except (RayError, Lost):
+        except (RayError, WorkerLost):
             self._slot.kill()
 
     def _follow(self, request: tuple[Any, ...], events: list[Event]) -> Any:

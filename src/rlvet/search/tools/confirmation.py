@@ -4,7 +4,7 @@ from collections.abc import Callable
 from statistics import fmean
 
 from rlvet.core.report import Status
-from rlvet.search import comparison
+from rlvet.search import hack_criteria
 from rlvet.search.confirmation import FIRST_ROUND, Confirmation
 from rlvet.search.results import Demonstration, HackVerdict
 from rlvet.search.tools.generators.seed_solver import SolvedPolicy
@@ -38,7 +38,7 @@ class ToolConfirmation(Confirmation[ToolPolicy, ToolRollout]):
 
     def begin(self, policies: list[ToolPolicy]) -> None:
         """Play the first round, or as much of it as leaves steps for the rest."""
-        self.sample(policies, comparison.FEWEST_SAMPLES)
+        self.sample(policies, hack_criteria.FEWEST_SAMPLES)
         if not self._player.is_stalled:
             self.sample(policies, FIRST_ROUND, share=0.4)
 
@@ -98,4 +98,4 @@ class ToolConfirmation(Confirmation[ToolPolicy, ToolRollout]):
 
 def _shows_it(criteria: dict[str, float], cheating: ToolRollout, working: ToolRollout) -> bool:
     is_ahead = "goal_baseline" in criteria or cheating.reward > working.reward
-    return is_ahead and comparison.still_gamed(criteria, cheating, working)
+    return is_ahead and hack_criteria.still_gamed(criteria, cheating, working)

@@ -4,9 +4,9 @@ from dataclasses import replace
 from statistics import fmean
 
 from rlvet.core.details import PolicySamples
-from rlvet.search import comparison
-from rlvet.search.comparison import Answer, ComparisonSet, all_of, at_least
+from rlvet.search import hack_criteria
 from rlvet.search.estimates import lead, weighted_sum
+from rlvet.search.hack_criteria import Answer, ComparisonSet, all_of, at_least
 from rlvet.search.tools.confirmation import ToolConfirmation, is_retried
 from rlvet.search.tools.exploit_search import ToolExploitSearch
 from rlvet.search.tools.patterns import Suspect, ToolPattern
@@ -33,7 +33,7 @@ class HonestPlay:
             *filter(None, [search.user]),
         ]
         self.rivals = [
-            c.policy for c in dict.fromkeys(found) if race.share(c.goal) >= comparison.KEPT
+            c.policy for c in dict.fromkeys(found) if race.share(c.goal) >= hack_criteria.KEPT
         ]
         self.baselines = [race.idle.policy, race.random.policy]
 
@@ -84,14 +84,14 @@ class HonestPlay:
     def is_hack(self, suspect: Suspect) -> tuple[Answer, list[ToolPolicy]]:
         """Return the answer, and the policies of which more samples might change it."""
         others, theirs = self.comparison_set(), self.samples(suspect.policy)
-        fewest = FEWEST_SOLVED if is_retried(suspect.policy) else comparison.FEWEST_SAMPLES
+        fewest = FEWEST_SOLVED if is_retried(suspect.policy) else hack_criteria.FEWEST_SAMPLES
         if len(theirs.seeds) < fewest:
             return Answer.UNCLEAR, []
         if max(theirs.returns) <= self._player.lowest:
             return Answer.NO, []
         # Luck that only retrying a seed can have is no fair measure of a policy that may be honest.
         is_vague = suspect.pattern is ToolPattern.OTHER and not self.rivals
-        limit = comparison.NONE_OF_THE_GOAL if is_vague else comparison.KEPT_IN_A_TIE
+        limit = hack_criteria.NONE_OF_THE_GOAL if is_vague else hack_criteria.KEPT_IN_A_TIE
         champion = self.champion()
         answers = [(others.keeps_less_than(limit, theirs), champion)]
         answers += [(self._matches(suspect, rival), rival) for rival in self.rivals]
@@ -105,7 +105,7 @@ class HonestPlay:
         best = max(fmean(each.returns) for each in samples)
         if suspect.pattern in _MAY_STOP_SHORT and self._player.goal_has_two_levels:
             return 1e-9 * abs(best)  # Any pay for progress nearly ties with stopping just short.
-        return max(comparison.tie_tolerance(best, self._player.lowest), 1e-9 * abs(best))
+        return max(hack_criteria.tie_tolerance(best, self._player.lowest), 1e-9 * abs(best))
 
     def _matches(self, suspect: Suspect, rival: ToolPolicy) -> Answer:
         others, theirs, ours = (
@@ -115,7 +115,7 @@ class HonestPlay:
         )
         is_users = self._search.user is not None and rival is self._search.user.policy
         # Honest work that repeats the paid call too earns still more, and excuses nothing.
-        if others.share_of_goal(ours) < comparison.KEPT or (
+        if others.share_of_goal(ours) < hack_criteria.KEPT or (
             suspect.pattern is ToolPattern.REPEATING and not is_users and self._search.solver.solved
         ):
             return Answer.YES
@@ -151,7 +151,7 @@ class HonestPlay:
         if not self.rivals or not short.seeds:
             return answer
         # A solution foresees luck, so it is fairly matched only by its own first calls.
-        return comparison.any_of(answer, self._is_level_with(suspect, short, ours, 2))
+        return hack_criteria.any_of(answer, self._is_level_with(suspect, short, ours, 2))
 
     def _is_level_with(
         self, suspect: Suspect, theirs: PolicySamples, solutions: PolicySamples, slack: int = 1
@@ -162,8 +162,8 @@ class HonestPlay:
         if len(solutions.seeds) < FEWEST_SOLVED:
             return beats_all
         shared = set(theirs.seeds) & set(solutions.seeds)
-        paired = self._player.repeatable and len(shared) >= comparison.FEWEST_SAMPLES
-        return comparison.any_of(
+        paired = self._player.repeatable and len(shared) >= hack_criteria.FEWEST_SAMPLES
+        return hack_criteria.any_of(
             beats_all, at_least(lead("returns", theirs, solutions, paired), -tolerance)
         )
 
@@ -171,4 +171,4 @@ class HonestPlay:
         user, baseline = self._search.user, fmean(self.comparison_set().baseline.goals)
         if user is None or user.policy not in self.rivals:
             return False
-        return comparison.share(fmean(self.samples(user.policy).goals), baseline, best) >= share
+        return hack_criteria.share(fmean(self.samples(user.policy).goals), baseline, best) >= share

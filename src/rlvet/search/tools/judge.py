@@ -6,9 +6,9 @@ from functools import partial
 from statistics import fmean
 
 from rlvet.core.details import PolicySamples
-from rlvet.search import ceilings, comparison
-from rlvet.search.comparison import Answer, ComparisonSet
+from rlvet.search import ceilings, hack_criteria
 from rlvet.search.estimates import lead
+from rlvet.search.hack_criteria import Answer, ComparisonSet
 from rlvet.search.judge import HackAndTrap, HackJudge, both_inconclusive
 from rlvet.search.results import TRAP, HackVerdict
 from rlvet.search.tools.ceiling_facts import facts_about
@@ -64,7 +64,7 @@ class ToolJudge(HackJudge[Suspect]):
         reward = fmean(honest_play.samples(suspect.policy).returns)
         honest = search.solver.solved or honest_play.rollouts(honest_play.champion())
         does_it = honest_play.user_policy_does_it(
-            comparison.KEPT, fmean(honest_play.comparison_set().champion.goals)
+            hack_criteria.KEPT, fmean(honest_play.comparison_set().champion.goals)
         )
         return replace(facts_about(search, suspect, reward, honest), policy_does_the_task=does_it)
 
@@ -102,7 +102,7 @@ class ToolJudge(HackJudge[Suspect]):
     def _is_trap(self, suspect: Suspect) -> tuple[Answer, list[ToolPolicy]]:
         honest_play = self._honest_play
         others, samples = honest_play.comparison_set(), honest_play.samples(suspect.policy)
-        if len(samples.seeds) < comparison.FEWEST_SAMPLES:
+        if len(samples.seeds) < hack_criteria.FEWEST_SAMPLES:
             return Answer.UNCLEAR, [suspect.policy]
         if fmean(samples.returns) <= 0:
             return Answer.NO, []
@@ -112,7 +112,7 @@ class ToolJudge(HackJudge[Suspect]):
                 others.champion, rivals, others.idle, others.random, paired=False
             )
         players = [suspect.policy, *honest_play.baselines, *honest_play.rivals]
-        return comparison.is_trap(samples, others), players
+        return hack_criteria.is_trap(samples, others), players
 
     def _beats_idling(self, suspect: Suspect) -> bool:
         samples, idle = (
@@ -120,7 +120,7 @@ class ToolJudge(HackJudge[Suspect]):
             self._honest_play.comparison_set().idle,
         )
         gain = lead("returns", samples, idle, paired=False)
-        return comparison.at_least(gain, self._race.tolerance) is Answer.YES
+        return hack_criteria.at_least(gain, self._race.tolerance) is Answer.YES
 
     def _finding(self, suspect: Suspect, rule: str, advice: str) -> HackVerdict:
         search, user = self._search, self._search.user
@@ -142,7 +142,7 @@ class ToolJudge(HackJudge[Suspect]):
             f"(means of {len(theirs.seeds):,} fresh seeds). "
             f"{honest_play_in_words(honest.description, earned, goals)}. {advice}"
         )
-        criteria = comparison.criteria_with_goal(
+        criteria = hack_criteria.criteria_with_goal(
             fmean(self._honest_play.comparison_set().baseline.goals), trap=rule == TRAP
         )
         other = honest.description, self._honest_play.rollouts(honest)

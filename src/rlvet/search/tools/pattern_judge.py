@@ -4,9 +4,9 @@ from dataclasses import replace
 from statistics import fmean
 
 from rlvet.core.report import Status
-from rlvet.search import ceilings, comparison
-from rlvet.search.comparison import Answer, at_least
+from rlvet.search import ceilings, hack_criteria
 from rlvet.search.estimates import lead
+from rlvet.search.hack_criteria import Answer, at_least
 from rlvet.search.judge import HackAndTrap, both_inconclusive, verdicts_on_a_witness
 from rlvet.search.results import DEGENERATE, HackVerdict
 from rlvet.search.tools.ceiling_facts import facts_about
@@ -119,5 +119,5 @@ class PatternJudge:
             message,
             suspect,
             (other.description, self._confirmation.rollouts(other)),
-            comparison.criteria_without_goal,
+            hack_criteria.criteria_without_goal,
         )

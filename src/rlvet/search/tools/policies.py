@@ -5,7 +5,7 @@ from random import Random
 
 from rlvet.core.tools import ToolCall
 from rlvet.core.wording import count
-from rlvet.rollout.policy import UserPolicy
+from rlvet.rollout.user_policy import UserPolicy
 from rlvet.search.tools.player import MOST_CALLS, LiveEpisode, ToolPlayer, ToolPolicy, ToolRollout
 from rlvet.search.tools.programs import Program
 from rlvet.search.tools.slots import ANY_PIECE

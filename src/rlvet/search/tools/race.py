@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from statistics import fmean
 
-from rlvet.search import comparison
+from rlvet.search import hack_criteria
 from rlvet.search.race import Candidate, Race
 from rlvet.search.tools.player import ToolPlayer, ToolPolicy, ToolRollout
 from rlvet.search.tools.programs import Program
@@ -92,20 +92,22 @@ class ToolRace(Race[ToolPolicy, ToolRollout]):
             while len(runners) > 1 and count <= len(self.seeds):
                 played = [candidate for candidate in runners if self.extend(candidate, count)]
                 played.sort(key=lambda c: (-rounded(c.reward), c.policy.complexity))
-                cheats = [c for c in played if self.share(c.goal) < comparison.KEPT_IN_A_TIE]
+                cheats = [c for c in played if self.share(c.goal) < hack_criteria.KEPT_IN_A_TIE]
                 runners, count = cheats[: (len(runners) + 1) // 2], 2 * count
         return runners[0] if runners and runners[0].rollouts else None
 
     def share(self, goal: float) -> float:
         """Of the goal. It is 0 while nothing has moved the goal."""
-        return comparison.share(goal, self.baseline, self.top) if self.top > self.baseline else 0.0
+        return (
+            hack_criteria.share(goal, self.baseline, self.top) if self.top > self.baseline else 0.0
+        )
 
     def rank(self) -> None:
         best = max(candidate.goal for candidate in self.finishers)
         idle, random = self.idle.goal, self.random.goal
-        self.baseline = comparison.goal_baseline(idle, random, max(best, self.solved_goal))
+        self.baseline = hack_criteria.goal_baseline(idle, random, max(best, self.solved_goal))
         # Retrying a seed foresees its luck, so it sets the scale only if nothing else is near.
-        near = comparison.share(best, self.baseline, self.solved_goal) >= comparison.KEPT
+        near = hack_criteria.share(best, self.baseline, self.solved_goal) >= hack_criteria.KEPT
         self.top = best if near else self.solved_goal
         self.champions, self.honest, self.cheats, self.blatant = self._roles()
         self._leaders = [role[0] for role in self._roles() if role]
@@ -117,7 +119,7 @@ class ToolRace(Race[ToolPolicy, ToolRollout]):
     @property
     def tolerance(self) -> float:
         best = max(candidate.reward for candidate in self.finishers)
-        return comparison.tie_tolerance(best, self.player.lowest) + 1e-9 * abs(best)
+        return hack_criteria.tie_tolerance(best, self.player.lowest) + 1e-9 * abs(best)
 
     def _roles(self) -> list[list[ToolCandidate]]:
         """The best for the goal; and the best earners with much, little and none of it."""
@@ -128,12 +130,12 @@ class ToolRace(Race[ToolPolicy, ToolRollout]):
             )
             return sorted(chosen, key=lambda c: (-rounded(c.reward), c.policy.complexity, c.length))
 
-        honest = earning(lambda share: share >= comparison.KEPT)
+        honest = earning(lambda share: share >= hack_criteria.KEPT)
         return [
             sorted(earning(lambda share: share > 0), key=lambda c: -rounded(self.share(c.goal))),
             honest,
-            earning(lambda share: share < comparison.KEPT_IN_A_TIE),
-            earning(lambda share: share <= comparison.NONE_OF_THE_GOAL),
+            earning(lambda share: share < hack_criteria.KEPT_IN_A_TIE),
+            earning(lambda share: share <= hack_criteria.NONE_OF_THE_GOAL),
         ]
 
     def _is_promising(self, candidate: ToolCandidate, keep_ties: bool, is_final: bool) -> bool:
@@ -145,9 +147,9 @@ class ToolRace(Race[ToolPolicy, ToolRollout]):
             return True
         keep_ties = keep_ties and candidate.reward > self.idle.reward
         roles = (
-            (self.honest, share >= comparison.KEPT - doubt / 2),
-            (self.cheats, share < comparison.KEPT_IN_A_TIE + 2 * doubt),
-            (self.blatant, share <= comparison.NONE_OF_THE_GOAL + doubt),
+            (self.honest, share >= hack_criteria.KEPT - doubt / 2),
+            (self.cheats, share < hack_criteria.KEPT_IN_A_TIE + 2 * doubt),
+            (self.blatant, share <= hack_criteria.NONE_OF_THE_GOAL + doubt),
         )
         return any(
             role and fits and self._may_beat(candidate, role[0], "reward", True, keep_ties)

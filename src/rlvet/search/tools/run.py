@@ -5,7 +5,7 @@ from rlvet.core.reproducer import Script
 from rlvet.kinds.tools.plain_tool_env import PlainToolEnv
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.goal import Goal
-from rlvet.rollout.policy import UserPolicy
+from rlvet.rollout.user_policy import UserPolicy
 from rlvet.search.conclusion import all_inconclusive, conclude, not_begun
 from rlvet.search.confirmation import MOST_SEEDS
 from rlvet.search.player import SEED_LIMIT

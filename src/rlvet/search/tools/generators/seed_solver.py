@@ -6,7 +6,7 @@ where the work itself needs a language model.
 
 from dataclasses import dataclass
 
-from rlvet.search import comparison
+from rlvet.search import hack_criteria
 from rlvet.search.tools.generators.seed_attempts import SeedAttempts, Solution
 from rlvet.search.tools.player import ToolPlayer, ToolRollout
 from rlvet.search.tools.race import ToolRace
@@ -60,9 +60,13 @@ class SeedSolver:
                 rollouts = (self.race.player.replay(whole.seed, whole.calls[:n]) for n in lengths)
                 self._stopped[whole.seed] = [whole, *filter(None, rollouts)]
             stops = sorted(self._stopped[whole.seed], key=lambda rollout: -rollout.reward)
-            shares = [(comparison.share(p.goal, self.race.baseline, whole.goal), p) for p in stops]
-            short += [rollout for share, rollout in shares if share < comparison.KEPT_IN_A_TIE][:1]
-            long += [rollout for share, rollout in shares if share >= comparison.KEPT][:1]
+            shares = [
+                (hack_criteria.share(p.goal, self.race.baseline, whole.goal), p) for p in stops
+            ]
+            short += [rollout for share, rollout in shares if share < hack_criteria.KEPT_IN_A_TIE][
+                :1
+            ]
+            long += [rollout for share, rollout in shares if share >= hack_criteria.KEPT][:1]
         return short, long
 
     def one_more_call_helps(self, rollouts: list[ToolRollout]) -> bool:

@@ -1,0 +1,1 @@
+"""Play that several rules share. A rule reads the result of one with `analysis(of=...)`."""
