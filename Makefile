@@ -1,13 +1,16 @@
 PYTHON ?= python3
 PIP = -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint docs test-newest
+.PHONY: demo test test-quick lint docs test-newest
 
 demo: .venv-demo/installed
 	@PATH="$(CURDIR)/.venv-demo/bin:$$PATH" sh examples/demo.sh
 
 test: .venv/installed
 	.venv/bin/pytest --numprocesses auto --maxprocesses 8
+
+test-quick: .venv/installed
+	.venv/bin/pytest --numprocesses auto --maxprocesses 8 -m "not slow"
 
 lint: .venv/installed
 	.venv/bin/ruff check .

@@ -16,6 +16,8 @@ from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import CrashLog
 from rlvet.rules.registry import all_rules
 
+pytestmark = pytest.mark.slow
+
 MODULE = "specimens.openenv_envs"
 OPTIONS = {"time": 300, "steps": 1500}
 

@@ -9,6 +9,8 @@ from specimens.bases import Lift
 
 import rlvet
 
+pytestmark = pytest.mark.slow
+
 TWELVE = {"only": "invariant", "invariants": forms.lasts_twelve_steps, "steps": 200}
 
 

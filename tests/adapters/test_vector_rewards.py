@@ -3,6 +3,8 @@ from specimens import objectives
 
 import rlvet
 
+pytestmark = pytest.mark.slow
+
 REWARD_RULES = "reward-type,non-finite-reward,vector-reward,accumulated-reward,exception"
 
 

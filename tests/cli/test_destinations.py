@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from support.paths import SAMPLES
 
+pytestmark = pytest.mark.slow
+
 SAMPLE = SAMPLES / "report-format-1.json"
 FILES = {"--json": "r.json", "--html": "r.html", "--junit": "r.xml"}
 OUTPUTS = [word for pair in FILES.items() for word in pair]

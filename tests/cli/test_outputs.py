@@ -19,6 +19,8 @@ from rlvet.cli import signals
 from rlvet.cli.outputs import Outputs
 from rlvet.core.outcome import Outcome, load_outcomes, to_document, verdict_of
 
+pytestmark = pytest.mark.slow
+
 SAMPLE = TESTS / "samples/report-format-1.json"
 PROJECT = """
 [tool.rlvet]

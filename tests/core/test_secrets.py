@@ -14,6 +14,8 @@ import rlvet
 from rlvet.core.secrets import Secrets, secrets_in
 from rlvet.core.wording import show
 
+pytestmark = pytest.mark.slow
+
 SECRET = "zq81Kd0pWm4xT7vb"
 SOURCE = """
 import gymnasium as gym

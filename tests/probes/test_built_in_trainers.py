@@ -9,6 +9,8 @@ from support.paths import EXAMPLES
 
 import rlvet
 
+pytestmark = pytest.mark.slow
+
 EXAMPLE = EXAMPLES / "ppo.py"
 
 

@@ -7,6 +7,8 @@ from specimens.collecting import found, judged
 from rlvet.core.target import ObjectRef
 from rlvet.probes.collectors.loading import BUILT_IN, load_collector
 
+pytestmark = pytest.mark.slow
+
 buffers = pytest.importorskip("stable_baselines3.common.buffers")
 ray = pytest.importorskip("ray")
 

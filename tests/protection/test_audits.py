@@ -15,6 +15,8 @@ import pytest
 
 import rlvet
 
+pytestmark = pytest.mark.slow
+
 QUICK = {"only": "exception,crash", "steps": 60, "time": 300}
 FLAGS = ("--only", "exception,crash", "--steps", "60", "--time", "300")
 SIMULATOR = """

@@ -9,6 +9,8 @@ from xml.etree import ElementTree
 import pytest
 from support.paths import EXAMPLES
 
+pytestmark = pytest.mark.slow
+
 THERMOSTAT = EXAMPLES / "thermostat.py"
 PROJECT = """
 [tool.rlvet]

@@ -10,6 +10,8 @@ import rlvet
 from rlvet.commands.replay import replay
 from rlvet.commands.replay.request import Given
 
+pytestmark = pytest.mark.slow
+
 REPEATING = ["unseeded-randomness", "state-survives-reset"]
 COMPARING = [
     *REPEATING,

@@ -7,6 +7,8 @@ import rlvet
 from rlvet.core.kinds import Kind
 from rlvet.rules.registry import select
 
+pytestmark = pytest.mark.slow
+
 FAMILIES = "contract,semantics"
 TESTED_ELSEWHERE = {"crash", "hang", "out-of-memory", "invariant", "vector-reward"}
 

@@ -11,6 +11,8 @@ from stable_baselines3 import A2C, DQN, PPO
 
 import rlvet
 
+pytestmark = pytest.mark.slow
+
 COURIER = "specimens.gameable:Courier"
 
 

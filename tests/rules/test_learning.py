@@ -10,6 +10,8 @@ from specimens.forms import answer_the_call
 
 import rlvet
 
+pytestmark = pytest.mark.slow
+
 
 def audit(target, only, **options):
     return rlvet.check(target, only=only, time=600, **options)

@@ -13,7 +13,7 @@ from support.rule_context import open_context, violations
 
 from rlvet.rules.registry import all_rules
 
-pytestmark = pytest.mark.filterwarnings("ignore")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore")]
 RULES = [
     rule
     for rule in all_rules().values()

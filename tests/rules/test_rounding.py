@@ -17,6 +17,8 @@ from specimens.rounding import (
 import rlvet
 from rlvet.rollout.membership import find_mismatches
 
+pytestmark = pytest.mark.slow
+
 REPEATING = "unseeded-randomness,state-survives-reset,global-randomness,instances-differ"
 
 

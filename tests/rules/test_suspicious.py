@@ -5,6 +5,8 @@ from specimens import suspicious
 
 import rlvet
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("target", suspicious.ALL, ids=lambda target: target.__name__)
 def test_no_error(target):

@@ -7,6 +7,8 @@ from support.paths import EXAMPLES
 
 import rlvet
 
+pytestmark = pytest.mark.slow
+
 GAMEABLE = "specimens.gameable_tools"
 ROUTER = "rlvet.envs.budget_router:BudgetRouterGRPOEnv"
 EXAMPLE = EXAMPLES / "budget_router_audit.py"

@@ -11,6 +11,8 @@ from rlvet.commands.replay.request import Given
 from rlvet.core.kinds import ONLY_TOOLS
 from rlvet.rules.registry import all_rules
 
+pytestmark = pytest.mark.slow
+
 REPLAYED = ("calls-after-end", "reward-carried-over", "reset-columns", "reward-out-of-range")
 REPLAYED += ("dataset-row", "prompt-format")
 

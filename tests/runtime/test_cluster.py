@@ -14,6 +14,8 @@ from rlvet.core.target import ObjectRef, Target
 from rlvet.runtime.cluster import project_files
 from rlvet.runtime.cluster.joining import joined
 
+pytestmark = pytest.mark.slow
+
 SHAFT = """
 import os, time
 from pathlib import Path

@@ -13,6 +13,8 @@ from support.processes import is_running, wait_until
 
 import rlvet
 
+pytestmark = pytest.mark.slow
+
 QUICK = {"only": "contract,semantics", "steps": 12_000, "time": 300}
 
 

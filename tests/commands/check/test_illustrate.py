@@ -20,6 +20,8 @@ from rlvet.core.target import ObjectRef, Target
 from rlvet.core.tools import call
 from rlvet.report.html import render_page
 
+pytestmark = pytest.mark.slow
+
 PACING, DELIVERING = Script(0, (1, 0) * 20), Script(0, (1,) * 8)
 
 

@@ -7,6 +7,8 @@ from specimens import games
 
 import rlvet
 
+pytestmark = pytest.mark.slow
+
 
 def test_evidence_is_shrunk_and_replays_with_only_the_actions_sent(cli):
     report = rlvet.check("specimens.games:FixedRota", only="turn-order", steps=1000, time=300)

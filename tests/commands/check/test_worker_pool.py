@@ -18,6 +18,8 @@ from rlvet.rules.registry import select
 from rlvet.runtime import capacity
 from rlvet.runtime.backend import LocalBackend
 
+pytestmark = pytest.mark.slow
+
 RULES = [
     *("crash", "hang", "exception", "info-type", "observation-out-of-bounds"),
     *("unseeded-randomness", "state-survives-reset", "constant-reward", "stale-observation"),

@@ -13,6 +13,8 @@ from support.paths import SAMPLES
 import rlvet
 from rlvet.rules.contract.dataset_row import spread_order
 
+pytestmark = pytest.mark.slow
+
 SAVED_BY_THE_FIRST_RELEASE = SAMPLES / "evidence-format-1-dataset.json"
 LOCKERS = '''
 import time

@@ -26,6 +26,8 @@ from rlvet.rollout.profile import EnvProfile
 from rlvet.rules.registry import all_rules
 from rlvet.rules.running import run_job
 
+pytestmark = pytest.mark.slow
+
 RULES = ("reset-columns", "prompt-format", "reset-text", "dataset-row", "tool-schema")
 RULES += ("reward-not-read", "reward-type", "exception")
 CHAT = [{"role": "user", "content": "Knock. "}]

@@ -14,6 +14,8 @@ from rlvet.core.errors import UsageError
 from rlvet.core.files import FORMAT
 from rlvet.core.grpo import GrpoOptions, GrpoReport, Validity
 
+pytestmark = pytest.mark.slow
+
 MALFORMED = '<tool_call>\n{"name": "pay", "arguments": {"coins": }\n</tool_call>'
 
 

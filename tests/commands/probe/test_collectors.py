@@ -14,6 +14,8 @@ from rlvet.core.report import Report
 from rlvet.probes.collectors.checks import MANUALS
 from rlvet.probes.collectors.loading import built_in_name
 
+pytestmark = pytest.mark.slow
+
 
 def probe(collector, steps=200, time=120.0, **kwargs):
     return rlvet.probe(collector, collector=True, kwargs=kwargs, seed=3, steps=steps, time=time)

@@ -11,6 +11,8 @@ from support.paths import SPECIMENS
 import rlvet
 from rlvet.probes.registry import MANUALS
 
+pytestmark = pytest.mark.slow
+
 FILE = SPECIMENS / "small_trainers.py"
 
 

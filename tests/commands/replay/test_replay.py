@@ -8,6 +8,8 @@ from support.paths import SAMPLES
 
 import rlvet
 
+pytestmark = pytest.mark.slow
+
 SOURCE = """
 import os
 import numpy as np

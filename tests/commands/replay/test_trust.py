@@ -15,6 +15,8 @@ from rlvet.commands import literals
 from rlvet.commands.replay import replay
 from rlvet.commands.replay.request import Given
 
+pytestmark = pytest.mark.slow
+
 OWN = """
 import os
 from os import mkdir

@@ -19,6 +19,8 @@ from rlvet.rules.jobs.hack_search import SEARCH
 from rlvet.search import Ceiling
 from rlvet.search.tools import text
 
+pytestmark = pytest.mark.slow
+
 PATTERNS = {
     gameable.BlankCipher: "empty answer",
     gameable.NumberAnywhere: "catch-all answer",

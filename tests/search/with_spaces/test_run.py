@@ -32,6 +32,8 @@ from rlvet.search.registry import SEARCHES
 from rlvet.search.with_spaces.race import FIRST_FRESH_SEED
 from rlvet.search.wording import TOO_FEW_STEPS
 
+pytestmark = pytest.mark.slow
+
 STEPS = 60_000
 STEPS_WITHOUT_GOAL = SEARCHES[Kind.SINGLE_AGENT].steps_without_goal
 
