@@ -103,6 +103,7 @@ def test_a_fault_sets_off_no_other_episode_rule(game, rule):
     assert others == ({"observation-structure"} if game is games.Stowaway else set())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", SOUND)
 def test_a_sound_game_stays_quiet(target):
     rules = [
@@ -110,7 +111,7 @@ def test_a_sound_game_stays_quiet(target):
         for rule in all_rules().values()
         if rule.scan or rule.job.each_agent or rule.job is EPISODE_SAMPLE or "reused" in rule.name
     ]
-    assert serious(open_context(target), rules, 500) == []
+    assert serious(open_context(target), rules, 6000) == []
 
 
 def test_every_rule_for_several_agents_has_a_faulty_game():

@@ -42,7 +42,7 @@ def test_every_tool_rule_has_a_faulty_specimen():
 @pytest.mark.parametrize("name", ["Orchard", "Suspicious"])
 def test_a_sound_environment_stays_quiet_and_leaves_the_folder_alone(name):
     Path("greeting.txt").write_text(" Good luck.")
-    report = audit(name, ignore="hacks", steps=22_000, reward_range=(0, 1))
+    report = audit(name, ignore="hacks", reward_range=(0, 1))
 
     assert not report.errors + report.warnings
     assert not [result for result in report.rules if result.status == "inconclusive"]

@@ -4,25 +4,11 @@ An agent may be the first to reach a state in which the environment misbehaves. 
 playing there, so that the fault can be reported as the environment's.
 """
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 
 Path = tuple[Any, ...]
-
-
-def leaves(space: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
-    """Yield each space inside nested Dicts and Tuples, with the keys that lead to it."""
-    if isinstance(space, spaces.Dict):
-        for key, part in space.spaces.items():
-            yield from leaves(part, (*path, key))
-    elif isinstance(space, spaces.Tuple):
-        for index, part in enumerate(space.spaces):
-            yield from leaves(part, (*path, index))
-    else:
-        yield path, space
 
 
 def entry(observation: Any, path: Path) -> Any:

@@ -13,13 +13,19 @@ _MOST_ENTRIES = 1024
 Path = tuple[Any, ...]
 
 
-def leaves(space: Space, name: str, path: Path = ()) -> Iterator[tuple[str, Path, Space]]:
-    """Yield the name, the keys that lead to it, and the space of each innermost part."""
+def leaves(space: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """Yield each space inside nested Dicts and Tuples, with the keys that lead to it."""
     if isinstance(space, spaces.Dict | spaces.Tuple):
         for key, part in space.items() if isinstance(space, spaces.Dict) else enumerate(space):
-            yield from leaves(part, f"{name}[{key!r}]", (*path, key))
+            yield from leaves(part, (*path, key))
     else:
-        yield name, path, space
+        yield path, space
+
+
+def named_leaves(space: Space, name: str) -> Iterator[tuple[str, Path, Space]]:
+    """Each comes with a name such as `observation['arm'][0]`."""
+    for path, leaf in leaves(space):
+        yield name + "".join(f"[{key!r}]" for key in path), path, leaf
 
 
 def part_at(value: Any, path: Path) -> Any:
@@ -35,7 +41,7 @@ class Features:
         self.names: list[str] = []
         self.is_quantity: list[bool] = []  # As against a category, or a pixel.
         self._parts: list[tuple[Path, int]] = []
-        for leaf_name, path, leaf in leaves(space, name):
+        for leaf_name, path, leaf in named_leaves(space, name):
             shape = leaf.shape or ()
             width = int(np.prod(shape))
             is_numeric = isinstance(leaf, (*ARRAY_SPACES, spaces.Discrete))

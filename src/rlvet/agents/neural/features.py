@@ -7,7 +7,8 @@ import numpy as np
 from gymnasium import spaces
 
 from rlvet.agents.base import UnsupportedSpace
-from rlvet.agents.observations import describe, entry, leaves, numbers
+from rlvet.agents.observations import describe, entry, numbers
+from rlvet.rollout.columns import leaves
 
 MAX_FEATURES = 1024
 SAMPLES_PER_CELL = 16

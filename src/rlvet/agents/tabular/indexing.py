@@ -11,7 +11,8 @@ from gymnasium import spaces
 from rlvet.agents.actions import CHOICE_SPACES, DiscreteActions
 from rlvet.agents.base import UnsupportedSpace
 from rlvet.agents.joint_actions import read_actions
-from rlvet.agents.observations import describe, entry, leaves, numbers
+from rlvet.agents.observations import describe, entry, numbers
+from rlvet.rollout.columns import leaves
 
 MAX_ACTIONS = 4096
 MAX_OBSERVATION_ENTRIES = 1024

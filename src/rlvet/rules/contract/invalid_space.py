@@ -15,7 +15,7 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from rlvet.core.violation import Severity, Violation
-from rlvet.rollout.columns import leaves
+from rlvet.rollout.columns import named_leaves
 from rlvet.rollout.context import RuleContext
 from rlvet.rules.rule import Stage, experiment
 
@@ -25,7 +25,7 @@ def check(context: RuleContext) -> list[Violation]:
     problems = [*_empty_parts(context.observation_space, "observation_space")]
     problems += _empty_parts(context.action_space, "action_space")
     found = [Violation(" ".join(problems))] if problems else []
-    for name, _, space in leaves(context.action_space, "action_space"):
+    for name, _, space in named_leaves(context.action_space, "action_space"):
         if isinstance(space, spaces.Box) and not space.is_bounded():
             message = f"{name} has an infinite bound, which Stable-Baselines3 refuses: {space}."
             # ClipAction, for one, declares no bounds on purpose.

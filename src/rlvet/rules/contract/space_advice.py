@@ -16,7 +16,7 @@ from gymnasium import Space, spaces
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import listing
 from rlvet.rollout.actions import ARRAY_SPACES
-from rlvet.rollout.columns import leaves
+from rlvet.rollout.columns import named_leaves
 from rlvet.rollout.context import RuleContext
 from rlvet.rules.rule import Stage, experiment
 
@@ -28,7 +28,7 @@ def check(context: RuleContext) -> Violation | None:
     seen, done = context.observation_space, context.action_space
     remarks = [*_observation_remarks(seen), *_action_remarks(done)]
     for role, space in (("observation", seen), ("action", done)):
-        for name, _, leaf in leaves(space, role):
+        for name, _, leaf in named_leaves(space, role):
             if isinstance(leaf, spaces.Box) and np.any(leaf.low == leaf.high):
                 remarks.append(f"{name} has an entry whose two bounds are equal")
     refused = [*_refused(seen, "observation"), *_refused(done, "action")]
@@ -42,7 +42,7 @@ def check(context: RuleContext) -> Violation | None:
 
 
 def _observation_remarks(space: Space) -> Iterator[str]:
-    for name, _, leaf in leaves(space, "observation"):
+    for name, _, leaf in named_leaves(space, "observation"):
         if not isinstance(leaf, spaces.Box):
             continue
         if len(leaf.shape) == 3:
@@ -57,7 +57,7 @@ def _observation_remarks(space: Space) -> Iterator[str]:
 
 
 def _action_remarks(space: Space) -> Iterator[str]:
-    for name, _, leaf in leaves(space, "action"):
+    for name, _, leaf in named_leaves(space, "action"):
         if isinstance(leaf, spaces.Box) and leaf.is_bounded():
             if np.any(leaf.low != -1) or np.any(leaf.high != 1):
                 yield f"{name} does not run from -1 to 1, which a new Gaussian policy assumes"

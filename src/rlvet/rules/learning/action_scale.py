@@ -17,7 +17,7 @@ from gymnasium import spaces
 
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import figure, listing
-from rlvet.rollout.columns import leaves
+from rlvet.rollout.columns import named_leaves
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.membership import entry_name
 from rlvet.rules.rule import NotApplicable, experiment
@@ -29,7 +29,7 @@ _REACH, _TOO_LITTLE = 2.0, 0.1
 def check(context: RuleContext) -> Violation | None:
     boxes = [
         (name, space)
-        for name, _, space in leaves(context.action_space, "action")
+        for name, _, space in named_leaves(context.action_space, "action")
         if isinstance(space, spaces.Box) and space.low.dtype.kind == "f"
     ]
     if not boxes:

@@ -25,7 +25,7 @@ from rlvet.core.episode import Episode
 from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import listing
-from rlvet.rollout.columns import leaves, reward_column
+from rlvet.rollout.columns import named_leaves, reward_column
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import difference, episode_difference
 from rlvet.rollout.membership import entry_name
@@ -177,7 +177,7 @@ def _matters_at_its_limits(context: RuleContext, entry: _Entry) -> bool:
 
 
 def _entries(space: spaces.Space) -> Iterator[_Entry]:
-    for name, path, leaf in leaves(space, "action"):
+    for name, path, leaf in named_leaves(space, "action"):
         if limits := working_range(leaf):
             keys = tuple(_plain_keys(space, path))
             for position in map(tuple, np.argwhere(limits[0] < limits[1]).tolist()):
