@@ -4,6 +4,8 @@ import pytest
 from specimens.small_trainers import actor_critic, gaussian, q_learning, recurrent
 from support.inline_probes import probe_inline, statuses
 
+pytestmark = pytest.mark.slow
+
 CRITIC = {"constant-value", "observed-reward", "delayed-reward", "time-limit", "episode-boundary"}
 POLICY = {"rewarded-action", "observed-action"}
 

@@ -16,6 +16,8 @@ from support.searching import search_spaces, search_tools
 from rlvet.search import Ceiling
 from rlvet.search.ceilings import A_POLICY, A_RANGE, CeilingFacts, DeclaredTop, Doubt, decide
 
+pytestmark = pytest.mark.slow
+
 GROUNDS = {
     "policy_does_the_task": Ceiling.USERS_POLICY,
     "has_right_answer": Ceiling.RIGHT_ANSWER,
