@@ -1,6 +1,7 @@
 """A secret in an argument or a URL is in nothing that rlvet prints or saves."""
 
 import shlex
+import socket
 from collections import namedtuple
 from functools import partial
 from pathlib import Path
@@ -130,7 +131,10 @@ def test_nothing_written_holds_it_and_replay_takes_it_back(cli):
 
 
 def test_a_url_that_does_not_answer_is_named_without_its_credentials(cli):
-    urls = [f"http://ann:{SECRET}@127.0.0.1:1", f"http://127.0.0.1:1/?token={SECRET}"]
-    result = cli("check", *urls, "--json", "r.json")
-    assert "127.0.0.1:1" in result.stdout
+    with socket.socket() as unanswered:  # It holds the port, and does not listen.
+        unanswered.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{unanswered.getsockname()[1]}"
+        urls = [f"http://ann:{SECRET}@{address}", f"http://{address}/?token={SECRET}"]
+        result = cli("check", *urls, "--json", "r.json")
+    assert address in result.stdout
     assert SECRET not in result.stdout + result.stderr + Path("r.json").read_text()
