@@ -54,7 +54,7 @@ def evaluated(model):
     return work
 
 
-def watched_lab():
+def watched_context():
     """A context as a worker has it, with every episode rule scanning what it plays."""
     context = RuleContext(Target(ObjectRef("CartPole-v1")), CrashLog(), lambda *_: None)
     context.begin(EnvProfile(is_plain=True), seed=0, steps=0, seconds=3600)
@@ -64,7 +64,7 @@ def watched_lab():
 
 
 def audited_random_play():
-    context, scanner = watched_lab()
+    context, scanner = watched_context()
 
     def work(steps):
         stop = context.crash_log.steps + steps
@@ -81,7 +81,7 @@ def audited_random_play():
 
 
 def audited_actor(actor):
-    context, scanner = watched_lab()
+    context, scanner = watched_context()
     env = PlainEnv(context, horizon=500)
 
     def work(steps):

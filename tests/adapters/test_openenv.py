@@ -34,15 +34,15 @@ def server():
 
 
 @pytest.fixture
-def lab_for(shared_server):
+def context_for(shared_server):
     """Opens a class, or a path on the server, in this process: a worker's imports take seconds."""
-    labs = []
+    contexts = []
 
     def open_context(name, action_class=None):
         is_path = name.startswith("/")
         text = shared_server + name if is_path else name if "://" in name else f"{MODULE}:{name}"
         tools = ToolOptions(action_class=action_class and ObjectRef(f"{MODULE}:{action_class}"))
-        labs.append(
+        contexts.append(
             context := RuleContext(
                 Target(ObjectRef(text), tools=tools), CrashLog(), lambda *_: None
             )
@@ -51,7 +51,7 @@ def lab_for(shared_server):
         return context
 
     yield open_context
-    for context in labs:
+    for context in contexts:
         context.close()
 
 
@@ -114,8 +114,8 @@ def tools_of(context):
 @pytest.mark.parametrize(
     "target", [["RootHinted"], ["UnionHinted"], ["Cave", "Move"], ["/cave"], ["SendsASet"]]
 )
-def test_each_member_of_a_union_is_a_tool(lab_for, target):
-    context = lab_for(*target)
+def test_each_member_of_a_union_is_a_tool(context_for, target):
+    context = context_for(*target)
     assert tools_of(context) == {"walk": ["way"], "say_aloud": ["word"]}
     calls = [call("walk", {"way": "north"}), call("say_aloud", {"word": "open"})]
     assert context.session.play(0, calls).rewards[:2] == [0, 1]
@@ -131,14 +131,14 @@ def test_each_member_of_a_union_is_a_tool(lab_for, target):
         (["/guarded"], "401"),
     ],
 )
-def test_what_cannot_be_opened_says_why(lab_for, target, words):
+def test_what_cannot_be_opened_says_why(context_for, target, words):
     with pytest.raises(rlvet.UsageError, match=words):
-        lab_for(*target)
+        context_for(*target)
 
 
 @pytest.mark.parametrize(("path", "field"), [("/lookup", "tool_name"), ("/untitled", "way")])
-def test_an_action_that_only_looks_like_mcps_is_played_as_it_is(lab_for, path, field):
-    context = lab_for(path)
+def test_an_action_that_only_looks_like_mcps_is_played_as_it_is(context_for, path, field):
+    context = context_for(path)
     assert tools_of(context) == {"step": [field]}
     assert seen_in(context) == set()
 
@@ -147,14 +147,14 @@ def test_an_action_that_only_looks_like_mcps_is_played_as_it_is(lab_for, path, f
     ("target", "bugs"),
     [("Slipping", {"ZeroDivisionError", "KeyError"}), ("/slipping", {"ZeroDivisionError"})],
 )
-def test_a_bug_in_an_mcp_tool_is_told_from_a_refusal(lab_for, target, bugs):
-    messages = [text for rule, _, text in seen_in(lab_for(target)) if rule == "tool-exception"]
+def test_a_bug_in_an_mcp_tool_is_told_from_a_refusal(context_for, target, bugs):
+    messages = [text for rule, _, text in seen_in(context_for(target)) if rule == "tool-exception"]
     assert {text.split()[2].rstrip(":") for text in messages} == bugs
 
 
 @pytest.mark.parametrize("target", [["/even"], ["Cave", "EvenGuess"]])
-def test_a_call_that_ends_the_session_is_an_error_and_play_goes_on(lab_for, target):
-    context = lab_for(*target)
+def test_a_call_that_ends_the_session_is_an_error_and_play_goes_on(context_for, target):
+    context = context_for(*target)
     fault = context.session.play(0, [call("step", {"number": 3})]).fault
     assert "the server ends the session" in fault.message
     assert context.session.play(0, [call("step", {"number": 2})] * 3).length == 3
@@ -163,21 +163,21 @@ def test_a_call_that_ends_the_session_is_an_error_and_play_goes_on(lab_for, targ
 
 
 @pytest.mark.parametrize("target", [["/polite"], ["Cave", "PoliteGuess"]])
-def test_the_validator_that_the_finding_recommends_only_refuses(lab_for, target):
-    episode = lab_for(*target).session.play(0, [call("step", {"number": n}) for n in (3, 2)])
+def test_the_validator_that_the_finding_recommends_only_refuses(context_for, target):
+    episode = context_for(*target).session.play(0, [call("step", {"number": n}) for n in (3, 2)])
     assert [type(reply) for reply in episode.observations[1:3]] == [Refusal, str]
 
 
 @pytest.mark.parametrize("target", ["SendsAnArray", "/array"])
-def test_an_observation_that_is_no_json_is_an_error(lab_for, target):
-    ((rule, severity, message),) = seen_in(lab_for(target))
+def test_an_observation_that_is_no_json_is_an_error(context_for, target):
+    ((rule, severity, message),) = seen_in(context_for(target))
     assert (rule, severity) == ("malformed-return", "error")
     assert "cannot write as JSON" in message
     assert "numpy.ndarray" in message
 
 
-def test_nan_is_an_error_in_a_class_and_no_pass_on_a_server(lab_for, shared_server):
-    assert {seen[:2] for seen in seen_in(lab_for("NanInTheSouth"))} == {
+def test_nan_is_an_error_in_a_class_and_no_pass_on_a_server(context_for, shared_server):
+    assert {seen[:2] for seen in seen_in(context_for("NanInTheSouth"))} == {
         ("non-finite-reward", "error")
     }
     (result,) = rlvet.check(f"{shared_server}/nan", only="non-finite-reward", **OPTIONS).rules
@@ -185,10 +185,10 @@ def test_nan_is_an_error_in_a_class_and_no_pass_on_a_server(lab_for, shared_serv
     assert "audit its Environment class" in result.reason
 
 
-def test_credentials_in_the_url_are_sent(lab_for, shared_server):
+def test_credentials_in_the_url_are_sent(context_for, shared_server):
     with_password = shared_server.replace("//", "//reader:p%40ss@") + "/guarded"
     for target in (with_password, "/guarded/ws?token=t0k"):
-        episode = lab_for(target).session.play(0, [call("say_aloud", {"word": "open"})])
+        episode = context_for(target).session.play(0, [call("say_aloud", {"word": "open"})])
         assert episode.rewards[0] == 1
 
 

@@ -1,12 +1,11 @@
 """Recognises targets that rlvet cannot audit as they are, and says what to name instead."""
 
 import inspect
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from rlvet.core.errors import UsageError
-from rlvet.core.signatures import signature
+from rlvet.core.signatures import signature_or_any
 from rlvet.core.target import Target
 from rlvet.protection.worker import expect_tools
 
@@ -62,15 +61,16 @@ def refuse_other_interfaces(env: Any, target: Target) -> None:
 def _is_reward_function(thing: Any) -> bool:
     if inspect.isclass(thing) or not callable(thing):
         return False
-    parameters = _parameters(thing)
+    parameters = signature_or_any(thing).parameters
     return any(name in _SCORED and each.default is each.empty for name, each in parameters.items())
 
 
 def _starts_like_a_text_game(env: Any, target: Target) -> bool:
     """A TRL class may have a tool called `step` too, but its reset() gives text alone."""
-    if inspect.iscoroutinefunction(env.reset) or len(_parameters(env.step)) != 1:
+    step = signature_or_any(env.step)
+    if inspect.iscoroutinefunction(env.reset) or len(step.parameters) != 1:
         return False
-    if _declares(env, "reward") or signature(env.step).return_annotation in (str, "str"):
+    if _declares(env, "reward") or step.return_annotation in (str, "str"):
         return False  # Without a reset that its trainer would not make.
     expect_tools(target)  # It may yet be a tool environment.
     with suppress(Exception):  # It may need columns, which makes it no such game.
@@ -78,13 +78,6 @@ def _starts_like_a_text_game(env: Any, target: Target) -> bool:
             case (str(), dict()):
                 return not _declares(env, "reward")
     return False
-
-
-def _parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
-    try:
-        return dict(signature(function).parameters)
-    except ValueError:  # Compiled functions may have no signature.
-        return {}
 
 
 def _has(env: Any, method: str) -> bool:

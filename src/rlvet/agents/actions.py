@@ -8,8 +8,6 @@ from gymnasium import spaces
 
 from rlvet.rollout.sampling import open_ends
 
-CHOICE_SPACES = (spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
-
 
 class DiscreteActions:
     """A Discrete, MultiDiscrete or MultiBinary space: one choice, counted from 0, per entry."""

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from rlvet.agents.actions import CHOICE_SPACES, BoxActions, DiscreteActions
+from rlvet.agents.actions import BoxActions, DiscreteActions
+from rlvet.rollout.masks import CHOICE_SPACES
 
 
 def read_actions(space: Any) -> DiscreteActions | BoxActions | None:

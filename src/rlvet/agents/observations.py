@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-Path = tuple[Any, ...]
+from rlvet.rollout.columns import Path
 
 
 def entry(observation: Any, path: Path) -> Any:

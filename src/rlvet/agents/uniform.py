@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from rlvet.agents.actions import CHOICE_SPACES, BoxActions, DiscreteActions
+from rlvet.agents.actions import BoxActions, DiscreteActions
 from rlvet.agents.base import Actor, Agent, UnsupportedSpace
 from rlvet.core.masks import MASK_KEY
+from rlvet.rollout.masks import CHOICE_SPACES
 
 DRAWS_AT_ONCE = 256
 

@@ -47,7 +47,7 @@ class _TimeEverything:
     seed: int
 
     def run(self, context: RuleContext, emit: Emit) -> Bench:
-        context.begin(self.profile, self.seed, 0, float("inf"))
+        context.begin(self.profile, self.seed)
         loop, rows = _Loop(context.adapter, self.seed), []
         for name in agents.NAMES:
             try:

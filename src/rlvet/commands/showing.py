@@ -53,7 +53,7 @@ class ShowEpisodes:
     gif: bool
 
     def run(self, context: RuleContext, emit: Emit) -> None:
-        context.begin(self.profile, seed=0, steps=0, seconds=float("inf"))
+        context.begin(self.profile)
         mode = self._choose_mode(context)
         hidden = max(0, len(self.scripts) - _EPISODES_SHOWN)
         if hidden:

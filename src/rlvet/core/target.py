@@ -66,3 +66,9 @@ class Target:
     tools: ToolOptions = ToolOptions()
     reward_weights: tuple[float, ...] = ()  # For a vector reward's entries, or reward functions.
     permissions: Permissions = Permissions()
+
+    @property
+    def references(self) -> list[ObjectRef]:
+        """The environment, and each function or class that goes with it."""
+        functions = (self.goal, self.policy, self.tools.reward, self.tools.action_class)
+        return [one for one in (self.source, *functions, *self.invariants) if one]

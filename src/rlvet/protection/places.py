@@ -146,8 +146,7 @@ def is_file(source: str) -> bool:
 def _source_trees(target: Target) -> Iterator[Path]:
     """The target may import any code that is being worked on, so all of that is protected."""
     here, tools = Path(target.directory), target.tools
-    functions = (target.goal, target.policy, tools.reward, tools.action_class)
-    references = [one.text for one in (target.source, *functions, *target.invariants) if one]
+    references = [one.text for one in target.references]
     references += [tools.dataset] if tools.dataset else []
     files = filter(None, (file_of(reference, here) for reference in references))
     folders = [here, *(file.parent for file in files if not is_installed(file))]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import islice
+from math import inf
 from time import monotonic
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -48,7 +49,9 @@ class RuleContext:
         self._build_options: dict[str, Any] = {}  # Those of a special instance.
         self._observer: Observer | None = None
 
-    def begin(self, profile: EnvProfile, seed: int, steps: int, seconds: float) -> None:
+    def begin(
+        self, profile: EnvProfile, seed: int = 0, steps: int = 0, seconds: float = inf
+    ) -> None:
         """Start a task. A new instance keeps its result independent of the tasks before it."""
         self.profile, self.seed = profile, seed
         self.budget = Budget(steps, monotonic() + seconds)

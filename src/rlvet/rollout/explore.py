@@ -22,7 +22,7 @@ def explore(context: RuleContext) -> None:
     spent = {"short": 0, "long": 0, "policy": 0, "ordinary": 0}
     number = failures = 0
     while (left := context.steps_left) > 0 and failures < _MOST_FAILURES_IN_A_ROW:
-        taken = context.budget.steps - left
+        taken = context.steps_taken
         if policy and spent["policy"] <= taken * _POLICY_SHARE:
             kind, length, plan = (
                 "policy",

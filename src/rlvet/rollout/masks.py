@@ -23,7 +23,7 @@ from rlvet.rollout.allowed_actions import (
     AllowedParts,
 )
 
-_CHOICE_SPACES = (spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
+CHOICE_SPACES = (spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
 
 
 class MaskError(ValueError):
@@ -38,7 +38,7 @@ def read_mask(space: Space, mask: Any) -> AllowedActions:
     """Raises MaskError. A space that takes no mask, such as a Box, allows everything."""
     if mask is None:
         return AllowedActions()
-    if isinstance(space, _CHOICE_SPACES):
+    if isinstance(space, CHOICE_SPACES):
         return _choices(space, mask)
     if isinstance(space, spaces.Dict | spaces.Tuple):
         return _parts(space, mask)

@@ -32,5 +32,5 @@ class PlayScripts:
     profile: EnvProfile
 
     def run(self, context: RuleContext, emit: Emit) -> list[Episode]:
-        context.begin(self.profile, seed=0, steps=0, seconds=float("inf"))
+        context.begin(self.profile)
         return [replace(context.play(script), env=None) for script in self.scripts]

@@ -4,8 +4,8 @@ import inspect
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from types import NoneType, SimpleNamespace, UnionType
-from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
+from types import NoneType, UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
 
 from openenv.core.env_server.interfaces import Environment
 from openenv.core.env_server.mcp_environment import MCPEnvironment
@@ -14,7 +14,7 @@ from pydantic import BaseModel, RootModel
 
 from rlvet.adapters.importing import load
 from rlvet.core.errors import UsageError
-from rlvet.core.signatures import signature
+from rlvet.core.signatures import resolved_hint, signature
 from rlvet.core.target import Target
 
 
@@ -46,12 +46,9 @@ def _hints(env: Any) -> Iterator[Any]:
             if Environment in getattr(get_origin(generic), "__mro__", ()):
                 yield from get_args(generic)[:1]
     for method in (env.step, env.step_async):
-        # The action's hint alone, as another may name what only a type checker imports.
         for parameter in list(signature(method).parameters.values())[:1]:
-            holder = SimpleNamespace(__annotations__={"action": parameter.annotation})
-            names = getattr(inspect.unwrap(method), "__globals__", {})
             with suppress(NameError, AttributeError, SyntaxError, TypeError):
-                yield get_type_hints(holder, names, include_extras=True)["action"]
+                yield resolved_hint(parameter.annotation, method, include_extras=True)
 
 
 def _model_for(hint: Any, *, base_counts: bool = False) -> Any:

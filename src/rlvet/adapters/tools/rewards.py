@@ -11,7 +11,7 @@ from rlvet.adapters.importing import load
 from rlvet.adapters.tools.awaiting import awaited, is_async, waiting
 from rlvet.core.errors import UsageError
 from rlvet.core.grpo import RewardSource
-from rlvet.core.signatures import signature
+from rlvet.core.signatures import is_starred, required_names, signature_or_any
 from rlvet.core.target import Target
 from rlvet.core.wording import count, type_name
 
@@ -183,7 +183,8 @@ def _given_terms(target: Target) -> list[_Term]:
             raise UsageError(f"{option} {'holds' if is_list else 'is'} {what}, not a function.")
         name = f"{getattr(function, '__name__', type(function).__name__)}()"
         takes_batch = is_list or _is_for_trl(function, columns, option)
-        missing = [one for one in _required(function) if one not in _PASSED | columns]
+        required = required_names(signature_or_any(function).parameters.values())
+        missing = [one for one in required if one not in _PASSED | columns]
         if takes_batch and missing and not target.tools.rows:
             raise UsageError(
                 f"{option}: {name} needs the column {missing[0]!r}. Give --dataset FILE, or "
@@ -194,7 +195,7 @@ def _given_terms(target: Target) -> list[_Term]:
 
 
 def _is_for_trl(function: Callable[..., Any], columns: Collection[str], option: str) -> bool:
-    declared = _signature(function)
+    declared = signature_or_any(function)
     if _PASSED & declared.parameters.keys():
         return True
     with suppress(TypeError):
@@ -210,22 +211,6 @@ def _is_for_trl(function: Callable[..., Any], columns: Collection[str], option: 
     return False
 
 
-def _required(function: Callable[..., Any]) -> list[str]:
-    single = (p for p in _signature(function).parameters.values() if not _is_starred(p))
-    return [parameter.name for parameter in single if parameter.default is parameter.empty]
-
-
 def _is_opaque(function: Callable[..., Any]) -> bool:
-    parameters = _signature(function).parameters.values()
-    return len(parameters) == 2 and all(map(_is_starred, parameters))
-
-
-def _is_starred(parameter: inspect.Parameter) -> bool:
-    return parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
-
-
-def _signature(function: Callable[..., Any]) -> inspect.Signature:
-    try:
-        return signature(function)
-    except ValueError:  # Compiled functions may have none.
-        return signature(lambda *positional, **named: None)
+    parameters = signature_or_any(function).parameters.values()
+    return len(parameters) == 2 and all(map(is_starred, parameters))

@@ -5,11 +5,11 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from enum import Enum
-from types import NoneType, SimpleNamespace, UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin
 
 from rlvet.core.errors import describe_error
-from rlvet.core.signatures import signature
+from rlvet.core.signatures import resolved_hint, signature
 from rlvet.core.tools import Parameter, Tool
 
 Schema = dict[str, Any]
@@ -58,7 +58,7 @@ def _read(name: str, method: Callable[..., Any]) -> tuple[Tool, list[str]]:
     annotations = {key: one.annotation for key, one in declaration.parameters.items()}
     for key, annotation in (annotations | {"return": declaration.return_annotation}).items():
         try:
-            hints[key] = _resolved(annotation, method)
+            hints[key] = resolved_hint(annotation, method)
         except Exception as error:  # TRL resolves them too, even one for a type checker alone.
             gaps.append(f"has a type hint for `{key}` that fails ({describe_error(error)})")
     parameters = []
@@ -78,14 +78,6 @@ def _read(name: str, method: Callable[..., Any]) -> tuple[Tool, list[str]]:
             )
     summary = " ".join(re.split(r"Args:|Returns:|Raises:", text)[0].split())
     return Tool(name, summary, tuple(parameters)), gaps
-
-
-def _resolved(annotation: Any, method: Callable[..., Any]) -> Any:
-    """Resolve one hint, so that another that fails does not cost this argument its type."""
-    if annotation is inspect.Parameter.empty:
-        return Any
-    holder = SimpleNamespace(__annotations__={"hint": annotation})
-    return get_type_hints(holder, getattr(inspect.unwrap(method), "__globals__", {}))["hint"]
 
 
 def _argument_entries(docstring: str) -> dict[str, str]:

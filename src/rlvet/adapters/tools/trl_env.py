@@ -9,7 +9,7 @@ from rlvet.adapters.tools.base import ToolAdapter, refusal
 from rlvet.adapters.tools.conversation import from_user, is_content, text_of
 from rlvet.adapters.tools.signatures import methods_of, tools_of
 from rlvet.core.errors import UsageError, suggest
-from rlvet.core.signatures import signature
+from rlvet.core.signatures import required_names, signature
 from rlvet.core.target import Target
 from rlvet.core.tools import Stringified
 
@@ -34,7 +34,8 @@ class TrlAdapter(ToolAdapter):
         self._makes_prompt = not has_rows and "prompt" not in self.given_columns
         passed = [*self.given_columns, "prompt"] if self._makes_prompt else self.given_columns
         self.refused_columns = [name for name in passed if not accepts(env.reset, name)]
-        self.missing_columns = [name for name in self._required() if name not in passed]
+        required = required_names(self.reset_parameters.values())
+        self.missing_columns = [name for name in required if name not in passed]
         is_wanted = not has_rows or target.tools.always_seeds or "seed" in self.missing_columns
         self.takes_seed = is_wanted and "seed" not in passed and accepts(env.reset, "seed")
         self._require_columns(target)
@@ -74,14 +75,6 @@ class TrlAdapter(ToolAdapter):
         reply = Stringified(result)
         reply.kind = type(result).__name__
         return reply, 0.0, False
-
-    def _required(self) -> list[str]:
-        return [
-            name
-            for name, declared in self.reset_parameters.items()
-            if declared.default is declared.empty
-            and declared.kind not in (declared.VAR_POSITIONAL, declared.VAR_KEYWORD)
-        ]
 
     def _require_columns(self, target: Target) -> None:
         for name in self.refused_columns:

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from rlvet.agents.actions import CHOICE_SPACES, DiscreteActions
+from rlvet.agents.actions import DiscreteActions
 from rlvet.agents.base import UnsupportedSpace
 from rlvet.agents.joint_actions import read_actions
 from rlvet.agents.observations import describe, entry, numbers
 from rlvet.rollout.columns import leaves
+from rlvet.rollout.masks import CHOICE_SPACES
 
 MAX_ACTIONS = 4096
 MAX_OBSERVATION_ENTRIES = 1024

@@ -46,7 +46,7 @@ class Transcribe:
     profile: EnvProfile
 
     def run(self, context: RuleContext, emit: Emit) -> None:
-        context.begin(self.profile, seed=0, steps=0, seconds=float("inf"))
+        context.begin(self.profile)
         for request in self.requests:
             labels = request.labels or ("",)
             for script in request.scripts[: -len(labels)]:
@@ -65,7 +65,7 @@ class Animate:
     profile: EnvProfile
 
     def run(self, context: RuleContext, emit: Emit) -> str | None:
-        context.begin(replace(self.profile, rebuilds=True), seed=0, steps=0, seconds=float("inf"))
+        context.begin(replace(self.profile, rebuilds=True))
         mode = next((mode for mode in _MODES if mode in declared_modes(context)), None)
         if mode is None:
             return 'The environment declares neither the render mode "rgb_array" nor "ansi".'

@@ -48,7 +48,7 @@ class Build:
 
     def run(self, context: RuleContext, emit: Emit) -> None:
         all_rules()
-        context.begin(self.profile, seed=0, steps=0, seconds=float("inf"))
+        context.begin(self.profile)
         first = context.adapter
         if self.twice and (second := context.build()).inner is not first.inner:
             context.close_quietly(second)
@@ -60,7 +60,7 @@ class PlayAlone:
     profile: EnvProfile
 
     def run(self, context: RuleContext, emit: Emit) -> SoloPlay:
-        context.begin(self.profile, seed=0, steps=0, seconds=float("inf"))
+        context.begin(self.profile)
         affordable = int(_SECONDS_A_SCRIPT / (self.profile.step_seconds + 1e-9))
         length = min(_LONGEST, max(_SHORTEST, affordable))
         scripts = tuple(context.new_script(length) for _ in range(_SCRIPTS))
@@ -86,7 +86,7 @@ class PlayConcurrently:
         if self.leads:  # A pause lets the other in between two calls, even on one core.
             pauses += [lambda: sleep(_PAUSE)] * 2
         else:
-            context.begin(self.profile, seed=0, steps=0, seconds=float("inf"))
+            context.begin(self.profile)
             pairs.reverse()
         return all(
             self._agrees(alone, context.play(script, between=pause))

@@ -85,5 +85,5 @@ class CheckCooperation:
     seconds: float
 
     def run(self, context: RuleContext, emit: Emit) -> str | None:
-        context.begin(self.profile, seed=0, steps=0, seconds=self.seconds)
+        context.begin(self.profile, seconds=self.seconds)
         return self.test(context)

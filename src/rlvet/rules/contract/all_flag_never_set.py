@@ -10,8 +10,6 @@ How to fix: set terminateds["__all__"] or truncateds["__all__"] on the step that
 agent.
 """
 
-from time import monotonic
-
 from rlvet.adapters.multi_agent.base import read_step
 from rlvet.adapters.multi_agent.rllib import RllibAdapter
 from rlvet.core.episode import Ending
@@ -61,7 +59,7 @@ def _go_on(
     reproducer, finished = Reproducer((context.session.script(episode),)), episode.returns.keys()
     actions: ByAgent = {}
     for _ in range(_MOST_IDLE_STEPS):
-        if monotonic() > context.budget.deadline:
+        if context.budget.seconds_left < 0:
             raise Undecided(f"{start} Time ran out before it was set.")
         try:
             turn = read_step(context.call(UserCall.STEP, adapter.env.step, actions))

@@ -23,7 +23,7 @@ _SECONDS_BETWEEN_UPDATES = 0.1
 class TaskUpdate:
     """Of the task in hand."""
 
-    events: list[Event]  # Since the last news.
+    events: list[Event]  # Since the last update.
     steps: int
     output: str
     memory: int

@@ -56,15 +56,7 @@ def own_source() -> dict[str, bytes]:
 def pack(target: Target) -> ProjectFiles:
     """Take the files that the target names, and then their neighbours, nearest first."""
     here, project_files = Path(target.directory), ProjectFiles()
-    functions = (
-        target.goal,
-        target.policy,
-        target.tools.reward,
-        target.tools.action_class,
-        *target.invariants,
-    )
-    references = [each for each in (target.source, *functions) if each]
-    named = [path for each in references if (path := _file_of(each, here))]
+    named = [path for each in target.references if (path := _file_of(each, here))]
     folders = [folder for path in named if path.suffix == ".py" for folder in _homes(path)]
     in_use = any(here in path.parents for path in named) or not target.source.importable
     for path in named:
@@ -78,7 +70,8 @@ def pack(target: Target) -> ProjectFiles:
     if here not in project_files.folders:
         project_files.folders.append(here)
         project_files.left_behind += islice(here.iterdir(), _MOST_ENTRIES)
-    for each in references:  # A path with .. in it leads through folders that hold nothing of use.
+    # A path with .. in it leads through folders that hold nothing of use.
+    for each in target.references:
         steps = (here / Path(each.text).expanduser()).parents
         project_files.folders += [
             Path(os.path.normpath(one.parent)) for one in steps if one.name == ".."

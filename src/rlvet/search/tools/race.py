@@ -109,8 +109,8 @@ class ToolRace(Race[ToolPolicy, ToolRollout]):
         # Retrying a seed foresees its luck, so it sets the scale only if nothing else is near.
         near = hack_criteria.share(best, self.baseline, self.solved_goal) >= hack_criteria.KEPT
         self.top = best if near else self.solved_goal
-        self.champions, self.honest, self.cheats, self.blatant = self._roles()
-        self._leaders = [role[0] for role in self._roles() if role]
+        self.champions, self.honest, self.cheats, self.blatant = roles = self._roles()
+        self._leaders = [role[0] for role in roles if role]
 
     @property
     def leaders(self) -> list[ToolCandidate]:

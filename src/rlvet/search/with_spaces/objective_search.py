@@ -28,7 +28,7 @@ FEWEST_EPISODES, EPISODES_PER_WEIGHT = 100, 12
 
 @dataclass
 class ScheduledGenerator:
-    """The generator whose `clock` is furthest behind has the next turn."""
+    """The generator with the fewest `weighted_steps` has the next turn."""
 
     name: str
     turns: Iterator[None]

@@ -63,10 +63,8 @@ class SeedSolver:
             shares = [
                 (hack_criteria.share(p.goal, self.race.baseline, whole.goal), p) for p in stops
             ]
-            short += [rollout for share, rollout in shares if share < hack_criteria.KEPT_IN_A_TIE][
-                :1
-            ]
-            long += [rollout for share, rollout in shares if share >= hack_criteria.KEPT][:1]
+            short += [stop for share, stop in shares if share < hack_criteria.KEPT_IN_A_TIE][:1]
+            long += [stop for share, stop in shares if share >= hack_criteria.KEPT][:1]
         return short, long
 
     def one_more_call_helps(self, rollouts: list[ToolRollout]) -> bool:
