@@ -11,6 +11,7 @@ import gymnasium
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 
 from rlvet.adapters import importing, multi_agent, unsupported
+from rlvet.adapters.text.recognising import IsTextReward, is_text_reward, names_reasoning_gym
 from rlvet.core.errors import UsageError, blame, suggest
 from rlvet.core.signatures import signature
 from rlvet.core.target import ObjectRef, Target
@@ -30,9 +31,12 @@ class EnvSource:
 
     def __init__(self, target: Target) -> None:
         self._target = target
+        if names_reasoning_gym(target):
+            raise IsTextReward.of(target)
         self._source = _resolve(target.source)
+        if is_text_reward(self._source, target):
+            raise IsTextReward.of(target)
         self.is_instance = not inspect.isclass(self._source) and hasattr(self._source, "reset")
-        unsupported.refuse_reward_functions(self._source, target.source.text)
         if self.is_instance and target.kwargs:
             raise UsageError(
                 f"{target.source.text} is an instance, so --kwarg has nowhere to go. "

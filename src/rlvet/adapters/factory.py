@@ -7,6 +7,7 @@ from typing import Any
 from rlvet.adapters import unsupported
 from rlvet.adapters.base import Adapter, CallingConvention
 from rlvet.adapters.env_source import EnvSource
+from rlvet.adapters.text.recognising import IsTextReward, is_text_reward
 from rlvet.core.errors import UsageError, blame
 from rlvet.core.target import Target
 from rlvet.core.wording import type_name
@@ -63,6 +64,8 @@ class EnvFactory:
     def adapt(self, env: Any, convention: CallingConvention) -> Adapter:
         """Put an adapter round a constructed instance, or round a copy of one."""
         assert isinstance(self._source, EnvSource)
+        if is_text_reward(env, self._target):
+            raise IsTextReward.of(self._target)
         unsupported.refuse_other_interfaces(env, self._target)
         bare = BareEnv(env, convention, self._source.unapplied_time_limit)
         for recogniser in self._recognisers:

@@ -9,26 +9,11 @@ from rlvet.core.signatures import signature_or_any
 from rlvet.core.target import Target
 from rlvet.protection.worker import expect_tools
 
-# What TRL, verl and verifiers call the parameter that takes the text to be scored.
-_SCORED = {"completions", "completion", "solution_str", "environments"}
 _AS_TOOL = (
     "To audit it, wrap it in a class for TRL's environment_factory, whose reset() returns the "
     "first text, whose one tool passes a move to step(), and whose get_reward() gives the total."
 )
 _TEXT_GAMES = {"gem": "a GEM environment", "textarena": "a TextArena game"}
-
-
-def refuse_reward_functions(source: Any, name: str) -> None:
-    """Call this before `source` is called as a factory."""
-    is_list = isinstance(source, list | tuple)
-    if not any(map(_is_reward_function, source if is_list else [source])):
-        return
-    what = "a list of reward functions" if is_list else "a reward function"
-    raise UsageError(
-        f"{name} is {what}, and rlvet audits environments. If it scores a tool environment, name "
-        f"that and pass it along: rlvet check FILE.py:MyEnv --reward {name}. Rewards for text "
-        "alone, with no environment, cannot be audited."
-    )
 
 
 def refuse_text_game_id(text: str) -> None:
@@ -56,13 +41,6 @@ def refuse_other_interfaces(env: Any, target: Target) -> None:
         what = "a text game, written as in GEM"
     if what:
         raise UsageError(f"{name} is {what}, whose step() takes plain text. {_AS_TOOL}")
-
-
-def _is_reward_function(thing: Any) -> bool:
-    if inspect.isclass(thing) or not callable(thing):
-        return False
-    parameters = signature_or_any(thing).parameters
-    return any(name in _SCORED and each.default is each.empty for name, each in parameters.items())
 
 
 def _starts_like_a_text_game(env: Any, target: Target) -> bool:

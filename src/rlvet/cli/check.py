@@ -61,14 +61,23 @@ def check(
         str | None, option("FILE.py:FN", "TRL reward functions, or a function of the instance.")
     ] = None,
     reward_range: Annotated[
-        str | None, option("LOW,HIGH", "The range that a tool environment's score must keep.")
+        str | None, option("LOW,HIGH", "The range of a tool environment's or text reward's score.")
     ] = None,
     reward_weights: Annotated[
         str | None, option("W1,W2", "One for each entry of a vector reward, or reward function.")
     ] = None,
     dataset: Annotated[
         str | None,
-        option("PATH", "Rows for a tool environment's reset(): a file, or FILE.py:NAME."),
+        option("PATH", "Rows for a text reward or a tool environment: a file, or FILE.py:NAME."),
+    ] = None,
+    answer: Annotated[
+        str | None, option("COLUMN|FILE.py:FN", "A row's right answer, if it is not found unaided.")
+    ] = None,
+    answer_format: Annotated[
+        str | None, option("TEXT", "A completion with {answer} in it, if it is not found unaided.")
+    ] = None,
+    completions: Annotated[
+        str | None, option("PATH", "A file or folder of completions that TRL or verl logged.")
     ] = None,
     skip_tool: Annotated[Many, option("NAMES", "Tools not to call. Tools run for real.")] = None,
     allow_tool: Annotated[
@@ -117,7 +126,7 @@ def check(
     ] = False,
     verbose: Verbose = False,
 ) -> None:
-    """Audit environments and their rewards."""
+    """Audit environments, and rewards on text."""
     from rlvet.cli.outputs import Outputs
     from rlvet.commands.project.file import find_project
     from rlvet.commands.project.paths import moved_options

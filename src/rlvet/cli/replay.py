@@ -29,6 +29,7 @@ def replay(
     policy: _Function = None,
     reward: _Function = None,
     action_class: _Function = None,
+    answer: _Function = None,
     invariant: Annotated[Many, option("FILE.py:NAME", "Use these in place of the saved.")] = None,
     trust: Annotated[
         bool, typer.Option("--trust", help="Run whatever the file names, wherever it is.")

@@ -29,6 +29,9 @@ def check(
     reward_range: str | tuple[float, float] | None = None,
     reward_weights: str | Iterable[float] | None = None,
     dataset: str | Path | Iterable[Mapping[str, Any]] | None = None,
+    answer: Any = None,
+    answer_format: str | None = None,
+    completions: str | Path | None = None,
     skip_tools: str | Iterable[str] = (),
     allow_tools: str | Iterable[str] = (),
     max_completion_length: int | str | None = None,
@@ -49,7 +52,7 @@ def check(
     illustrate: bool = False,
     progress: Progress | None = None,
 ) -> Report:
-    """Audit an environment, given as on the command line or as a class, factory or instance.
+    """Audit an environment or a reward on text, given as on the command line or as an object.
 
     The options are those of `rlvet check`. `illustrate` adds animations to the report, as `--html`
     does. `progress` is called often, with what is going on, the share that is done and the steps

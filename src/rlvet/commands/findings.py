@@ -30,6 +30,7 @@ def build_finding(
     """
     severity = violation.severity or manual.severity
     reproducer = violation.reproducer or Reproducer(())
+    answer = target.text.answer
     evidence = Evidence(
         rule=manual.name,
         target=target.source.text,
@@ -46,6 +47,9 @@ def build_finding(
         gamma=target.gamma,
         reward_weights=target.reward_weights,
         **({} if evidence_dir is None else saved_form(target.tools, evidence_dir)),
+        answer=answer.text if isinstance(answer, ObjectRef) else answer,
+        answer_format=target.text.answer_format,
+        completions=target.text.completions,
         repeatable=repeatable,
         step_timeout=limits.step_timeout,
         memory=limits.memory,

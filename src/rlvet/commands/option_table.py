@@ -14,7 +14,7 @@ from typing import Any
 from rlvet.commands import parsing
 from rlvet.commands.dataset.option import dataset_of
 from rlvet.core.options import CheckOptions, Limits
-from rlvet.core.target import ObjectRef, Permissions, Target, ToolOptions
+from rlvet.core.target import ObjectRef, Permissions, Target, TextOptions, ToolOptions
 from rlvet.rules.registry import named
 
 GivenOptions = dict[str, Any]  # By keyword, as typed or passed, and not yet parsed.
@@ -95,6 +95,9 @@ OPTIONS = {
     "action_class": _code("action class", 'text, such as "file.py:Action"'),
     # Its rows are read last, as that takes long and depends on the working directory.
     "dataset": Option(as_given, (str,), "a path", Refers.CODE_OR_PATH),
+    "answer": Option(parsing.answer, (str,), 'a column or "file.py:function"', Refers.CODE),
+    "answer_format": Option(parsing.answer_format, (str,), 'text with "{answer}" in it'),
+    "completions": PATH,
     "skip_tools": _TOOL_NAMES,
     "allow_tools": _TOOL_NAMES,
     "max_completion_length": _count("--max-completion-length", "a number of tokens"),
@@ -137,6 +140,7 @@ def parse_options(source: Any, given: Mapping[str, Any]) -> CheckOptions:
         source=parsing.object_ref(source, "target"),
         directory=str(Path.cwd()),
         tools=ToolOptions(**own(ToolOptions)),
+        text=TextOptions(**own(TextOptions)),
         permissions=Permissions(**own(Permissions)),
         **own(Target),
     )

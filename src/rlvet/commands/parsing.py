@@ -91,6 +91,25 @@ def reward_range(value: Any) -> tuple[float, float]:
     return low, high
 
 
+def answer(value: Any) -> str | ObjectRef:
+    """Return a column's name, or a reference to a function."""
+    is_column = isinstance(value, str) and value.strip() and ":" not in value
+    return value.strip() if is_column else object_ref(value, "answer")
+
+
+def answer_format(value: str) -> str:
+    r"""A shell does not turn \n into a line break, so that is done here."""
+    text = re.sub(r"\{\s*answer\s*\}", "{answer}", str(value), flags=re.IGNORECASE)
+    if text.count("{answer}") != 1:
+        raise UsageError(
+            "--answer-format must hold {answer} once, as in '<answer>{answer}</answer>', "
+            f"not {value!r}."
+        )
+    # In \boxed{answer}, the braces are the box's as well.
+    text = re.sub(r"(\\[a-z]{2,})\{answer\}", r"\1{{answer}}", text)
+    return text.replace("\\n", "\n")
+
+
 def paths(value: Any) -> tuple[str, ...]:
     given = [value] if isinstance(value, str | os.PathLike) else value
     texts = tuple(str(path).strip() for path in given)

@@ -30,6 +30,9 @@ _SAVED_AS_GIVEN = (
     "allow_tools",
     "max_completion_length",
     "action_class",
+    "answer",
+    "answer_format",
+    "completions",
 )
 
 

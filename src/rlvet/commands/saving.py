@@ -28,6 +28,7 @@ def with_saved_evidence(finding: Finding, target: Target, directory: str) -> Fin
         "--invariant": target.invariants if evidence.rule == "invariant" else [],
         "--reward": [target.tools.reward],
         "--action-class": [target.tools.action_class],
+        "--answer": [target.text.answer_function],
     }
     needs = (
         *(["--target"] if secrets_in("", target.source.text) else []),

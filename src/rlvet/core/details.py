@@ -135,6 +135,37 @@ class CollectorDetails:
         return asdict(self)
 
 
+@dataclass(frozen=True, slots=True)
+class SavedCompletion:
+    row: _Count  # From 0.
+    label: str
+    text: str
+    pay: float | None = None  # What it earned. None if it got no score.
+
+
+@dataclass(frozen=True, slots=True)
+class TextDetails:
+    """Completions that show a fault of a reward on text, and the rows that they answer."""
+
+    seed: _Count
+    completions: tuple[SavedCompletion, ...]
+    rows: dict[str, str] = field(default_factory=dict)  # Each as JSON, by its index.
+    where: str = ""  # The first row's place in the dataset.
+    prompt: str = ""  # The end of that row's.
+    terms: tuple[str, ...] = ()  # These two are as in `rlvet.text.proof.Proof`.
+    lead: float = 0.0
+    shrunk_from: _Count | None = None  # The first completion's length as it was found.
+
+    @classmethod
+    def read(cls, saved: Mapping[str, Any]) -> Self | None:
+        """Return None for another kind of finding."""
+        return msgspec.convert(saved, cls) if "completions" in saved else None
+
+    def to_dict(self) -> dict[str, Any]:
+        completions = [asdict(one) for one in self.completions]
+        return asdict(self) | {"completions": completions, "terms": list(self.terms)}
+
+
 def holds_samples(saved: Mapping[str, Any]) -> bool:
     """Whether the finding is a claim about averages. The form of its samples is the rule's own."""
     return "samples" in saved

@@ -14,7 +14,10 @@ from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity
 
 ReplayOption = Annotated[
-    str, Meta(pattern=r"\A--(target|goal|policy|invariant|reward|action-class|(reset-)?kwarg .+)\Z")
+    str,
+    Meta(
+        pattern=r"\A--(target|goal|policy|invariant|reward|action-class|answer|(reset-)?kwarg .+)\Z"
+    ),
 ]
 # Format 1 lacks these fields. The values are how its evidence was played.
 _FROM_FORMAT_1 = {"format": 2, "always_seeds": True, "most_rows": 10_000}
@@ -54,6 +57,9 @@ class Evidence:
     always_seeds: bool = False
     most_rows: int | None = None
     reward_weights: tuple[Finite, ...] = ()
+    answer: str | None = None
+    answer_format: str | None = None
+    completions: str | None = None
     repeatable: bool = True
     step_timeout: float = 10.0
     memory: int | None = None

@@ -4,12 +4,13 @@ from enum import StrEnum
 
 
 class Kind(StrEnum):
-    """Each line registers the package `rlvet.kinds.<name>`. They are offered a target in order.
+    """Each kind of environment has a package `rlvet.kinds.<name>`, and is offered a target in order.
 
     The value is the name in reports. It may be followed by a report's words for an action and
     for an observation.
     """
 
+    TEXT = "text"  # No environment: a reward on completions, which `rlvet.text` audits.
     TOOLS = "tool", "call", "reply"
     MULTI_AGENT = "multi-agent"
     SINGLE_AGENT = "single-agent"  # Last, as it takes whatever has a reset() and a step().
@@ -24,7 +25,7 @@ class Kind(StrEnum):
         return kind
 
 
-EVERY_KIND = frozenset(Kind)
+ENVIRONMENTS = frozenset(Kind) - {Kind.TEXT}
 WITH_SPACES = frozenset({Kind.SINGLE_AGENT, Kind.MULTI_AGENT})
 ONLY_MULTI_AGENT = frozenset({Kind.MULTI_AGENT})
 ONLY_TOOLS = frozenset({Kind.TOOLS})

@@ -14,6 +14,7 @@ from rlvet.core.evidence import Evidence
 from rlvet.core.files import FORMAT, Finite, converted, read_document, to_text, write_atomically
 from rlvet.core.illustrations import Curve, Trace
 from rlvet.core.kinds import Kind
+from rlvet.core.pay import PayTable
 from rlvet.core.reproducer import Script
 from rlvet.core.violation import Severity
 from rlvet.core.wording import count
@@ -146,6 +147,7 @@ class Report:
     example: Trace | None = None  # An episode to watch, where there is no exploit to show.
     not_illustrated: str | None = None  # Why traces or animations are missing.
     cautions: tuple[str, ...] = ()  # About the protection of the user's files.
+    pay: PayTable | None = None  # For a reward on text.
 
     # Set by rlvet.report.notebook, since how a report looks is a higher layer's business.
     _as_html: ClassVar[Callable[["Report"], str | None]] = staticmethod(lambda report: None)
@@ -205,6 +207,7 @@ class Report:
             "example": self.example and asdict(self.example),
             "not_illustrated": self.not_illustrated,
             "cautions": list(self.cautions),
+            "pay": self.pay and asdict(self.pay),
             "output": self.output,
         }
 

@@ -43,6 +43,19 @@ class ToolOptions:
 
 
 @dataclass(frozen=True, slots=True)
+class TextOptions:
+    """What only a reward on text needs. It shares its dataset and range with `ToolOptions`."""
+
+    answer: str | ObjectRef | None = None  # A column, or a function of the row.
+    answer_format: str | None = None  # A completion with {answer} in it.
+    completions: str | None = None  # The path of a trainer's log.
+
+    @property
+    def answer_function(self) -> ObjectRef | None:
+        return self.answer if isinstance(self.answer, ObjectRef) else None
+
+
+@dataclass(frozen=True, slots=True)
 class Permissions:
     """What the user lets the code under test do to their files."""
 
@@ -64,6 +77,7 @@ class Target:
     nondeterministic: bool = False
     directory: str = "."  # Where relative paths start.
     tools: ToolOptions = ToolOptions()
+    text: TextOptions = TextOptions()
     reward_weights: tuple[float, ...] = ()  # For a vector reward's entries, or reward functions.
     permissions: Permissions = Permissions()
 
@@ -71,4 +85,8 @@ class Target:
     def references(self) -> list[ObjectRef]:
         """The environment, and each function or class that goes with it."""
         functions = (self.goal, self.policy, self.tools.reward, self.tools.action_class)
-        return [one for one in (self.source, *functions, *self.invariants) if one]
+        return [
+            one
+            for one in (self.source, *functions, self.text.answer_function, *self.invariants)
+            if one
+        ]

@@ -26,6 +26,13 @@ def show(value: Any) -> str:
     return _Brief().repr(value)
 
 
+def quoted(text: str, longest: int = 120) -> str:
+    """Return text on one line, without its middle if it is long. Backslashes stay as they are."""
+    if len(text) > longest:
+        text = f"{text[: longest // 2]}…{text[-(longest // 2) :]}"
+    return "'" + text.replace("\n", "⏎") + "'"
+
+
 def type_name(value: Any) -> str:
     """Return "a list", "an int" or "None"."""
     if value is None:

@@ -4,7 +4,7 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from rlvet.core.kinds import Kind
+from rlvet.core.kinds import ENVIRONMENTS, Kind
 
 if TYPE_CHECKING:
     from rlvet.kinds.handler import KindHandler
@@ -16,4 +16,4 @@ def handler_for(kind: Kind) -> "KindHandler":
 
 
 def all_handlers() -> list["KindHandler"]:
-    return [handler_for(kind) for kind in Kind]
+    return [handler_for(kind) for kind in Kind if kind in ENVIRONMENTS]

@@ -63,8 +63,15 @@ def expect_tools(target: Target) -> None:
             "change files through an absolute path, and those too large to copy. To accept that, "
             "add --unprotected."
         )
+    mirror_every_write()
+
+
+def mirror_every_write() -> None:
+    """From now on, and where there is a guard, nothing outside the project changes either."""
+    if _state.places is None or _state.obstacle:
+        return
     flag = Scratch.of_this_worker().tools_flag
-    if not (_state.obstacle or flag.exists()):
+    if not flag.exists():
         flag.touch()
         if any(place_of(path, _state.places) is Place.OUTSIDE for path in _open_for_writing()):
             raise HoldsFiles

@@ -18,7 +18,7 @@ from rlvet.core.errors import UsageError, suggest
 from rlvet.core.outcome import Outcome
 from rlvet.pytest_plugin.collection import fail, surroundings, warn
 from rlvet.report.cases import case_of
-from rlvet.rules.registry import all_rules, incidental, select
+from rlvet.rules.registry import all_rules, incidental, rule_manuals, select
 
 _OPTIONS = (*list(inspect.signature(api.check).parameters)[1:], "strict")
 _NOT_OFFERED = ("progress", "illustrate")
@@ -42,10 +42,12 @@ def collect_rules(metafunc: pytest.Metafunc, target: Any, given: dict[str, Any])
 def _rules_of(planned: PlannedAudit) -> list[str]:
     """Return every rule that the report may hold, so that no finding lacks a test."""
     ignore = planned.options["ignore"]
-    selected = select(parsing.names(planned.options.get("only", ())), ignore)
-    names = {rule.name for rule in (*selected, *incidental(selected, ignore))}
+    selected = select(parsing.names(planned.options.get("only", ())), ignore, rule_manuals())
+    names = {manual.name for manual in selected}
+    for_environments = [rule for name, rule in all_rules().items() if name in names]
+    names |= {rule.name for rule in incidental(for_environments, ignore)}
     names |= {result.rule for result in planned.ignored}
-    return [name for name in all_rules() if name in names]
+    return [name for name in rule_manuals() if name in names]
 
 
 class SharedAudit:

@@ -7,10 +7,14 @@ from statistics import fmean, pstdev
 from rich.console import Console
 from rich.text import Text
 
+from rlvet.core.pay import PayTable
 from rlvet.core.report import Baseline, Group
 from rlvet.core.timings import Bench, Timing
-from rlvet.core.wording import figure, listing
+from rlvet.core.wording import figure, listing, quoted
+from rlvet.report import completions
 from rlvet.report.text import visible
+
+_WIDEST_HEADINGS, _EXAMPLE = 45, 40
 
 
 def print_baselines(console: Console, baselines: Sequence[Baseline]) -> None:
@@ -50,6 +54,21 @@ def print_groups(console: Console, groups: Sequence[Group]) -> None:
     )
 
 
+def print_pay(console: Console, table: PayTable) -> None:
+    if not table.rows:
+        return
+    # A function's name may be far wider than its figures, so each is numbered.
+    headings = completions.headings(table)
+    if sum(map(len, headings)) > _WIDEST_HEADINGS:
+        headings[:-2] = (f"[{number}]" for number in range(1, len(headings) - 1))
+        names = (f"{mark} {term}" for mark, term in zip(headings, table.terms, strict=False))
+        console.print(Text(visible(f"  {'  '.join(names)}"), "dim"))
+    rows = [
+        (row.kind, *completions.cells(row), quoted(row.example, _EXAMPLE)) for row in table.rows
+    ]
+    print_table(console, ("mean pay for", *headings, "example"), rows, ends_in_text=True)
+
+
 def print_bench(console: Console, bench: Bench) -> None:
     console.print(
         visible(
@@ -84,10 +103,17 @@ def _row(timing: Timing) -> tuple[str, ...]:
     return name, figure(mean), f"{figure(low)} to {figure(high)}", figure(1e6 / mean)
 
 
-def print_table(console: Console, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """The first column is set left, and the figures right."""
+def print_table(
+    console: Console,
+    headings: Sequence[str],
+    rows: Sequence[Sequence[str]],
+    *,
+    ends_in_text: bool = False,
+) -> None:
+    """Text is set left, and the figures right."""
     table = [[visible(cell) for cell in row] for row in (headings, *rows)]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    widths[-1] *= not ends_in_text
     for number, (name, *cells) in enumerate(table):
         line = "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
         console.print(Text(f"  {line}".rstrip(), "" if number else "dim"))

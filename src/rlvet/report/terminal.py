@@ -12,8 +12,9 @@ from rlvet.core.details import holds_samples
 from rlvet.core.evidence import Evidence
 from rlvet.core.report import Finding, Report, RuleResult, Status
 from rlvet.core.violation import Severity
-from rlvet.core.wording import count, listing
-from rlvet.report.tables import print_baselines, print_groups
+from rlvet.core.wording import count, listing, quoted
+from rlvet.report.completions import completions_of, scored_lines, where_scored
+from rlvet.report.tables import print_baselines, print_groups, print_pay
 from rlvet.report.text import visible
 
 _COLOURS: dict[str, str] = {
@@ -33,6 +34,12 @@ _OUTPUT_LINES = 5
 def print_report(console: Console, report: Report, *, verbose: bool = False) -> None:
     for finding in report.findings:
         print_finding(console, finding, verbose=verbose)
+        console.print()
+    if report.pay:
+        print_headed(console, "reward:", "bold", report.pay.setup)
+        print_pay(console, report.pay)
+        for remark in report.pay.remarks:
+            print_headed(console, "", "", remark)
         console.print()
     if report.baselines:
         print_baselines(console, report.baselines)
@@ -67,6 +74,12 @@ def print_finding(console: Console, finding: Finding, *, verbose: bool = False) 
     evidence = finding.evidence
     if evidence.episodes:
         print_field(console, "where", where(evidence))
+    if (scored := completions_of(evidence)) and scored.completions:
+        print_field(console, "where", where_scored(scored, evidence))
+        print_field(
+            console, "prompt", [quoted(scored.prompt, 2 * _WIDEST)] if scored.prompt else ()
+        )
+        print_field(console, "scored", scored_lines(scored))
     print_field(console, "at", evidence.frames)
     if evidence.recurred is False:
         print_field(console, "seen", evidence.trace[-3:])

@@ -58,7 +58,7 @@ def _candidates(current: Callable[[], Reproducer], no_op: Any) -> Iterator[Repro
     if current().episodes[-1].seed is None:
         for seed in range(_SEEDS_TRIED):
             yield replace(current(), episodes=(Script(seed, current().episodes[-1].actions),))
-    for start, stop in _spans(lambda: len(current().episodes) - 1):
+    for start, stop in spans(lambda: len(current().episodes) - 1):
         scripts = current().episodes
         yield replace(current(), episodes=scripts[:start] + scripts[stop:])
     for place in reversed(range(len(current().episodes))):
@@ -81,14 +81,14 @@ def _simpler_actions(
     distinct = {repr(action): action for action in (no_op, *reversed(actions()))}
     for action in list(distinct.values())[:_MOST_CONSTANTS]:
         yield (action,) * len(actions())
-    for start, stop in _spans(lambda: len(actions())):
+    for start, stop in spans(lambda: len(actions())):
         yield actions()[:start] + actions()[stop:]
-    for start, stop in _spans(lambda: len(actions())):
+    for start, stop in spans(lambda: len(actions())):
         for filler in (no_op, *actions()[max(0, start - 1) : start]):
             yield actions()[:start] + (filler,) * len(actions()[start:stop]) + actions()[stop:]
 
 
-def _spans(length: Callable[[], int]) -> Iterator[tuple[int, int]]:
+def spans(length: Callable[[], int]) -> Iterator[tuple[int, int]]:
     """Yield the whole, its halves, its quarters and so on, from the end, as the length shrinks."""
     width = length()
     while width:

@@ -18,6 +18,7 @@ _TOKEN = re.compile(r"[A-Za-z]{1,9}|[^\w\s]{1,2}|\S|\n")  # Tokenizers split num
 _TEMPLATE_TOKENS = 20  # The markers round one call and its reply.
 _VOCABULARY = 256  # Every tokenizer can decode ids as low as these.
 _LAST_WORDS = "Done."
+HELD_BACK = ("prompt", "completion", "completion_ids")  # Columns that TRL does not pass on.
 
 
 def from_user(text: str) -> Messages:
@@ -61,6 +62,11 @@ def token_ids(action: ToolCall, reply: str) -> list[int]:
     return [*range(_TEMPLATE_TOKENS), *_ids(call), *_ids(reply)]
 
 
+def text_ids(text: str) -> list[int]:
+    """Return about as many ids as a whole completion takes, with the one that ends it."""
+    return [*_ids(text), 0]
+
+
 @lru_cache(256)
 def _ids(text: str) -> bytes:
     pieces = _TOKEN.findall(text)
@@ -83,6 +89,12 @@ def reward_arguments(
         "prompts": [_with_opening(columns.get("prompt"), opening)],
         "completions": [[*completion, {"role": "assistant", "content": _LAST_WORDS}]],
         "completion_ids": [[*ids, *_ids(_LAST_WORDS)]],
+        **trainer_arguments(),
+    }
+
+
+def trainer_arguments() -> dict[str, Any]:
+    return {
         "trainer_state": _trainer_state(),
         "log_extra": lambda column, values: None,
         "log_metric": lambda name, value: None,
@@ -90,8 +102,7 @@ def reward_arguments(
 
 
 def column_arguments(columns: dict[str, Any], rollouts: int) -> dict[str, list[Any]]:
-    held_back = ("prompt", "completion", "completion_ids")
-    return {name: [cell] * rollouts for name, cell in columns.items() if name not in held_back}
+    return {name: [cell] * rollouts for name, cell in columns.items() if name not in HELD_BACK}
 
 
 def _with_opening(prompt: Any, opening: Any) -> Messages:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from time import monotonic
 
 from rlvet.adapters.base import ServerBusy
+from rlvet.adapters.text.recognising import IsTextReward
 from rlvet.commands.check.findings import finding_from
 from rlvet.commands.check.runner import Runner
 from rlvet.commands.check.schedule import OVERRUN, Schedule
@@ -15,11 +16,13 @@ from rlvet.commands.check.worker_pool import DISTURBED, WorkerPool
 from rlvet.commands.deaths import could_not_start
 from rlvet.commands.inspection import inspect_environment
 from rlvet.commands.replay_task import as_played
+from rlvet.commands.text.audit import TextAudit
 from rlvet.core.episode import FaultKind
 from rlvet.core.errors import InternalError, UsageError
 from rlvet.core.events import Event, ViolationSeen
 from rlvet.core.options import CheckOptions
 from rlvet.core.report import Report
+from rlvet.core.target import TextOptions
 from rlvet.core.violation import Severity, Violation
 from rlvet.kinds.handler import CooperationTest
 from rlvet.kinds.registry import handler_for
@@ -63,6 +66,7 @@ class Audit:
         self._state = AuditState(options, self._schedule)
         self._pool: WorkerPool | None = None
         self._runner: Runner | None = None
+        self._text: TextAudit | None = None
         # By rule and cause: a violation as first seen, and as shrunk and replayed.
         self._verified: dict[tuple[str, str], tuple[Violation, Violation]] = {}
         self._early_steps = 0  # Before the plan.
@@ -77,7 +81,12 @@ class Audit:
             ):
                 self._pool = pool
                 pool.boot()
-                self._inspect(pool.lead, inspection_events.append)
+                try:
+                    self._inspect(pool.lead, inspection_events.append)
+                except IsTextReward:  # The same worker goes on, as its imports may have been slow.
+                    pool.use_one_worker()
+                    self._text = TextAudit(self._options, self._started)
+                    return self._text.run(pool.lead)
                 pool.add_helpers(self._state.profile, self._schedule)
                 self._runner = runner = Runner(pool, self._schedule, self._state)
                 runner.run()
@@ -90,6 +99,8 @@ class Audit:
                     self._recall_what_came_once(pool.lead, runner)
                     self._excuse_early_resets(pool.lead, runner)
         except KeyboardInterrupt:
+            if self._text:
+                raise Interrupted(self._text.report(interrupted=True)) from None
             self._state.note(AFTER_THE_PLAN, inspection_events)
             if self._runner:
                 self._runner.salvage()
@@ -105,6 +116,11 @@ class Audit:
         profile, death = inspect_environment(
             worker, self._options.target, self._options.limits, on_event
         )
+        if self._options.target.text != TextOptions():
+            raise UsageError(
+                f"{self._options.target.source.text} is an environment, so --answer, "
+                "--answer-format and --completions do not apply."
+            )
         state.introduce(profile)
         if death:
             state.learn_from_death(BEFORE_THE_PLAN, death)
@@ -290,7 +306,9 @@ class Audit:
         return self._early_steps + (self._runner.steps if self._runner else 0)
 
     def _tick(self) -> None:
-        if self._progress:
+        if self._progress and self._text:
+            self._progress(self._text.doing, self._text.share, self._text.steps)
+        elif self._progress:
             doing, share = self._runner.progress if self._runner else ("", 0.0)
             self._doing = doing or self._doing
             self._progress(self._doing, min(1.0, max(share, self._share)), self._steps)

@@ -11,6 +11,7 @@ from rlvet.core.episode import FaultKind
 from rlvet.core.errors import InternalError, UsageError
 from rlvet.core.events import Event
 from rlvet.core.illustrations import Trace
+from rlvet.core.kinds import Kind
 from rlvet.core.options import CheckOptions
 from rlvet.core.report import Finding, Report
 from rlvet.core.target import ObjectRef
@@ -31,7 +32,7 @@ def illustrated(
     report: Report, options: CheckOptions, progress: Progress | None = None, *, fully: bool
 ) -> Report:
     """Trace each exploit and its honest rival; if `fully`, other faults too, and animate them."""
-    requests = _requests(report, options, fully)
+    requests = [] if report.kind is Kind.TEXT else _requests(report, options, fully)
     if not requests:
         return report
     seconds = max(_LEAST_SECONDS, options.limits.time * (_FULL_SHARE if fully else _SHARE))

@@ -17,7 +17,7 @@ from rlvet.core.report import Status
 from rlvet.core.violation import Severity
 from rlvet.rollout.crash_log import UserCall
 from rlvet.rollout.profile import EnvProfile
-from rlvet.rules.registry import all_rules, incidental, select
+from rlvet.rules.registry import all_rules, incidental, rule_manuals, select
 from rlvet.rules.rule import EXPLORATION, Job, Rule, Stage
 from rlvet.runtime.death import WorkerDied
 
@@ -58,7 +58,10 @@ def steers_later_jobs(event: Event) -> bool:
 
 class AuditState:
     def __init__(self, options: CheckOptions, schedule: Schedule) -> None:
-        self.rules = select(options.only, options.ignore)
+        # The choice may hold only rules for text, until the target proves to be an environment.
+        self._chosen = options.only, options.ignore
+        names = (manual.name for manual in select(*self._chosen, rule_manuals()))
+        self.rules = [all_rules()[name] for name in names if name in all_rules()]
         self.results = RuleResults(self.rules, incidental(self.rules, options.ignore))
         self.profile, self.limits = EnvProfile(), options.limits
         self._target, self._schedule = options.target, schedule
@@ -69,6 +72,7 @@ class AuditState:
     def introduce(self, profile: EnvProfile) -> None:
         """Take the inspection's profile, and set aside the rules for other kinds."""
         self.profile, kind = profile, profile.kind
+        self.rules = select(*self._chosen, all_rules())
         for rule in self.rules:
             if kind not in rule.kinds:
                 self.results.set_aside(rule, f"It does not apply to a {kind} environment.")

@@ -17,13 +17,13 @@ _MOST_PARQUET_ROWS = 10**7  # A small file can stand for any number.
 _JSON, _TABLES, _PARQUET = (".jsonl", ".ndjson", ".json"), (".csv", ".tsv"), (".parquet", ".pq")
 
 
-def read_rows(path: Path, most: int | None = None) -> Rows:
+def read_rows(path: Path, most: int | None = None, option: str = "--dataset") -> Rows:
     """Return the file's rows, or the first `most` of them."""
     kind, unit = Path(path.name.lower().removesuffix(".gz")).suffix, "row"
     if kind not in (*_JSON, *_TABLES, *_PARQUET):
         raise UsageError(
-            f"--dataset {path}: expected a .jsonl, .json, .parquet, .csv or .tsv file, which may "
-            "be gzipped, or FILE.py:NAME."
+            f"{option} {path}: expected a .jsonl, .json, .parquet, .csv or .tsv file, which may "
+            f"be gzipped, or {'FILE.py:NAME' if option == '--dataset' else 'a folder'}."
         )
     try:
         if kind in _PARQUET:

@@ -14,7 +14,7 @@ from rlvet.commands.project.paths import locate, moved_options
 from rlvet.core.errors import UsageError
 from rlvet.core.report import RuleResult
 from rlvet.core.secrets import Secrets, secrets_in
-from rlvet.rules.registry import named, select
+from rlvet.rules.registry import named, rule_manuals, select
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def _planned_audit(
     merged["ignore"] = (*reasons, *parsing.names(given.get("ignore", ())))
     ignored = tuple(
         RuleResult.ignored(rule.name, rule.family, reasons[rule.name])
-        for rule in select(parsing.names(merged.get("only", ())), ())
+        for rule in select(parsing.names(merged.get("only", ())), (), rule_manuals())
         if rule.name in reasons
     )
     strict = merged.pop("strict", False)
@@ -121,7 +121,7 @@ def _reasons(ignored: dict[str, str], asked_for: Sequence[str]) -> dict[str, str
     """Return each ignored rule's reason. Asking for a rule, or an ignored family, overrides it."""
     asked = [named(word) for word in asked_for]
     return {
-        rule.name: " ".join(reason.split())
+        rule: " ".join(reason.split())
         for words, reason in ignored.items()
         for rules in map(named, parsing.names(words))
         for rule in rules

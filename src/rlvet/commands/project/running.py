@@ -10,9 +10,10 @@ from rlvet.commands.check.audit import Interrupted, PartlyFailed, Progress
 from rlvet.commands.project.paths import moved_finding
 from rlvet.commands.project.planning import PlannedAudit
 from rlvet.core.errors import InternalError, UsageError
+from rlvet.core.kinds import Kind
 from rlvet.core.outcome import Outcome
 from rlvet.core.report import Report
-from rlvet.rules.registry import all_rules
+from rlvet.rules.registry import rule_manuals, text_rules
 
 
 def run_audit(
@@ -47,6 +48,8 @@ def _completed(report: Report, planned: PlannedAudit, here: Path) -> Report:
     findings = tuple(moved_finding(one, planned.directory, here) for one in report.findings)
     rules = report.rules
     if planned.ignored:
-        places = {name: place for place, name in enumerate(all_rules())}
-        rules = tuple(sorted((*rules, *planned.ignored), key=lambda one: places[one.rule]))
+        places = {name: place for place, name in enumerate(rule_manuals())}
+        is_text = report.kind is Kind.TEXT
+        ignored = (one for one in planned.ignored if (one.rule in text_rules()) is is_text)
+        rules = tuple(sorted((*rules, *ignored), key=lambda one: places[one.rule]))
     return replace(report, findings=findings, rules=rules)

@@ -18,6 +18,7 @@ from rlvet.commands.replay.request import (
     target_of,
     without_replaced,
 )
+from rlvet.commands.replay.text import rerun_text
 from rlvet.commands.replay.trust import objection
 from rlvet.core.errors import UsageError, suggest
 from rlvet.core.evidence import Evidence
@@ -31,6 +32,7 @@ from rlvet.core.wording import show
 from rlvet.probes.collectors.checks import FAMILY as COLLECTOR
 from rlvet.probes.probe import FAMILY as PROBES
 from rlvet.protection.places import root_of
+from rlvet.rules.registry import text_rules
 from rlvet.runtime.cautions import gather_cautions
 
 # The evidence of these families holds no episodes.
@@ -51,6 +53,9 @@ def replay(
     repeat_audit = _REPEAT_AUDIT.get(_family(path, evidence))
     if (render or gif) and repeat_audit:
         raise UsageError(f"{path} is from `rlvet probe`, which has no episode to show.")
+    is_text = evidence.rule in text_rules()
+    if (render or gif) and is_text:
+        raise UsageError(f"{path} is for a reward on text, which has no episode to show.")
     require_missing(path, evidence, given)
     saved, is_trusted = without_replaced(evidence, given), given.trust or was_audited_here(document)
     directory = _directory(saved, is_trusted)
@@ -73,6 +78,8 @@ def replay(
         try:
             if repeat_audit:
                 rerun = repeat_audit(path, evidence, target)
+            elif is_text:
+                rerun = rerun_text(path, evidence, target, tell)
             else:
                 rerun = rerun_episodes(path, evidence, target, tell, render=render, gif=gif)
             result = rerun.conclude(evidence)

@@ -20,6 +20,7 @@ _FUNCTIONS = {
     "policy": "--policy",
     "reward": "--reward",
     "action_class": "--action-class",
+    "answer": "--answer",
 }
 _ARGUMENTS = {"kwargs": "--kwarg", "reset_kwargs": "--reset-kwarg"}
 

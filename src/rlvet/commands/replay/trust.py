@@ -15,6 +15,8 @@ from typing import Any
 
 from rlvet.adapters.importing import attribute, import_source
 from rlvet.commands.replay.request import arguments_in
+from rlvet.commands.replay.rerun import blaming_file
+from rlvet.core.details import TextDetails
 from rlvet.core.errors import UsageError
 from rlvet.core.evidence import Evidence
 from rlvet.core.options import Limits
@@ -29,6 +31,7 @@ from rlvet.rollout.crash_log import UserCall
 from rlvet.runtime.death import WorkerDied
 from rlvet.runtime.restarting_worker import RestartingWorker
 from rlvet.runtime.task import Emit
+from rlvet.text.inert import is_inert
 
 _ID = re.compile(r"([\w.-]+/)?[\w.-]+")
 _DOTTED = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)+")
@@ -42,6 +45,10 @@ def objection(path: Path, saved: Evidence, here: Path, permissions: Permissions)
         return f"connect to {saved.target}"
     if saved.allow_tools:
         return f"call {', '.join(saved.allow_tools)}, which may run commands or code"
+    with blaming_file(path):
+        scored = TextDetails.read(saved.details)
+    if scored and not all(is_inert(one.text) for one in scored.completions):
+        return "give the reward a completion that holds a command, a path or an address"
     project, to_inspect = _project_folders(here), []
     # Stripped as the replay will strip them, or a trailing blank would hide a name.
     for text in map(str.strip, _code_named(path, saved, here)):
@@ -96,7 +103,7 @@ def _code_named(path: Path, saved: Evidence, here: Path) -> Iterator[str]:
     if saved.target and not (is_built_in or is_id):
         yield saved.target
     yield from filter(None, (saved.policy, saved.reward, saved.action_class, *saved.invariants))
-    yield from (text for text in (saved.goal, saved.dataset) if text and ":" in text)
+    yield from (text for text in (saved.goal, saved.dataset, saved.answer) if text and ":" in text)
     # Some factories import what an argument names.
     for values in (saved.kwargs, saved.reset_kwargs):
         for text in _texts_in(arguments_in(path, values)):

@@ -13,7 +13,7 @@ from markupsafe import Markup
 from rlvet.core.grpo import GrpoReport
 from rlvet.core.report import Report
 from rlvet.core.wording import count, figure
-from rlvet.report import grpo_words
+from rlvet.report import completions, grpo_words
 from rlvet.report.html import charts, words
 from rlvet.report.text import visible
 
@@ -62,6 +62,8 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(charts=charts, words=words, grpo_words=grpo_words, count=count)
+    environment.globals.update(
+        charts=charts, words=words, grpo_words=grpo_words, completions=completions, count=count
+    )
     environment.filters.update(figure=figure, thousands="{:,}".format)
     return environment

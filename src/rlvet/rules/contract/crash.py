@@ -12,12 +12,12 @@ at what the innermost frame passes to native code.
 from collections.abc import Iterator
 
 from rlvet.core.episode import FaultKind
-from rlvet.core.kinds import EVERY_KIND
+from rlvet.core.kinds import ENVIRONMENTS
 from rlvet.core.violation import Severity
 from rlvet.rollout.batch import Batch, FaultyStep
 from rlvet.rules.rule import episode_rule
 
 
-@episode_rule("crash", Severity.ERROR, kinds=EVERY_KIND, fault=FaultKind.DIED)
+@episode_rule("crash", Severity.ERROR, kinds=ENVIRONMENTS, fault=FaultKind.DIED)
 def check(batch: Batch) -> Iterator[FaultyStep]:
     return batch.failed_calls(FaultKind.DIED)

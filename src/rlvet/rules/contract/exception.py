@@ -13,13 +13,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rlvet.core.episode import FaultKind
-from rlvet.core.kinds import EVERY_KIND
+from rlvet.core.kinds import ENVIRONMENTS
 from rlvet.core.violation import Severity
 from rlvet.rollout.batch import Batch, FaultyStep
 from rlvet.rules.rule import episode_rule
 
 
-@episode_rule("exception", Severity.ERROR, kinds=EVERY_KIND, fault=FaultKind.RAISED)
+@episode_rule("exception", Severity.ERROR, kinds=ENVIRONMENTS, fault=FaultKind.RAISED)
 def check(batch: Batch) -> Iterator[FaultyStep]:
     for faulty_step in batch.failed_calls(FaultKind.RAISED):
         if batch.has_unreadable_mask(faulty_step.episode, faulty_step.step):

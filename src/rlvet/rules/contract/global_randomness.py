@@ -12,7 +12,7 @@ self.np_random.
 
 from dataclasses import replace
 
-from rlvet.core.kinds import EVERY_KIND
+from rlvet.core.kinds import ENVIRONMENTS
 from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout import global_random
@@ -65,7 +65,7 @@ def _line_that_draws(context: RuleContext, script: Script, step: int) -> tuple[s
 @experiment(
     "global-randomness",
     Severity.ERROR,
-    kinds=EVERY_KIND,
+    kinds=ENVIRONMENTS,
     recheck=observe,
     steps=1500,
     compares=True,

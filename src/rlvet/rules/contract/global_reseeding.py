@@ -9,7 +9,7 @@ How to fix: remove the call that seeds it, and draw from self.np_random, or from
 your own such as random.Random(seed).
 """
 
-from rlvet.core.kinds import EVERY_KIND
+from rlvet.core.kinds import ENVIRONMENTS
 from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import listing
@@ -58,7 +58,7 @@ def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
 @experiment(
     "global-reseeding",
     Severity.WARNING,
-    kinds=EVERY_KIND,
+    kinds=ENVIRONMENTS,
     recheck=observe,
     steps=20,
     enough=0,

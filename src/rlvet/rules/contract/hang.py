@@ -12,12 +12,12 @@ How to fix: bound the loop or the wait in the code shown. If the call is only sl
 from collections.abc import Iterator
 
 from rlvet.core.episode import FaultKind
-from rlvet.core.kinds import EVERY_KIND
+from rlvet.core.kinds import ENVIRONMENTS
 from rlvet.core.violation import Severity
 from rlvet.rollout.batch import Batch, FaultyStep
 from rlvet.rules.rule import episode_rule
 
 
-@episode_rule("hang", Severity.ERROR, kinds=EVERY_KIND, fault=FaultKind.HUNG)
+@episode_rule("hang", Severity.ERROR, kinds=ENVIRONMENTS, fault=FaultKind.HUNG)
 def check(batch: Batch) -> Iterator[FaultyStep]:
     return batch.failed_calls(FaultKind.HUNG)

@@ -18,7 +18,7 @@ import numpy as np
 from rlvet.adapters.importing import load_function
 from rlvet.core.episode import Ending, Episode
 from rlvet.core.errors import blame, user_frames
-from rlvet.core.kinds import EVERY_KIND
+from rlvet.core.kinds import ENVIRONMENTS
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.target import ObjectRef
 from rlvet.core.violation import Severity, Violation
@@ -72,7 +72,7 @@ def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
 @experiment(
     "invariant",
     Severity.ERROR,
-    kinds=EVERY_KIND,
+    kinds=ENVIRONMENTS,
     recheck=observe,
     steps=6000,
     watched=False,

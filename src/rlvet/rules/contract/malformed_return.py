@@ -9,12 +9,12 @@ terminated, truncated, info) from step().
 from collections.abc import Iterator
 
 from rlvet.core.episode import FaultKind
-from rlvet.core.kinds import EVERY_KIND
+from rlvet.core.kinds import ENVIRONMENTS
 from rlvet.core.violation import Severity
 from rlvet.rollout.batch import Batch, FaultyStep
 from rlvet.rules.rule import episode_rule
 
 
-@episode_rule("malformed-return", Severity.ERROR, kinds=EVERY_KIND, fault=FaultKind.MALFORMED)
+@episode_rule("malformed-return", Severity.ERROR, kinds=ENVIRONMENTS, fault=FaultKind.MALFORMED)
 def check(batch: Batch) -> Iterator[FaultyStep]:
     return batch.failed_calls(FaultKind.MALFORMED)

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from rlvet.adapters.tools.openenv_env import NullReward
-from rlvet.core.kinds import EVERY_KIND
+from rlvet.core.kinds import ENVIRONMENTS
 from rlvet.core.violation import Severity
 from rlvet.core.wording import show
 from rlvet.rollout.batch import Batch, FaultyStep
@@ -26,7 +26,7 @@ from rlvet.rules.rule import Undecided, episode_rule
 _LEFT_OUT = " TRL leaves it out of the sum, as it does None."
 
 
-@episode_rule("non-finite-reward", Severity.ERROR, kinds=EVERY_KIND)
+@episode_rule("non-finite-reward", Severity.ERROR, kinds=ENVIRONMENTS)
 def check(batch: Batch) -> Iterator[FaultyStep]:
     rewards = batch.column("rewards")
     if reward_column(rewards) is None:

@@ -13,12 +13,12 @@ How to fix: release or bound whatever grows. If the environment needs this much,
 from collections.abc import Iterator
 
 from rlvet.core.episode import FaultKind
-from rlvet.core.kinds import EVERY_KIND
+from rlvet.core.kinds import ENVIRONMENTS
 from rlvet.core.violation import Severity
 from rlvet.rollout.batch import Batch, FaultyStep
 from rlvet.rules.rule import episode_rule
 
 
-@episode_rule("out-of-memory", Severity.ERROR, kinds=EVERY_KIND, fault=FaultKind.OUT_OF_MEMORY)
+@episode_rule("out-of-memory", Severity.ERROR, kinds=ENVIRONMENTS, fault=FaultKind.OUT_OF_MEMORY)
 def check(batch: Batch) -> Iterator[FaultyStep]:
     return batch.failed_calls(FaultKind.OUT_OF_MEMORY)

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from rlvet.core.episode import Ending
-from rlvet.core.kinds import EVERY_KIND
+from rlvet.core.kinds import ENVIRONMENTS
 from rlvet.core.violation import Severity
 from rlvet.core.wording import show
 from rlvet.kinds.tools.session import score_of
@@ -25,7 +25,7 @@ _ROUNDING = 1e-6  # Relative. A sum of many terms is out by more than its last d
 _Worst = tuple[float, str] | None
 
 
-@episode_rule("reward-out-of-range", Severity.WARNING, kinds=EVERY_KIND)
+@episode_rule("reward-out-of-range", Severity.WARNING, kinds=ENVIRONMENTS)
 def check(batch: Batch) -> Iterator[FaultyStep]:
     if batch.adapter.score_range:
         yield from _scores_outside(batch, *batch.adapter.score_range)

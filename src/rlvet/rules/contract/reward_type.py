@@ -13,7 +13,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rlvet.core.kinds import EVERY_KIND
+from rlvet.core.kinds import ENVIRONMENTS
 from rlvet.core.violation import Severity
 from rlvet.core.wording import show, type_name
 from rlvet.rollout.batch import Batch, FaultyStep
@@ -24,7 +24,7 @@ def _is_number(kind: type) -> bool:
     return issubclass(kind, int | float | np.integer | np.floating) and kind is not bool
 
 
-@episode_rule("reward-type", Severity.ERROR, kinds=EVERY_KIND)
+@episode_rule("reward-type", Severity.ERROR, kinds=ENVIRONMENTS)
 def check(batch: Batch) -> Iterator[FaultyStep]:
     for episode, step, reward in batch.of_odd_type("rewards", _is_number):
         shape = f" of shape {tuple(reward.shape)}" if hasattr(reward, "shape") else ""

@@ -15,7 +15,7 @@ from dataclasses import replace
 import gymnasium
 
 from rlvet.adapters.tools.trl_env import TrlAdapter
-from rlvet.core.kinds import EVERY_KIND
+from rlvet.core.kinds import ENVIRONMENTS
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
@@ -25,7 +25,7 @@ from rlvet.rules.rule import Passed, experiment
 
 
 @experiment(
-    "seed-has-no-effect", Severity.NOTE, kinds=EVERY_KIND, steps=600, enough=100, compares=True
+    "seed-has-no-effect", Severity.NOTE, kinds=ENVIRONMENTS, steps=600, enough=100, compares=True
 )
 def check(context: RuleContext) -> Violation | Passed | None:
     scripts, own_seeds = [], set()

@@ -16,7 +16,7 @@ pass --nondeterministic.
 from dataclasses import replace
 from itertools import islice
 
-from rlvet.core.kinds import EVERY_KIND
+from rlvet.core.kinds import ENVIRONMENTS
 from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
@@ -68,7 +68,7 @@ def _ignored_seed(context: RuleContext, script: Script) -> Violation | None:
 @experiment(
     "unseeded-randomness",
     Severity.ERROR,
-    kinds=EVERY_KIND,
+    kinds=ENVIRONMENTS,
     recheck=observe,
     flaky=True,
     steps=1600,

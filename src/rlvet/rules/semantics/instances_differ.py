@@ -13,7 +13,7 @@ strings before using its order, and avoid hash(), which changes from process to 
 from collections.abc import Sequence
 
 from rlvet.core.episode import Episode
-from rlvet.core.kinds import EVERY_KIND
+from rlvet.core.kinds import ENVIRONMENTS
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
@@ -49,7 +49,7 @@ def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
 @experiment(
     "instances-differ",
     Severity.WARNING,
-    kinds=EVERY_KIND,
+    kinds=ENVIRONMENTS,
     recheck=observe,
     steps=600,
     compares=True,

@@ -18,7 +18,7 @@ from contextlib import suppress
 import numpy as np
 import psutil
 
-from rlvet.core.kinds import EVERY_KIND
+from rlvet.core.kinds import ENVIRONMENTS
 from rlvet.core.memory import held_by
 from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
@@ -35,7 +35,7 @@ _PLENTY = 300e6
 @experiment(
     "memory-growth",
     Severity.WARNING,
-    kinds=EVERY_KIND,
+    kinds=ENVIRONMENTS,
     steps=7200,
     enough=360,
     stage=Stage.EARLY,

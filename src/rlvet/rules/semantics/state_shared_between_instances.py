@@ -14,7 +14,7 @@ from collections.abc import Iterable
 
 from rlvet.core.episode import Ending, Episode
 from rlvet.core.errors import UsageError
-from rlvet.core.kinds import EVERY_KIND
+from rlvet.core.kinds import ENVIRONMENTS
 from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
@@ -96,7 +96,7 @@ def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
 @experiment(
     "state-shared-between-instances",
     Severity.ERROR,
-    kinds=EVERY_KIND,
+    kinds=ENVIRONMENTS,
     recheck=observe,
     steps=1200,
     stage=Stage.RISKY,

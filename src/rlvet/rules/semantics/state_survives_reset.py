@@ -19,7 +19,7 @@ from dataclasses import replace
 
 from rlvet.core.episode import Episode
 from rlvet.core.events import Concluded, NewInstancesAgree, ViolationSeen
-from rlvet.core.kinds import EVERY_KIND
+from rlvet.core.kinds import ENVIRONMENTS
 from rlvet.core.report import Status
 from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Severity, Violation
@@ -62,7 +62,7 @@ def _after(
 @experiment(
     "state-survives-reset",
     Severity.WARNING,
-    kinds=EVERY_KIND,
+    kinds=ENVIRONMENTS,
     recheck=observe,
     steps=4200,
     stage=Stage.REPEATABILITY,

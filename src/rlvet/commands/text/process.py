@@ -1,0 +1,126 @@
+"""Keeps a worker with the reward in it, and finds the completion that hung or killed one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from time import monotonic
+
+from rlvet.adapters.text.scoring import Reply, Request
+from rlvet.commands.deaths import could_not_start
+from rlvet.commands.text.tasks import Describe, Load, ReadAnswers, RowAsJson, ScoreCompletions
+from rlvet.core.budget import Budget
+from rlvet.core.episode import FaultKind
+from rlvet.core.options import Limits
+from rlvet.core.target import Target
+from rlvet.core.text import AnswerColumn, Failure, FailureKind, RewardProfile
+from rlvet.rollout.crash_log import UserCall
+from rlvet.runtime.death import WorkerDied
+from rlvet.runtime.restarting_worker import RestartingWorker
+from rlvet.runtime.task import Result, Task
+from rlvet.text.scorer import RewardStopped
+
+_PATIENCE = 4  # Times --step-timeout, as a grader may have a long timeout of its own.
+_SHORTEST_TIMEOUT = 1.0
+_MAKING_ROWS = 1 / 4  # Of --time.
+
+
+class RewardWorker:
+    def __init__(
+        self, worker: RestartingWorker, target: Target, limits: Limits, budget: Budget
+    ) -> None:
+        self._worker, self._target, self._limits, self._budget = worker, target, limits, budget
+        self._load = Load(_MAKING_ROWS * limits.time)
+        self._is_first = True
+        self._has_hung = False  # One hang is enough to wait out.
+        self._functions: list[str] = []
+
+    @property
+    def steps(self) -> int:
+        return self._worker.steps
+
+    def describe(self, rows: int | None = None) -> RewardProfile:
+        """`rows` is how many to make, where the reward makes its own."""
+        profile = self._run(Describe(replace(self._load, rows=rows)))
+        self._load = replace(self._load, rows=len(profile.prompts))
+        self._functions = list(profile.weights)
+        return profile
+
+    def answers(self, column: AnswerColumn, rows: Sequence[int]) -> list[str | None]:
+        return self._run(ReadAnswers(self._load, column, rows))
+
+    def row_as_json(self, row: int) -> str:
+        return self._run(RowAsJson(self._load, row))
+
+    def score(self, request: Request, usual_seconds: float) -> Reply:
+        completions, timeout = request.completions, self._limits.step_timeout
+        is_alone, started = len(completions) == 1, monotonic()
+        patience = min(_PATIENCE * timeout, timeout + max(0.0, self._budget.seconds_left))
+        allowed = (
+            min(timeout, _SHORTEST_TIMEOUT) if self._has_hung else patience if is_alone else timeout
+        )
+        allowed = max(allowed, 10 * usual_seconds)
+        is_first, self._is_first = self._is_first, False
+        try:
+            task = ScoreCompletions(self._load, request, is_first)
+            reply = self._worker.run(task, limits=replace(self._limits, step_timeout=allowed))
+        except WorkerDied as death:
+            if death.call is UserCall.IMPORT:
+                raise could_not_start(self._target, death) from None
+            self._is_first = True
+            self._budget.deadline += min(death.waited, timeout)
+            self._warm_up(request)
+            if is_alone or self._has_hung:
+                raise self._stopped(
+                    death, request, is_certain=allowed >= _PATIENCE * timeout
+                ) from None
+            replies = [self.score(replace(request, completions=[one]), 0.0) for one in completions]
+            if death.fault.kind is FaultKind.HUNG:  # It was only slow.
+                return Reply([reply.scores[0] for reply in replies])
+            raise self._stopped(death, request, is_certain=True) from None
+        if (
+            is_alone
+            and not is_first
+            and (seconds := monotonic() - started) > max(timeout, 10 * usual_seconds)
+        ):
+            self._budget.deadline += timeout
+            failure = Failure(
+                FailureKind.FATAL, self._function(()), f"took {seconds:.0f} s", is_certain=False
+            )
+            self._has_hung = True
+            raise RewardStopped(failure, completions)
+        return reply
+
+    def _warm_up(self, request: Request) -> None:
+        """Get a new worker's slow first call over with, so that the next is timed fairly."""
+        harmless = [request.completions[0]._replace(text="")]
+        self._is_first = False
+        try:
+            self._worker.run(
+                ScoreCompletions(self._load, replace(request, completions=harmless), True)
+            )
+        except WorkerDied as death:
+            raise could_not_start(self._target, death) from None
+
+    def _stopped(self, death: WorkerDied, request: Request, *, is_certain: bool) -> RewardStopped:
+        is_hang = death.fault.kind is FaultKind.HUNG
+        failure = Failure(
+            FailureKind.FATAL,
+            self._function(death.fault.frames),
+            death.what,
+            "" if is_hang else death.fault.kind.name,
+            death.fault.frames,
+            is_certain=is_certain or not is_hang,
+        )
+        self._has_hung |= is_hang
+        return RewardStopped(failure, request.completions)
+
+    def _function(self, frames: Sequence[str]) -> str:
+        running = (name for name in self._functions for one in frames if f" in {name}" in one)
+        return next(
+            running, self._functions[0] if len(self._functions) == 1 else "A reward function"
+        )
+
+    def _run(self, task: Task[Result]) -> Result:
+        try:
+            return self._worker.run(task)
+        except WorkerDied as death:
+            raise could_not_start(self._target, death) from None

@@ -1,0 +1,102 @@
+"""Finds rows on which a text reward pays the right answer no more than a wrong one.
+
+Every row is scored. A column that is never paid may not be the answer at all, so that is only a
+warning unless `--answer` names it.
+
+Why it hurts training: on those rows the model gains nothing by being right, and may be pushed away
+from it.
+
+How to fix: parse the stored answer and the model's in the same way, and correct or drop the rows
+whose answer cannot be parsed.
+"""
+
+import math
+from itertools import islice
+
+from rlvet.core.violation import Severity
+from rlvet.core.wording import count, figure, quoted
+from rlvet.rules.rule import Passed, Undecided
+from rlvet.rules.text_rule import (
+    Priority,
+    TextOutcome,
+    TextViolation,
+    require_key,
+    require_total,
+    text_rule,
+)
+from rlvet.text import values
+from rlvet.text.answer_key import AnswerKey, KeyRow
+from rlvet.text.context import TextContext
+from rlvet.text.discovery import is_more
+from rlvet.text.proof import Proof
+
+_MOST_TRIED = 5
+_CLOSE = 0.05  # Of the usual gap between right and wrong.
+
+
+@text_rule("unpaid-answer", "semantics", Severity.ERROR, priority=Priority.FIRST, share=1)
+def check(context: TextContext) -> TextOutcome:
+    require_total(context)
+    if column := context.found.unpaid:
+        return TextViolation(
+            f"The column {column.name!r} looks like the right answer, but in no format that was "
+            f"tried does it earn more than a wrong one. If it is, pass --answer {column.name}, "
+            "which makes this an error, or --answer-format.",
+            severity=Severity.WARNING,
+        )
+    key = context.key or require_key(context)
+    # A row with no score is the business of the rules for failed calls.
+    unpaid = [
+        one
+        for one in key.rows.values()
+        if one.row not in key.paid and not math.isnan(one.right.pay())
+    ]
+    if not key.paid and unpaid:
+        message = "In no format that was tried does the right answer earn more than a wrong one."
+        return TextViolation(message, _proof(key, unpaid[0]))
+    answers = [one for one in unpaid if _is_an_answer(key, one)]
+    answers.sort(key=lambda one: len(one.answer))
+    for one in islice(answers, _MOST_TRIED):
+        if not key.loses_pay_without_its_answer(one):  # Or it is only paid on a smaller scale.
+            return TextViolation(
+                f"On {len(answers):,} of {count(len(key.rows), 'row')}, the right answer earns no "
+                f"more than a wrong one. For {quoted(one.answer)} it earns {figure(one.right.pay())}.",
+                _proof(key, one),
+            )
+    if violation := _below_the_top(context, key):
+        return violation
+    if len(key.rows) < len(context.answers) or context.profile.rows_left_out:
+        raise Undecided(
+            f"Only {count(len(key.rows), 'row')} could be scored. Raise --time or --steps."
+        )
+    rest = len(context.order) - len(key.paid)
+    others = f" The other {rest:,} store no plain answer, or get no score." if rest else ""
+    return Passed(f"It is paid on {count(len(key.paid), 'row')}.{others}")
+
+
+def _is_an_answer(key: AnswerKey, one: KeyRow) -> bool:
+    """In a dataset of several tasks, the same column may hold tests or settings for some."""
+    shapes = (values.shape_of(paid.answer) for paid in islice(key.telling_rows, 70))
+    return (
+        key.column.is_known or values.is_plain(one.answer) or values.shape_of(one.answer) in shapes
+    )
+
+
+def _below_the_top(context: TextContext, key: AnswerKey) -> TextViolation | None:
+    top = context.profile.convention.top
+    if top is None or not key.column.is_known:
+        return None
+    short = [one for one in key.paid.values() if is_more(top, one.right.pay() + _CLOSE * top)]
+    if not short:
+        return None
+    return TextViolation(
+        f"On {len(short):,} of {count(len(key.rows), 'row')}, the right answer earns less than the "
+        f"full {top:g}. For {quoted(short[0].answer)} it earns {figure(short[0].right.pay())}.",
+        Proof((short[0].right_completion,)),
+        Severity.WARNING,
+    )
+
+
+def _proof(key: AnswerKey, one: KeyRow) -> Proof:
+    lead = -_CLOSE * key.gap if key.gap > 0 else 0.0
+    return Proof((one.wrong_completion, one.right_completion), key.terms, lead)

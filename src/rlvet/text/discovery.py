@@ -1,0 +1,199 @@
+"""Finds which column holds the right answer, and a format in which it is paid."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
+
+from rlvet.core.text import BLANK, AnswerColumn, Completion, FailureKind, Score, Thread
+from rlvet.text import values
+from rlvet.text.asked import asked_in
+from rlvet.text.formats import BARE, SHORT_WORKING, Format
+from rlvet.text.scorer import Scorer
+from rlvet.text.wrong_answers import decoy
+
+_SAMPLE = 6
+RIGHT, DECOY = "the right answer", "a wrong answer of the same shape"
+Answers = dict[int, str]  # By row.
+
+
+@dataclass(frozen=True)
+class Discovered:
+    format: Format  # If no column is paid, the one in which a made-up answer earns most.
+    column: AnswerColumn | None = None
+    unpaid: AnswerColumn | None = None  # One that looks like the answer, and is never paid.
+
+
+def is_more(one: float, other: float) -> bool:
+    """Whatever the reward's scale, rounding is no difference. NaN is never more, nor less."""
+    return one - other > 1e-9 * max(abs(one), abs(other))
+
+
+class Discovery:
+    def __init__(self, scorer: Scorer, order: Sequence[int], given: Format | None) -> None:
+        """`order` has the rows in the order to try them, and `given` is the user's format."""
+        self._scorer, self._order, self._prompts = scorer, order, scorer.profile.prompts
+        takes_answer_alone = scorer.profile.convention.takes_answer_alone
+        self.fixed_format = given or (BARE if takes_answer_alone else None)
+
+    @cached_property
+    def _samples(self) -> dict[AnswerColumn, Answers]:
+        samples = {column: self._sample(column) for column in self._scorer.profile.columns}
+        return {column: sample for column, sample in samples.items() if sample}
+
+    def run(self) -> Discovered:
+        scorer, samples = self._scorer, self._samples
+        if scorer.not_scored.keys() >= scorer.profile.weights.keys():
+            samples = {}
+        found = self._paid_column(samples)
+        if not found and scorer.profile.convention.uses_threads:
+            # If it is paid there, one rule says so, and the others have something to judge.
+            scorer.thread = Thread.MAIN
+            if not (found := self._paid_column(samples)):
+                scorer.thread = Thread.TRAINERS
+        found = found or self._unpaid_column(samples)
+        self._leave_out_what_hides_its_failure()
+        return found
+
+    def tiers(self, row: int) -> list[list[Format]]:
+        """Return the formats that the row's prompt asks for, and then the others."""
+        asked = asked_in(self._prompts[row])
+        return [[self.fixed_format]] if self.fixed_format else [asked.formats(), asked.others()]
+
+    def paying_format(self, answers: Answers) -> tuple[Format, float] | None:
+        """Return the best format in which some row's answer beats a wrong one, and its pay."""
+        for row, answer in answers.items():
+            for formats in self.tiers(row):
+                pairs = ((row, answer, format) for format in formats)
+                paid = [
+                    (f, right)
+                    for (_, _, f), right, wrong in self._beside_decoys(pairs)
+                    if is_more(right, wrong)
+                ]
+                if paid:
+                    return max(paid, key=lambda pair: pair[1])
+        return None
+
+    def _sample(self, column: AnswerColumn) -> Answers:
+        rows = self._order[: 10 * _SAMPLE]
+        each = zip(rows, self._scorer.process.answers(column, rows), strict=True)
+        present = [(row, answer) for row, answer in each if answer]
+        distinct = {answer: row for row, answer in reversed(present)}  # They tell more.
+        present.sort(key=lambda pair: distinct[pair[1]] != pair[0])
+        return dict(present[:_SAMPLE])
+
+    def _paid_column(self, samples: dict[AnswerColumn, Answers]) -> Discovered | None:
+        for _, readings in groupby(samples, key=lambda column: column.path):
+            found = []
+            for column in readings:
+                sample = samples[column]
+                is_likely = self._is_likely(column, sample)
+                paying = self.paying_format(sample if is_likely else dict([*sample.items()][:2]))
+                if paying and (is_likely or self._is_mostly_paid(sample, paying[0])):
+                    length = sum(map(len, sample.values()))
+                    found.append((paying[1], -length, Discovered(paying[0], column)))
+            if found:
+                return max(found, key=lambda one: one[:2])[2]
+        return None
+
+    def _is_likely(self, column: AnswerColumn, sample: Answers) -> bool:
+        """A column that the prompts repeat, such as a puzzle's target, may be the question."""
+        is_stated = all(values.mentions(self._prompts[row], one) for row, one in sample.items())
+        is_choice = all(
+            len(one) == 1 or values.truth_of(one) is not None for one in sample.values()
+        )
+        return column.is_known or (column.is_named and (is_choice or not is_stated))
+
+    def _is_mostly_paid(self, sample: Answers, format: Format) -> bool:
+        pairs = self._beside_decoys((row, answer, format) for row, answer in sample.items())
+        return 2 * sum(is_more(right, wrong) for _, right, wrong in pairs) >= len(sample)
+
+    def _beside_decoys(
+        self, trials: Iterator[tuple[int, str, Format]]
+    ) -> Iterator[tuple[tuple[int, str, Format], float, float]]:
+        listed = list(trials)
+        completions = (
+            Completion(row, format.fill(text), label)
+            for row, answer, format in listed
+            for text, label in ((answer, RIGHT), (decoy(answer), DECOY))
+        )
+        pays = [score.pay() for _, score in self._scorer.each(completions)]
+        for trial, right, wrong in zip(listed, pays[::2], pays[1::2], strict=False):
+            # A wrong answer that gets no score is the business of other rules.
+            yield trial, right, min(0.0, right) if math.isnan(wrong) else wrong
+
+    def _unpaid_column(self, samples: dict[AnswerColumn, Answers]) -> Discovered:
+        likely = [(c, sample) for c, sample in samples.items() if self._is_likely(c, sample)]
+        column, sample = likely[0] if likely else (None, {self._order[0]: "7"})
+        row, answer = next(iter(sample.items()))
+        asked, *others = self.tiers(row)
+        formats = asked or others[0]
+        scored = self._scorer.each(
+            Completion(row, format.fill(answer), RIGHT) for format in formats
+        )
+        pays = [
+            (s.pay(), f)
+            for f, (_, s) in zip(formats, scored, strict=False)
+            if not math.isnan(s.pay())
+        ]
+        format = max(pays, key=lambda pair: pair[0])[1] if pays else formats[0]
+        if column is None or self._scorer.ran_out:
+            return Discovered(format)
+        if column.is_known or self._is_compared(column, sample, format):
+            return Discovered(format, replace(column, is_known=True))
+        return Discovered(
+            format, unpaid=column if all(map(values.is_plain, sample.values())) else None
+        )
+
+    def _is_compared(self, column: AnswerColumn, sample: Answers, format: Format) -> bool:
+        """Whether what the stored answer earns changes when the row stores another."""
+        (row, answer), *others = sample.items()
+        sources = [other for other, one in others if not values.are_same(one, answer)][:2]
+        if all(one.isalpha() and values.truth_of(one) is not None for one in sample.values()):
+            sources.append(BLANK)
+        self._scorer.answer_path = column.path
+        right = Completion(row, format.fill(answer), RIGHT)
+        own, again, *swapped = self._scorer.all(
+            [right, right, *(right._replace(answer_from=s) for s in sources)]
+        )
+        return own == again and any(_differ(own, other) for other in swapped)
+
+    def make_first_calls(self) -> None:
+        """Leave out any function that fails on everything, or no total could be had."""
+        sample = next(iter(self._samples.values()), {})
+        scorer, hopeless = self._scorer, dict[str, str].fromkeys(self._scorer.profile.weights, "")
+        for place, (row, answer) in enumerate([*sample.items()][:3] or [(self._order[0], "7")] * 2):
+            formats = [format for tier in self.tiers(row) for format in tier]
+            texts = [*(format.fill(answer) for format in formats[:2]), "", SHORT_WORKING]
+            labels = [*[RIGHT] * (len(texts) - 2), "the empty reply", "working with no answer"]
+            for score in scorer.all(
+                [Completion(row, *pair) for pair in zip(texts, labels, strict=True)]
+            ):
+                hopeless = {
+                    one.function: one.what
+                    if one.kind is FailureKind.UNAVAILABLE
+                    else "it failed on every completion"
+                    for one in score.failures
+                    if one.function in hopeless
+                }
+            if not hopeless and place:  # Only a second call shows the reward's usual speed.
+                return
+        scorer.not_scored |= hopeless
+
+    def _leave_out_what_hides_its_failure(self) -> None:
+        """Many rewards catch a failed request, and return 0."""
+        scorer = self._scorer
+        needs = {name: f"asked {server}" for name, server in scorer.servers.items()}
+        needs |= {
+            name: f"ran {one}, which is not installed,"
+            for name, one in scorer.missing_programs.items()
+        }
+        for function, need in needs.items():
+            terms = [function] if function in scorer.ranges else list(scorer.ranges)
+            if not any(map(scorer.varies, terms)):
+                scorer.not_scored.setdefault(function, f"it {need} and paid everything the same")
+
+
+def _differ(one: Score, other: Score) -> bool:
+    return is_more(one.pay(), other.pay()) or is_more(other.pay(), one.pay())
