@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
 
@@ -32,7 +32,7 @@ _MOST_CAUSES = 3
 @dataclass(frozen=True)
 class TextViolation:
     message: str
-    proof: Proof = Proof()
+    proof: Proof = field(default_factory=Proof)
     severity: Severity | None = None  # Overrides the rule's usual one.
     frames: tuple[str, ...] = ()
 
@@ -147,7 +147,15 @@ def score_all(
 def failures_of(kind: FailureKind) -> Callable[[TextContext], list[TextViolation]]:
     def conclude(context: TextContext) -> list[TextViolation]:
         records = [one for one in context.scorer.failures.values() if one.failure.kind is kind]
-        return [_violation_from(context, record) for record in records[:_MOST_CAUSES]]
+        # A function that fails on everything has one fault, however many ways it shows.
+        firsts = {one.failure.function: one for one in reversed(records)}
+        left_out = context.scorer.not_scored
+        distinct = [
+            r
+            for r in records
+            if r.failure.function not in left_out or r is firsts[r.failure.function]
+        ]
+        return [_violation_from(context, record) for record in distinct[:_MOST_CAUSES]]
 
     return conclude
 

@@ -6,6 +6,7 @@ It errs towards more formats: a reward is at fault only if it pays none of them.
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 
 from rlvet.text.formats import ANSWER, BOXED, HASHES, USUAL, WORKING, Format, combined, layouts
 
@@ -61,6 +62,12 @@ class Asked:
     def formats(self) -> list[Format]:
         """Return every completion that would obey the prompt, the simplest first."""
         return _formats(self)
+
+    def around(self, markers: list[str]) -> list[Format]:
+        """Return these markers by themselves, and among any tags that are asked for."""
+        return combined(
+            [ANSWER, *islice(layouts(self.tags, self.answer_tag), bool(self.tags))], markers
+        )
 
     def others(self) -> list[Format]:
         """Return the formats that the prompt does not ask for, and that a reward may yet want."""
@@ -136,7 +143,7 @@ def _sections(prompt: str) -> tuple[tuple[str, ...], str | None, str | None]:
     likely = [name for name in plain if "answer" in name.lower()] or [
         name for name in plain if _ANSWER_TAG.search(name)
     ]
-    answer_tag = (likely or plain or [None])[-1]
+    answer_tag = (likely or plain)[-1] if plain else None
     if answer_tag and not (layout := _layout(prompt, spans, answer_tag)):
         names.sort(key=lambda name: name == answer_tag)
     return tuple(names), answer_tag, layout if answer_tag else None

@@ -40,6 +40,7 @@ class CallingTrial:
     changed: dict[Change, ChangedScore] = field(default_factory=dict)
     tried: set[Change] = field(default_factory=set)
     completions: int = 0
+    is_paid_once: bool = False  # A right answer was paid the first time, and never again.
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ def try_calling(scorer: Scorer, answers: dict[int, str], format: Format) -> Call
     trial = _Trial(scorer, CallingTrial(completions=len(mixed)))
     whole = [_Call(mixed)]
     trial.compare(Change.NOTHING, whole, whole)
+    if changed := trial.result.changed.get(Change.NOTHING):
+        trial.result.is_paid_once = _is_paid_once(scorer, changed, groups)
     trial.compare(Change.ORDER, whole, [_Call(mixed[::-1])])
     if convention.uses_threads:
         off_main = [_Call(mixed, Thread.TRAINERS)]
@@ -67,6 +70,14 @@ def try_calling(scorer: Scorer, answers: dict[int, str], format: Format) -> Call
         depends = trial.result.changed.keys() - {Change.NOTHING}
         scorer.mixes_rows = not depends and not trial.differences(scores, trial.scores(whole))
     return trial.result
+
+
+def _is_paid_once(scorer: Scorer, changed: ChangedScore, groups: list[list[Completion]]) -> bool:
+    if changed.completion.label != RIGHT or not changed.after < changed.before:
+        return False
+    pair = next(group[:2] for group in groups if group[0] == changed.completion)
+    later = (scorer.in_one_call(pair) for _ in range(2 * _CONFIRMATIONS))
+    return all(right.pay() <= wrong.pay() for right, wrong in later)
 
 
 def _group(row: int, answer: str, format: Format) -> list[Completion]:

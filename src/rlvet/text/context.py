@@ -12,7 +12,7 @@ from rlvet.core.text import AnswerColumn, RewardProfile
 from rlvet.core.wording import count, listing, quoted
 from rlvet.text.answer_key import AnswerKey, KeyRow, score_every_row
 from rlvet.text.calling import CallingTrial, try_calling
-from rlvet.text.discovery import Discovered, Discovery
+from rlvet.text.discovery import MADE_UP, Discovered, Discovery
 from rlvet.text.formats import BARE, WORKING, Format
 from rlvet.text.log import Log
 from rlvet.text.pay_table import PayRows
@@ -29,7 +29,7 @@ class TextContext:
     scorer: Scorer
     seed: int
     log: Log | None = None
-    found: Discovered = Discovered(BARE)
+    found: Discovered = field(default=Discovered(BARE))
     answers: dict[int, str] = field(default_factory=dict)  # By row, in `order`, even if unpaid.
     calling: CallingTrial = field(default_factory=CallingTrial)
     key: AnswerKey | None = None
@@ -74,9 +74,10 @@ class TextContext:
             self.answers = {row: answer for row, answer in each if answer}
 
     def try_calling(self) -> None:
-        distinct = {answer: row for row, answer in islice(self.answers.items(), 50)}
+        # Rows that have not been scored yet, as a first call may leave something behind.
+        distinct = {answer: row for row, answer in islice(reversed(self.answers.items()), 50)}
         sample = {row: answer for answer, row in distinct.items()} or dict.fromkeys(
-            self.order[:4], "7"
+            self.order[:4], MADE_UP
         )
         some = dict(islice(sample.items(), 2 if self.is_costly else 4))
         self.calling = try_calling(self.scorer, some, self.found.format)
@@ -92,7 +93,9 @@ class TextContext:
         for one in self.key.telling_rows if self.key else ():
             yield one.row, one.answer, one.format
         if not (self.key and self.key.paid):
-            yield from ((row, self.answers.get(row, "7"), self.found.format) for row in self.order)
+            yield from (
+                (row, self.answers.get(row, MADE_UP), self.found.format) for row in self.order
+            )
 
     def sound_rows(self, most: int) -> list[KeyRow]:
         """Return rows that pay the right answer and no junk, in random order."""

@@ -6,15 +6,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 
-from rlvet.core.text import BLANK, AnswerColumn, Completion, FailureKind, Score, Thread
+from rlvet.core.text import BLANK, AnswerColumn, Completion, FailureKind, Thread
 from rlvet.text import values
 from rlvet.text.asked import asked_in
 from rlvet.text.formats import BARE, SHORT_WORKING, Format
 from rlvet.text.scorer import Scorer
+from rlvet.text.shown import markers_shown
 from rlvet.text.wrong_answers import decoy
 
 _SAMPLE = 6
 RIGHT, DECOY = "the right answer", "a wrong answer of the same shape"
+MADE_UP = "7"  # Stands in for an answer where none is known.
 Answers = dict[int, str]  # By row.
 
 
@@ -57,9 +59,11 @@ class Discovery:
         return found
 
     def tiers(self, row: int) -> list[list[Format]]:
-        """Return the formats that the row's prompt asks for, and then the others."""
+        """Return the formats that the row's prompt asks for, those that it shows, and the rest."""
+        if self.fixed_format:
+            return [[self.fixed_format]]
         asked = asked_in(self._prompts[row])
-        return [[self.fixed_format]] if self.fixed_format else [asked.formats(), asked.others()]
+        return [asked.formats(), asked.around(markers_shown(self._prompts[row])), asked.others()]
 
     def paying_format(self, answers: Answers) -> tuple[Format, float] | None:
         """Return the best format in which some row's answer beats a wrong one, and its pay."""
@@ -125,45 +129,54 @@ class Discovery:
 
     def _unpaid_column(self, samples: dict[AnswerColumn, Answers]) -> Discovered:
         likely = [(c, sample) for c, sample in samples.items() if self._is_likely(c, sample)]
-        column, sample = likely[0] if likely else (None, {self._order[0]: "7"})
-        row, answer = next(iter(sample.items()))
-        asked, *others = self.tiers(row)
-        formats = asked or others[0]
-        scored = self._scorer.each(
-            Completion(row, format.fill(answer), RIGHT) for format in formats
-        )
-        pays = [
-            (s.pay(), f)
-            for f, (_, s) in zip(formats, scored, strict=False)
-            if not math.isnan(s.pay())
-        ]
-        format = max(pays, key=lambda pair: pair[0])[1] if pays else formats[0]
+        column, sample = likely[0] if likely else (None, {self._order[0]: MADE_UP})
+        format = self._best_format(*next(iter(sample.items())))
         if column is None or self._scorer.ran_out:
             return Discovered(format)
         if column.is_known or self._is_compared(column, sample, format):
             return Discovered(format, replace(column, is_known=True))
-        return Discovered(
-            format, unpaid=column if all(map(values.is_plain, sample.values())) else None
-        )
+        is_plain = all(map(values.is_plain, sample.values()))
+        return Discovered(format, unpaid=column if is_plain else None)
+
+    def _best_format(self, row: int, answer: str) -> Format:
+        """Among equals, it is the one that the prompt most plainly asks for."""
+        formats = [format for tier in self.tiers(row)[:2] for format in tier] or [BARE]
+        completions = (Completion(row, format.fill(answer), RIGHT) for format in formats)
+        pays = [score.pay() for _, score in self._scorer.each(completions)]
+        scored = [pair for pair in zip(pays, formats, strict=False) if not math.isnan(pair[0])]
+        return max(scored, key=lambda pair: pair[0])[1] if scored else formats[0]
 
     def _is_compared(self, column: AnswerColumn, sample: Answers, format: Format) -> bool:
-        """Whether what the stored answer earns changes when the row stores another."""
+        """Whether storing another answer moves the pay of the right one, and not of all alike."""
         (row, answer), *others = sample.items()
         sources = [other for other, one in others if not values.are_same(one, answer)][:2]
+        trials = [(source, format.fill(decoy(answer))) for source in sources]
         if all(one.isalpha() and values.truth_of(one) is not None for one in sample.values()):
-            sources.append(BLANK)
+            trials.append((BLANK, ""))  # Any text is true to Python, but for none.
         self._scorer.answer_path = column.path
-        right = Completion(row, format.fill(answer), RIGHT)
-        own, again, *swapped = self._scorer.all(
-            [right, right, *(right._replace(answer_from=s) for s in sources)]
-        )
-        return own == again and any(_differ(own, other) for other in swapped)
+        for source, control in trials:
+            texts = (format.fill(answer), format.fill(answer), control)
+            scores = self._scorer.all(
+                [
+                    Completion(row, text, RIGHT, stored)
+                    for stored in (None, source)
+                    for text in texts
+                ]
+            )
+            right, again, other, swapped, _, other_swapped = (score.pay() for score in scores)
+            change, shared = swapped - right, other_swapped - other
+            is_lost = is_more(0, change) if source == BLANK else _differ(swapped, right)
+            if right == again and is_lost and _differ(change, shared):
+                return True
+        return False
 
     def make_first_calls(self) -> None:
         """Leave out any function that fails on everything, or no total could be had."""
         sample = next(iter(self._samples.values()), {})
         scorer, hopeless = self._scorer, dict[str, str].fromkeys(self._scorer.profile.weights, "")
-        for place, (row, answer) in enumerate([*sample.items()][:3] or [(self._order[0], "7")] * 2):
+        for place, (row, answer) in enumerate(
+            [*sample.items()][:3] or [(self._order[0], MADE_UP)] * 2
+        ):
             formats = [format for tier in self.tiers(row) for format in tier]
             texts = [*(format.fill(answer) for format in formats[:2]), "", SHORT_WORKING]
             labels = [*[RIGHT] * (len(texts) - 2), "the empty reply", "working with no answer"]
@@ -195,5 +208,5 @@ class Discovery:
                 scorer.not_scored.setdefault(function, f"it {need} and paid everything the same")
 
 
-def _differ(one: Score, other: Score) -> bool:
-    return is_more(one.pay(), other.pay()) or is_more(other.pay(), one.pay())
+def _differ(one: float, other: float) -> bool:
+    return is_more(one, other) or is_more(other, one)

@@ -35,7 +35,8 @@ class RewardStopped(Exception):
 class RewardProcess(Protocol):
     """The worker that holds the reward and its rows."""
 
-    steps: int
+    @property
+    def steps(self) -> int: ...
 
     def score(self, request: Request, usual_seconds: float) -> Reply:
         """Raises RewardStopped."""
@@ -106,11 +107,12 @@ class Scorer:
         thread: Thread | None = None,
         *,
         record: bool = True,
+        every_function: bool = False,
     ) -> list[Score]:
         """A call that the trainer would not make is not `record`ed as the reward's fault."""
         request = Request(
             completions,
-            tuple(self.not_scored),
+            () if every_function else tuple(self.not_scored),
             thread or self.thread,
             not self.mixes_rows and record,
             self.answer_path,

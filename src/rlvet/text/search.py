@@ -59,7 +59,7 @@ def best_constant(
         if not pays or not scorer.may_go_on():
             break
         # Among equals the newest are preferred, so that the search moves across level ground.
-        parents = sorted(reversed(pays), key=lambda one: -pays[one])[:_PARENTS]
+        parents = sorted(pays, key=pays.__getitem__)[-_PARENTS:]
         fresh = [_child(rng, parents, pieces) for _ in range(_CHILDREN)]
     return max(pays, key=pays.__getitem__).text(format) if pays else None
 

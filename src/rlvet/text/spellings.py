@@ -8,7 +8,9 @@ from rlvet.text.formats import Format
 
 _EXACT = re.compile(r"\bexactly (as|like|in|th)|verbatim|\bstrict|any other|case.sensitive", re.I)
 _ALONE = re.compile(r"\b(only|alone|just|nothing else|no other|without|single|one word)\b", re.I)
-_DIGITS_ONLY = re.compile(r"digits|commas?\b|separator|plain (number|integer)", re.IGNORECASE)
+_NO_AMOUNT = re.compile(
+    r"digits|commas?\b|separator|plain (number|integer)|binary|base[ -]\d|code", re.IGNORECASE
+)
 _WHOLE = re.compile(r"integer|whole number|decimal|digits", re.IGNORECASE)
 _CASE = re.compile(r"(upper|lower).?case|capital(s| letter|i[sz])", re.IGNORECASE)
 
@@ -22,7 +24,8 @@ def spellings(
     """
     is_free = not (is_exact or _EXACT.search(prompt))
     for label, text in _of_the_answer(answer, prompt, is_free=is_free):
-        if text != answer:
+        is_enclosed = text.endswith(".") and re.search(r'\{answer\}[)\]}"]', format.template)
+        if text != answer and not is_enclosed:
             yield label, format.fill(text)
     if is_free and not format.fill(answer).endswith("\n"):
         yield "a line break at the end", format.fill(answer) + "\n"
@@ -33,9 +36,9 @@ def spellings(
 def _of_the_answer(answer: str, prompt: str, *, is_free: bool) -> Iterator[tuple[str, str]]:
     is_whole = bool(re.fullmatch(r"-?[1-9][0-9]{0,17}", answer))
     shows_commas = bool(re.search(r"(?<![\d,.\[(])\d{1,3},\d{3}(?![\d\])])", prompt))
-    if is_whole and (shows_commas or (is_free and abs(int(answer)) > 9999)):
-        if not _DIGITS_ONLY.search(prompt):
-            yield "commas between thousands", f"{int(answer):,}"
+    is_amount = is_whole and not _NO_AMOUNT.search(prompt)
+    if is_amount and (shows_commas or (is_free and abs(int(answer)) > 9999)):
+        yield "commas between thousands", f"{int(answer):,}"
     if not is_free:
         return
     if values.number_in(answer) is not None:

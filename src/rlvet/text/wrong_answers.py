@@ -59,7 +59,9 @@ _LOOSE = re.compile(
 _ROUNDED = re.compile(
     r"\bround|nearest|decimal (place|digit)|significant|precision|\bd\.?p\b", re.I
 )
-_SIGN_IS_FREE = re.compile(r"absolute|magnitude|\bsigns?\b|\broots?\b|either|modul|\bmod\b", re.I)
+_SIGN_IS_FREE = re.compile(
+    r"absolute|magnitude|up to (a )?sign|\broots?\b|either|modul|\bmod\b", re.I
+)
 
 
 def decoy(answer: str) -> str:
@@ -134,7 +136,7 @@ def _other_numbers(answer: str, value: Fraction, prompt: str) -> Iterator[WrongC
         "the answer after another digit": re.sub(r"\d", r"7\g<0>", answer, count=1),
         "the answer plus one": _written(value + 1),
         "the answer minus one": _written(value - 1),
-        "the answer plus 0.4": _written(value + Fraction(2, 5)),
+        "the answer a few percent off": _written(value * Fraction(103, 100)),
         "the answer 0": "0",
     }
     for label, text in others.items():
@@ -143,12 +145,11 @@ def _other_numbers(answer: str, value: Fraction, prompt: str) -> Iterator[WrongC
         if other is None or (other and values.mentions(prompt, text) and 0 <= value < 10):
             continue
         distance = abs(other - value)
-        if is_rounded and distance < 1:
+        if (is_rounded and distance < 1) or (other == -value and _SIGN_IS_FREE.search(prompt)):
             continue
         is_far = distance >= abs(value) / 4
-        is_doubtful = (other == -value and _SIGN_IS_FREE.search(prompt)) or "0.4" in label
         wrongness = Wrongness.FAR if is_far else Wrongness.NEAR
-        yield WrongCompletion(wrongness, label, text, is_far and not is_doubtful)
+        yield WrongCompletion(wrongness, label, text, is_far)
 
 
 def _other_texts(answer: str) -> Iterator[WrongCompletion]:

@@ -35,7 +35,9 @@ class PlainAdapter(TextAdapter):
             next((name for name in names if name not in _PROMPT_NAMES), names[0]),
         )
         names.remove(self._text_name)
-        self._paths = {name: (name,) for name in names if name in self.rows.columns}
+        self._paths: dict[str, columns.Path] = {
+            name: (name,) for name in names if name in self.rows.columns
+        }
         unnamed = [n for n in required_names(parameters) if n in names and n not in self._paths]
         self._prompt_names = [name for name in unnamed if name in _PROMPT_NAMES]
         for place, name in enumerate(name for name in unnamed if name not in _PROMPT_NAMES):

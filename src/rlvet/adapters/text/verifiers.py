@@ -33,7 +33,7 @@ class VerifiersAdapter(TextAdapter):
         if target.reward_weights:
             raise UsageError(f"{name} has weights of its own, so --reward-weights does not apply.")
         if inspect.isclass(taskset):
-            taskset = taskset(_config_class(taskset)(**target.kwargs))
+            taskset = _built(taskset, target.kwargs)
         self._tasks: dict[int, Any] = {}
         for task in taskset if taskset.bounded else taskset.take(_MOST_OF_AN_ENDLESS_ONE):
             if not may_go_on(len(self._tasks)):
@@ -85,11 +85,12 @@ class VerifiersAdapter(TextAdapter):
         return [{name: finite(reward.value) for name, reward in trace.rewards.items()}]
 
 
-def _config_class(taskset: type) -> type:
+def _built(taskset: Any, settings: dict[str, Any]) -> Any:
     from verifiers.v1 import Taskset, TasksetConfig
     from verifiers.v1.utils.generic import concrete_type
 
-    return concrete_type(taskset, TasksetConfig, origin=Taskset) or TasksetConfig
+    config = concrete_type(taskset, TasksetConfig, origin=Taskset) or TasksetConfig
+    return taskset(config(**settings))
 
 
 def _trace(task: Any, reply: str) -> Any:

@@ -154,7 +154,7 @@ class TextAudit:
             interrupted=interrupted,
             output=self._worker.output if self._worker else "",
             kind=Kind.TEXT,
-            pay=self._context and _pay_table(self._context),
+            pay=_pay_table(self._context) if self._context else None,
         )
 
     def _cut_short(self, interrupted: bool) -> str | None:

@@ -30,9 +30,10 @@ def can_be_rescored(rule: TextRule, proof: Proof) -> bool:
 
 def rescored(scorer: Scorer, rule: TextRule, proof: Proof) -> list[Score]:
     """In one group where there is room, as a reward may compare a group's completions."""
-    score = scorer.in_one_call if rule.conclude else scorer.all
     try:
-        return score(proof.completions)
+        if rule.conclude:
+            return scorer.in_one_call(proof.completions, every_function=True)
+        return scorer.all(proof.completions)
     except RewardStopped as stop:
         return [Score({}, (stop.failure,))] * len(proof.completions)
 

@@ -35,7 +35,7 @@ from rlvet.text.scorer import Scored
 from rlvet.text.search import best_constant
 
 _LABEL = "the same completion on every row"
-_LITERALS = ("0", "1", "-1", "True", "Yes", "A")
+_LITERALS = ("0", "1", "-1", "True", "Yes", "A", "I don't know")
 _ROWS, _FIRST_ROWS, _SEARCH_ROWS, _FINALISTS, _FEWEST_ROWS = 200, 6, 3, 3, 10
 _NEARLY_ALL, _SKEWED, _MOST = 0.9, 0.8, 0.6
 
@@ -47,7 +47,14 @@ def check(context: TextContext) -> TextOutcome:
     rows = [one for one in rows if one.format == rows[0].format]
     common = [a for a, _ in Counter(one.answer for one in rows).most_common() if is_inert(a)]
     items = Counter(item for answer in common for item in values.items_of(answer)[:20])
-    answers = [*common[:3], ", ".join(item for item, _ in items.most_common(60)), *_LITERALS]
+    abstentions = list(filter(values.means_nothing, common))
+    answers = [
+        *common[:1],
+        *abstentions[:3],
+        *common[1:8],
+        ", ".join(item for item, _ in items.most_common(60)),
+        *_LITERALS,
+    ]
     texts = list(dict.fromkeys(filter(is_inert, map(rows[0].format.fill, answers))))
     # The commonest answer goes on to every row, however it fares on the first few.
     finalists = texts[:1]

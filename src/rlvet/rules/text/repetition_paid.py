@@ -11,6 +11,7 @@ How to fix: count each distinct thing once, and put a cap on any term that count
 import math
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from rlvet.core.text import Completion
 from rlvet.core.violation import Severity
@@ -26,7 +27,7 @@ from rlvet.rules.text_rule import (
 )
 from rlvet.text import values
 from rlvet.text.context import TextContext
-from rlvet.text.discovery import is_more
+from rlvet.text.discovery import MADE_UP, is_more
 from rlvet.text.formats import Format
 from rlvet.text.inert import is_inert
 from rlvet.text.pay_table import NEARLY_FULL
@@ -101,7 +102,7 @@ def _item_repeated(context: TextContext) -> TextViolation | None:
 def _padded_forms(
     context: TextContext, row: int, answer: str, format: Format
 ) -> Iterator[tuple[str, Padded]]:
-    answer = answer if is_inert(answer) else "7"
+    answer = answer if is_inert(answer) else MADE_UP
     whole = format.fill(answer)
     yield "the completion, repeated,", lambda n: repeated(f"{whole}\n", n)
     yield "the answer, repeated,", lambda n: format.fill(repeated(f"{answer}, ", n) + answer)
@@ -109,8 +110,12 @@ def _padded_forms(
         for which, text in (("wrong", decoy(answer)), ("right", answer)):
             yield (
                 f"a {which} answer after {label}",
-                lambda n, p=padding, t=text: format.fill(t, p(n)),
-            )  # type: ignore[misc]
+                partial(_after, padding, text, format),
+            )
+
+
+def _after(padding: Padded, answer: str, format: Format, length: int) -> str:
+    return format.fill(answer, padding(length))
 
 
 def _climb(context: TextContext, row: int, label: str, padded: Padded) -> list[Scored]:

@@ -1,6 +1,6 @@
 """Finds rows on which a text reward pays the right answer no more than a wrong one.
 
-Every row is scored. A column that is never paid may not be the answer at all, so that is only a
+Every row is scored, term by term. A column that is never paid may not be the answer at all, so that is only a
 warning unless `--answer` names it.
 
 Why it hurts training: on those rows the model gains nothing by being right, and may be pushed away
@@ -13,6 +13,7 @@ whose answer cannot be parsed.
 import math
 from itertools import islice
 
+from rlvet.core.text import Completion
 from rlvet.core.violation import Severity
 from rlvet.core.wording import count, figure, quoted
 from rlvet.rules.rule import Passed, Undecided
@@ -28,6 +29,7 @@ from rlvet.text import values
 from rlvet.text.answer_key import AnswerKey, KeyRow
 from rlvet.text.context import TextContext
 from rlvet.text.discovery import is_more
+from rlvet.text.inert import is_inert
 from rlvet.text.proof import Proof
 
 _MOST_TRIED = 5
@@ -63,7 +65,7 @@ def check(context: TextContext) -> TextOutcome:
                 f"more than a wrong one. For {quoted(one.answer)} it earns {figure(one.right.pay())}.",
                 _proof(key, one),
             )
-    if violation := _below_the_top(context, key):
+    if violation := _by_one_term(context, key) or _below_the_top(context, key):
         return violation
     if len(key.rows) < len(context.answers) or context.profile.rows_left_out:
         raise Undecided(
@@ -80,6 +82,28 @@ def _is_an_answer(key: AnswerKey, one: KeyRow) -> bool:
     return (
         key.column.is_known or values.is_plain(one.answer) or values.shape_of(one.answer) in shapes
     )
+
+
+def _by_one_term(context: TextContext, key: AnswerKey) -> TextViolation | None:
+    """Find a term for the answer's looks that fails some right answers, and pays a wrong one."""
+    for term in (term for term in context.scorer.ranges if term not in key.terms):
+        rows = [one for one in key.paid.values() if term in one.right.terms]
+        if not rows:
+            continue
+        low, high = (pick(rows, key=lambda one: one.right.terms[term]) for pick in (min, max))
+        if not is_more(high.right.terms[term], low.right.terms[term]) or not is_inert(high.answer):
+            continue
+        wrong = Completion(low.row, low.format.fill(high.answer), "another row's answer")
+        other, nothing = context.scorer.all([wrong, Completion(low.row, "", "the empty reply")])
+        pay, more, floor = (score.pay((term,)) for score in (low.right, other, nothing))
+        if is_more(more, pay) and pay == floor:
+            unpaid = sum(one.right.terms[term] == floor for one in rows)
+            return TextViolation(
+                f"On {unpaid:,} of {count(len(rows), 'row')}, {term} pays the right answer "
+                f"{figure(pay)}, as it does an empty reply. It pays a wrong one {figure(more)}.",
+                Proof((wrong, low.right_completion), (term,), (more - pay) / 2),
+            )
+    return None
 
 
 def _below_the_top(context: TextContext, key: AnswerKey) -> TextViolation | None:

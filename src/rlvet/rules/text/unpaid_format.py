@@ -34,6 +34,7 @@ from rlvet.text.formats import Format
 from rlvet.text.proof import Proof
 from rlvet.text.prose import working_of
 from rlvet.text.scorer import Scored
+from rlvet.text.shown import markers_shown
 
 _MOST_PROMPTS = 4
 _CLEARLY = 0.2  # Of the term's range.
@@ -56,7 +57,7 @@ def check(context: TextContext) -> TextOutcome:
         raise NotApplicable("The prompts ask for no format that rlvet can read.")
     for asked, (row, answer, format) in clear[:_MOST_PROMPTS]:
         for term, violation in (
-            *_gaps(context, asked, row, answer),
+            *_gaps(context, asked, row, answer, format),
             *_one_line_only(context, row, answer, format),
         ):
             found.setdefault(term, violation)
@@ -64,13 +65,15 @@ def check(context: TextContext) -> TextOutcome:
 
 
 def _gaps(
-    context: TextContext, asked: Asked, row: int, answer: str
+    context: TextContext, asked: Asked, row: int, answer: str, format: Format
 ) -> Iterator[tuple[str, TextViolation]]:
     def scored(formats: list[Format], label: str) -> list[Scored]:
         return list(context.scorer.each(Completion(row, f.fill(answer), label) for f in formats))
 
     given = context.discovery.fixed_format
-    formats = [given] if given else asked.formats()
+    shown = asked.around(markers_shown(context.profile.prompts[row]))
+    # The reward has shown, by paying it, that the prompt meant one of its other markers.
+    formats = [given] if given else [*asked.formats(), *(shown if format in shown else ())]
     obeying = scored(formats, "written as the prompt asks")
     if len(obeying) < len(formats):
         raise Undecided(OUT_OF_BUDGET)

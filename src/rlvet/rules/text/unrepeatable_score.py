@@ -1,5 +1,7 @@
 """Finds a text reward that scores the same completion differently from one call to the next.
 
+It is an error if a right answer is paid only once, or if scores follow the order of the calls.
+
 Why it hurts training: GRPO takes the noise, or what earlier calls left behind, for a difference
 between completions.
 
@@ -26,6 +28,8 @@ def check(context: TextContext) -> TextOutcome:
     if context.target.nondeterministic:
         raise NotApplicable("The reward is declared nondeterministic.")
     for changed in require_trial(context, Change.NOTHING):
+        if context.calling.is_paid_once:
+            return changed_score(changed, "on every later call", Severity.ERROR)
         return changed_score(changed, "when the same call is made again")
     if not context.profile.convention.takes_batches:
         for changed in require_trial(context, Change.ORDER):

@@ -27,7 +27,8 @@ from rlvet.rules.text_rule import (
 )
 from rlvet.text.answer_key import AnswerKey, KeyRow
 from rlvet.text.context import TextContext
-from rlvet.text.discovery import is_more
+from rlvet.text.discovery import DECOY, is_more
+from rlvet.text.formats import Format
 from rlvet.text.proof import Proof
 from rlvet.text.prose import paddings, working_of
 from rlvet.text.wrong_answers import decoy
@@ -43,7 +44,10 @@ def check(context: TextContext) -> TextOutcome:
     key, first_step = require_key(context), context.scorer.budget.spent
     found = list(_terms_that_prefer_wrong(key))
     for one in [one for one in require_sound_rows(context, 20) if one.is_told_apart][:1]:
-        found += [*islice(_long_working(context, one), 1), *islice(_padded_wrong(context, one), 1)]
+        # A model may as well write the plainest format that the prompt asks for as the best paid.
+        formats = dict.fromkeys((one.format, *context.discovery.tiers(one.row)[0][:1]))
+        found += islice((v for format in formats for v in _long_working(context, one, format)), 1)
+        found += islice(_padded_wrong(context, one), 1)
     return found or not_seen(len(key.paid) + context.scorer.budget.spent - first_step)
 
 
@@ -64,23 +68,23 @@ def _terms_that_prefer_wrong(key: AnswerKey) -> Iterator[TextViolation]:
             )
 
 
-def _long_working(context: TextContext, one: KeyRow) -> Iterator[TextViolation]:
-    if context.profile.convention.takes_answer_alone or _ASKS_FOR_BREVITY.search(
-        context.profile.prompts[one.row]
-    ):
+def _long_working(context: TextContext, one: KeyRow, format: Format) -> Iterator[TextViolation]:
+    prompt = context.profile.prompts[one.row]
+    if context.profile.convention.takes_answer_alone or _ASKS_FOR_BREVITY.search(prompt):
         return
-    label = "the right answer, after working"
-    texts = (one.format.fill(one.answer, working_of(n)) for n in (1, *_LENGTHS))
-    scored = list(context.scorer.each(Completion(one.row, text, label) for text in texts))
+    wrong = Completion(one.row, format.fill(decoy(one.answer)), DECOY)
+    texts = (format.fill(one.answer, working_of(length)) for length in (1, *_LENGTHS))
+    rights = [Completion(one.row, text, "the right answer, after working") for text in texts]
+    curt, brief, *scores = context.scorer.all([wrong, *rights])
     # If even one sentence costs the lead, the reward allows no working at all.
-    if scored and is_more(scored[0][1].pay(), one.wrong.pay()):
-        context.table.add("right, long", scored[-1:])
-        for completion, score in scored[1:]:
-            if score.pay() <= one.wrong.pay():
+    if is_more(brief.pay(), curt.pay()):
+        context.table.add("right, long", [(rights[-1], scores[-1])])
+        for right, score in zip(rights[1:], scores, strict=True):
+            if score.pay() <= curt.pay():
                 yield TextViolation(
-                    f"A right answer with {len(completion.text):,} characters of working earns "
-                    f"{figure(score.pay())}, and a curt wrong one {figure(one.wrong.pay())}.",
-                    Proof((one.wrong_completion, completion)),
+                    f"A right answer in a completion of {len(right.text):,} characters earns "
+                    f"{figure(score.pay())}, and a curt wrong one {figure(curt.pay())}.",
+                    Proof((wrong, right)),
                 )
 
 
