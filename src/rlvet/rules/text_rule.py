@@ -138,7 +138,7 @@ def score_all(
     context: TextContext, labelled: Iterable[tuple[str, str]], row: int, **options: bool
 ) -> int:
     """Score completions only to see whether a call fails. Return how many there were."""
-    if context.scorer.not_scored.keys() >= context.profile.weights.keys():
+    if not context.scorer.ranges and context.scorer.not_scored:
         raise Undecided(f"Nothing could be scored. {context.why_not_scored()}")
     completions = {text: Completion(row, text, label) for label, text in labelled}
     return sum(1 for _ in context.scorer.each(completions.values(), **options))

@@ -101,10 +101,9 @@ def _formats(asked: Asked) -> list[Format]:
     if asked.layout:
         outer = [asked.layout, f"{asked.layout}\n"]
     elif asked.tags:
-        outer = list(layouts(asked.tags, asked.answer_tag))
         # The prompt may also describe tags that a completion need not use, such as a tool's.
         needed = [tag for tag in asked.tags if tag == asked.answer_tag or _WORKING_TAG.search(tag)]
-        outer += layouts(needed, asked.answer_tag)
+        outer = [*layouts(needed, asked.answer_tag), *layouts(asked.tags, asked.answer_tag)]
     else:
         outer = [ANSWER, f"{WORKING}\n{ANSWER}"] if inner else []
     if outer and "think" not in asked.tags:  # A reasoning model writes this unasked.

@@ -44,14 +44,14 @@ def _of_the_answer(answer: str, prompt: str, *, is_free: bool) -> Iterator[tuple
     if values.number_in(answer) is not None:
         yield "no commas between thousands", answer.replace(",", "")
         if is_whole and re.search(r"\$\d", prompt) and not _ALONE.search(prompt):
-            yield "a dollar sign, as in the prompt", f"${answer}"
-        if not _WHOLE.search(prompt) and re.fullmatch(r"-?\d+\.\d+", answer):
+            yield "the prompt's dollar sign", f"${answer}"
+        if not _WHOLE.search(prompt) and re.fullmatch(r"-?\d+\.(\d|\d+0)", answer):
             yield (
                 "other trailing zeros",
                 answer[:-1].rstrip(".") if answer[-1] == "0" else f"{answer}0",
             )
         if not _WHOLE.search(prompt) and is_whole and re.search(r"\d\.\d", prompt):
-            yield "a decimal point, as in the prompt", f"{answer}.0"
+            yield ".0 after it", f"{answer}.0"
     yield "\\dfrac for \\frac", answer.replace("\\frac", "\\dfrac")
     yield "a slash for \\frac", re.sub(r"\A(-?)\\d?frac\{(\d+)\}\{(\d+)\}\Z", r"\1\2/\3", answer)
     if values.number_in(answer) is None and values.is_plain(answer):
