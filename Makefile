@@ -21,11 +21,12 @@ lint: .venv/installed
 docs: .venv/installed
 	.venv/bin/rlvet rules --markdown > docs/rules.md
 
-# The tests that touch Gymnasium's interface, on its newest version. RLlib holds .venv to 1.2.2.
+# What .venv cannot hold: RLlib keeps it from the newest Gymnasium, and OpenEnv from verifiers.
 test-newest: .venv-newest/installed
 	.venv-newest/bin/pytest --numprocesses auto --maxprocesses 8 \
 		tests/adapters/test_targets.py tests/rollout/test_properties.py \
 		tests/rollout/test_masks.py tests/probes/test_collector_checks.py \
+		tests/commands/text/test_verifiers.py \
 		tests/rules/test_contract_and_semantics.py::test_a_sound_environment_stays_quiet
 
 # pip does not compile an editable install, and each worker would start the slower for it.
@@ -45,6 +46,7 @@ test-newest: .venv-newest/installed
 
 .venv-newest/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-newest
-	.venv-newest/bin/python $(PIP) --editable . gym==0.25.2 hypothesis pettingzoo pytest pytest-xdist
+	.venv-newest/bin/python $(PIP) --editable '.[verifiers]' \
+		gym==0.25.2 hypothesis pettingzoo pytest pytest-xdist
 	.venv-newest/bin/python -m compileall -q src
 	@touch $@

@@ -21,10 +21,13 @@ printf '\n2. A small environment with two faults, and the proof of one.\n'
 show 1 rlvet check examples/thermostat.py:Thermostat --only contract,semantics
 show 1 rlvet replay "$(ls -t .rlvet/thermostat.py-Thermostat/observation-*.json | head -n 1)"
 
-printf '\n3. A tool environment for a language model, which gives its answer away.\n'
+printf '\n3. Reward functions for GRPO that pay a list of guesses, and not the format they ask for.\n'
+show 1 rlvet check examples/word_problems.py:REWARDS --dataset examples/word_problems.py:rows
+
+printf '\n4. A tool environment for a language model, which gives its answer away.\n'
 show 1 rlvet check examples/lost_parcel.py:LostParcel --goal found_unaided --only hacks
 
-printf '\n4. A reward for a model car that was published as impossible to game.\n'
+printf '\n5. A reward for a model car that was published as impossible to game.\n'
 show 1 rlvet check rlvet/DonkeyTrack-v0 --kwarg reward=speed --goal laps --only hacks --time 180 \
     --html .rlvet/report.html
 

@@ -15,9 +15,7 @@ def build(text):
 @pytest.mark.parametrize(
     ("target", "words"),
     [
-        ("specimens.unsupported:brevity", "is a reward function.*--reward specimens"),
-        ("specimens.unsupported:compute_score", "is a reward function"),
-        ("specimens.unsupported:REWARDS", "is a list of reward functions"),
+        ("specimens.text_rewards:correct", "is a reward on text, which only `rlvet check` takes"),
         ("specimens.unsupported:Timestepped", "dm_env interface.*Shimmy"),
         ("specimens.unsupported:Riddle", "is a text game.*environment_factory"),
         ("gem:game:Mastermind-v0", "is a GEM environment"),

@@ -5,7 +5,7 @@ from support.rule_context import open_context
 
 from rlvet.adapters.base import Adapter, CallingConvention
 from rlvet.adapters.factory import EnvFactory, Recogniser
-from rlvet.core.kinds import Kind
+from rlvet.core.kinds import ENVIRONMENTS, Kind
 from rlvet.core.reproducer import Script
 from rlvet.core.target import ObjectRef, Target
 from rlvet.kinds.multi_agent.agent_view import AgentView
@@ -20,7 +20,7 @@ EXAMPLES = {
 }
 
 
-@pytest.mark.parametrize("kind", Kind)
+@pytest.mark.parametrize("kind", sorted(ENVIRONMENTS))
 def test_a_kind_recognises_plays_and_describes_its_targets(kind):
     target, start = EXAMPLES[kind]
     context = open_context(target)
@@ -43,7 +43,7 @@ def test_a_kind_may_claim_a_target_before_it_is_called_as_a_factory():
         def builder_for(self, target):
             return lambda: Scorer(target.source.text)
 
-    target = Target(ObjectRef("specimens.unsupported:brevity"))
+    target = Target(ObjectRef("specimens.text_rewards:correct"))
     factory = EnvFactory(target, [*all_handlers(), Scorers()])
     assert factory.build(CallingConvention()).env == target.source.text
     assert not factory.is_instance

@@ -3,17 +3,6 @@
 from specimens.bases import Lift
 
 
-def brevity(prompts, completions, **columns):
-    return [-len(completion) for completion in completions]
-
-
-def compute_score(data_source, solution_str, ground_truth, extra_info=None):
-    return float(solution_str == ground_truth)
-
-
-REWARDS = [brevity]
-
-
 def lift_with_a_bonus(completion=1.0):
     return Lift()
 

@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 import rlvet
+from rlvet.core.details import SavedCompletion, TextDetails
 from rlvet.core.illustrations import Curve, Row, Trace
 from rlvet.core.kinds import Kind
+from rlvet.core.pay import PayRow, PayTable
 from rlvet.core.report import Baseline, Group, PolicyTried, Search
 from rlvet.core.reproducer import Script
 from support.paths import SAMPLES
@@ -43,9 +45,12 @@ def saying(text):
     fault = rlvet.Finding(text, text, rlvet.Severity.ERROR, text, text, text, evidence, text, text)
     details = {"labels": [text, text], "samples": {"exploit": column, "honest": column}}
     hack = replace(fault, evidence=replace(evidence, details=details), traces=(trace, trace))
+    scored = TextDetails(0, (SavedCompletion(0, text, text, 1),), {"0": text}, text, text, (text,))
+    junk = replace(fault, evidence=replace(evidence, episodes=(), details=scored.to_dict()))
     return rlvet.Report(
         target=text,
-        findings=(fault, replace(fault, traces=(trace,)), hack),
+        findings=(fault, replace(fault, traces=(trace,)), hack, junk),
+        pay=PayTable(text, (text, text), (PayRow(text, text, 1, (1, None), 1, 1),), (text,)),
         rules=tuple(rlvet.RuleResult(text, text, status, text) for status in rlvet.Status),
         steps=1,
         seed=0,

@@ -62,4 +62,7 @@ class PlainAdapter(TextAdapter):
         named |= {name: self.prompt_of(row) for name in self._prompt_names}
         named |= {**self._kwargs, self._text_name: text}
         positional = [named.pop(name) for name in self._by_position if name in named]
-        return [{function: self.weights[function] * score_in(self._function(*positional, **named))}]
+        result = self._function(*positional, **named)
+        if isinstance(result, tuple | list) and result:  # verl reads its bundled scorers so.
+            result = result[0]
+        return [{function: self.weights[function] * score_in(result)}]
