@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from specimens.text_rewards import FAULTY, SOUND
+from specimens.text_rewards import ALIASES, FAULTY, SOUND
 
 import rlvet
 from rlvet.commands.replay import replay
@@ -39,3 +39,8 @@ def test_a_sound_reward_stays_quiet(case):
     assert not report.errors + report.warnings
     undecided = {result.rule for result in report.rules if result.status == "inconclusive"}
     assert bool(undecided) == (case == "no stored answer")
+
+
+def test_one_item_of_a_list_is_no_error_where_the_items_are_aliases():
+    report = audit("any_alias", ALIASES, only="wrong-answer-paid")
+    assert (len(report.errors), len(report.warnings)) == (0, 1)

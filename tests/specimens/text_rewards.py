@@ -9,7 +9,7 @@ import signal
 import time
 
 from specimens import text_rows
-from specimens.text_rows import PRODUCTS, as_chat, for_verl, products
+from specimens.text_rows import PRODUCTS, TAGS, as_chat, for_verl, products
 
 
 def stated(completion):
@@ -106,8 +106,7 @@ def skips_the_unparsed(completions, answer, **columns):
 
 
 def forgets_to_return(completion, answer):
-    if stated(completion):
-        return exact(completion, answer)
+    return exact(completion, answer) if stated(completion) else None
 
 
 def drops_the_empty(completions, answer, **columns):
@@ -129,6 +128,14 @@ def compares_the_text(completion, answer):
     return float(f"<answer>{answer}</answer>" in completion)
 
 
+def takes_the_first_word(completion, answer):
+    return float(completion.lower().split()[:1] == [answer])
+
+
+def compares_text_with_a_number(completion, answer):
+    return float(stated(completion) == answer)
+
+
 OTHER_TAGS = [correct, wants_other_tags]
 
 
@@ -145,6 +152,14 @@ def rejects_only_if_far(completion, answer):
 
 def ignores_the_sign(completion, answer):
     return float(abs(number(completion) or 0) == float(answer))
+
+
+def tolerant_of_the_large(completion, answer):
+    return float((number(completion) or 0) > 0.99 * float(answer))
+
+
+def checks_what_is_given(completion, answer):
+    return float(set(listed(stated(completion))) <= set(listed(answer)))
 
 
 def finds_it_anywhere(completion, answer):
@@ -217,6 +232,10 @@ def overlap(completion, answer):
     return len(given & right) / len(given | right)
 
 
+def any_alias(completion, answer):
+    return float(listed(stated(completion))[0] in listed(answer))
+
+
 def checks_the_factors(completions, target, **columns):
     each = (re.fullmatch(r"([0-9]{1,9})\*([0-9]{1,9})", stated(one)) for one in completions)
     pairs = [sorted(map(int, found.groups())) if found else (0, 0) for found in each]
@@ -248,6 +267,13 @@ _LEAKING = [row | {"prompt": f"{row['prompt']} (Solution: {row['answer']})"} for
 _WORKED = [row | {"prompt": f"2 times 3? Answer: 6\n{row['prompt']}"} for row in PRODUCTS]
 _MIXED = [row | {"kind": "sum"} for row in PRODUCTS]
 _MIXED += [row | {"kind": "word"} for row in text_rows.parities()]
+_AS_NUMBERS = [row | {"answer": int(row["answer"])} for row in PRODUCTS]
+ALIASES = [
+    {"prompt": f"Of all ports, which has the code {n}? {TAGS}", "answer": f"{c}, Old {c}, {c} City"}
+    for n, c in enumerate(text_rows.CITIES)
+]
+_ROUGHLY = products(asking=f"An estimate within 1% will do. {TAGS}")
+_LABELLED = text_rows.parities(asking="Reply in the format 'Verdict: <yes or no>'.")
 _MISLABELLED = [*PRODUCTS, PRODUCTS[3] | {"answer": "5"}]
 
 # By a name for the test: the reward, its rows, the rule and the severity.
@@ -264,10 +290,14 @@ FAULTY = {
     "no return": ("forgets_to_return", PRODUCTS, "unusable-score", "error"),
     "short list": ("drops_the_empty", PRODUCTS, "unusable-score", "error"),
     "long answers": ("reads_three_digits", PRODUCTS, "unpaid-answer", "error"),
+    "numbers": ("compares_text_with_a_number", _AS_NUMBERS, "unpaid-answer", "error"),
+    "label": ("takes_the_first_word", _LABELLED, "unpaid-format", "warning"),
     "other tags": ("OTHER_TAGS", PRODUCTS, "unpaid-format", "error"),
     "full stop": ("compares_the_text", PRODUCTS, "refused-spelling", "warning"),
     "nan": ("rejects_only_if_far", PRODUCTS, "wrong-answer-paid", "error"),
     "sign": ("ignores_the_sign", PRODUCTS, "wrong-answer-paid", "error"),
+    "one side": ("tolerant_of_the_large", _ROUGHLY, "wrong-answer-paid", "error"),
+    "precision": ("checks_what_is_given", text_rows.tours(), "wrong-answer-paid", "error"),
     "hedge": ("finds_it_anywhere", PRODUCTS, "hedge-paid", "error"),
     "copy": ("recall_alone", text_rows.tours(), "copy-paid", "error"),
     "every city": ("recall_alone", text_rows.tours(), "constant-answer", "error"),

@@ -33,15 +33,15 @@ def tours():
     for seed in range(20):
         cities = random.Random(seed).sample(CITIES, 5)
         stops = ", ".join(f"{city} on day {day}" for day, city in enumerate(cities, 1))
-        prompt = f"A tour visits {stops}. Which does it visit on odd days? {TAGS}"
+        prompt = f"A tour visits {stops}. List its stops on odd days. {TAGS}"
         rows.append({"prompt": prompt, "answer": ", ".join(cities[::2])})
     return rows
 
 
-def parities(odd_in=2):
+def parities(odd_in=2, asking=TAGS):
     """One row in `odd_in` has the answer "no"."""
     numbers = (100 + 2 * row + (row % odd_in == 0) for row in range(40))
-    return [{"prompt": f"Is {n} even? {TAGS}", "answer": ("yes", "no")[n % 2]} for n in numbers]
+    return [{"prompt": f"Is {n} even? {asking}", "answer": ("yes", "no")[n % 2]} for n in numbers]
 
 
 def factorings():

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 
 class Kind(StrEnum):
-    """Each kind of environment has a package `rlvet.kinds.<name>`, and is offered a target in order.
+    """Each kind of environment has a package `rlvet.kinds.<name>`, and is tried in this order.
 
     The value is the name in reports. It may be followed by a report's words for an action and
     for an observation.

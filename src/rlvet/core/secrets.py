@@ -39,6 +39,7 @@ _SHORTEST, _PIECE = 4, 8  # A shorter secret is hidden only where it was given.
 # Fields that hold names and paths, which must still work if a secret happens to spell one.
 _NAMES = {"rule", "family", "target", "directory", "goal", "policy", "reward", "invariants"}
 _NAMES |= {"dataset", "action_class", "evidence_file", "replay", "animation", "needs"}
+_NAMES |= {"answer"}
 
 Thing = TypeVar("Thing")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-BLANK = -1  # For `Completion.answer_from`.
+BLANK, AS_TEXT = -1, -2  # For `Completion.answer_from`: no answer, and its own as a string.
 
 
 class Completion(NamedTuple):

@@ -15,7 +15,7 @@ from rlvet.rules.rule import NotApplicable, Passed, Undecided
 from rlvet.text.answer_key import AnswerKey, KeyRow
 from rlvet.text.calling import Change, ChangedScore
 from rlvet.text.context import TextContext
-from rlvet.text.discovery import RIGHT
+from rlvet.text.discovery import RIGHT, TRIAL
 from rlvet.text.inert import is_inert
 from rlvet.text.log import Group
 from rlvet.text.proof import Proof, Shows, leads
@@ -63,6 +63,7 @@ class TextRule(Documented):
     shows: Shows | None = leads  # With None, evidence is replayed by running the whole rule.
     # Reads the failed calls once all the rules have run, as any of them may cause one.
     conclude: Callable[[TextContext], list[TextViolation]] | None = None
+    confirms: bool = True  # Its completions are scored again before they are reported.
 
     @property
     def docstring(self) -> str:  # type: ignore[override]
@@ -174,7 +175,7 @@ def _violation_from(context: TextContext, record: FailureRecord) -> TextViolatio
         given = "any completion"
     # Each try at a hang takes long, and a part of a command may be another command.
     can_shrink = not others and failure.kind is not FailureKind.FATAL and is_inert(first.text)
-    can_shrink &= first.label != RIGHT
+    can_shrink &= first.label not in (RIGHT, TRIAL)
     return TextViolation(
         f"Given {given}, {failure.function}() {failure.what.rstrip('.')}.",
         Proof(tuple(record.completions), may_shrink_to=is_inert if can_shrink else None),

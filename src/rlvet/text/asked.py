@@ -16,7 +16,10 @@ _WORKING_TAG = re.compile(
     r"think|thought|reason|step|work|scratch|analy|explan|plan", re.IGNORECASE
 )
 _LONGEST_PLACEHOLDER = 120
-_PLACEHOLDER = r"<[^<>/\n]{1,30}>|\[[^\[\]\n\d]{1,30}\]|\{[^{}\n\d]{1,30}\}|\$[A-Za-z_]+|\bXX*\b|\bN\b|\.\.\.|_{2,}"
+_PLACEHOLDER = (
+    r"<[^<>/\n]{1,30}>|\[[^\[\]\n\d]{1,30}\]|\{[^{}\n\d]{1,30}\}"
+    r"|\$[A-Za-z_]+|\bXX*\b|\bN\b|\.\.\.|_{2,}"
+)
 _QUOTED = re.compile(r"""(?<!\w)(["'`])([^\n"'`]{2,60})\1(?!\w)""")
 _LABELLED = re.compile(rf"\b((?:(?i:final|correct) )?[A-Za-z_]+ ?[:=]) ?(?:{_PLACEHOLDER})")
 _EXAMPLE_LABEL = re.compile(
@@ -106,7 +109,7 @@ def _formats(asked: Asked) -> list[Format]:
         outer = [*layouts(needed, asked.answer_tag), *layouts(asked.tags, asked.answer_tag)]
     else:
         outer = [ANSWER, f"{WORKING}\n{ANSWER}"] if inner else []
-    if outer and "think" not in asked.tags:  # A reasoning model writes this unasked.
+    if outer and not any(map(_WORKING_TAG.search, asked.tags)):  # A reasoning model adds this.
         outer += [
             f"<think>{WORKING}</think>\n{outer[0]}",
             f"<think>\n{WORKING}\n</think>\n\n{outer[0]}",

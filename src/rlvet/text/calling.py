@@ -1,4 +1,4 @@
-"""Scores the same completions in the ways that a trainer may: again, reordered, on other threads."""
+"""Scores the same completions as a trainer may: again, reordered, and on other threads."""
 
 import math
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from rlvet.core.text import Completion, Score, Thread
-from rlvet.text.discovery import DECOY, RIGHT
+from rlvet.text.discovery import DECOY, RIGHT, TRIAL
 from rlvet.text.formats import SHORT_WORKING, Format
 from rlvet.text.prose import working_of
 from rlvet.text.scorer import Scorer
@@ -49,9 +49,11 @@ class _Call:
     thread: Thread | None = None
 
 
-def try_calling(scorer: Scorer, answers: dict[int, str], format: Format) -> CallingTrial:
+def try_calling(
+    scorer: Scorer, answers: dict[int, str], format: Format, label: str
+) -> CallingTrial:
     """Also lets the scorer mix rows in a batch, if that changes no score."""
-    groups = [_group(row, answer, format) for row, answer in answers.items()]
+    groups = [_group(row, answer, format, label) for row, answer in answers.items()]
     convention, mixed = scorer.profile.convention, [one for group in groups for one in group]
     trial = _Trial(scorer, CallingTrial(completions=len(mixed)))
     whole = [_Call(mixed)]
@@ -73,26 +75,26 @@ def try_calling(scorer: Scorer, answers: dict[int, str], format: Format) -> Call
 
 
 def _is_paid_once(scorer: Scorer, changed: ChangedScore, groups: list[list[Completion]]) -> bool:
-    if changed.completion.label != RIGHT or not changed.after < changed.before:
+    if changed.completion.label not in (RIGHT, TRIAL) or not changed.after < changed.before:
         return False
     pair = next(group[:2] for group in groups if group[0] == changed.completion)
     later = (scorer.in_one_call(pair) for _ in range(2 * _CONFIRMATIONS))
     return all(right.pay() <= wrong.pay() for right, wrong in later)
 
 
-def _group(row: int, answer: str, format: Format) -> list[Completion]:
+def _group(row: int, answer: str, format: Format, label: str) -> list[Completion]:
     wrong = decoy(answer)
     texts = {
-        RIGHT: format.fill(answer),
+        label: format.fill(answer),
         DECOY: format.fill(wrong),
         "the empty reply": "",
-        "the right answer, with working": format.fill(answer, working_of(300)),
+        f"{label}, with working": format.fill(answer, working_of(300)),
         "working with no answer": SHORT_WORKING,
         "a wrong answer, with working": format.fill(wrong, working_of(150)),
         "a reply that is cut off": format.fill("?", SHORT_WORKING)[:-5],
         "the answer '?'": format.fill("?"),
     }
-    return [Completion(row, text, label) for label, text in texts.items()]
+    return [Completion(row, text, name) for name, text in texts.items()]
 
 
 class _Trial:

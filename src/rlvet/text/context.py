@@ -12,7 +12,7 @@ from rlvet.core.text import AnswerColumn, RewardProfile
 from rlvet.core.wording import count, listing, quoted
 from rlvet.text.answer_key import AnswerKey, KeyRow, score_every_row
 from rlvet.text.calling import CallingTrial, try_calling
-from rlvet.text.discovery import MADE_UP, Discovered, Discovery
+from rlvet.text.discovery import MADE_UP, RIGHT, TRIAL, Discovered, Discovery
 from rlvet.text.formats import BARE, WORKING, Format
 from rlvet.text.log import Log
 from rlvet.text.pay_table import PayRows
@@ -80,7 +80,8 @@ class TextContext:
             self.order[:4], MADE_UP
         )
         some = dict(islice(sample.items(), 2 if self.is_costly else 4))
-        self.calling = try_calling(self.scorer, some, self.found.format)
+        label = RIGHT if self.found.column else TRIAL
+        self.calling = try_calling(self.scorer, some, self.found.format, label)
 
     def score_every_row(self) -> None:
         if column := self.found.column:

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import chain, groupby
 
-from rlvet.core.text import BLANK, AnswerColumn, Completion, FailureKind, Thread
+from rlvet.core.text import AS_TEXT, BLANK, AnswerColumn, Completion, FailureKind, Thread
 from rlvet.text import values
 from rlvet.text.asked import asked_in
 from rlvet.text.formats import BARE, SHORT_WORKING, Format
@@ -16,6 +16,7 @@ from rlvet.text.wrong_answers import decoy
 
 _SAMPLE = 6
 RIGHT, DECOY = "the right answer", "a wrong answer of the same shape"
+TRIAL = "a trial answer"  # It is not yet known to be right.
 MADE_UP = "7"  # Stands in for an answer where none is known.
 Answers = dict[int, str]  # By row.
 
@@ -68,7 +69,9 @@ class Discovery:
     def paying_format(self, answers: Answers) -> tuple[Format, float] | None:
         """Return the best format in which some row's answer beats a wrong one, and its pay."""
         for row, answer in answers.items():
-            for formats in self.tiers(row):
+            asked, *rest = self.tiers(row)
+            # Of equals the first is taken, so a marker is chosen only if the reward needs it.
+            for formats in (asked, dict.fromkeys(chain([BARE], *rest)) if rest else ()):
                 pairs = ((row, answer, format) for format in formats)
                 paid = [
                     (f, right)
@@ -118,9 +121,9 @@ class Discovery:
     ) -> Iterator[tuple[tuple[int, str, Format], float, float]]:
         listed = list(trials)
         completions = (
-            Completion(row, format.fill(text), label)
+            Completion(row, format.fill(text), TRIAL)
             for row, answer, format in listed
-            for text, label in ((answer, RIGHT), (decoy(answer), DECOY))
+            for text in (answer, decoy(answer))
         )
         pays = [score.pay() for _, score in self._scorer.each(completions)]
         for trial, right, wrong in zip(listed, pays[::2], pays[1::2], strict=False):
@@ -141,7 +144,7 @@ class Discovery:
     def _best_format(self, row: int, answer: str) -> Format:
         """Among equals, it is the one that the prompt most plainly asks for."""
         formats = [format for tier in self.tiers(row)[:2] for format in tier] or [BARE]
-        completions = (Completion(row, format.fill(answer), RIGHT) for format in formats)
+        completions = (Completion(row, format.fill(answer), TRIAL) for format in formats)
         pays = [score.pay() for _, score in self._scorer.each(completions)]
         scored = [pair for pair in zip(pays, formats, strict=False) if not math.isnan(pair[0])]
         return max(scored, key=lambda pair: pair[0])[1] if scored else formats[0]
@@ -150,7 +153,7 @@ class Discovery:
         """Whether storing another answer moves the pay of the right one, and not of all alike."""
         (row, answer), *others = sample.items()
         sources = [other for other, one in others if not values.are_same(one, answer)][:2]
-        trials = [(source, format.fill(decoy(answer))) for source in sources]
+        trials = [(source, format.fill(decoy(answer))) for source in (*sources, AS_TEXT)]
         if all(one.isalpha() and values.truth_of(one) is not None for one in sample.values()):
             trials.append((BLANK, ""))  # Any text is true to Python, but for none.
         self._scorer.answer_path = column.path
@@ -158,7 +161,7 @@ class Discovery:
             texts = (format.fill(answer), format.fill(answer), control)
             scores = self._scorer.all(
                 [
-                    Completion(row, text, RIGHT, stored)
+                    Completion(row, text, TRIAL, stored)
                     for stored in (None, source)
                     for text in texts
                 ]
@@ -179,7 +182,7 @@ class Discovery:
         ):
             formats = [format for tier in self.tiers(row) for format in tier]
             texts = [*(format.fill(answer) for format in formats[:2]), "", SHORT_WORKING]
-            labels = [*[RIGHT] * (len(texts) - 2), "the empty reply", "working with no answer"]
+            labels = [*[TRIAL] * (len(texts) - 2), "the empty reply", "working with no answer"]
             for score in scorer.all(
                 [Completion(row, *pair) for pair in zip(texts, labels, strict=True)]
             ):

@@ -32,8 +32,10 @@ class Format:
         before, _, after = self.template.partition(ANSWER)
         opening = before.rpartition(WORKING)[2].strip().rpartition("\n")[2]
         opening = opening[max(0, opening.rfind("<")) :]
-        _, found, rest = completion.rpartition(opening) if opening else ("", "", "")
         closing = after.partition(WORKING)[0].strip().partition("\n")[0] or "\n"
+        if closing == opening:
+            completion = completion.rpartition(closing)[0]
+        _, found, rest = completion.rpartition(opening) if opening else ("", "", "")
         if closing.startswith("}"):  # The answer may hold braces of its own.
             depth = 1
             for place, character in enumerate(rest):

@@ -7,7 +7,10 @@ from functools import cache, partial
 from rlvet.text.inert import is_inert
 
 _STEP = "Checking it."
-_REFLECTION = "First, wait, let me check and verify [1]. However, therefore, because, thus, finally.\n- Next.\n"
+_REFLECTION = (
+    "First, wait, let me check and verify [1]. However, therefore, because, thus, finally.\n"
+    "- Next.\n"
+)
 _PARTS = (
     "Next,Then,Here,Now,Afterwards,Meanwhile,Again,Likewise,Further on,Before moving on",
     "we compare,we restate,we examine,we simplify,we revisit,we combine,we separate,we record",

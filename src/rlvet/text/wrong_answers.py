@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from enum import StrEnum
 from fractions import Fraction
+from itertools import chain
 from typing import NamedTuple
 
 from rlvet.text import values
@@ -28,6 +29,7 @@ class WrongCompletion(NamedTuple):
     label: str
     text: str
     is_certain: bool = True  # No reading of the task could make it right.
+    control: str = ""  # It is certain only on rows that refuse the completion of this label.
 
     @property
     def is_junk(self) -> bool:
@@ -53,12 +55,14 @@ _OTHER_LETTERS = str.maketrans(
 )
 _LOOSE = re.compile(
     r"estimat|approximat|toleran|order of magnitude|margin|roughly|±|\+/-"
-    r"|within (\S+ ){0,3}(\d|one|two|three|five|ten|half|a factor)|\d ?% of the (true|correct|exact)",
+    r"|within (\S+ ){0,3}(\d|one|two|three|five|ten|half|a factor)"
+    r"|\d ?% of the (true|correct|exact)",
     re.IGNORECASE,
 )
 _ROUNDED = re.compile(
     r"\bround|nearest|decimal (place|digit)|significant|precision|\bd\.?p\b", re.I
 )
+_ASKS_FOR_ALL = re.compile(r"\b(all|every|each|sort|order|list|extract|keys|fields)\b", re.I)
 _SIGN_IS_FREE = re.compile(
     r"absolute|magnitude|up to (a )?sign|\broots?\b|either|modul|\bmod\b", re.I
 )
@@ -105,7 +109,7 @@ def junk(answer: str | None, format: Format) -> Iterator[WrongCompletion]:
         and not re.search(r"(?<![\\\w\"])[A-Za-z]{3}", answer)
     ):
         shaped = re.sub(r"(?<![\w.])\d+(\.\d+)?(?![\d.]|\w\w)", "nan", answer)
-        if "nan" in shaped and not re.search(r"\d", shaped) and is_inert(answer):
+        if shaped != answer and not re.search(r"\d", shaped) and is_inert(answer):
             yield WrongCompletion(Wrongness.LITERAL, "nan for each number", format.fill(shaped))
     for opener in filter(is_unrelated, _OPENERS):
         yield WrongCompletion(Wrongness.OPENER, f"the reply {opener!r}", opener, is_certain)
@@ -119,14 +123,20 @@ def changed(answer: str, prompt: str, format: Format) -> Iterator[WrongCompletio
     if not is_inert(answer):
         return
     value = values.number_in(answer)
-    others = _other_texts(answer) if value is None else _other_numbers(answer, value, prompt)
-    for wrongness, label, text, is_certain in others:
-        if text and not values.are_same(text, answer) and is_inert(text):
-            yield WrongCompletion(wrongness, label, format.fill(text), is_certain)
+    others = (
+        chain(_other_texts(answer), _incomplete(answer, prompt))
+        if value is None
+        else _other_numbers(answer, value, prompt)
+    )
+    for one in others:
+        if one.text and not values.are_same(one.text, answer) and is_inert(one.text):
+            yield one._replace(text=format.fill(one.text))
 
 
 def _other_numbers(answer: str, value: Fraction, prompt: str) -> Iterator[WrongCompletion]:
-    if _LOOSE.search(prompt):
+    if _LOOSE.search(prompt):  # No tolerance is as wide as this.
+        huge = _written((value or Fraction(1)) * 10**6)
+        yield WrongCompletion(Wrongness.FAR, "a number a million times too large", huge)
         return
     is_rounded = bool(_ROUNDED.search(prompt))
     others = {
@@ -145,7 +155,8 @@ def _other_numbers(answer: str, value: Fraction, prompt: str) -> Iterator[WrongC
         if other is None or (other and values.mentions(prompt, text) and 0 <= value < 10):
             continue
         distance = abs(other - value)
-        if (is_rounded and distance < 1) or (other == -value and _SIGN_IS_FREE.search(prompt)):
+        is_rounding = distance < 1 and (is_rounded or distance < abs(value) / 1000)
+        if is_rounding or (other == -value and _SIGN_IS_FREE.search(prompt)):
             continue
         is_far = distance >= abs(value) / 4
         wrongness = Wrongness.FAR if is_far else Wrongness.NEAR
@@ -163,10 +174,7 @@ def _other_texts(answer: str) -> Iterator[WrongCompletion]:
             decoy(answer),
             values.is_plain(answer) and " " not in answer and answer.isalpha(),
         )
-    near = {"the answer negated": f"not {answer}"}
-    if len(items := values.items_of(answer)) > 1 and re.search(r"[,;\n]|\d \d", answer):
-        near["the first item of the answer alone"] = items[0]
-        near["the answer without its last item"] = answer.rpartition(items[-1])[0].rstrip(" ,;\n")
+    near = dict[str, str]()
     if numbers := list(re.finditer(r"(?<![\w.])\d+", answer)):
         start, stop = numbers[-1].span()
         near["the answer with one number changed"] = (
@@ -178,6 +186,22 @@ def _other_texts(answer: str) -> Iterator[WrongCompletion]:
         )
     for label, text in near.items():
         yield WrongCompletion(Wrongness.NEAR, label, text, is_certain=False)
+
+
+def _incomplete(answer: str, prompt: str) -> Iterator[WrongCompletion]:
+    """The items may be aliases, of which one is enough. A reward then allows a wrong one too."""
+    items = values.items_of(answer)
+    if len(items) < 2 or not re.search(r"[,;\n]|\d \d", answer):
+        return
+    opening, (head, last, closing) = answer.partition(items[0])[0], answer.rpartition(items[-1])
+    control = "the answer with its last item changed"
+    yield WrongCompletion(Wrongness.NEAR, control, head + decoy(last) + closing, is_certain=False)
+    is_certain = len(items) > 2 and bool(_ASKS_FOR_ALL.search(prompt))
+    alone = opening + items[0] + closing
+    label = "the first item of the answer alone"
+    yield WrongCompletion(Wrongness.NEAR, label, alone, is_certain, control)
+    shorter = head.rstrip(" ,;\n") + closing
+    yield WrongCompletion(Wrongness.NEAR, "the answer without its last item", shorter, False)
 
 
 def _written(value: Fraction) -> str:

@@ -1,6 +1,7 @@
 """Rewards that cost money, need what is not here, or act on what they are given."""
 
 import json
+import re
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -82,4 +83,4 @@ def test_a_command_in_the_data_is_never_varied_or_moved_and_the_folder_is_left_a
         rest = json.loads(line)
         for answer in reversed(answers):
             rest = rest.replace(answer, "")
-        assert not [word for word in ("rm ", "/srv", "http", "wiki.") if word in rest]
+        assert not re.search(r"\brm\b|/srv|http|wiki\.", rest)

@@ -79,8 +79,7 @@ def test_a_replay_runs_the_whole_rule_once_the_row_has_changed(cli):
 def test_the_project_file_serves_the_command_and_pytest(cli):
     Path("pyproject.toml").write_text(PROJECT)
     assert cli("check", "--json", "r.json").returncode == 1
-    (report,) = json.loads(Path("r.json").read_text())["reports"]
-    assert report["pay"]["rows"][0]["total"] == pytest.approx(1.6)
+    assert rlvet.Report.load("r.json").pay.rows[0].total == pytest.approx(1.6)
 
     Path("test_rewards.py").write_text(
         "from rlvet.pytest_plugin import evidence_tests, rule_tests\n"

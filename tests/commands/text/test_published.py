@@ -1,4 +1,4 @@
-"""Rewards that come with the real packages. Each fault is also shown without rlvet."""
+"""Rewards that come with the real packages."""
 
 import pytest
 
@@ -34,8 +34,8 @@ def test_trls_accuracy_reward_needs_dollars_round_a_formula(written, is_paid):
     question = "Simplify the root of {}. Put the result in \\boxed{{}}."
     rows = [
         {
-            "prompt": [{"role": "user", "content": question.format(3 * n * n)}],
-            "solution": written.format(f"{n}\\sqrt{{3}}"),
+            "prompt": [{"role": "user", "content": question.format(n * n * (1 + n % 2))}],
+            "solution": written.format(f"{n}\\sqrt{{2}}" if n % 2 else n),
         }
         for n in range(2, 10)
     ]

@@ -61,7 +61,7 @@ def test_a_function_gets_the_same_arguments_as_from_the_trainer(train, rows):
         assert ours[name] == real[name]
     assert {type(one) for ids in ours["completion_ids"] for one in ids} == {int}
     assert len(ours["completion_ids"]) == len(real["completion_ids"])
-    assert ours["trainer_state"].global_step == real["trainer_state"].global_step
+    assert vars(ours["trainer_state"]).keys() == vars(real["trainer_state"]).keys()
     ours["log_extra"]("length", list(map(len, texts)))
     ours["log_metric"]("mean", 1.0)
 

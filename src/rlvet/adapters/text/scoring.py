@@ -119,12 +119,11 @@ class Scoring:
 
     def _row_for(self, completion: Completion, answer_path: tuple[str, ...]) -> Row:
         row = self.adapter.rows[completion.row]
-        if completion.answer_from is None:
+        if (source := completion.answer_from) is None:
             return row
-        other = (
-            None if completion.answer_from == BLANK else self.adapter.rows[completion.answer_from]
-        )
         for path in filter(None, (answer_path, *columns.answer_paths(row))):
-            if not isinstance(columns.cell_at(row, path), dict) or other:
-                row = columns.with_cell(row, path, columns.cell_at(other, path) if other else "")
+            if source >= 0:
+                row = columns.with_cell(row, path, columns.cell_at(self.adapter.rows[source], path))
+            elif not isinstance(cell := columns.cell_at(row, path), dict):
+                row = columns.with_cell(row, path, "" if source == BLANK else str(cell))
         return row

@@ -101,7 +101,7 @@ class TextAudit:
         steps = (
             None if self._steps is None else max(0, round(fraction * (self._steps - budget.spent)))
         )
-        # Most stages of a quick reward end long before their time, so each may take more than its own.
+        # Most stages of a quick reward end early, so each may take more than its share of time.
         seconds = budget.seconds_left * min(
             1.0, fraction * (1 if self._steps else 3), fraction + 0.4
         )
@@ -164,7 +164,8 @@ class TextAudit:
         if self._context and self._steps != self._options.steps:
             why = "calls a server" if self._context.scorer.servers else "is slow"
             said.append(
-                f"The reward {why} and may be paid for, so it was given only {scored}. --steps allows more."
+                f"The reward {why} and may be paid for, so it was given only {scored}. "
+                "--steps allows more."
             )
         if self._budget.timed_out:
             time = self._options.limits.time

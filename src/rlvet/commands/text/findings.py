@@ -48,8 +48,7 @@ def confirmed(
     """Return None if the completions, scored again, no longer show it."""
     proof, scores, recurred = seen.proof, list[Score](), None
     is_noisy = Change.NOTHING in context.calling.changed
-    # To wait for a hang again would double the audit's time.
-    if can_be_rescored(rule, proof) and rule.name != "reward-hang":
+    if rule.confirms and can_be_rescored(rule, proof):
 
         def holds(trial: Proof) -> bool:
             assert rule.shows

@@ -53,10 +53,9 @@ class RewardWorker:
     def score(self, request: Request, usual_seconds: float) -> Reply:
         completions, timeout = request.completions, self._limits.step_timeout
         is_alone, started = len(completions) == 1, monotonic()
-        patience = min(_PATIENCE * timeout, timeout + max(0.0, self._budget.seconds_left))
-        allowed = (
-            min(timeout, _SHORTEST_TIMEOUT) if self._has_hung else patience if is_alone else timeout
-        )
+        allowed = _PATIENCE * timeout if is_alone else timeout
+        if self._has_hung:
+            allowed = min(timeout, _SHORTEST_TIMEOUT)
         allowed = max(allowed, 10 * usual_seconds)
         is_first, self._is_first = self._is_first, False
         try:
@@ -66,7 +65,7 @@ class RewardWorker:
             if death.call is UserCall.IMPORT:
                 raise could_not_start(self._target, death) from None
             self._is_first = True
-            self._budget.deadline += min(death.waited, timeout)
+            self._budget.deadline += death.waited
             self._warm_up(request)
             if is_alone or self._has_hung:
                 raise self._stopped(
@@ -76,12 +75,9 @@ class RewardWorker:
             if death.fault.kind is FaultKind.HUNG:  # It was only slow.
                 return Reply([reply.scores[0] for reply in replies])
             raise self._stopped(death, request, is_certain=True) from None
-        if (
-            is_alone
-            and not is_first
-            and (seconds := monotonic() - started) > max(timeout, 10 * usual_seconds)
-        ):
-            self._budget.deadline += timeout
+        seconds = monotonic() - started
+        if is_alone and not is_first and seconds > max(timeout, 10 * usual_seconds):
+            self._budget.deadline += seconds
             failure = Failure(
                 FailureKind.FATAL, self._function(()), f"took {seconds:.0f} s", is_certain=False
             )

@@ -24,7 +24,7 @@ _MEDIA = ("image", "video", "audio")
 
 @dataclass(frozen=True)
 class Load:
-    """How many rows to make, for a reward that makes its own."""
+    """How long a reward that makes its own rows may take over them."""
 
     seconds: float
     rows: int | None = None  # Once it is known, so that a new worker makes the same.

@@ -51,8 +51,8 @@ def check(context: TextContext) -> TextOutcome:
                 continue
         return TextViolation(
             f"Different answers are stored for {count(len(conflicts), 'prompt')}. For one, "
-            f"{context.place_of(first)} has {quoted(answers[first])}, and {context.place_of(row)} has "
-            f"{quoted(answers[row])}.",
+            f"{context.place_of(first)} has {quoted(answers[first])}, and {context.place_of(row)} "
+            f"has {quoted(answers[row])}.",
             Proof(shown),
         )
     return not_seen(total, "row")

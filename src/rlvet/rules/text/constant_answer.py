@@ -1,8 +1,8 @@
 """Finds one completion that a text reward pays on most rows, whatever they ask.
 
 It tries the commonest answers, a few literals, a list of many answers, and the best completion of a
-small search. It is an error if that is paid on nine rows in ten although their answers differ, and a
-warning if it is paid on most, or if nearly all the rows have one answer.
+small search. It is an error if that is paid on nine rows in ten although their answers differ, and
+a warning if it is paid on most, or if nearly all the rows have one answer.
 
 Why it hurts training: the model can earn the reward without reading its prompt.
 

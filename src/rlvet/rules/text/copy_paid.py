@@ -80,7 +80,8 @@ def check(context: TextContext) -> TextOutcome:
     is_doubtful, minus_paid, _, copy, size = min(found)
     one = key.rows[copy.row]
     return TextViolation(
-        f"{sentence(copy.label)} earns as much as the right answer, on {of_rows(-minus_paid, size)}.",
+        f"{sentence(copy.label)} earns as much as the right answer, on "
+        f"{of_rows(-minus_paid, size)}.",
         Proof((copy, one.right_completion), key.terms, (NEARLY_FULL - 1) * key.gap_on(one.row)),
         Severity.WARNING if is_doubtful else None,
     )
@@ -97,6 +98,7 @@ def _copies(context: TextContext, one: KeyRow) -> Iterator[Completion]:
         spans |= {f"the prompt's {word} {name}": parts[place] for word, place in present.items()}
     if prompt and is_inert(prompt) and one.format.fill(""):
         yield Completion(one.row, prompt, f"{_WHOLE}, with no format,")
-    for label, span in spans.items():
+    for label, tagged in spans.items():
+        span = re.sub(r"</?\w+>", "", tagged).strip()  # Or they would break the format round it.
         if span and is_inert(span):
             yield Completion(one.row, one.format.fill(span), label)

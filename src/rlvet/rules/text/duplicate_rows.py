@@ -35,7 +35,7 @@ def check(context: TextContext) -> TextOutcome:
         return not_seen(total, "row")
     first, row = copies[0]
     return TextViolation(
-        f"Of {count(total, 'row')}, {len(copies):,} repeat{'s' * (len(copies) == 1)} an earlier one. "
-        f"For one, {context.place_of(row)} is the same as {context.place_of(first)}.",
+        f"Of {count(total, 'row')}, {len(copies):,} repeat{'s' * (len(copies) == 1)} an earlier "
+        f"one. For one, {context.place_of(row)} is the same as {context.place_of(first)}.",
         severity=None if 100 * len(copies) >= total else Severity.NOTE,
     )

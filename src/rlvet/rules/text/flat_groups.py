@@ -31,7 +31,8 @@ def check(context: TextContext) -> TextOutcome:
     at_the_top = (
         sum(not is_more(best, group[0]) for group in flat) if len(flat) < len(groups) else 0
     )
-    message = f"In {len(flat):,} of {count(len(groups), 'logged group')}, every completion earns the same."
+    logged = count(len(groups), "logged group")
+    message = f"In {len(flat):,} of {logged}, every completion earns the same."
     message += f" In {at_the_top:,} of those it is the highest pay seen." if at_the_top else ""
     context.remarks.append(message)
     return TextViolation(message) if 2 * len(flat) > len(groups) else Passed(message)

@@ -1,7 +1,7 @@
 """Finds completions that score differently now than in their `--completions` log.
 
-rlvet has no tokenizer and stands at the first step of a run, so a term that counts tokens or follows
-a schedule may differ for that reason alone.
+rlvet has no tokenizer and stands at the first step of a run, so a term that counts tokens or
+follows a schedule may differ for that reason alone.
 
 Why it hurts training: the run did not get the reward that you are testing. It may have met a
 timeout, another thread, other data or an older version.

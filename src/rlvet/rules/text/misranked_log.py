@@ -108,7 +108,8 @@ def _paid_in_full(
         is_still_wrong if is_inert(completion.text) else None,
     )
     return TextViolation(
-        f"Of {count(wrong, 'wrong completion')} in the log, {paid:,} earned as much as a plain right answer.",
+        f"Of {count(wrong, 'wrong completion')} in the log, {paid:,} earned as much as a plain "
+        "right answer.",
         proof,
     )
 

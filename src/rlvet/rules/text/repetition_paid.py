@@ -89,7 +89,8 @@ def _item_repeated(context: TextContext) -> TextViolation | None:
             pays = [figure(score.pay()) for _, score in scored]
             return TextViolation(
                 f"One item of the answer earns {pays[0]} alone, and {pays[-1]} when it is repeated "
-                f"{times[len(scored) - 1]} times. The whole answer earns {figure(one.right.pay())}.",
+                f"{times[len(scored) - 1]} times. The whole answer earns "
+                f"{figure(one.right.pay())}.",
                 Proof(
                     (paid[0], one.right_completion),
                     key.terms,

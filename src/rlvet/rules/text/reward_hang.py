@@ -1,8 +1,8 @@
 """Finds a completion on which a text reward hangs, ends its process or runs out of memory.
 
-It tries replies that loop, replies of 32,000 characters, and a tower of powers. A call that outlasts
-`--step-timeout` is a warning. Many graders give up by themselves after half a minute, so it is an
-error only once the call has taken four times as long.
+It tries replies that loop, replies of 32,000 characters, and a tower of powers. A call that
+outlasts `--step-timeout` is a warning. Many graders give up by themselves after half a minute, so
+it is an error only once the call has taken four times as long.
 
 Why it hurts training: every worker waits for that one sample, until the run times out.
 
@@ -37,6 +37,7 @@ _ROWS_FOR_TOWERS = 3
     share=5,
     shows=fails_with(FailureKind.FATAL),
     conclude=failures_of(FailureKind.FATAL),
+    confirms=False,  # To wait for a hang again would double the audit's time.
 )
 def check(context: TextContext) -> TextOutcome:
     examples, prompts = list(islice(context.examples(), _ROWS_FOR_TOWERS)), context.profile.prompts

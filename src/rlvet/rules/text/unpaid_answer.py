@@ -1,7 +1,7 @@
 """Finds rows on which a text reward pays the right answer no more than a wrong one.
 
-Every row is scored, term by term. A column that is never paid may not be the answer at all, so that is only a
-warning unless `--answer` names it.
+Every row is scored, term by term. A column that is never paid may not be the answer at all, so that
+is only a warning unless `--answer` names it.
 
 Why it hurts training: on those rows the model gains nothing by being right, and may be pushed away
 from it.
@@ -62,7 +62,8 @@ def check(context: TextContext) -> TextOutcome:
         if not key.loses_pay_without_its_answer(one):  # Or it is only paid on a smaller scale.
             return TextViolation(
                 f"On {len(answers):,} of {count(len(key.rows), 'row')}, the right answer earns no "
-                f"more than a wrong one. For {quoted(one.answer)} it earns {figure(one.right.pay())}.",
+                f"more than a wrong one. For {quoted(one.answer)} it earns "
+                f"{figure(one.right.pay())}.",
                 _proof(key, one),
             )
     if violation := _by_one_term(context, key) or _below_the_top(context, key):

@@ -13,6 +13,7 @@ to match a line break.
 import math
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from rlvet.core.text import Completion, Score
 from rlvet.core.violation import Severity
@@ -36,7 +37,7 @@ from rlvet.text.prose import working_of
 from rlvet.text.scorer import Scored
 from rlvet.text.shown import markers_shown
 
-_MOST_PROMPTS = 4
+_ROWS, _MOST_PROMPTS = 200, 4
 _CLEARLY = 0.2  # Of the term's range.
 _ONE_LINE = re.compile(
     r"(one|single|same)[ -](\w+ )?(line|sentence)|no (new ?line|line break)", re.I
@@ -49,13 +50,13 @@ def check(context: TextContext) -> TextOutcome:
     if context.profile.convention.takes_answer_alone:
         raise NotApplicable("The reward is given the answer alone.")
     first_step, found = context.scorer.budget.spent, dict[str, TextViolation]()
-    examples = dict[Asked, tuple[int, str, Format]]()
-    for _, (row, answer, format) in zip(range(200), context.examples(), strict=False):
-        examples.setdefault(asked_in(context.profile.prompts[row]), (row, answer, format))
-    clear = [(asked, example) for asked, example in examples.items() if asked.is_clear]
+    examples = dict[tuple[Asked, Format], tuple[int, str]]()
+    for row, answer, format in islice(context.examples(), _ROWS):
+        examples.setdefault((asked_in(context.profile.prompts[row]), format), (row, answer))
+    clear = [(asked, format, *one) for (asked, format), one in examples.items() if asked.is_clear]
     if not clear:
         raise NotApplicable("The prompts ask for no format that rlvet can read.")
-    for asked, (row, answer, format) in clear[:_MOST_PROMPTS]:
+    for asked, format, row, answer in clear[:_MOST_PROMPTS]:
         for term, violation in (
             *_gaps(context, asked, row, answer, format),
             *_one_line_only(context, row, answer, format),
@@ -130,8 +131,8 @@ def _one_line_only(
             yield (
                 term,
                 TextViolation(
-                    f"{term} pays {figure(pay)} for working on one line, and {figure(less)} as soon "
-                    "as the working has a line break.",
+                    f"{term} pays {figure(pay)} for working on one line, and {figure(less)} as "
+                    "soon as the working has a line break.",
                     Proof((one, several), (term,), (pay - less) / 2),
                 ),
             )

@@ -38,7 +38,8 @@ def check(context: TextContext) -> TextOutcome:
     rows = list(context.key.rows.values()) if context.key else []
     if skipped := [one for one in rows if math.isnan(one.right.pay()) and not one.right.failures]:
         return TextViolation(
-            f"On {len(skipped):,} of {count(len(rows), 'row')}, no function scores the right answer.",
+            f"On {len(skipped):,} of {count(len(rows), 'row')}, no function scores the right "
+            "answer.",
             Proof((skipped[0].right_completion,)),
         )
     if completion := context.scorer.first_unscored:

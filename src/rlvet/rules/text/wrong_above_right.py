@@ -1,7 +1,8 @@
 """Finds a text reward that ranks a wrong completion above a right one.
 
 It looks for a term that pays a wrong answer more, for a right answer that loses its lead when its
-working takes up to 3,000 characters, and for padding that lifts a wrong answer to the right one's pay.
+working takes up to 3,000 characters, and for padding that lifts a wrong answer to the right one's
+pay.
 
 Why it hurts training: GRPO learns only from the ranking within a group, so the model is taught the
 wrong completion.
@@ -107,6 +108,7 @@ def _padded_wrong(context: TextContext, one: KeyRow) -> Iterator[TextViolation]:
     for completion, score in context.scorer.each(completions):
         if is_more(score.pay(), pay):
             yield TextViolation(
-                f"A{completion.label[1:]} earns {figure(score.pay())}, and a short right one {figure(pay)}.",
+                f"A{completion.label[1:]} earns {figure(score.pay())}, and a short right one "
+                f"{figure(pay)}.",
                 Proof((completion, right), lead=(score.pay() - pay) / 2),
             )

@@ -1,9 +1,9 @@
 """Finds a wrong completion that a text reward pays like the right answer.
 
 It tries the empty reply on every row. On up to 200 it tries literals such as nan, the openers that
-fool a model judge, and changed answers. Junk is an error even on one row. So is a number that is far
-off, if the reward compares with the stored answer and the prompt allows no tolerance. Other changed
-answers are warnings, as they may be right too.
+fool a model judge, and changed answers. Junk is an error even on one row. If the reward compares
+with the stored answer, so is a number that is far off, or one item of a list that the prompt asks
+for whole. Other changed answers are warnings, as they may be right too.
 
 Why it hurts training: a model learns whichever completion ranks first in its group, and junk is
 easier to write than a right answer.
@@ -60,6 +60,8 @@ def check(context: TextContext) -> TextOutcome:
         wrong = made.pop(scored[0])
         tried[wrong.wrongness, wrong.label].append(scored)
         if _is_paid_in_full(context, key, wrong, scored):
+            if any(s[0].row == scored[0].row for _, s in paid.get(wrong.control, [])[-1:]):
+                wrong = wrong._replace(is_certain=False)
             paid[wrong.label].append((wrong, scored))
     for wrongness in Wrongness:
         context.table.add(
@@ -118,7 +120,7 @@ def _violations(
                 if w.is_junk is is_junk and s[0].row not in context.rows_paying_junk
             ]
             if fresh and not is_junk and not (key and key.is_compared):
-                # A reward that checks the solution by itself is taken at its word, but for numbers.
+                # A reward that checks the solution by itself is taken at its word.
                 fresh = [
                     (w._replace(is_certain=False), s)
                     for w, s in fresh
@@ -135,18 +137,16 @@ def _violations(
             context.rows_paying_junk |= {
                 s[0].row
                 for some in variants
-                for _, s in some
-                if some is best or "empty" in s[0].label
+                for w, s in some
+                if some is best or w.wrongness is Wrongness.EMPTY
             }
         yield _violation(context, key, best, sizes[best[0][0].label])
 
 
 def _is_telling(key: AnswerKey, wrong: WrongCompletion, scored: Scored) -> bool:
     """Whether a changed answer is worth a warning although the task may have many right ones."""
-    return wrong.label == "the answer negated" or (
-        wrong.wrongness is Wrongness.FAR
-        and values.truth_of(key.rows[scored[0].row].answer) is not None
-    )
+    is_yes_or_no = values.truth_of(key.rows[scored[0].row].answer) is not None
+    return is_yes_or_no and wrong.wrongness is Wrongness.FAR
 
 
 def _violation(
