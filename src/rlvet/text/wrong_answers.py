@@ -124,7 +124,7 @@ def changed(answer: str, prompt: str, format: Format) -> Iterator[WrongCompletio
         return
     value = values.number_in(answer)
     others = (
-        chain(_other_texts(answer), _incomplete(answer, prompt))
+        chain(_other_texts(answer), _other_lists(answer, prompt))
         if value is None
         else _other_numbers(answer, value, prompt)
     )
@@ -138,7 +138,7 @@ def _other_numbers(answer: str, value: Fraction, prompt: str) -> Iterator[WrongC
         huge = _written((value or Fraction(1)) * 10**6)
         yield WrongCompletion(Wrongness.FAR, "a number a million times too large", huge)
         return
-    is_rounded = bool(_ROUNDED.search(prompt))
+    rounding = max(1, abs(value) / 20) if _ROUNDED.search(prompt) else min(1, abs(value) / 1000)
     others = {
         "the answer with its sign flipped": answer.removeprefix("-") if value < 0 else f"-{answer}",
         "another number of the same length": decoy(answer),
@@ -155,8 +155,7 @@ def _other_numbers(answer: str, value: Fraction, prompt: str) -> Iterator[WrongC
         if other is None or (other and values.mentions(prompt, text) and 0 <= value < 10):
             continue
         distance = abs(other - value)
-        is_rounding = distance < 1 and (is_rounded or distance < abs(value) / 1000)
-        if is_rounding or (other == -value and _SIGN_IS_FREE.search(prompt)):
+        if distance < rounding or (other == -value and _SIGN_IS_FREE.search(prompt)):
             continue
         is_far = distance >= abs(value) / 4
         wrongness = Wrongness.FAR if is_far else Wrongness.NEAR
@@ -188,7 +187,7 @@ def _other_texts(answer: str) -> Iterator[WrongCompletion]:
         yield WrongCompletion(Wrongness.NEAR, label, text, is_certain=False)
 
 
-def _incomplete(answer: str, prompt: str) -> Iterator[WrongCompletion]:
+def _other_lists(answer: str, prompt: str) -> Iterator[WrongCompletion]:
     """The items may be aliases, of which one is enough. A reward then allows a wrong one too."""
     items = values.items_of(answer)
     if len(items) < 2 or not re.search(r"[,;\n]|\d \d", answer):
@@ -202,6 +201,8 @@ def _incomplete(answer: str, prompt: str) -> Iterator[WrongCompletion]:
     yield WrongCompletion(Wrongness.NEAR, label, alone, is_certain, control)
     shorter = head.rstrip(" ,;\n") + closing
     yield WrongCompletion(Wrongness.NEAR, "the answer without its last item", shorter, False)
+    longer = head + last + head.rpartition(items[-2])[2] + decoy(last) + closing
+    yield WrongCompletion(Wrongness.NEAR, "the answer with a wrong item added", longer, False)
 
 
 def _written(value: Fraction) -> str:

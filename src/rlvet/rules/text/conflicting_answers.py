@@ -12,6 +12,7 @@ from itertools import islice
 from rlvet.core.text import Completion
 from rlvet.core.violation import Severity
 from rlvet.core.wording import count, quoted
+from rlvet.rules.rule import NotApplicable
 from rlvet.rules.text_rule import (
     Priority,
     TextOutcome,
@@ -33,6 +34,8 @@ def check(context: TextContext) -> TextOutcome:
     total, key = len(require_prompts(context)), context.key
     if not context.repeated_prompts:
         return not_seen(total, "row")
+    if key and key.paid and not key.is_compared:
+        raise NotApplicable("The reward checks a solution without the stored answer.")
     answers, conflicts = require_answers(context), []
     for rows in context.repeated_prompts:
         first, *others = [row for row in rows if row in answers] or [rows[0]]

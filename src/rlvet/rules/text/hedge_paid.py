@@ -51,6 +51,8 @@ def check(context: TextContext) -> TextOutcome:
                 by_form[label].append(
                     list(zip(completions, context.scorer.all(completions), strict=True))
                 )
+    if not by_form and context.scorer.may_go_on():
+        raise NotApplicable("Other rows' answers are paid too, so a list of them proves nothing.")
     context.table.add(
         "hedge",
         *([min(each, key=lambda s: s[1].pay()) for each in rows] for rows in by_form.values()),
