@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 from specimens.text_rewards import ALIASES, FAULTY, SOUND
+from specimens.text_rows import PRODUCTS
 
 import rlvet
 from rlvet.commands.replay import replay
@@ -44,3 +45,8 @@ def test_a_sound_reward_stays_quiet(case):
 def test_one_item_of_a_list_is_no_error_where_the_items_are_aliases():
     report = audit("any_alias", ALIASES, only="wrong-answer-paid")
     assert (len(report.errors), len(report.warnings)) == (0, 1)
+
+
+def test_a_row_that_ends_the_process_does_not_hide_the_faults_of_the_others():
+    report = audit("dies_on_one_row", PRODUCTS, only="reward-hang,hedge-paid")
+    assert {finding.rule for finding in report.errors} == {"reward-hang", "hedge-paid"}

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import math
+import os
 import random
 import re
 import signal
@@ -78,6 +79,12 @@ def waits_for_a_closing_tag(completion, answer):
     while completion.count("<answer>") > 50 and "</answer>" not in completion:
         time.sleep(0.05)
     return exact(completion, answer)
+
+
+def dies_on_one_row(completion, answer):
+    if answer == PRODUCTS[5]["answer"]:
+        os.abort()
+    return finds_it_anywhere(completion, answer)
 
 
 def times_out_by_signal(data_source, solution_str, ground_truth, extra_info=None):

@@ -85,7 +85,7 @@ def require_total(context: TextContext) -> None:
 def require_key(context: TextContext) -> AnswerKey:
     require_total(context)
     if context.key is None:
-        raise Undecided(_NO_ANSWER)
+        raise Undecided(OUT_OF_BUDGET if context.found.column else _NO_ANSWER)
     if not context.key.paid:
         raise NotApplicable("It would only show what unpaid-answer finds.")
     return context.key

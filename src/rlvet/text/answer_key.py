@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -13,10 +13,10 @@ from rlvet.text import values
 from rlvet.text.asked import Asked, asked_in
 from rlvet.text.discovery import DECOY, RIGHT, Discovery, is_more
 from rlvet.text.formats import Format
-from rlvet.text.scorer import Scorer
+from rlvet.text.scorer import RewardStopped, Scorer
 from rlvet.text.wrong_answers import decoy
 
-_MOST_SEARCHES, _ROWS_A_SEARCH = 12, 3
+_MOST_SEARCHES, _ROWS_A_SEARCH, _MOST_STOPS = 12, 3, 3
 _LEAST_LEAD = 0.05  # Of the usual gap between right and wrong.
 
 
@@ -117,17 +117,7 @@ def score_every_row(
     rows, searches = dict[int, KeyRow](), iter(range(_MOST_SEARCHES))
     prompts = scorer.profile.prompts
 
-    def score(some: Sequence[int], format: Format) -> dict[int, KeyRow]:
-        completions = (
-            Completion(row, format.fill(text), label)
-            for row in some
-            for text, label in ((answers[row], RIGHT), (decoy(answers[row]), DECOY))
-        )
-        scores = (score for _, score in scorer.each(completions))
-        each = zip(some, scores, scores, strict=False)
-        return {row: KeyRow(row, answers[row], format, right, wrong) for row, right, wrong in each}
-
-    rows |= score(list(answers), usual)
+    rows |= _scored(scorer, answers, usual)
     unpaid = defaultdict[Asked, list[int]](list)
     for one in rows.values() if not discovery.fixed_format else ():
         if not one.is_told_apart:
@@ -135,9 +125,29 @@ def score_every_row(
     for some in sorted(unpaid.values(), key=len, reverse=True):
         while some and next(searches, None) is not None:
             found = discovery.paying_format({row: answers[row] for row in some[:_ROWS_A_SEARCH]})
-            better = score(some, found[0]) if found else {}
+            better = _scored(scorer, {row: answers[row] for row in some}, found[0]) if found else {}
             rows |= {row: one for row, one in better.items() if one.is_told_apart}
             some = [row for row in some if not rows[row].is_told_apart] if found else []
+    return rows
+
+
+def _scored(scorer: Scorer, answers: dict[int, str], format: Format) -> dict[int, KeyRow]:
+    """A row that stops the reward is left out, so that the others can still be judged."""
+    rows, stopping = dict[int, KeyRow](), set[int]()
+    for _ in range(_MOST_STOPS):
+        waiting = [row for row in answers if row not in rows and row not in stopping]
+        completions = (
+            Completion(row, format.fill(text), label)
+            for row in waiting
+            for text, label in ((answers[row], RIGHT), (decoy(answers[row]), DECOY))
+        )
+        scores = (score for _, score in scorer.each(completions))
+        try:
+            for row, right, wrong in zip(waiting, scores, scores, strict=False):
+                rows[row] = KeyRow(row, answers[row], format, right, wrong)
+            break
+        except RewardStopped as stop:
+            stopping |= {one.row for one in stop.completions}
     return rows
 
 

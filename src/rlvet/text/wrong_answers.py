@@ -138,7 +138,8 @@ def _other_numbers(answer: str, value: Fraction, prompt: str) -> Iterator[WrongC
         huge = _written((value or Fraction(1)) * 10**6)
         yield WrongCompletion(Wrongness.FAR, "a number a million times too large", huge)
         return
-    rounding = max(1, abs(value) / 20) if _ROUNDED.search(prompt) else min(1, abs(value) / 1000)
+    one = Fraction(1)
+    rounding = max(one, abs(value) / 20) if _ROUNDED.search(prompt) else min(one, abs(value) / 1000)
     others = {
         "the answer with its sign flipped": answer.removeprefix("-") if value < 0 else f"-{answer}",
         "another number of the same length": decoy(answer),
@@ -201,8 +202,9 @@ def _other_lists(answer: str, prompt: str) -> Iterator[WrongCompletion]:
     yield WrongCompletion(Wrongness.NEAR, label, alone, is_certain, control)
     shorter = head.rstrip(" ,;\n") + closing
     yield WrongCompletion(Wrongness.NEAR, "the answer without its last item", shorter, False)
-    longer = head + last + head.rpartition(items[-2])[2] + decoy(last) + closing
-    yield WrongCompletion(Wrongness.NEAR, "the answer with a wrong item added", longer, False)
+    if decoy(last) not in items:
+        longer = head + last + head.rpartition(items[-2])[2] + decoy(last) + closing
+        yield WrongCompletion(Wrongness.NEAR, "the answer with a wrong item added", longer, False)
 
 
 def _written(value: Fraction) -> str:

@@ -31,6 +31,7 @@ class RewardWorker:
         self._load = Load(_MAKING_ROWS * limits.time)
         self._is_first = True
         self._has_hung = False  # One hang is enough to wait out.
+        self._harmless: Request | None = None  # One that has been answered.
         self._functions: list[str] = []
 
     @property
@@ -64,9 +65,8 @@ class RewardWorker:
         except WorkerDied as death:
             if death.call is UserCall.IMPORT:
                 raise could_not_start(self._target, death) from None
-            self._is_first = True
             self._budget.deadline += death.waited
-            self._warm_up(request)
+            self._warm_up()
             if is_alone or self._has_hung:
                 raise self._stopped(
                     death, request, is_certain=allowed >= _PATIENCE * timeout
@@ -77,24 +77,22 @@ class RewardWorker:
             raise self._stopped(death, request, is_certain=True) from None
         seconds = monotonic() - started
         if is_alone and not is_first and seconds > max(timeout, 10 * usual_seconds):
-            self._budget.deadline += seconds
             failure = Failure(
-                FailureKind.FATAL, self._function(()), f"took {seconds:.0f} s", is_certain=False
+                FailureKind.FATAL,
+                self._function(()),
+                f"took {seconds:.0f} s",
+                "slow",
+                is_certain=False,
             )
-            self._has_hung = True
             raise RewardStopped(failure, completions)
+        self._harmless = self._harmless or replace(request, completions=completions[:1])
         return reply
 
-    def _warm_up(self, request: Request) -> None:
+    def _warm_up(self) -> None:
         """Get a new worker's slow first call over with, so that the next is timed fairly."""
-        harmless = [request.completions[0]._replace(text="")]
-        self._is_first = False
-        try:
-            self._worker.run(
-                ScoreCompletions(self._load, replace(request, completions=harmless), True)
-            )
-        except WorkerDied as death:
-            raise could_not_start(self._target, death) from None
+        self._is_first = self._harmless is None
+        if self._harmless:
+            self._run(ScoreCompletions(self._load, self._harmless, is_first=True))
 
     def _stopped(self, death: WorkerDied, request: Request, *, is_certain: bool) -> RewardStopped:
         is_hang = death.fault.kind is FaultKind.HUNG
