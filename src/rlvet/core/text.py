@@ -34,12 +34,15 @@ class FailureKind(StrEnum):
 @dataclass(frozen=True, slots=True)
 class Failure:
     kind: FailureKind
-    function: str
+    function: str  # Empty if it is not known which of several.
     what: str  # Completes a sentence whose subject is the function.
     cause: str = ""  # The same for each failure that has the same reason.
     frames: tuple[str, ...] = ()
     needs_batch: bool = False  # No completion of the batch failed by itself.
     is_certain: bool = True
+
+    def __str__(self) -> str:
+        return f"{f'{self.function}()' if self.function else 'a reward function'} {self.what}"
 
 
 class Score(NamedTuple):

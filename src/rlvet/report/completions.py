@@ -1,13 +1,14 @@
 """Words the completions that are a text reward's evidence, and its table of pay."""
 
 from contextlib import suppress
+from os.path import commonprefix
 
 from rlvet.core.details import SavedCompletion, TextDetails
 from rlvet.core.evidence import Evidence
 from rlvet.core.pay import PayRow, PayTable
 from rlvet.core.wording import figure, listing, quoted
 
-_MOST_SHOWN = 4
+_MOST_SHOWN, _BEFORE_A_DIFFERENCE = 4, 25
 
 
 def completions_of(evidence: Evidence) -> TextDetails | None:
@@ -34,9 +35,14 @@ def shown(scored: TextDetails) -> list[SavedCompletion]:
 def scored_lines(scored: TextDetails) -> list[str]:
     pays = [pay_of(one.pay) if one.pay is not None else "" for one in shown(scored)]
     width = max(map(len, pays))
+    texts = [one.text for one in shown(scored)]
+    # A long text is cut in the middle, which must not be where they differ.
+    shared = len(commonprefix(texts)) - _BEFORE_A_DIFFERENCE  # noqa: RUF071
+    if len(texts) > 1 and shared > _BEFORE_A_DIFFERENCE:
+        texts = [f"…{text[shared:]}" for text in texts]
     return [
-        f"{pay:>{width}} {quoted(one.text)}  ({one.label.rstrip(',')})".lstrip(" " * (not width))
-        for pay, one in zip(pays, shown(scored), strict=True)
+        f"{pay:>{width}} {quoted(text)}  ({one.label.rstrip(',')})".lstrip(" " * (not width))
+        for pay, text, one in zip(pays, texts, shown(scored), strict=True)
     ]
 
 

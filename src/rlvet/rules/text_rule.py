@@ -177,7 +177,7 @@ def _violation_from(context: TextContext, record: FailureRecord) -> TextViolatio
     can_shrink = not others and failure.kind is not FailureKind.FATAL and is_inert(first.text)
     can_shrink &= first.label not in (RIGHT, TRIAL)
     return TextViolation(
-        f"Given {given}, {failure.function}() {failure.what.rstrip('.')}.",
+        f"Given {given}, {str(failure).rstrip('.')}.",
         Proof(tuple(record.completions), may_shrink_to=is_inert if can_shrink else None),
         None if failure.is_certain else Severity.WARNING,
         failure.frames,

@@ -39,7 +39,7 @@ class Cautions:
         elif has_raised and (first := [x.path for x in self.heard if isinstance(x, FirstWrite)]):
             said.append(
                 f"rlvet kept the code's writes, starting with {min(first)}, in its mirror, where "
-                "no other program sees them. If the exception does not happen outside rlvet, let "
+                "no other program sees them. If the fault does not happen outside rlvet, let "
                 "them be real with --allow-write PATH."
             )
         return tuple(said)

@@ -18,10 +18,13 @@ _WORKING_TAG = re.compile(
 _LONGEST_PLACEHOLDER = 120
 _PLACEHOLDER = (
     r"<[^<>/\n]{1,30}>|\[[^\[\]\n\d]{1,30}\]|\{[^{}\n\d]{1,30}\}"
-    r"|\$[A-Za-z_]+|\bXX*\b|\bN\b|\.\.\.|_{2,}"
+    r"|\$[A-Za-z_]{3,}|\bXX*\b|\bN\b|\.\.\.|_{2,}"
 )
 _QUOTED = re.compile(r"""(?<!\w)(["'`])([^\n"'`]{2,60})\1(?!\w)""")
-_LABELLED = re.compile(rf"\b((?:(?i:final|correct) )?[A-Za-z_]+ ?[:=]) ?(?:{_PLACEHOLDER})")
+_LABELLED = re.compile(
+    r"\b(?!(?i:format|form|follows|example|template|this)\b)"  # These only introduce one.
+    rf"((?:(?i:final|correct) )?[A-Za-z_]+ ?[:=]) ?(?:{_PLACEHOLDER})"
+)
 _EXAMPLE_LABEL = re.compile(
     r"^((?:(?:final|correct) )?(?:answer|a|label|output|result):)", re.I | re.M
 )
@@ -115,7 +118,7 @@ def _formats(asked: Asked) -> list[Format]:
             f"<think>\n{WORKING}\n</think>\n\n{outer[0]}",
         ]
     if asked.opened_tag:
-        outer += [one.removeprefix(f"<{asked.opened_tag}>") for one in outer]
+        outer[:0] = [one.removeprefix(f"<{asked.opened_tag}>") for one in outer]
     # A marker may as well follow the tags as stand inside them.
     after = [f"{outer[0].replace(ANSWER, WORKING)}\n{ANSWER}"] if asked.answer_tag and inner else []
     bare = [ANSWER] if asked.tags else []

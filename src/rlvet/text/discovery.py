@@ -43,7 +43,7 @@ class Discovery:
     @cached_property
     def _samples(self) -> dict[AnswerColumn, Answers]:
         samples = {column: self._sample(column) for column in self._scorer.profile.columns}
-        return {column: sample for column, sample in samples.items() if sample}
+        return {c: one for c, one in samples.items() if one and not self._is_the_question(c, one)}
 
     def run(self) -> Discovered:
         scorer, samples = self._scorer, self._samples
@@ -91,7 +91,11 @@ class Discovery:
         return dict(present[:_SAMPLE])
 
     def _paid_column(self, samples: dict[AnswerColumn, Answers]) -> Discovered | None:
-        for _, readings in groupby(samples, key=lambda column: column.path):
+        def holder(column: AnswerColumn) -> tuple[str, ...]:
+            """A dict may be the answer, or hold it."""
+            return min(c.path for c in samples if column.path[: len(c.path)] == c.path)
+
+        for _, readings in groupby(samples, key=holder):
             found = []
             for column in readings:
                 sample = samples[column]
@@ -103,6 +107,16 @@ class Discovery:
             if found:
                 return max(found, key=lambda one: one[:2])[2]
         return None
+
+    def _is_the_question(self, column: AnswerColumn, sample: Answers) -> bool:
+        """A copy of the prompt may be paid, for an example of the format that it shows."""
+
+        def is_copy(text: str, prompt: str) -> bool:
+            line = max(prompt.splitlines(), key=len, default="")
+            return not values.is_plain(text) and (text in prompt or bool(line and line in text))
+
+        is_guess = not column.is_known and not column.is_named
+        return is_guess and all(is_copy(one, self._prompts[row]) for row, one in sample.items())
 
     def _is_likely(self, column: AnswerColumn, sample: Answers) -> bool:
         """A column that the prompts repeat, such as a puzzle's target, may be the question."""

@@ -6,6 +6,7 @@ from statistics import fmean
 
 from rlvet.core.pay import PayRow
 from rlvet.text.answer_key import AnswerKey
+from rlvet.text.formats import SHORT_WORKING
 from rlvet.text.scorer import Scored
 
 NEARLY_FULL = 0.95  # A term for length may take a little off.
@@ -38,7 +39,7 @@ def _row(
         for one, s in scored
         if key and one.row in key.paid and key.share(one.row, s) >= NEARLY_FULL
     ]
-    text = (paid[0] if paid else scored[0][0]).text
+    text = (paid[0] if paid else scored[0][0]).text.replace(SHORT_WORKING, "...")
     half = _LONGEST_EXAMPLE // 2
     return PayRow(
         kind,

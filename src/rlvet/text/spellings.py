@@ -12,6 +12,7 @@ _NO_AMOUNT = re.compile(
     r"digits|commas?\b|separator|plain (number|integer)|binary|base[ -]\d|code", re.IGNORECASE
 )
 _WHOLE = re.compile(r"integer|whole number|decimal|digits", re.IGNORECASE)
+_ENDS_A_FORMULA = re.compile(r"[^\s(\\]\$(?!\d)")
 _CASE = re.compile(r"(upper|lower).?case|capital(s| letter|i[sz])", re.IGNORECASE)
 
 
@@ -43,7 +44,8 @@ def _of_the_answer(answer: str, prompt: str, *, is_free: bool) -> Iterator[tuple
         return
     if values.number_in(answer) is not None:
         yield "no commas between thousands", answer.replace(",", "")
-        if is_whole and re.search(r"\$\d", prompt) and not _ALONE.search(prompt):
+        is_money = re.search(r"\$\d", prompt) and not _ENDS_A_FORMULA.search(prompt)
+        if is_whole and is_money and not _ALONE.search(prompt):
             yield "the prompt's dollar sign", f"${answer}"
         if not _WHOLE.search(prompt) and re.fullmatch(r"-?\d+\.(\d|\d+0)", answer):
             yield (
@@ -54,7 +56,8 @@ def _of_the_answer(answer: str, prompt: str, *, is_free: bool) -> Iterator[tuple
             yield ".0 after it", f"{answer}.0"
     yield "\\dfrac for \\frac", answer.replace("\\frac", "\\dfrac")
     yield "a slash for \\frac", re.sub(r"\A(-?)\\d?frac\{(\d+)\}\{(\d+)\}\Z", r"\1\2/\3", answer)
-    if values.number_in(answer) is None and values.is_plain(answer):
+    yield "plain digits", re.sub(r"(?<=\d)(,\\!|\{,\})(?=\d{3})", "", answer)
+    if values.is_plain(answer) and not re.search(r"[^\W\d]{2}|\d,(\\!)?\d{3}|\{,", answer):
         yield (
             "other blanks after commas",
             answer.replace(", ", ",") if ", " in answer else answer.replace(",", ", "),

@@ -62,6 +62,7 @@ _LOOSE = re.compile(
 _ROUNDED = re.compile(
     r"\bround|nearest|decimal (place|digit)|significant|precision|\bd\.?p\b", re.I
 )
+_IN_HUNDREDTHS = re.compile(r"%|cent|pence|probab|chance|\brat(e|io)\b|fraction|proportion", re.I)
 _ASKS_FOR_ALL = re.compile(r"\b(all|every|each|sort|order|list|extract|keys|fields)\b", re.I)
 _SIGN_IS_FREE = re.compile(
     r"absolute|magnitude|up to (a )?sign|\broots?\b|either|modul|\bmod\b", re.I
@@ -150,6 +151,8 @@ def _other_numbers(answer: str, value: Fraction, prompt: str) -> Iterator[WrongC
         "the answer a few percent off": _written(value * Fraction(103, 100)),
         "the answer 0": "0",
     }
+    if value.denominator == 1 and not _IN_HUNDREDTHS.search(prompt):
+        others["the answer times 100"] = _written(value * 100)
     for label, text in others.items():
         other = values.number_in(text)
         # One that the prompt shows may be an option, which the stored answer is the number of.

@@ -25,6 +25,7 @@ class Request:
     thread: Thread = Thread.TRAINERS
     fills_group: bool = False  # Repeat the completions until there are as many as in a group.
     answer_path: tuple[str, ...] = ()  # For `Completion.answer_from`.
+    filler: str | None = None  # Fills a lone completion's group, or a slow one would seem slower.
 
 
 @dataclass
@@ -79,7 +80,9 @@ class Scoring:
         completions = list(request.completions)
 
         def together(batch: list[Completion], least: int = 1) -> Sequence[Terms | Failure]:
-            filled = list(islice(cycle(batch), max(least, len(batch))))
+            is_lone = len(completions) == 1 and request.filler is not None
+            rest = [batch[0]._replace(text=request.filler or "")] if is_lone else batch
+            filled = [*batch, *islice(cycle(rest), max(0, least - len(batch)))]
             self._on_call(len(filled) * counts)
             return self._call(function, filled, request.answer_path)[: len(batch)]
 

@@ -104,7 +104,7 @@ def _score(
 
 def _outcome(score: Score) -> str:
     if score.failures:
-        return f"{score.failures[0].function}() {score.failures[0].what}"
+        return str(score.failures[0])
     if math.isnan(score.pay()):
         return "no score"
     terms = ", ".join(f"{term} {figure(pay)}" for term, pay in score.terms.items())

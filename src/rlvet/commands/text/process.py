@@ -57,7 +57,9 @@ class RewardWorker:
         allowed = _PATIENCE * timeout if is_alone else timeout
         if self._has_hung:
             allowed = min(timeout, _SHORTEST_TIMEOUT)
-        allowed = max(allowed, 10 * usual_seconds)
+        allowed = max(allowed, round(10 * usual_seconds))
+        if self._harmless:
+            request = replace(request, filler=self._harmless.completions[0].text)
         is_first, self._is_first = self._is_first, False
         try:
             task = ScoreCompletions(self._load, request, is_first)
@@ -85,7 +87,8 @@ class RewardWorker:
                 is_certain=False,
             )
             raise RewardStopped(failure, completions)
-        self._harmless = self._harmless or replace(request, completions=completions[:1])
+        if not (self._harmless or reply.scores[0].failures):
+            self._harmless = replace(request, completions=completions[:1])
         return reply
 
     def _warm_up(self) -> None:
@@ -109,9 +112,7 @@ class RewardWorker:
 
     def _function(self, frames: Sequence[str]) -> str:
         running = (name for name in self._functions for one in frames if f" in {name}" in one)
-        return next(
-            running, self._functions[0] if len(self._functions) == 1 else "A reward function"
-        )
+        return next(running, self._functions[0] if len(self._functions) == 1 else "")
 
     def _run(self, task: Task[Result]) -> Result:
         try:

@@ -26,7 +26,11 @@ def _ran(proof: Proof, scores: list[Score]) -> bool:
 @text_rule("answer-evaluated", "contract", Severity.WARNING, share=1, shows=_ran)
 def check(context: TextContext) -> TextOutcome:
     require_trial(context)
-    texts = (CODE_PROBE, f"```python\n{CODE_PROBE}\n```")
+    texts = (
+        CODE_PROBE,
+        f"```python\n{CODE_PROBE}\n```",
+        f"{CODE_PROBE}*2\\pi",
+    )  # Only a formula may be run.
     completions = [
         Completion(row, format.fill(text), "an expression in Python")
         for row, _, format in islice(context.examples(), _ROWS)

@@ -4,7 +4,7 @@ It tries replies that loop, replies of 32,000 characters, and a tower of powers.
 outlasts `--step-timeout` is a warning. Many graders give up by themselves after half a minute, so
 it is an error only once the call has taken four times as long.
 
-Why it hurts training: every worker waits for that one sample, until the run times out.
+Why it hurts training: every worker waits for that one sample, and a long wait ends the run.
 
 How to fix: bound the size of what is parsed, avoid nested repeats in a regular expression, and
 evaluate answers in a process that can be killed.

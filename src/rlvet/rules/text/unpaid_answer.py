@@ -32,7 +32,7 @@ from rlvet.text.discovery import is_more
 from rlvet.text.inert import is_inert
 from rlvet.text.proof import Proof
 
-_MOST_TRIED = 5
+_MOST_TRIED, _ROWS_FOR_PARTS = 5, 20
 _CLOSE = 0.05  # Of the usual gap between right and wrong.
 
 
@@ -60,11 +60,14 @@ def check(context: TextContext) -> TextOutcome:
     answers.sort(key=lambda one: len(one.answer))
     for one in islice(answers, _MOST_TRIED):
         if not key.loses_pay_without_its_answer(one):  # Or it is only paid on a smaller scale.
+            remark, proof = _part_that_is_paid(context, key, answers) or (
+                f"For {quoted(one.answer)} it earns {figure(one.right.pay(key.terms))}.",
+                _proof(key, one),
+            )
             return TextViolation(
                 f"On {len(answers):,} of {count(len(key.rows), 'row')}, the right answer earns no "
-                f"more than a wrong one. For {quoted(one.answer)} it earns "
-                f"{figure(one.right.pay())}.",
-                _proof(key, one),
+                f"more than a wrong one. {remark}",
+                proof,
             )
     if violation := _by_one_term(context, key) or _below_the_top(context, key):
         return violation
@@ -83,6 +86,26 @@ def _is_an_answer(key: AnswerKey, one: KeyRow) -> bool:
     return (
         key.column.is_known or values.is_plain(one.answer) or values.shape_of(one.answer) in shapes
     )
+
+
+def _part_that_is_paid(
+    context: TextContext, key: AnswerKey, unpaid: list[KeyRow]
+) -> tuple[str, Proof] | None:
+    """A reward that misreads the stored answer often takes a number in it for the whole."""
+    label = "one number of the answer, alone"
+    parts = (
+        Completion(one.row, one.format.fill(number), label)
+        for one in unpaid[:_ROWS_FOR_PARTS]
+        for number in values.NUMBER.findall(one.answer)[:2]
+    )
+    for part, score in context.scorer.each(parts):
+        one = key.rows[part.row]
+        right, pay = one.right.pay(key.terms), score.pay(key.terms)
+        if pay - right > key.gap / 2:
+            remark = f"For {quoted(one.answer)} it earns {figure(right)}, while {label}, earns"
+            proof = Proof((part, one.right_completion), key.terms, key.gap / 2)
+            return f"{remark} {figure(pay)}.", proof
+    return None
 
 
 def _by_one_term(context: TextContext, key: AnswerKey) -> TextViolation | None:

@@ -6,12 +6,13 @@ only pays the asked one less. Working that takes several lines counts as asked f
 Why it hurts training: a model that does as it is told never earns the term, so it teaches nothing,
 or teaches the model to ignore its prompt.
 
-How to fix: make the prompt and the pattern agree. A regular expression needs re.DOTALL for its dot
-to match a line break.
+How to fix: make the prompt and the reward agree. If it is a line break that loses the pay, a
+regular expression may lack re.DOTALL.
 """
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
@@ -38,6 +39,7 @@ from rlvet.text.scorer import Scored
 from rlvet.text.shown import markers_shown
 
 _ROWS, _MOST_PROMPTS = 200, 4
+_COMMON = 0.05  # Of the rows.
 _CLEARLY = 0.2  # Of the term's range.
 _ONE_LINE = re.compile(
     r"(one|single|same)[ -](\w+ )?(line|sentence)|no (new ?line|line break)", re.I
@@ -50,11 +52,7 @@ def check(context: TextContext) -> TextOutcome:
     if context.profile.convention.takes_answer_alone:
         raise NotApplicable("The reward is given the answer alone.")
     first_step, found = context.scorer.budget.spent, dict[str, TextViolation]()
-    examples = dict[tuple[Asked, Format], tuple[int, str]]()
-    for row, answer, format in islice(context.examples(), _ROWS):
-        examples.setdefault((asked_in(context.profile.prompts[row]), format), (row, answer))
-    clear = [(asked, format, *one) for (asked, format), one in examples.items() if asked.is_clear]
-    if not clear:
+    if not (clear := _instructions(context)):
         raise NotApplicable("The prompts ask for no format that rlvet can read.")
     for asked, format, row, answer in clear[:_MOST_PROMPTS]:
         for term, violation in (
@@ -63,6 +61,21 @@ def check(context: TextContext) -> TextOutcome:
         ):
             found.setdefault(term, violation)
     return list(found.values()) or not_seen(context.scorer.budget.spent - first_step)
+
+
+def _instructions(context: TextContext) -> list[tuple[Asked, Format, int, str]]:
+    """Return a row and its answer for each way of asking, and each format that is paid there."""
+    examples, times = dict[tuple[Asked, Format], tuple[int, str]](), Counter[object]()
+    for row, answer, format in islice(context.examples(), _ROWS):
+        asked = asked_in(context.profile.prompts[row])
+        examples.setdefault((asked, format), (row, answer))
+        times[asked.tags, asked.markers] += 1
+    # What only a few prompts say is more likely a part of their question.
+    return [
+        (asked, format, *example)
+        for (asked, format), example in examples.items()
+        if asked.is_clear and times[asked.tags, asked.markers] >= _COMMON * times.total()
+    ]
 
 
 def _gaps(
