@@ -91,3 +91,17 @@ def keeps_a_diary(completion, answer):
     with Path("diary.txt").open("a", errors="replace") as diary:
         print(json.dumps(completion), file=diary)
     return float(stated(completion) == answer.lower())
+
+
+def holds_a_target(solution_str, ground_truth):
+    return float(any(target in stated(solution_str) for target in ground_truth["target"]))
+
+
+def pays_for_tags_alone(completions, **columns):
+    return [float("</answer>" in one) for one in completions]
+
+
+def slow_on_a_tower(completions, answer, **columns):
+    towers = sum("9**9" in one for one in completions)
+    time.sleep(1.2 * towers**5)
+    return correct(completions, answer)

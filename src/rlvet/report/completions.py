@@ -38,7 +38,7 @@ def scored_lines(scored: TextDetails) -> list[str]:
     texts = [one.text for one in shown(scored)]
     # A long text is cut in the middle, which must not be where they differ.
     shared = len(commonprefix(texts)) - _BEFORE_A_DIFFERENCE  # noqa: RUF071
-    if len(texts) > 1 and shared > _BEFORE_A_DIFFERENCE:
+    if len(texts) > 1 and shared > 0 and any("…" in quoted(text) for text in texts):
         texts = [f"…{text[shared:]}" for text in texts]
     return [
         f"{pay:>{width}} {quoted(text)}  ({one.label.rstrip(',')})".lstrip(" " * (not width))

@@ -57,6 +57,11 @@ def test_a_slow_reward_gets_a_few_hundred_calls():
     assert not report.findings
 
 
+def test_a_slow_completion_is_sent_once_and_is_only_a_warning():
+    (finding,) = audit("slow_on_a_tower", only="reward-hang", step_timeout=1).findings
+    assert (finding.severity, "tower of powers" in finding.message) == ("warning", True)
+
+
 @pytest.mark.parametrize("name", ["asks_a_judge", "hides_a_failed_request", "runs_a_sandbox"])
 def test_a_reward_that_needs_what_is_not_here_is_not_scored(name, monkeypatch):
     with socket.socket() as held:  # Bound but not listening, so it refuses.

@@ -48,6 +48,18 @@ def test_the_report_says_which_column_and_format_were_found():
     assert "'gold_value'" in setup and "<answer>{answer}</answer>" in setup
 
 
+def test_an_answer_is_found_inside_a_dict():
+    rows = for_verl([row | {"answer": {"target": [row["answer"]]}} for row in PRODUCTS])
+    assert (
+        "'reward_model.ground_truth.target'" in audit("text_forms:holds_a_target", rows).pay.setup
+    )
+
+
+def test_a_copy_of_the_prompt_is_not_taken_for_the_answer():
+    rows = [{"prompt": row["prompt"], "raw": f"user: {row['prompt']}"} for row in PRODUCTS]
+    assert "No right answer" in audit("text_forms:pays_for_tags_alone", rows).pay.setup
+
+
 def test_with_no_right_answer_the_option_that_helps_is_named():
     rows = [{"prompt": row["prompt"]} for row in PRODUCTS]
     report = audit("text_forms:works_it_out", rows, only="unpaid-answer,reward-exception")

@@ -41,4 +41,5 @@ def test_trls_accuracy_reward_needs_dollars_round_a_formula(written, is_paid):
     ]
     only = "unpaid-answer,wrong-answer-paid"
     report = rlvet.check("trl.rewards:accuracy_reward", dataset=rows, only=only, time=300)
-    assert bool(report.errors) != is_paid
+    assert [finding.rule for finding in report.errors] == ["unpaid-answer"] * (not is_paid)
+    assert is_paid or "one number of the answer, alone, earns 1" in report.errors[0].message
