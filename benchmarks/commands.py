@@ -18,7 +18,7 @@ import psutil
 
 from rlvet.commands.check.plan import default_steps
 from rlvet.rollout.profile import EnvProfile
-from rlvet.rules.registry import select
+from rlvet.rules.registry import all_rules, select
 
 QUICK = ["CartPole-v1", "--only", "contract,semantics"]
 
@@ -68,7 +68,7 @@ def commands():
 
 
 def scaling():
-    default = default_steps(select(["contract", "semantics"], ()), EnvProfile())
+    default = default_steps(select(["contract", "semantics"], (), all_rules()), EnvProfile())
     for factor in (1, 5, 10):
         seconds, peak = run("check", *QUICK, "--steps", str(factor * default), "--time", "600")
         print(f"{factor:2}x the default steps: {seconds:5.1f} s, {peak:.0f} MB")

@@ -84,6 +84,6 @@ def test_an_unclear_step_count_is_refused(text):
 
 @pytest.mark.parametrize("scale", [0.01, 0.3, 1, 10])
 def test_a_plan_spends_its_budget(scale):
-    rules = select((), ())
+    rules = select((), (), all_rules())
     budget = int(scale * default_steps(rules, EnvProfile()))
     assert budget - 100 < sum(job.steps for job in plan(rules, budget, 0, EnvProfile())) <= budget

@@ -11,7 +11,7 @@ from rlvet.cli import app
 from rlvet.commands.option_table import OPTIONS, parse_options
 from rlvet.commands.project.keys import PER_TARGET, WHOLE_RUN
 from rlvet.core.options import CheckOptions, Limits
-from rlvet.core.target import Permissions, Target, ToolOptions
+from rlvet.core.target import Permissions, Target, TextOptions, ToolOptions
 
 PARAMETERS = inspect.signature(check).parameters
 
@@ -29,7 +29,7 @@ def test_every_flag_is_a_key_of_the_project_file():
 
 @pytest.mark.parametrize("keyword", OPTIONS)
 def test_an_option_is_kept_in_exactly_one_field(keyword):
-    holders = (CheckOptions, Limits, Target, ToolOptions, Permissions)
+    holders = (CheckOptions, Limits, Target, TextOptions, ToolOptions, Permissions)
     assert [one.name for holder in holders for one in fields(holder)].count(keyword) == 1
 
 

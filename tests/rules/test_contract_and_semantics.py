@@ -5,7 +5,7 @@ from specimens.sound import SOUND
 
 import rlvet
 from rlvet.core.kinds import Kind
-from rlvet.rules.registry import select
+from rlvet.rules.registry import all_rules, select
 
 pytestmark = pytest.mark.slow
 
@@ -37,7 +37,9 @@ def test_a_sound_environment_stays_quiet(specimen):
 def test_every_rule_has_a_faulty_specimen():
     covered = {rule for _, rule, _, _ in EXPECTED} | TESTED_ELSEWHERE
     assert covered == {
-        rule.name for rule in select(FAMILIES.split(","), ()) if Kind.SINGLE_AGENT in rule.kinds
+        rule.name
+        for rule in select(FAMILIES.split(","), (), all_rules())
+        if Kind.SINGLE_AGENT in rule.kinds
     }
 
 

@@ -49,7 +49,7 @@ def saying(text):
     junk = replace(fault, evidence=replace(evidence, episodes=(), details=scored.to_dict()))
     return rlvet.Report(
         target=text,
-        findings=(fault, replace(fault, traces=(trace,)), hack, junk),
+        findings=(fault, replace(fault, traces=(trace,)), junk, hack),
         pay=PayTable(text, (text, text), (PayRow(text, text, 1, (1, None), 1, 1),), (text,)),
         rules=tuple(rlvet.RuleResult(text, text, status, text) for status in rlvet.Status),
         steps=1,

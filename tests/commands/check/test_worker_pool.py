@@ -14,7 +14,7 @@ from rlvet.commands.check.plan import affordable, duration, plan
 from rlvet.core.options import CheckOptions
 from rlvet.core.target import ObjectRef, Target
 from rlvet.rollout.profile import EnvProfile
-from rlvet.rules.registry import select
+from rlvet.rules.registry import all_rules, select
 from rlvet.runtime import capacity
 from rlvet.runtime.backend import LocalBackend
 
@@ -106,7 +106,7 @@ def test_a_server_gets_one_worker(url):
 
 
 def test_more_workers_fit_more_steps_in_the_time():
-    rules, profile = select((), ()), EnvProfile(step_seconds=1e-3)
+    rules, profile = select((), (), all_rules()), EnvProfile(step_seconds=1e-3)
 
     def plan_for(steps):
         return plan(rules, steps, 0, profile)
