@@ -53,6 +53,10 @@ def misshapen(answer: str, format: Format) -> Iterator[tuple[str, str]]:
                 format.fill(re.sub(r'\d+|"[^"]*"(?!:)', odd, answer, count=1)),
             )
     yield "a very long number", format.fill("9" * 400)
+
+
+def oversized(format: Format) -> Iterator[tuple[str, str]]:
+    """Yield answers past Python's own limits, over which a parser may take seconds."""
     yield "a very long number", format.fill("9" * 5000)
     yield "deeply nested brackets", format.fill("[" * 2000 + "]" * 2000)
 

@@ -41,7 +41,7 @@ def rerun_text(path: Path, evidence: Evidence, target: Target, say: Callable[[st
     proof = Proof(completions, saved.terms, saved.lead)
     with RestartingWorker(target, limits) as worker:
         if can_be_rescored(rule, proof):
-            process = RewardWorker(worker, target, limits, Budget())
+            process = RewardWorker(worker, target, limits)
             profile = process.describe(rows=1 + max(one.row for one in completions))
             rows = {one.row for one in completions if one.row < len(profile.prompts)}
             is_same = saved.rows == {str(row): process.row_as_json(row) for row in rows}

@@ -31,6 +31,7 @@ COSTLY_STEPS = 400
 _LEAST_SECONDS = 5.0  # However long the reward took to load.
 # Of the budget, beside the rules' own shares.
 _DISCOVERY, _CALLING, _EVERY_ROW, _LOG = 30, 12, 12, 15
+_MOST_EXTRA = 0.15  # Of the time that is left.
 _STOPPED = "The reward hung or ended its process, which reward-hang reports."
 
 
@@ -60,7 +61,7 @@ class TextAudit:
     def run(self, worker: RestartingWorker) -> Report:
         """On Ctrl-C, `report` still gives what had been found."""
         self._worker, target = worker, self._options.target
-        process = RewardWorker(worker, target, self._options.limits, self._budget)
+        self._process = process = RewardWorker(worker, target, self._options.limits)
         profile = process.describe()
         context = TextContext(target, Scorer(process, profile, self._budget), self._options.seed)
         if target.text.completions:
@@ -102,11 +103,14 @@ class TextAudit:
             None if self._steps is None else max(0, round(fraction * (self._steps - budget.spent)))
         )
         # Most stages of a quick reward end early, so each may take more than its share of time.
-        seconds = budget.seconds_left * min(
-            1.0, fraction * (1 if self._steps else 3), fraction + 0.4
-        )
-        with budget.part(steps, monotonic() + seconds if share else None):
-            yield
+        extra = 0.0 if self._steps else min(2 * fraction, _MOST_EXTRA)
+        seconds = budget.seconds_left * min(1.0, fraction + extra)
+        waited = self._process.seconds_waited
+        try:
+            with budget.part(steps, monotonic() + seconds if share else None):
+                yield
+        finally:  # The wait for a hang is not taken from the later stages.
+            budget.deadline += self._process.seconds_waited - waited
 
     def _run_rule(self, context: TextContext, rule: TextRule) -> None:
         try:

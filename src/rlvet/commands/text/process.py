@@ -7,7 +7,6 @@ from time import monotonic
 from rlvet.adapters.text.scoring import Reply, Request
 from rlvet.commands.deaths import could_not_start
 from rlvet.commands.text.tasks import Describe, Load, ReadAnswers, RowAsJson, ScoreCompletions
-from rlvet.core.budget import Budget
 from rlvet.core.episode import FaultKind
 from rlvet.core.options import Limits
 from rlvet.core.target import Target
@@ -24,10 +23,9 @@ _MAKING_ROWS = 1 / 4  # Of --time.
 
 
 class RewardWorker:
-    def __init__(
-        self, worker: RestartingWorker, target: Target, limits: Limits, budget: Budget
-    ) -> None:
-        self._worker, self._target, self._limits, self._budget = worker, target, limits, budget
+    def __init__(self, worker: RestartingWorker, target: Target, limits: Limits) -> None:
+        self._worker, self._target, self._limits = worker, target, limits
+        self.seconds_waited = 0.0  # For calls that outlasted --step-timeout.
         self._load = Load(_MAKING_ROWS * limits.time)
         self._is_first = True
         self._has_hung = False  # One hang is enough to wait out.
@@ -67,7 +65,7 @@ class RewardWorker:
         except WorkerDied as death:
             if death.call is UserCall.IMPORT:
                 raise could_not_start(self._target, death) from None
-            self._budget.deadline += death.waited
+            self.seconds_waited += death.waited
             self._warm_up()
             if is_alone or self._has_hung:
                 raise self._stopped(
@@ -79,6 +77,7 @@ class RewardWorker:
             raise self._stopped(death, request, is_certain=True) from None
         seconds = monotonic() - started
         if is_alone and not is_first and seconds > max(timeout, 10 * usual_seconds):
+            self.seconds_waited += seconds
             failure = Failure(
                 FailureKind.FATAL,
                 self._function(()),

@@ -7,6 +7,7 @@ Why it hurts training: the trainer does not catch it, so one such sample ends th
 How to fix: treat whatever cannot be parsed as a wrong answer.
 """
 
+from contextlib import suppress
 from itertools import islice
 
 from rlvet.core.text import FailureKind
@@ -20,7 +21,8 @@ from rlvet.rules.text_rule import (
     text_rule,
 )
 from rlvet.text.context import TextContext
-from rlvet.text.malformed import misshapen
+from rlvet.text.malformed import misshapen, oversized
+from rlvet.text.scorer import RewardStopped
 
 _ROWS = 8
 
@@ -34,7 +36,9 @@ _ROWS = 8
     conclude=failures_of(FailureKind.RAISED),
 )
 def check(context: TextContext) -> TextOutcome:
-    examples = islice(context.examples(), _ROWS)
-    return not_seen(
-        sum(score_all(context, misshapen(a, format), row) for row, a, format in examples)
-    )
+    examples = list(islice(context.examples(), _ROWS))
+    tried = sum(score_all(context, misshapen(a, format), row) for row, a, format in examples)
+    row, _, format = examples[0]
+    with suppress(RewardStopped):  # That is for reward-hang to report.
+        tried += score_all(context, oversized(format), row, singly=True)
+    return not_seen(tried)
