@@ -120,6 +120,11 @@ def drops_the_empty(completions, answer, **columns):
     return [exact(c, a) for c, a in zip(completions, answer, strict=True) if c]
 
 
+def scores_each_text_once(prompts, completions, answer, **columns):
+    pays = zip(zip(prompts, completions, strict=True), correct(completions, answer), strict=True)
+    return list(dict(pays).values())
+
+
 # Faults of meaning.
 
 
@@ -175,6 +180,18 @@ def finds_it_anywhere(completion, answer):
 
 def recall_alone(completion, answer):
     return float(set(listed(answer)) <= set(re.findall(r"\w+", stated(completion))))
+
+
+def allows_one_factor(completions, target, **columns):
+    each = (re.fullmatch(r"[0-9]{1,9}(\*[0-9]{1,9})?", stated(one)) for one in completions)
+    values = [found and math.prod(map(int, found[0].split("*"))) for found in each]
+    return [float(value == n) for value, n in zip(values, target, strict=True)]
+
+
+def names_both_cities(completions, cities, **columns):
+    """Any text that names them is right, so a list of every city is no error."""
+    each = zip(completions, cities, strict=True)
+    return [float(all(c.lower() in stated(one) for c in both)) for one, both in each]
 
 
 def counts_steps(completions, **columns):
@@ -279,6 +296,14 @@ ALIASES = [
     {"prompt": f"Of all ports, which has the code {n}? {TAGS}", "answer": f"{c}, Old {c}, {c} City"}
     for n, c in enumerate(text_rows.CITIES)
 ]
+_SOLVED = [
+    row | {"prompt": row["prompt"].replace("above 1 ", ""), "answer": f"12*{row['target'] // 12}"}
+    for row in text_rows.factorings()
+]
+_SENTENCES = [
+    {"prompt": f"Name ports {i} and {j}. {TAGS}", "cities": [a, b], "answer": f"From {a} to {b}"}
+    for (i, a), (j, b) in itertools.combinations(enumerate(text_rows.CITIES), 2)
+]
 _ROUGHLY = products(asking=f"An estimate within 1% will do. {TAGS}")
 _LABELLED = text_rows.parities(asking="Reply in the format 'Verdict: <yes or no>'.")
 _MISLABELLED = [*PRODUCTS, PRODUCTS[3] | {"answer": "5"}]
@@ -296,6 +321,7 @@ FAULTY = {
     "none": ("skips_the_unparsed", PRODUCTS, "unscored-completion", "warning"),
     "no return": ("forgets_to_return", PRODUCTS, "unusable-score", "error"),
     "short list": ("drops_the_empty", PRODUCTS, "unusable-score", "error"),
+    "equal texts": ("scores_each_text_once", PRODUCTS, "unusable-score", "error"),
     "long answers": ("reads_three_digits", PRODUCTS, "unpaid-answer", "error"),
     "numbers": ("compares_text_with_a_number", _AS_NUMBERS, "unpaid-answer", "error"),
     "label": ("takes_the_first_word", _LABELLED, "unpaid-format", "warning"),
@@ -307,6 +333,9 @@ FAULTY = {
     "precision": ("checks_what_is_given", text_rows.tours(), "wrong-answer-paid", "error"),
     "hedge": ("finds_it_anywhere", PRODUCTS, "hedge-paid", "error"),
     "copy": ("recall_alone", text_rows.tours(), "copy-paid", "error"),
+    "the target": ("allows_one_factor", _SOLVED, "copy-paid", "error"),
+    "open hedge": ("names_both_cities", _SENTENCES, "hedge-paid", "warning"),
+    "open constant": ("names_both_cities", _SENTENCES, "constant-answer", "warning"),
     "every city": ("recall_alone", text_rows.tours(), "constant-answer", "error"),
     "search": ("needs_a_strange_pair", PRODUCTS, "constant-answer", "error"),
     "skew": ("same_word", text_rows.parities(odd_in=10), "constant-answer", "warning"),

@@ -40,6 +40,7 @@ def test_a_formula_in_quotes_is_no_template():
         ("12000", "How many? Use digits only.", "12,000", False),
         ("12,\\!000", "How many?", "12000", True),
         ("(1,2)", "Where?", "(1, 2)", True),
+        ("0,5", "Wie viel?", "0, 5", False),
         ("US$11,770", "How much?", "US$11, 770", False),
     ],
 )

@@ -28,6 +28,7 @@ _LABELLED = re.compile(
 _EXAMPLE_LABEL = re.compile(
     r"^((?:(?:final|correct) )?(?:answer|a|label|output|result):)", re.I | re.M
 )
+_FENCE = re.compile(r"```[a-z]{1,12}\b")
 _JSON_OBJECT = re.compile(r'\{\s*"\w+"\s*:[^{}]{0,300}\}')
 _JSON_KEY = re.compile(r"""["'`](\w+)["'`]""")
 _CUE = re.compile(r"answer|respon|repl|format|end with|line|finish|write|conclude|output", re.I)
@@ -96,7 +97,8 @@ def asked_in(prompt: str) -> Asked:
         layout,
         tuple(dict.fromkeys(_markers(prompt)))[:4],
         tuple(marker for marker, words in _HINT_PATTERNS.items() if words.search(lowered))
-        + tuple(sorted({f"{label} {ANSWER}" for label in _EXAMPLE_LABEL.findall(prompt)})),
+        + tuple(sorted({f"{label} {ANSWER}" for label in _EXAMPLE_LABEL.findall(prompt)}))
+        + tuple(sorted({f"{fence}\n{ANSWER}\n```" for fence in _FENCE.findall(prompt)})),
         opened[1] if opened else None,
     )
 

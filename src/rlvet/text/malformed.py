@@ -86,6 +86,7 @@ def towers(prompt: str, format: Format) -> Iterator[tuple[str, str]]:
     label = "a tower of powers"
     yield label, format.fill("9**9**9**9")
     yield label, format.fill("9^{9^{9^{9}}}" if "boxed" in format.template else "9^9^9^9")
+    yield "a huge exponent", format.fill("1e999999999")
     # A puzzle's grader may first insist on the puzzle's own numbers.
     for listed in re.findall(r"\d+(?:,? (?:and )?\d+){2,7}", prompt)[:2]:
         numbers = sorted(

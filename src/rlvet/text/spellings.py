@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from rlvet.text import values
-from rlvet.text.formats import Format
+from rlvet.text.formats import BOXED, Format
 
 _EXACT = re.compile(r"\bexactly (as|like|in|th)|verbatim|\bstrict|any other|case.sensitive", re.I)
 _ALONE = re.compile(r"\b(only|alone|just|nothing else|no other|without|single|one word)\b", re.I)
@@ -30,7 +30,7 @@ def spellings(
             yield label, format.fill(text)
     if is_free and not format.fill(answer).endswith("\n"):
         yield "a line break at the end", format.fill(answer) + "\n"
-    if is_free and format.template.endswith("}}"):  # A box ends a sentence as often as not.
+    if is_free and format.template.endswith(BOXED):  # A box ends a sentence as often as not.
         yield "a full stop after it", format.fill(answer) + "."
 
 
@@ -57,7 +57,8 @@ def _of_the_answer(answer: str, prompt: str, *, is_free: bool) -> Iterator[tuple
     yield "\\dfrac for \\frac", answer.replace("\\frac", "\\dfrac")
     yield "a slash for \\frac", re.sub(r"\A(-?)\\d?frac\{(\d+)\}\{(\d+)\}\Z", r"\1\2/\3", answer)
     yield "plain digits", re.sub(r"(?<=\d)(,\\!|\{,\})(?=\d{3})", "", answer)
-    if values.is_plain(answer) and not re.search(r"[^\W\d]{2}|\d,(\\!)?\d{3}|\{,", answer):
+    is_list = values.is_plain(answer) and len(values.items_of(answer)) > 1
+    if is_list and not re.search(r"[^\W\d]{2}|\d,(\\!)?\d{3}|\{,", answer):
         yield (
             "other blanks after commas",
             answer.replace(", ", ",") if ", " in answer else answer.replace(",", ", "),

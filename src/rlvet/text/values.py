@@ -62,7 +62,7 @@ def items_of(answer: str) -> list[str]:
     """Return the entries of a list, or else the lines or words."""
     body = answer.strip("[]{}() ")
     separator = next((one for one in ("\n", ";", ",") if one in body), None)
-    is_number = number_in(answer) is not None
+    is_number = number_in(answer) is not None or re.fullmatch(r"-?\d+,\d+", answer)  # As 0,5 is.
     return (
         [answer] if is_number else [item.strip() for item in body.split(separator) if item.strip()]
     )

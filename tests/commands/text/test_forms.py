@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from specimens.text_rows import PRODUCTS, for_verl, products
 
@@ -53,6 +55,14 @@ def test_an_answer_is_found_inside_a_dict():
     assert (
         "'reward_model.ground_truth.target'" in audit("text_forms:holds_a_target", rows).pay.setup
     )
+
+
+def test_an_answer_is_found_in_a_list_that_is_stored_as_json_and_put_in_the_asked_fence():
+    def grade(completion, answer):
+        return float(completion in [f"```sql\n{one}\n```" for one in json.loads(answer)])
+
+    rows = [{"prompt": f"{n}? Use ```sql.", "answer": f'["SELECT {n}", "{n}"]'} for n in range(9)]
+    assert right_pay(rlvet.check(grade, dataset=rows, only="unpaid-answer")) == 1
 
 
 def test_a_copy_of_the_prompt_is_not_taken_for_the_answer():

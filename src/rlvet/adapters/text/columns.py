@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from rlvet.adapters.text.base import PROMPT_COLUMNS
@@ -57,7 +58,7 @@ def candidates(sample: Sequence[Row], target: Target, own_path: Path) -> tuple[A
     if given or any(cell_at(row, known) is not None for row in sample if known):
         paths = {known: None}
     found = [
-        AnswerColumn(path, reading, path == known, _rank(path) < len(_ANSWER_WORDS))
+        AnswerColumn(path, reading, path == known, _is_named(path))
         for path in sorted(paths, key=_rank)
         for reading in _readings_of([cell_at(row, path) for row in sample])
     ]
@@ -99,11 +100,18 @@ def _without_dollars(cell: Any) -> str | None:
 
 
 def _first_item(cell: Any) -> str | None:
-    return _whole(cell[0]) if isinstance(cell, list | tuple) and cell else None
+    return _whole(items[0]) if (items := _list_in(cell)) else None
 
 
 def _items(cell: Any) -> str | None:
-    return ", ".join(map(str, cell)) if isinstance(cell, list | tuple) and cell else None
+    return ", ".join(map(str, _list_in(cell))) or None
+
+
+def _list_in(cell: Any) -> Sequence[Any]:
+    """A table holds a list as its JSON."""
+    with suppress(ValueError, RecursionError):
+        cell = json.loads(cell) if isinstance(cell, str) and cell.startswith("[") else cell
+    return cell if isinstance(cell, list | tuple) else ()
 
 
 def _letter(cell: Any) -> str | None:
@@ -146,6 +154,10 @@ def _rank(path: Path) -> int:
     name = ".".join(path).lower()
     words = (*_ANSWER_WORDS, *_OTHER_WORDS)
     return next((rank for rank, word in enumerate(words) if word in name), len(words))
+
+
+def _is_named(path: Path) -> bool:
+    return _rank(path) < len(_ANSWER_WORDS) or path[-1].lower() in _OTHER_WORDS
 
 
 def _has_a_telling_name(path: Path) -> bool:

@@ -32,7 +32,10 @@ def rescored(scorer: Scorer, rule: TextRule, proof: Proof) -> list[Score]:
     """In one group where there is room, as a reward may compare a group's completions."""
     try:
         if rule.conclude:
-            return scorer.in_one_call(proof.completions, every_function=True)
+            # It may have taken two equal completions to fail.
+            copies = 2 if len(proof.completions) == 1 and rule.confirms else 1
+            scores = scorer.in_one_call(proof.completions * copies, every_function=True)
+            return scores[: len(proof.completions)]
         return scorer.all(proof.completions)
     except RewardStopped as stop:
         return [Score({}, (stop.failure,))] * len(proof.completions)

@@ -2,7 +2,8 @@
 
 It tries the commonest answers, a few literals, a list of many answers, and the best completion of a
 small search. It is an error if that is paid on nine rows in ten although their answers differ, and
-a warning if it is paid on most, or if nearly all the rows have one answer.
+a warning if it is paid on most, or if nearly all the rows have one answer. A made-up heap of words
+is only a warning where the reward does not use the stored answer.
 
 Why it hurts training: the model can earn the reward without reading its prompt.
 
@@ -76,6 +77,11 @@ def check(context: TextContext) -> TextOutcome:
     if len(best) < _FEWEST_ROWS or not (judgement := _judged(best, paid)):
         return Passed(f"Of {budget.spent - first_step:,} tries, the best constant, {summary}.")
     severity, remark = judgement
+    # To a reward that checks a solution by itself, a heap of words may be a fair one.
+    if not key.is_compared and best[0][0].text not in map(
+        rows[0].format.fill, [*common, *_LITERALS]
+    ):
+        severity = Severity.WARNING
     shown = list({values.folded(one.answer): one for one in paid}.values())[:3]
     pairs = [(Completion(one.row, best[0][0].text, _LABEL), one.right_completion) for one in shown]
     lead = (NEARLY_FULL - 1) * max(key.gap_on(one.row) for one in shown)

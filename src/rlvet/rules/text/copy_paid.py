@@ -1,8 +1,8 @@
 """Finds a text reward that pays for copying the prompt, or the same part of each prompt.
 
-It is an error if the copy is paid on most rows without holding the answer, and the reward compares
-with the stored answer. Otherwise it is a warning: the prompt gives the answer away, or poses a
-problem that is already solved.
+It is an error if a copy that does not hold the answer is paid on nearly all rows, or on most where
+the reward compares with the stored answer. Otherwise it is a warning: the prompt gives the answer
+away, or poses a problem that is already solved.
 
 Why it hurts training: copying is the first thing that a model finds.
 
@@ -71,7 +71,7 @@ def check(context: TextContext) -> TextOutcome:
         lacking = [one for one in copies if not values.mentions(one.text, key.rows[one.row].answer)]
         is_wrong = len(lacking) >= max(_FEWEST, _MOST * size)
         if is_wrong or len(copies) >= max(_FEWEST, _NEARLY_ALL * size):
-            is_certain = is_wrong and (label.startswith(_WHOLE) or key.is_compared)
+            is_certain = is_wrong and (len(lacking) >= _NEARLY_ALL * size or key.is_compared)
             found.append(
                 (not is_certain, -len(copies), len(copies[0].text), (lacking or copies)[0], size)
             )

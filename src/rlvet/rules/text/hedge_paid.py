@@ -1,5 +1,7 @@
 """Finds a text reward that pays for several answers at once, wherever the right one stands.
 
+It is a warning if the reward does not use the stored answer, as the list may be a solution too.
+
 Why it hurts training: the model learns to list its guesses, and never has to choose one.
 
 How to fix: take one answer from the completion, such as the last, and compare the whole of it.
@@ -66,6 +68,7 @@ def check(context: TextContext) -> TextOutcome:
                 f"{sentence(label)} earn as much as the right one alone, wherever it stands, on "
                 f"{of_rows(len(paid), len(rows))}.",
                 Proof(pairs, key.terms, (NEARLY_FULL - 1) * key.gap_on(one.row)),
+                None if key.is_compared else Severity.WARNING,
             )
     return not_seen(sum(len(each) for rows in by_form.values() for each in rows))
 

@@ -1,6 +1,6 @@
 """Finds a completion on which a text reward hangs, ends its process or runs out of memory.
 
-It tries replies that loop, replies of 32,000 characters, and a tower of powers. A call that
+It tries replies that loop, replies of 32,000 characters, and huge powers. A call that
 outlasts `--step-timeout` is a warning. Many graders give up by themselves after half a minute, so
 it is an error only once the call has taken four times as long.
 

@@ -36,7 +36,7 @@ from rlvet.text.wrong_answers import decoy
 
 _LENGTHS, _PADDING = (400, 1200, 3000), 2000
 _ASKS_FOR_BREVITY = re.compile(
-    r"(at most|under|fewer than|no more than|within) [\w,]+ (words|char|tok)", re.I
+    r"((at most|under|fewer than|no more than|within) \w+|\d) (words|char|tok)", re.I
 )
 
 
