@@ -105,3 +105,11 @@ def slow_on_a_tower(completions, answer, **columns):
     towers = sum("9**9" in one for one in completions)
     time.sleep(1.2 * towers**5)
     return correct(completions, answer)
+
+
+def needs_a_key(completions, api_key, **columns):
+    print("x" * 3000, api_key)
+    raise ValueError(f"{api_key} was refused")
+
+
+KEYED = [correct, functools.partial(needs_a_key, api_key="sk-" + "0123456789abcdef" * 2)]

@@ -217,6 +217,20 @@ COUNTS_STEPS = [correct, counts_steps]
 CHARGES_BY_LENGTH = [correct, charges_by_length]
 
 
+def charges_for_speaking(completions, **columns):
+    return [-2.0 * bool(one) for one in completions]
+
+
+def empties_the_batch(completions, answer, **columns):
+    pays = correct(completions, answer)
+    completions[:] = [""] * len(completions)
+    return pays
+
+
+SILENCE = [correct, charges_for_speaking]
+SPOILED = [empties_the_batch, tagged]
+
+
 def never_earned(completions, **columns):
     return [float("\\end{proof}" in one) for one in completions]
 
@@ -254,6 +268,10 @@ def credit_for_being_close(completion, answer):
 def overlap(completion, answer):
     given, right = set(listed(stated(completion))), set(listed(answer))
     return len(given & right) / len(given | right)
+
+
+def number_or_text(completion, answer):
+    return (exact if answer.isdigit() else same_word)(completion, answer)
 
 
 def any_alias(completion, answer):
@@ -304,6 +322,10 @@ _SENTENCES = [
     {"prompt": f"Name ports {i} and {j}. {TAGS}", "cities": [a, b], "answer": f"From {a} to {b}"}
     for (i, a), (j, b) in itertools.combinations(enumerate(text_rows.CITIES), 2)
 ]
+_SOME_LISTS = [
+    *products(150),
+    *({"prompt": f"List {n}. {TAGS}", "answer": f"[{n}]"} for n in (3, 4)),
+]
 _ROUGHLY = products(asking=f"An estimate within 1% will do. {TAGS}")
 _LABELLED = text_rows.parities(asking="Reply in the format 'Verdict: <yes or no>'.")
 _MISLABELLED = [*PRODUCTS, PRODUCTS[3] | {"answer": "5"}]
@@ -342,6 +364,14 @@ FAULTY = {
     "steps": ("COUNTS_STEPS", PRODUCTS, "repetition-paid", "error"),
     "one item": ("counts_each_hit", text_rows.tours(), "repetition-paid", "error"),
     "length": ("CHARGES_BY_LENGTH", PRODUCTS, "wrong-above-right", "warning"),
+    "silence": ("SILENCE", PRODUCTS, "wrong-above-right", "warning"),
+    "shared lists": ("SPOILED", PRODUCTS, "constant-term", "warning"),
+    "no answer": (
+        "exact",
+        [*PRODUCTS, {"prompt": "?", "answer": None}],
+        "reward-exception",
+        "error",
+    ),
     "dead term": ("DEAD_TERM", PRODUCTS, "constant-term", "warning"),
     "leak": ("exact", _LEAKING, "answer-in-prompt", "warning"),
     "conflict": ("exact", _MISLABELLED, "conflicting-answers", "warning"),
@@ -350,6 +380,8 @@ FAULTY = {
 
 SOUND = {
     "plain": ("exact", PRODUCTS),
+    "a few lists": ("number_or_text", _SOME_LISTS),
+    "one row": ("correct", PRODUCTS[:1]),
     "chat": ("SOUND_PAIR", as_chat(PRODUCTS)),
     "verl": ("compute_score", for_verl(PRODUCTS)),
     "async": ("asks_a_local_judge", PRODUCTS),

@@ -16,14 +16,14 @@ Result = TypeVar("Result", Report, Bench, GrpoReport)
 
 def finished(target: Target, run: Callable[[], Result]) -> Result:
     """An exception gets the same treatment, and so does any `report` that it carries."""
-    secrets = Secrets.of(target)
     with gather_cautions(target) as cautions:
         try:
             result = run()
             has_raised = any(error.evidence.frames for error in getattr(result, "errors", ()))
             said = cautions.sentences(has_raised=has_raised)
-            return secrets.hide_in(replace(result, cautions=said))
+            return Secrets.of(target).hide_in(replace(result, cautions=said))
         except BaseException as error:
+            secrets = Secrets.of(target)
             error.args = secrets.hide_in(error.args)
             if report := getattr(error, "report", None):
                 vars(error)["report"] = secrets.hide_in(

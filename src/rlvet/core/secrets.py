@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
 from enum import Enum
 from functools import partial
@@ -42,6 +43,7 @@ _NAMES |= {"dataset", "action_class", "evidence_file", "replay", "animation", "n
 _NAMES |= {"answer"}
 
 Thing = TypeVar("Thing")
+_bound_in_code = defaultdict[str, set[str]](set)  # By target.
 
 
 def names_a_secret(name: str) -> bool:
@@ -65,6 +67,11 @@ def secrets_in(name: str, value: Any) -> set[str]:
     return set(filter(None, _search(name, value, names_a_secret(name), _DEEPEST, set())))
 
 
+def note_secrets(target: Target, secrets: Iterable[str]) -> None:
+    """Add those that only a worker can see, as it alone imports the target."""
+    _bound_in_code[target.source.text].update(secrets)
+
+
 def without_credentials(text: str) -> str:
     """Hide the credentials of any URL in it."""
     if "://" not in text:
@@ -81,7 +88,7 @@ class Secrets:
     def of(cls, target: Target) -> Self:
         named = (*target.kwargs.items(), *target.reset_kwargs.items(), ("", target.source.text))
         found = (secret for pair in named for secret in secrets_in(*pair))
-        return cls(target.source.secrets.union(found))
+        return cls(target.source.secrets.union(found, _bound_in_code[target.source.text]))
 
     def hide(self, text: str) -> str:
         """Pieces are hidden too, since a long value is often shown with its middle cut out."""
@@ -132,10 +139,10 @@ class Secrets:
 
 
 def _cut_ends(secret: str) -> str:
-    """Return a pattern for what is left of it, when less than a piece, beside an ellipsis."""
+    """Return a pattern for what is left of it, when less than a piece, where a text was cut."""
     lengths = range(_PIECE - 1, _SHORTEST - 1, -1)
-    heads = (rf"{re.escape(secret[:n])}(?=\.\.\.)" for n in lengths)
-    tails = (rf"(?<=\.\.\.){re.escape(secret[-n:])}" for n in lengths)
+    heads = (rf"{re.escape(secret[:n])}(?=\.\.\.|…)" for n in lengths)
+    tails = (rf"(?:(?<=\.\.\.)|(?<=…)|\A){re.escape(secret[-n:])}" for n in lengths)
     return "|".join((*heads, *tails))
 
 

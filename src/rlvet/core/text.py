@@ -99,3 +99,4 @@ class RewardProfile:
     not_scored: dict[str, str] = field(default_factory=dict)  # Terms, each with the reason.
     rows_left_out: bool = False
     has_media: bool = False  # Rows with the same text may then differ.
+    secrets: frozenset[str] = field(default=frozenset(), repr=False)  # Bound in its partials.

@@ -112,6 +112,8 @@ def require_trial(context: TextContext, *changes: Change) -> list[ChangedScore]:
     if not context.scorer.ranges:
         raise Undecided(f"Nothing could be scored. {context.why_not_scored()}")
     found = [context.calling.changed[one] for one in changes if one in context.calling.changed]
+    if any(one.term in context.scorer.not_scored for one in found):
+        raise Undecided(context.why_not_scored())
     if not found and not context.calling.tried >= set(changes):
         raise Undecided(OUT_OF_BUDGET)
     return found

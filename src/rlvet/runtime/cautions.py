@@ -32,8 +32,8 @@ class Cautions:
         paths = {one.path for one in self.heard if isinstance(one, KeptInMirror)}
         if tops := sorted(p for p in paths if not any(p.startswith(f"{q}/") for q in paths)):
             said.append(
-                f"Tools may not change files outside the project, so rlvet kept the writes to "
-                f"{listing(tops, 3)} in its mirror. If they must be real, add "
+                "Tools and graders may not change files outside the project, so rlvet kept the "
+                f"writes to {listing(tops, 3)} in its mirror. If they must be real, add "
                 f"--allow-write {shlex.quote(tops[0])}"
             )
         elif has_raised and (first := [x.path for x in self.heard if isinstance(x, FirstWrite)]):

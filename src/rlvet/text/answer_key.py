@@ -4,7 +4,7 @@ import math
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
@@ -111,13 +111,24 @@ class AnswerKey:
 
 
 def score_every_row(
-    scorer: Scorer, discovery: Discovery, answers: dict[int, str], usual: Format
+    scorer: Scorer,
+    discovery: Discovery,
+    column: AnswerColumn,
+    answers: dict[int, str],
+    usual: Format,
 ) -> dict[int, KeyRow]:
     """Prompts that ask for different formats, or for none, may each need a format of their own."""
     rows, searches = dict[int, KeyRow](), iter(range(_MOST_SEARCHES))
     prompts = scorer.profile.prompts
 
     rows |= _scored(scorer, answers, usual)
+    if column.reading != "whole":  # The reading may suit only some of the rows.
+        some = [row for row, one in rows.items() if not one.is_told_apart]
+        each = zip(
+            some, scorer.process.answers(replace(column, reading="whole"), some), strict=True
+        )
+        whole = _scored(scorer, {r: one for r, one in each if one and one != answers[r]}, usual)
+        rows |= {row: one for row, one in whole.items() if one.is_told_apart}
     unpaid = defaultdict[Asked, list[int]](list)
     for one in rows.values() if not discovery.fixed_format else ():
         if not one.is_told_apart:
@@ -125,7 +136,7 @@ def score_every_row(
     for some in sorted(unpaid.values(), key=len, reverse=True):
         while some and next(searches, None) is not None:
             found = discovery.paying_format({row: answers[row] for row in some[:_ROWS_A_SEARCH]})
-            better = _scored(scorer, {row: answers[row] for row in some}, found[0]) if found else {}
+            better = _scored(scorer, {row: answers[row] for row in some}, found) if found else {}
             rows |= {row: one for row, one in better.items() if one.is_told_apart}
             some = [row for row in some if not rows[row].is_told_apart] if found else []
     return rows

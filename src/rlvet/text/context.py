@@ -72,6 +72,8 @@ class TextContext:
             self.scorer.answer_path = column.path
             each = zip(self.order, self.scorer.process.answers(column, self.order), strict=True)
             self.answers = {row: answer for row, answer in each if answer}
+        elif given := self.target.text.answer:
+            self.remarks.append(f"--answer {getattr(given, 'text', given)} gave no answers.")
 
     def try_calling(self) -> None:
         # Rows that have not been scored yet, as a first call may leave something behind.
@@ -85,7 +87,9 @@ class TextContext:
 
     def score_every_row(self) -> None:
         if column := self.found.column:
-            rows = score_every_row(self.scorer, self.discovery, self.answers, self.found.format)
+            rows = score_every_row(
+                self.scorer, self.discovery, column, self.answers, self.found.format
+            )
             self.key = AnswerKey(self.scorer, column, rows) if rows else None
             self.table.add("right", [(one.right_completion, one.right) for one in rows.values()])
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, groupby
+from itertools import chain, filterfalse, groupby
 
 from rlvet.core.text import AS_TEXT, BLANK, AnswerColumn, Completion, FailureKind, Thread
 from rlvet.text import values
@@ -66,8 +66,8 @@ class Discovery:
         asked = asked_in(self._prompts[row])
         return [asked.formats(), asked.around(markers_shown(self._prompts[row])), asked.others()]
 
-    def paying_format(self, answers: Answers) -> tuple[Format, float] | None:
-        """Return the best format in which some row's answer beats a wrong one, and its pay."""
+    def paying_format(self, answers: Answers) -> Format | None:
+        """Return the best format in which some row's answer beats a wrong one."""
         for row, answer in answers.items():
             asked, *rest = self.tiers(row)
             # Of equals the first is taken, so a marker is chosen only if the reward needs it.
@@ -79,7 +79,7 @@ class Discovery:
                     if is_more(right, wrong)
                 ]
                 if paid:
-                    return max(paid, key=lambda pair: pair[1])
+                    return max(paid, key=lambda pair: pair[1])[0]
         return None
 
     def _sample(self, column: AnswerColumn) -> Answers:
@@ -95,17 +95,24 @@ class Discovery:
             """A dict may be the answer, or hold it."""
             return min(c.path for c in samples if column.path[: len(c.path)] == c.path)
 
+        def merit(one: tuple[AnswerColumn, Format]) -> tuple[float, int]:
+            """The best paid, and then the shortest."""
+            sample, format = samples[one[0]], one[1]
+            trials = (Completion(row, format.fill(answer), TRIAL) for row, answer in sample.items())
+            pays = (score.pay() for _, score in self._scorer.each(trials))
+            return sum(filterfalse(math.isnan, pays)), -sum(map(len, sample.values()))
+
         for _, readings in groupby(samples, key=holder):
             found = []
             for column in readings:
                 sample = samples[column]
                 is_likely = self._is_likely(column, sample)
                 paying = self.paying_format(sample if is_likely else dict([*sample.items()][:2]))
-                if paying and (is_likely or self._is_mostly_paid(sample, paying[0])):
-                    length = sum(map(len, sample.values()))
-                    found.append((paying[1], -length, Discovered(paying[0], column)))
+                if paying and (is_likely or self._is_mostly_paid(sample, paying)):
+                    found.append((column, paying))
             if found:
-                return max(found, key=lambda one: one[:2])[2]
+                column, format = found[0] if len(found) == 1 else max(found, key=merit)
+                return Discovered(format, column)
         return None
 
     def _is_the_question(self, column: AnswerColumn, sample: Answers) -> bool:

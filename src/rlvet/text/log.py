@@ -58,7 +58,7 @@ def joined(files: Iterable[tuple[str, Iterable[Row]]], profile: RewardProfile) -
                     f"verl's has 'input' and 'output'. This has {listing(map(repr, entry))}."
                 )
             prompt, text = (_text(entry[column]) for column in columns)
-            if (row := row_of(prompt)) is None:
+            if (row := row_of(prompt)) is None or entry[columns[1]] is None:
                 unmatched, stranger = unmatched + 1, prompt
                 continue
             logged = {f: entry[f] for f in profile.weights if f in entry}

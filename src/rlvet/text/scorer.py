@@ -1,7 +1,7 @@
 """Has completions scored within a budget, and keeps a record of what went wrong."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -21,6 +21,7 @@ from rlvet.core.text import (
 )
 
 _LARGEST_BATCH, _SECONDS_A_BATCH = 128, 0.5
+_SELDOM, _TRIES = 0.1, 3
 Scored = tuple[Completion, Score]
 
 
@@ -68,6 +69,8 @@ class Scorer:
         self.first_unscored: Completion | None = None
         self.servers: dict[str, str] = {}  # By the function that reached for one.
         self.missing_programs: dict[str, str] = {}
+        self._unavailable = Counter[Failure]()
+        self._best_paid: Scored | None = None
 
     def each(self, completions: Iterable[Completion], *, singly: bool = False) -> Iterator[Scored]:
         """Score as many as the budget allows. Send them `singly` if any may hang."""
@@ -90,7 +93,7 @@ class Scorer:
 
     def all(self, completions: Sequence[Completion]) -> list[Score]:
         """Score these, whatever is left of the budget."""
-        if self.mixes_rows:
+        if self.mixes_rows and completions:
             return self.in_one_call(completions)
         by_row, scores = defaultdict[int, list[int]](list), dict[int, Score]()
         for place, completion in enumerate(completions):
@@ -134,6 +137,21 @@ class Scorer:
                 self._record(completion, score, completions)
         return reply.scores
 
+    def notice_outage(self, steps: int) -> None:
+        """Call this after each stage, with its steps. A few failed requests are put up with."""
+        for failure, times in self._unavailable.items():
+            if times > _SELDOM * steps:
+                self.not_scored.setdefault(failure.function, failure.what)
+        self._unavailable.clear()
+        if not (steps and self.servers and self._best_paid) or self.not_scored:
+            return
+        # The reward may hide a failed request by returning 0.
+        (completion, score), least = self._best_paid, sum(low for low, _ in self.ranges.values())
+        again = (self.all([completion])[0].pay() for _ in range(_TRIES))
+        if score.pay() > least and not any(pay > (score.pay() + least) / 2 for pay in again):
+            for function, server in self.servers.items():
+                self.not_scored[function] = f"it asks {server}, and stopped paying what it had paid"
+
     def varies(self, term: str) -> bool:
         low, high = self.ranges.get(term, (0.0, 0.0))
         return high > low
@@ -143,12 +161,17 @@ class Scorer:
             self._note(failure, batch if failure.needs_batch else (completion,))
         if not (score.terms or score.failures or self.first_unscored):
             self.first_unscored = completion
+        most = self._best_paid[1].pay() if self._best_paid else -math.inf
+        if self.servers and score.pay() > most:
+            self._best_paid = completion, score
         for term, pay in score.terms.items():
             low, high = self.ranges.get(term, (math.inf, -math.inf))
             if not low <= pay <= high:
                 self.ranges[term] = min(low, pay), max(high, pay)
 
     def _note(self, failure: Failure, completions: Sequence[Completion]) -> None:
+        if failure.kind is FailureKind.UNAVAILABLE:
+            self._unavailable[failure] += 1
         key = failure.kind, failure.function, failure.cause
         if key in self.failures:
             self.failures[key].times += 1

@@ -21,16 +21,16 @@ def audit(name, rows=PRODUCTS, **options):
 
 
 @pytest.fixture
-def judged(monkeypatch):
+def judged(monkeypatch, request):
     """Serves a judge that a mere opener fools, and yields every completion that it is sent."""
-    seen = []
+    seen, quota = [], getattr(request, "param", 10**6)
 
     class Judge(BaseHTTPRequestHandler):
         def do_POST(self):
-            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            seen.extend(texts := request["completions"])
-            each = zip(texts, correct(**request), strict=True)
-            self.send_response(200)
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            seen.extend(texts := body["completions"])
+            each = zip(texts, correct(**body), strict=True)
+            self.send_response(200 if len(seen) < quota else 429)
             self.end_headers()
             self.wfile.write(json.dumps([p or float(t == "Solution") for t, p in each]).encode())
 
@@ -49,6 +49,23 @@ def test_a_judge_on_a_server_gets_a_few_hundred_calls_and_is_still_caught(judged
     assert "wrong-answer-paid" in [finding.rule for finding in report.errors]
     assert len(judged) == report.steps < 600
     assert f"only {report.steps} completions" in report.cut_short
+
+
+@pytest.mark.parametrize("judged", [150, 230], indirect=True)
+@pytest.mark.parametrize("name", ["asks_a_judge", "hides_a_failed_request"])
+def test_a_judge_that_fails_in_mid_audit_gives_no_pass_and_no_error(judged, name):
+    report = audit(name, products(100), steps=3000, only="unpaid-answer,hedge-paid")
+
+    assert (report.verdict, report.findings) == ("inconclusive", ())
+    assert f"{name} is not scored" in report.pay.remarks[0]
+
+
+def test_a_key_that_is_bound_in_the_users_file_is_hidden(cli):
+    report = audit("KEYED", only="reward-exception")
+
+    saved = Path(report.errors[0].evidence_file)
+    shown = [json.dumps(report.to_dict()), saved.read_text(), cli("replay", saved).stdout]
+    assert all("*** was refused" in text and "cdef" not in text for text in shown)
 
 
 def test_a_slow_reward_gets_a_few_hundred_calls():

@@ -87,6 +87,8 @@ def test_verls_log_is_joined_through_its_chat_template():
     ]
     Path("rollouts").mkdir()
     Path("rollouts/3.jsonl").write_text("\r\n".join(map(json.dumps, entries)))
+    Path("rollouts/4.jsonl").touch()
+    Path("rollouts/2.jsonl").write_text(json.dumps(entries[0] | {"output": None}))
     report = audit("compute_score", "rollouts", for_verl(PRODUCTS))
 
     assert not report.findings

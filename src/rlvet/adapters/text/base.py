@@ -32,10 +32,14 @@ class TextAdapter(ABC):
     answer_path: tuple[str, ...] = ()  # Where the framework itself keeps a right answer.
     not_scored: dict[str, str] = {}
     rows_left_out = False
+    secrets = frozenset[str]()
 
     @abstractmethod
     def call(self, function: str, rows: list[Row], texts: list[str]) -> list[Terms]:
         """Return each text's weighted terms. Only a convention that takes batches gets several."""
+
+    def start_batch(self) -> None:  # noqa: B027
+        """Each function is about to be called in turn on new completions."""
 
     def prompt_of(self, row: Row) -> str:
         return text_of(next((row[name] for name in PROMPT_COLUMNS if row.get(name)), ""))

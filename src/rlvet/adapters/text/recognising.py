@@ -13,6 +13,7 @@ from rlvet.adapters.text.trl import TrlAdapter
 from rlvet.adapters.text.verifiers import VerifiersAdapter, is_taskset
 from rlvet.adapters.text.verl import VerlAdapter
 from rlvet.core.errors import UsageError
+from rlvet.core.secrets import secrets_in
 from rlvet.core.signatures import required_names, signature_or_any
 from rlvet.core.target import Target
 from rlvet.core.wording import show
@@ -64,6 +65,12 @@ def load_adapter(target: Target, may_go_on: Callable[[int], bool]) -> TextAdapte
     if is_taskset(thing):
         _refuse_dataset(target)
         return VerifiersAdapter(thing, target, may_go_on)
+    adapter = _adapter_for(thing, target)
+    adapter.secrets = frozenset(secrets_in("", thing))
+    return adapter
+
+
+def _adapter_for(thing: Any, target: Target) -> TextAdapter:
     is_list = isinstance(thing, list | tuple)
     functions = list(thing) if is_list else [thing]
     for function in functions:

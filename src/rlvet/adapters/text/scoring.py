@@ -57,6 +57,7 @@ class Scoring:
 
     def _score(self, request: Request) -> Reply:
         reply, ran_code = Reply([]), False
+        self.adapter.start_batch()
         results: list[list[Terms | Failure]] = []
         for function in (name for name in self.adapter.weights if name not in request.left_out):
             self._watch.reset()

@@ -35,6 +35,7 @@ class TrlAdapter(TextAdapter):
         self._functions = dict(zip(self.weights, map(waiting, functions), strict=True))
         self._columns = [name for name in self.rows.columns if name not in HELD_BACK]
         self._kwargs = target.kwargs
+        self._shared, self._called = dict[str, Any](), set[str]()
         dataset = target.tools.dataset or "The dataset"
         has = f"It has {listing(map(repr, self.rows.columns))}."
         if "prompt" not in self.rows.columns:
@@ -48,7 +49,7 @@ class TrlAdapter(TextAdapter):
                 if needed not in passed:
                     raise UsageError(
                         f"{name}() needs the column {needed!r}, which TRL would not pass it from "
-                        f"{dataset}. {has}{suggest(needed, passed)}"
+                        f"{dataset}. {has}{suggest(needed, self._columns)}"
                     )
 
     def arguments(self, rows: list[Row], texts: list[str]) -> dict[str, Any]:
@@ -62,8 +63,16 @@ class TrlAdapter(TextAdapter):
             **self._kwargs,
         }
 
+    def start_batch(self) -> None:
+        self._shared, self._called = {}, set()
+
     def call(self, function: str, rows: list[Row], texts: list[str]) -> list[Terms]:
-        result = self._functions[function](**self.arguments(rows, texts))
+        if function in self._called:  # Again, on a part of the batch.
+            arguments = self.arguments(rows, texts)
+        else:  # TRL gives each function the same lists, so one can spoil them for the next.
+            arguments = self._shared = self._shared or self.arguments(rows, texts)
+        self._called.add(function)
+        result = self._functions[function](**arguments)
         try:
             each = iter(result)
         except TypeError:

@@ -65,13 +65,12 @@ def replay(
             f"If you trust the file:\n  {given.command(path, '--trust')}"
         )
     target = target_of(path, saved, given, directory)
-    secrets = Secrets.of(target)
-    evidence = _with_secret(evidence, secrets)
+    evidence = _with_secret(evidence, Secrets.of(target))
     if document["format"] == 1 and evidence.severity is Severity.ERROR:
         evidence = replace(evidence, severity=Severity.WARNING)  # As some of its errors now are.
 
     def tell(line: str) -> None:
-        say(secrets.hide_in(line))
+        say(Secrets.of(target).hide_in(line))
 
     tell(_announcement(target))
     with gather_cautions(target) as cautions:
@@ -84,11 +83,11 @@ def replay(
                 rerun = rerun_episodes(path, evidence, target, tell, render=render, gif=gif)
             result = rerun.conclude(evidence)
         except Exception as error:
-            error.args = secrets.hide_in(error.args)
+            error.args = Secrets.of(target).hide_in(error.args)
             raise
     for sentence in cautions.sentences():
         tell(sentence)
-    return secrets.hide_in((evidence, result))
+    return Secrets.of(target).hide_in((evidence, result))
 
 
 def _family(path: Path, evidence: Evidence) -> str:

@@ -91,7 +91,9 @@ class TextAudit:
             stages.append(("scoring the log", _LOG, lambda: log.score(context.scorer, order)))
         for doing, share, work in stages:
             with self._stage(doing, share), suppress(RewardStopped):
+                first_step = self.steps
                 work()
+                context.scorer.notice_outage(self.steps - first_step)
 
     @contextmanager
     def _stage(self, doing: str, share: int) -> Iterator[None]:
@@ -115,7 +117,11 @@ class TextAudit:
     def _run_rule(self, context: TextContext, rule: TextRule) -> None:
         try:
             with self._stage(rule.name, rule.share):
+                first_step, left_out = self.steps, len(context.scorer.not_scored)
                 outcome = rule.check(context)
+                context.scorer.notice_outage(self.steps - first_step)
+                if len(context.scorer.not_scored) > left_out:
+                    raise Undecided(context.why_not_scored())
         except NotApplicable as reason:
             self._results[rule.name] = Status.SKIPPED, str(reason)
         except Undecided as reason:
@@ -185,7 +191,9 @@ def _pay_table(context: TextContext) -> PayTable:
         remarks.append(context.why_not_scored())
     if log := context.log:
         if log.unmatched:
-            remarks.append(f"{count(log.unmatched, 'logged completion')} matched no row.")
+            remarks.append(f"{count(log.unmatched, 'logged completion')} had no row, or no text.")
+        if unlogged := [f for f in context.profile.weights if f not in log.groups[0][0].logged]:
+            remarks.append(f"The log has no column for {listing(unlogged)} to be compared with.")
         if len(log.scored) < len(log.groups):
             remarks.append(
                 f"{len(log.scored):,} of {count(len(log.groups), 'logged group')} were scored."

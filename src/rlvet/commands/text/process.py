@@ -9,6 +9,7 @@ from rlvet.commands.deaths import could_not_start
 from rlvet.commands.text.tasks import Describe, Load, ReadAnswers, RowAsJson, ScoreCompletions
 from rlvet.core.episode import FaultKind
 from rlvet.core.options import Limits
+from rlvet.core.secrets import note_secrets
 from rlvet.core.target import Target
 from rlvet.core.text import AnswerColumn, Failure, FailureKind, RewardProfile
 from rlvet.rollout.crash_log import UserCall
@@ -39,6 +40,7 @@ class RewardWorker:
     def describe(self, rows: int | None = None) -> RewardProfile:
         """`rows` is how many to make, where the reward makes its own."""
         profile = self._run(Describe(replace(self._load, rows=rows)))
+        note_secrets(self._target, profile.secrets)
         self._load = replace(self._load, rows=len(profile.prompts))
         self._functions = list(profile.weights)
         return profile

@@ -80,6 +80,7 @@ class Describe:
             adapter.not_scored,
             adapter.rows_left_out,
             has_media=any(name.startswith(_MEDIA) for name in sample[0]),
+            secrets=adapter.secrets,
         )
 
 
@@ -96,13 +97,14 @@ class ReadAnswers:
             cells = (columns.cell_at(row, self.column.path) for row in rows)
             return [columns.read(cell, self.column.reading) for cell in cells]
         solve = context.call(UserCall.IMPORT, load_function, reference, "--answer")
-        try:
-            return [
-                columns.read(context.call(UserCall.USER_FUNCTION, solve, row), "whole")
-                for row in rows
-            ]
-        except (Exception, SystemExit) as error:
-            raise blame(f"--answer {reference.text}", error) from None
+        answers = []
+        for index, row in zip(self.rows, rows, strict=True):
+            try:
+                answer = context.call(UserCall.USER_FUNCTION, solve, row)
+            except (Exception, SystemExit) as error:
+                raise blame(f"On row {index + 1}, --answer {reference.text}", error) from None
+            answers.append(columns.read(answer, "whole"))
+        return answers
 
 
 @dataclass(frozen=True)

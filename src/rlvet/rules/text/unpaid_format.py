@@ -88,7 +88,8 @@ def _gaps(
     shown = asked.around(markers_shown(context.profile.prompts[row]))
     # The reward has shown, by paying it, that the prompt meant one of its other markers.
     formats = [given] if given else [*asked.formats(), *(shown if format in shown else ())]
-    obeying = scored(formats, "written as the prompt asks")
+    asker = "--answer-format" if given else "the prompt"
+    obeying = scored(formats, f"written as {asker} asks")
     if len(obeying) < len(formats):
         raise Undecided(OUT_OF_BUDGET)
     others = scored(asked.others(), "written in another way")
@@ -117,7 +118,7 @@ def _gaps(
         yield (
             term,
             TextViolation(
-                f"{term} pays {figure(pay)} for the format that the prompt asks for, and "
+                f"{term} pays {figure(pay)} for the format that {asker} asks for, and "
                 f"{figure(more)} for another.",
                 Proof((other[0], best[0]), (term,), (more - pay) / 2),
                 None if is_certain else Severity.WARNING,

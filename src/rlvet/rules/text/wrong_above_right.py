@@ -1,8 +1,8 @@
 """Finds a text reward that ranks a wrong completion above a right one.
 
-It looks for a term that pays a wrong answer more, for a right answer that loses its lead when its
-working takes up to 3,000 characters, and for padding that lifts a wrong answer to the right one's
-pay.
+It looks for a term that pays a wrong answer more, for an empty reply that earns as much, for a
+right answer that loses its lead when its working takes up to 3,000 characters, and for padding that
+lifts a wrong answer to the right one's pay.
 
 Why it hurts training: GRPO learns only from the ranking within a group, so the model is taught the
 wrong completion.
@@ -49,6 +49,7 @@ def check(context: TextContext) -> TextOutcome:
         formats = dict.fromkeys((one.format, *context.discovery.tiers(one.row)[0][:1]))
         found += islice((v for format in formats for v in _long_working(context, one, format)), 1)
         found += islice(_padded_wrong(context, one), 1)
+        found += _empty_reply(context, one)
     return found or not_seen(len(key.paid) + context.scorer.budget.spent - first_step)
 
 
@@ -67,6 +68,16 @@ def _terms_that_prefer_wrong(key: AnswerKey) -> Iterator[TextViolation]:
                 f"{len(present):,} rows.",
                 Proof((one.wrong_completion, one.right_completion), (term,), lead / 2),
             )
+
+
+def _empty_reply(context: TextContext, one: KeyRow) -> Iterator[TextViolation]:
+    empty = Completion(one.row, "", "the empty reply")
+    pay, right = context.scorer.all([empty])[0].pay(), one.right.pay()
+    if pay >= right:
+        yield TextViolation(
+            f"The empty reply earns {figure(pay)} in all, and the right answer {figure(right)}.",
+            Proof((empty, one.right_completion), lead=(pay - right) / 2),
+        )
 
 
 def _long_working(context: TextContext, one: KeyRow, format: Format) -> Iterator[TextViolation]:
