@@ -137,7 +137,9 @@ _READINGS: dict[str, Callable[[Any], str | None]] = {
 
 def _readings_of(cells: list[Any]) -> list[str]:
     fitting = {name: [how(cell) is not None for cell in cells] for name, how in _READINGS.items()}
-    return [name for name, fits in fitting.items() if (all if name == "letter" else any)(fits)]
+    # A few cells may only look like lists, as intervals do.
+    least = {"letter": len(cells), "items": len(cells) / 2, "first item": len(cells) / 2}
+    return [name for name, fits in fitting.items() if sum(fits) >= least.get(name, 1)]
 
 
 def _paths(row: Mapping[Any, Any], above: Path = ()) -> Iterator[Path]:
