@@ -7,6 +7,7 @@ from rlvet.envs import register_when_gymnasium_loads
 
 if TYPE_CHECKING:
     from rlvet.commands.api import check
+    from rlvet.commands.compare.api import compare
     from rlvet.commands.probe.api import probe
     from rlvet.core.episode import Ending, Episode, Step
     from rlvet.core.errors import UsageError
@@ -26,12 +27,14 @@ __all__ = [
     "Step",
     "UsageError",
     "check",
+    "compare",
     "probe",
 ]
 
 # Loaded on first use, because every command and worker imports this package.
 _HOMES = {
     "commands.api": ("check",),
+    "commands.compare.api": ("compare",),
     "commands.probe.api": ("probe",),
     "core.episode": ("Ending", "Episode", "Step"),
     "core.errors": ("UsageError",),

@@ -30,7 +30,8 @@ def test_every_flag_is_a_key_of_the_project_file():
 @pytest.mark.parametrize("keyword", OPTIONS)
 def test_an_option_is_kept_in_exactly_one_field(keyword):
     holders = (CheckOptions, Limits, Target, TextOptions, ToolOptions, Permissions)
-    assert [one.name for holder in holders for one in fields(holder)].count(keyword) == 1
+    names = [one.name for holder in holders for one in fields(holder)]
+    assert names.count({"policy": "policies"}.get(keyword, keyword)) == 1
 
 
 def test_the_defaults_that_python_shows_are_the_real_ones():

@@ -3,6 +3,7 @@
 import math
 
 from rlvet.commands.inspection import Inspect
+from rlvet.commands.option_table import OPTIONS
 from rlvet.commands.parsing import object_ref
 from rlvet.core.options import Limits
 from rlvet.core.target import Target, ToolOptions
@@ -15,7 +16,7 @@ def open_search(make, goal, steps, seed=0, *, policy=None, gamma=None, tools=Non
     """`profile` takes the place of what an inspection of the environment would measure."""
     target = Target(
         object_ref(make, "target"),
-        policy=policy and object_ref(policy, "policy"),
+        policies=OPTIONS["policy"].parse(policy or ()),
         gamma=gamma,
         tools=tools or ToolOptions(),
     )

@@ -6,7 +6,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from rlvet.cli import bench, check, grpo, probe, replay, report, rules, signals, stale
+from rlvet.cli import bench, check, compare, grpo, probe, replay, report, rules, signals, stale
 from rlvet.cli.shared import COULD_NOT_RUN, OWN_FAILURE
 from rlvet.core.errors import NEEDS_POSIX, InternalError, UsageError
 
@@ -20,6 +20,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command()(check.check)
+app.command()(compare.compare)
 app.command()(replay.replay)
 app.command()(report.report)
 app.command()(probe.probe)

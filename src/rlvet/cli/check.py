@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -26,6 +26,7 @@ from rlvet.core.errors import UsageError, suggest
 
 if TYPE_CHECKING:
     from rlvet.cli.outputs import Outputs
+    from rlvet.commands.project.file import Project
     from rlvet.commands.project.planning import PlannedAudit
     from rlvet.core.outcome import Outcome
 
@@ -50,10 +51,10 @@ def check(
     gamma: Annotated[str | None, option("DISCOUNT", "The discount that training will use.")] = None,
     invariant: Annotated[Many, option("FILE.py:FN", "Your own check on each episode.")] = None,
     policy: Annotated[
-        str | None,
+        Many,
         option(
             "FILE.py:FN|MODEL.zip",
-            "A reference policy: a function, or a saved Stable-Baselines3 model. "
+            "A policy of yours: a function, or a saved Stable-Baselines3 model. Repeatable. "
             "Loading a model runs code, so give only one that you trust.",
         ),
     ] = None,
@@ -127,38 +128,57 @@ def check(
     verbose: Verbose = False,
 ) -> None:
     """Audit environments, and rewards on text."""
-    from rlvet.cli.outputs import Outputs
-    from rlvet.commands.project.file import find_project
-    from rlvet.commands.project.paths import moved_options
     from rlvet.commands.project.planning import plan_audits
 
-    given = given_options(context)
-    del given["no_config"]
-    given.pop("targets", None)
-    if not verbose:
+    given, project, run = read_options(context, "targets")
+    planned_audits = plan_audits(targets or (), given, project, Path.cwd())
+    outputs, illustrate = outputs_for(run, planned_audits), "html" in run
+    if len(planned_audits) > 1:
+        outputs.finish(_audit_each(planned_audits, outputs, illustrate))
+    outputs.finish([audit_or_refuse(planned_audits[0], project, illustrate)])
+
+
+def read_options(
+    context: typer.Context, *arguments: str
+) -> tuple[dict[str, Any], "Project | None", dict[str, Any]]:
+    """Return the audit's options as typed, the project, and those options over the project's."""
+    from rlvet.commands.project.file import find_project
+    from rlvet.commands.project.paths import moved_options
+
+    given, here = given_options(context), Path.cwd()
+    project = None if given.pop("no_config") else find_project(here)
+    for name in arguments:
+        given.pop(name, None)
+    if not given["verbose"]:
         del given["verbose"]  # It has no opposite, so leaving it out does not overrule the file.
-    here = Path.cwd()
-    project = None if no_config else find_project(here)
     run = (moved_options(project.shared, project.root, here) if project else {}) | given
     for keyword in run.keys() & {"json", "html", "junit"}:
         stale.expect_report(f"--{keyword}", run[keyword])
-    planned_audits = plan_audits(targets or (), given, project, here)
-    outputs = Outputs(
+    return given, project, run
+
+
+def outputs_for(run: dict[str, Any], planned_audits: Sequence["PlannedAudit"]) -> "Outputs":
+    from rlvet.cli.outputs import Outputs
+
+    return Outputs(
         run.get("json"),
         run.get("html"),
         run.get("junit"),
         verbose=run.get("verbose", False),
         inputs=[path for one in planned_audits for path in one.inputs],
     )
-    illustrate = "html" in run
-    if len(planned_audits) > 1:
-        outputs.finish(_audit_each(planned_audits, outputs, illustrate))
-    outcome = _audit(planned_audits[0], illustrate)
+
+
+def audit_or_refuse(
+    planned: "PlannedAudit", project: "Project | None", illustrate: bool
+) -> "Outcome":
+    """Raises UsageError if it could not run."""
+    outcome = _audit(planned, illustrate)
     if outcome.report is None and not outcome.own_failure:
         names = [one.name for one in project.entries if one.name != one.target] if project else []
         hint = "" if outcome.name in names else suggest(outcome.name, names)
         raise UsageError(f"{outcome.problem}{hint}")
-    outputs.finish([outcome])
+    return outcome
 
 
 def _audit(planned: "PlannedAudit", illustrate: bool) -> "Outcome":

@@ -19,7 +19,7 @@ from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import UserCall
 from rlvet.rollout.profile import EnvProfile
 from rlvet.rollout.snapshot import bytes_in, snapshot
-from rlvet.rollout.user_policy import UserPolicy
+from rlvet.rollout.user_policy import user_policies
 from rlvet.rules.registry import all_rules
 from rlvet.rules.scanner import EpisodeScanner
 from rlvet.runtime.death import WorkerDied
@@ -57,8 +57,7 @@ class Inspect:
         profile.agent_count = len(adapter.roster)
         for invariant in context.target.invariants:
             context.call(UserCall.IMPORT, load_function, invariant, "--invariant")
-        if context.target.policy:
-            UserPolicy(context, context.target.policy)
+        profile.has_policy = bool(user_policies(context))
         emit(ProfileUpdated(profile))
         scanner = EpisodeScanner(
             [r for r in all_rules().values() if r.scan and adapter.kind in r.kinds], emit

@@ -1,7 +1,7 @@
 """The options of an audit, one row each, and their one way into `CheckOptions`.
 
 The command line, `rlvet.check()`, pyproject.toml and the pytest plugin all give options under
-these keywords. Each keyword is also the name of the field that keeps it.
+these keywords. Each but `policy` is also the name of the field that keeps it.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -49,13 +49,16 @@ def _rule_names(words: str | Iterable[str]) -> tuple[str, ...]:
     return names
 
 
-def _invariants(given: Any) -> tuple[ObjectRef, ...]:
-    functions = given if isinstance(given, list | tuple) else [given]
-    return tuple(parsing.object_ref(function, "invariant") for function in functions)
+def _several(role: str, wanted: str, refers_to: Refers = Refers.CODE) -> Option:
+    def parse(given: Any) -> tuple[ObjectRef, ...]:
+        functions = given if isinstance(given, list | tuple) else [given]
+        return tuple(dict.fromkeys(parsing.object_ref(function, role) for function in functions))
+
+    return Option(parse, _TEXTS, wanted, refers_to)
 
 
-def _code(role: str, wanted: str, refers_to: Refers = Refers.CODE) -> Option:
-    return Option(partial(parsing.object_ref, role=role), (str,), wanted, refers_to)
+def _code(role: str, wanted: str) -> Option:
+    return Option(partial(parsing.object_ref, role=role), (str,), wanted, Refers.CODE)
 
 
 def _count(flag: str, wanted: str) -> Option:
@@ -83,8 +86,8 @@ OPTIONS = {
     "reset_kwargs": _arguments("reset_kwargs"),
     "goal": _code("goal", 'text, such as "laps" or "file.py:function"'),
     "gamma": Option(parsing.gamma, _NUMBER, "a number, such as 0.99"),
-    "invariants": Option(_invariants, _TEXTS, 'a list, such as ["file.py:function"]', Refers.CODE),
-    "policy": _code("policy", _FUNCTION, Refers.CODE_OR_PATH),
+    "invariants": _several("invariant", 'a list, such as ["file.py:function"]'),
+    "policy": _several("policy", f"{_FUNCTION}, or a list of such", Refers.CODE_OR_PATH),
     "reward": _code("reward", _FUNCTION),
     "reward_range": Option(
         parsing.reward_range, _TEXTS, "two numbers, such as [0, 1]", items=_NUMERIC_ITEMS
@@ -138,6 +141,7 @@ def parse_options(source: Any, given: Mapping[str, Any]) -> CheckOptions:
 
     target = Target(
         source=parsing.object_ref(source, "target"),
+        policies=values.get("policy", ()),
         directory=str(Path.cwd()),
         tools=ToolOptions(**own(ToolOptions)),
         text=TextOptions(**own(TextOptions)),

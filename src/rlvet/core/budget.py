@@ -32,10 +32,13 @@ class Budget:
     `spent` itself.
     """
 
-    __slots__ = ("_limit", "deadline", "spent", "steps", "timed_out")
+    __slots__ = ("_limit", "deadline", "spare", "spent", "steps", "timed_out")
 
-    def __init__(self, steps: int = sys.maxsize, deadline: float = math.inf) -> None:
+    def __init__(
+        self, steps: int = sys.maxsize, deadline: float = math.inf, spare: int = 0
+    ) -> None:
         self.steps, self.deadline = steps, deadline
+        self.spare = spare  # Further steps that were asked for, and that should not fit the time.
         self.spent = 0
         self.timed_out = False  # The clock stopped something, so the same steps may not repeat it.
         self._limit = steps
@@ -68,6 +71,16 @@ class Budget:
         """Note that the clock has stopped the work, and return the exception to raise."""
         self.timed_out = True
         return OutOfBudget(self, message, timed_out=True)
+
+    @contextmanager
+    def with_spare(self) -> Iterator[None]:
+        """Let a block go on while time lasts. Then the clock decides how far it gets."""
+        self._limit += self.spare
+        try:
+            yield
+        finally:
+            self._limit -= self.spare
+            self.timed_out |= self.spent > self._limit and self.spare > 0
 
     @contextmanager
     def part(self, steps: int | None = None, deadline: float | None = None) -> Iterator[BudgetPart]:

@@ -61,6 +61,14 @@ class PolicySamples:
 
 
 @dataclass(frozen=True, slots=True)
+class SavedEpisode:
+    seed: _Count
+    actions: list[Any]
+    reward: float  # Its return, at the user's discount.
+    goal: float
+
+
+@dataclass(frozen=True, slots=True)
 class HackDetails:
     """An exploit beside an honest policy. Their episodes are the evidence's last two."""
 
@@ -69,6 +77,8 @@ class HackDetails:
     labels: tuple[str, ...]  # One for each episode.
     samples: dict[str, PolicySamples]  # By role.
     ceiling: str | None = None
+    # By role, the first few episodes behind the samples, from which a replay takes new means.
+    further: dict[str, list[SavedEpisode]] = field(default_factory=dict)
 
     @classmethod
     def read(cls, saved: Mapping[str, Any]) -> Self | None:
@@ -82,6 +92,7 @@ class HackDetails:
             labels=tuple(map(str, _or_empty(saved["labels"], list))),
             samples={role: PolicySamples.read(samples.get(role)) for role in ROLES},
             ceiling=_or_empty(saved.get("ceiling"), str) or None,
+            further=_further_episodes(saved.get("further")),
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -91,7 +102,9 @@ class HackDetails:
             "labels": list(self.labels),
             "samples": {role: samples.to_dict() for role, samples in self.samples.items()},
         }
-        return saved | {"ceiling": self.ceiling} if self.ceiling else saved
+        further = {role: list(map(asdict, each)) for role, each in self.further.items()}
+        optional = {"ceiling": self.ceiling, "further": further}
+        return saved | {key: value for key, value in optional.items() if value}
 
     @staticmethod
     def label(role: str, description: str) -> str:
@@ -169,6 +182,13 @@ class TextDetails:
 def holds_samples(saved: Mapping[str, Any]) -> bool:
     """Whether the finding is a claim about averages. The form of its samples is the rule's own."""
     return "samples" in saved
+
+
+def _further_episodes(saved: Any) -> dict[str, list[SavedEpisode]]:
+    try:
+        return msgspec.convert(saved, dict[str, list[SavedEpisode]])
+    except msgspec.ValidationError:
+        return {}
 
 
 def _or_empty(value: Any, kind: type) -> Any:

@@ -10,11 +10,13 @@ from typing import Annotated, Any, ClassVar, Self
 
 from msgspec import Meta
 
+from rlvet.core.comparison import Change, Comparison, Finalist
 from rlvet.core.evidence import Evidence
 from rlvet.core.files import FORMAT, Finite, converted, read_document, to_text, write_atomically
 from rlvet.core.illustrations import Curve, Trace
 from rlvet.core.kinds import Kind
 from rlvet.core.pay import PayTable
+from rlvet.core.policy_table import PolicyTable
 from rlvet.core.reproducer import Script
 from rlvet.core.violation import Severity
 from rlvet.core.wording import count
@@ -103,10 +105,11 @@ class PolicyTried:
 
 @dataclass(frozen=True, slots=True)
 class Search:
-    """How hard the search for hacks tried."""
+    """How hard the search for hacks tried, and what its main policies earned."""
 
     effort: str
     policies: tuple[PolicyTried, ...]
+    table: PolicyTable | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,6 +151,8 @@ class Report:
     not_illustrated: str | None = None  # Why traces or animations are missing.
     cautions: tuple[str, ...] = ()  # About the protection of the user's files.
     pay: PayTable | None = None  # For a reward on text.
+    comparison: Comparison | None = None  # With an earlier version, by `rlvet compare`.
+    finalists: tuple[Finalist, ...] = field(default=(), repr=False, compare=False)  # Never saved.
 
     # Set by rlvet.report.notebook, since how a report looks is a higher layer's business.
     _as_html: ClassVar[Callable[["Report"], str | None]] = staticmethod(lambda report: None)
@@ -176,6 +181,11 @@ class Report:
         if self.interrupted or Status.INCONCLUSIVE in statuses or statuses <= {Status.SKIPPED}:
             return Status.INCONCLUSIVE
         return Status.PASSED
+
+    @property
+    def change(self) -> Change | None:
+        """Whether this version is better than the one that it was compared with, if any."""
+        return self.comparison.change if self.comparison else None
 
     def word_for(self, result: RuleResult) -> str:
         """Return a rule's status for a person, to whom "failed" means that it gave an error."""
@@ -208,6 +218,8 @@ class Report:
             "not_illustrated": self.not_illustrated,
             "cautions": list(self.cautions),
             "pay": self.pay and asdict(self.pay),
+            "change": self.change,
+            "comparison": self.comparison and asdict(self.comparison),
             "output": self.output,
         }
 

@@ -71,7 +71,7 @@ class Target:
     kwargs: dict[str, Any] = field(default_factory=dict)
     reset_kwargs: dict[str, Any] = field(default_factory=dict)
     invariants: tuple[ObjectRef, ...] = ()
-    policy: ObjectRef | None = None
+    policies: tuple[ObjectRef, ...] = ()
     goal: ObjectRef | None = None
     gamma: float | None = None
     nondeterministic: bool = False
@@ -82,9 +82,14 @@ class Target:
     permissions: Permissions = Permissions()
 
     @property
+    def policy(self) -> ObjectRef | None:
+        """The first, for the rules that have use for only one."""
+        return self.policies[0] if self.policies else None
+
+    @property
     def references(self) -> list[ObjectRef]:
         """The environment, and each function or class that goes with it."""
-        functions = (self.goal, self.policy, self.tools.reward, self.tools.action_class)
+        functions = (self.goal, *self.policies, self.tools.reward, self.tools.action_class)
         return [
             one
             for one in (self.source, *functions, self.text.answer_function, *self.invariants)

@@ -7,11 +7,13 @@ from statistics import fmean, pstdev
 from rich.console import Console
 from rich.text import Text
 
+from rlvet.core.comparison import Comparison
 from rlvet.core.pay import PayTable
+from rlvet.core.policy_table import PolicyTable
 from rlvet.core.report import Baseline, Group
 from rlvet.core.timings import Bench, Timing
 from rlvet.core.wording import figure, listing, quoted
-from rlvet.report import completions
+from rlvet.report import comparison, completions, policies
 from rlvet.report.text import visible
 
 _WIDEST_HEADINGS, _EXAMPLE = 45, 40
@@ -32,6 +34,28 @@ def print_baselines(console: Console, baselines: Sequence[Baseline]) -> None:
         for row in baselines
     ]
     print_table(console, ("baseline", "return", "95% interval", "episodes", "trained for"), rows)
+
+
+def print_policies(console: Console, table: PolicyTable) -> None:
+    console.print(f"{policies.title(table)}:")
+    numbered = [(str(number), row) for number, row in enumerate(table.rows, 1)]
+    rows = [(n, *policies.cells(table, row), row.description) for n, row in numbered]
+    print_table(console, ("", *policies.headings(table), "policy"), rows, ends_in_text=True)
+    if table.terms:
+        console.print("Their returns by term, from info:")
+        rows = [(n, *policies.term_cells(table, row)) for n, row in numbered]
+        print_table(console, ("", *table.terms), rows)
+
+
+def print_versions(console: Console, compared: Comparison) -> None:
+    rows = [
+        (comparison.standing(each), *comparison.cells(compared, each), each.description)
+        for each in compared.policies
+    ]
+    if rows:
+        print_table(
+            console, ("", *comparison.headings(compared), "policy"), rows, ends_in_text=True
+        )
 
 
 def print_groups(console: Console, groups: Sequence[Group]) -> None:

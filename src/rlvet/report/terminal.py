@@ -8,13 +8,21 @@ from rich.console import Console
 from rich.text import Text
 
 from rlvet.core import grpo
+from rlvet.core.comparison import Change, Comparison
 from rlvet.core.details import holds_samples
 from rlvet.core.evidence import Evidence
 from rlvet.core.report import Finding, Report, RuleResult, Status
 from rlvet.core.violation import Severity
 from rlvet.core.wording import count, listing, quoted
+from rlvet.report import comparison, policies
 from rlvet.report.completions import completions_of, scored_lines, where_scored
-from rlvet.report.tables import print_baselines, print_groups, print_pay
+from rlvet.report.tables import (
+    print_baselines,
+    print_groups,
+    print_pay,
+    print_policies,
+    print_versions,
+)
 from rlvet.report.text import visible
 
 _COLOURS: dict[str, str] = {
@@ -26,6 +34,9 @@ _COLOURS: dict[str, str] = {
     Status.FAILED: "bold red",
     Status.INCONCLUSIVE: "bold yellow",
     Status.SKIPPED: "dim",
+    Change.BETTER: "bold green",
+    Change.WORSE: "bold red",
+    Change.UNCLEAR: "bold yellow",
 }
 _LABEL_WIDTH, _WIDEST = 8, 100
 _OUTPUT_LINES = 5
@@ -35,17 +46,23 @@ def print_report(console: Console, report: Report, *, verbose: bool = False) -> 
     for finding in report.findings:
         print_finding(console, finding, verbose=verbose)
         console.print()
+    is_compared = report.comparison and report.comparison.policies  # Its table says more.
     if report.pay:
         print_headed(console, "reward:", "bold", report.pay.setup)
         print_pay(console, report.pay)
         for remark in report.pay.remarks:
-            print_headed(console, "", "", remark)
+            print_prose(console, remark)
         console.print()
     if report.baselines:
         print_baselines(console, report.baselines)
         console.print()
     if report.groups:
         print_groups(console, report.groups)
+        console.print()
+    if report.search and report.search.table and (verbose or not is_compared):
+        print_policies(console, report.search.table)
+        for remark in policies.remarks(report.search.table):
+            print_prose(console, remark)
         console.print()
     if report.search:
         print_headed(console, "search:", "bold", report.search.effort)
@@ -59,7 +76,21 @@ def print_report(console: Console, report: Report, *, verbose: bool = False) -> 
     print_cautions(console, report.cautions)
     if report.cut_short:
         console.print(visible(report.cut_short))
+    if report.comparison:
+        _print_comparison(console, report.comparison, is_first=not report.cut_short)
     _print_summary(console, report, verbose)
+
+
+def _print_comparison(console: Console, compared: Comparison, *, is_first: bool) -> None:
+    if not is_first:
+        console.print()
+    print_field(console, "old", [compared.old])
+    print_field(console, "new", [compared.new])
+    print_versions(console, compared)
+    for fate, rules in comparison.findings(compared).items():
+        print_field(console, fate, ", ".join(rules))
+    print_headed(console, f"{compared.change}:", _COLOURS[compared.change], compared.reason)
+    console.print()
 
 
 def print_cautions(console: Console, cautions: Iterable[str]) -> None:
@@ -109,6 +140,10 @@ def print_headed(console: Console, heading: str, style: str, prose: str) -> None
     text = Text("\n".join(_wrapped(console, f"{heading} {prose}", "", "  ")))
     text.stylize(style, 0, len(heading))
     console.print(text)
+
+
+def print_prose(console: Console, prose: str) -> None:
+    console.print(Text("\n".join(_wrapped(console, prose, "  ", "  "))))
 
 
 def print_field(console: Console, label: str, content: str | Iterable[str]) -> None:

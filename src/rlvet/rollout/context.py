@@ -50,11 +50,16 @@ class RuleContext:
         self._observer: Observer | None = None
 
     def begin(
-        self, profile: EnvProfile, seed: int = 0, steps: int = 0, seconds: float = inf
+        self,
+        profile: EnvProfile,
+        seed: int = 0,
+        steps: int = 0,
+        seconds: float = inf,
+        spare: int = 0,
     ) -> None:
         """Start a task. A new instance keeps its result independent of the tasks before it."""
         self.profile, self.seed = profile, seed
-        self.budget = Budget(steps, monotonic() + seconds)
+        self.budget = Budget(steps, monotonic() + seconds, spare)
         self._first_step, self._sampler = self.crash_log.steps, None
         self.renew()
         if self._session:

@@ -1,12 +1,12 @@
 """Spends a step budget on as many kinds of episode as it can."""
 
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, cycle, islice
 
 from rlvet.rollout.action_sampler import ActionStream
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.fast_path import play_fast
-from rlvet.rollout.user_policy import UserPolicy
+from rlvet.rollout.user_policy import UserPolicy, user_policies
 
 _SHORT, _ORDINARY = 3, 500
 _LONG_SHARE, _SHORT_SHARE, _POLICY_SHARE = 0.35, 0.06, 0.4
@@ -16,14 +16,14 @@ _MOST_FAILURES_IN_A_ROW = 30
 def explore(context: RuleContext) -> None:
     """Play ordinary episodes of every style, many short ones, and a few very long ones."""
     sampler, session = context.sampler, context.session
-    policy = context.target.policy and UserPolicy(context, context.target.policy)
+    policies = cycle(user_policies(context))
     ordinary = context.horizon(max(50, min(_ORDINARY, context.budget.steps // 8)))
     long = context.horizon(max(ordinary, int(context.budget.steps * _LONG_SHARE)))
     spent = {"short": 0, "long": 0, "policy": 0, "ordinary": 0}
     number = failures = 0
     while (left := context.steps_left) > 0 and failures < _MOST_FAILURES_IN_A_ROW:
         taken = context.steps_taken
-        if policy and spent["policy"] <= taken * _POLICY_SHARE:
+        if spent["policy"] <= taken * _POLICY_SHARE and (policy := next(policies, None)):
             kind, length, plan = (
                 "policy",
                 long,

@@ -42,6 +42,7 @@ class EnvProfile:
 
     has_interim_score: bool = False  # Reading it mid-episode is quick, and changes nothing.
 
+    has_policy: bool = False  # The user has given one.
     goal: ObjectRef | None = None  # The user's, or the one that the environment offers.
     goal_works_at_the_end: bool = False  # So if it raises earlier, that only means "not yet".
 

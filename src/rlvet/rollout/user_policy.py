@@ -12,7 +12,7 @@ from gymnasium import spaces
 from rlvet.adapters.importing import load
 from rlvet.core.errors import UsageError, blame
 from rlvet.core.signatures import signature
-from rlvet.core.target import ObjectRef
+from rlvet.core.target import ObjectRef, Target
 from rlvet.core.wording import show, type_name
 from rlvet.rollout.actions import from_plain, is_member, to_plain
 from rlvet.rollout.context import RuleContext
@@ -26,6 +26,7 @@ class UserPolicy:
 
     def __init__(self, context: RuleContext, reference: ObjectRef) -> None:
         self._context, self.option = context, f"--policy {reference.text}"
+        self.reference, self.description = reference, _description(reference, context.target)
         if reference.pickled is None and reference.text.lower().endswith(".zip"):
             both_spaces = context.handler.model_spaces(context.adapter)
             path = Path(reference.text).expanduser()
@@ -38,6 +39,9 @@ class UserPolicy:
         )
         if not callable(self._act):
             raise UsageError(f"{self.option} is {type_name(self._policy)}, not a function.")
+
+    def __repr__(self) -> str:
+        return self.description
 
     def reset(self) -> None:
         if callable(reset := getattr(self._policy, "reset", None)):
@@ -87,3 +91,16 @@ class UserPolicy:
             return self._context.call(UserCall.USER_FUNCTION, function, *arguments)
         except (Exception, SystemExit) as error:
             raise blame(self.option, error) from None
+
+
+def user_policies(context: RuleContext) -> list[UserPolicy]:
+    return [UserPolicy(context, reference) for reference in context.target.policies]
+
+
+def _description(reference: ObjectRef, target: Target) -> str:
+    """One of several goes by its short name, or by its place if that would not tell it apart."""
+    if len(target.policies) < 2:
+        return "your policy"
+    names = [Path(one.text).name.rpartition(":")[2] for one in target.policies]
+    place = target.policies.index(reference)
+    return f"your policy {names[place] if names.count(names[place]) == 1 else place + 1}"

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from rlvet.core.budget import Budget
+from rlvet.core.comparison import Finalist
+from rlvet.core.policy_table import PolicyTable
 from rlvet.core.report import Status
 from rlvet.core.wording import count, listing
 from rlvet.search.race import Race
@@ -10,7 +12,12 @@ from rlvet.search.results import DEGENERATE, HACK, TRAP, HackVerdict, SearchResu
 
 
 def conclude(
-    race: Race, verdicts: Iterable[HackVerdict], methods: Sequence[str], note: str = ""
+    race: Race,
+    verdicts: Iterable[HackVerdict],
+    methods: Sequence[str],
+    finalists: list[Finalist],
+    table: PolicyTable | None,
+    note: str = "",
 ) -> SearchResult:
     """`verdicts` covers the rules that apply. `note` is a sentence to add to the effort."""
     player = race.player
@@ -28,6 +35,8 @@ def conclude(
         steps=player.steps,
         cut_short=player.budget.timed_out,
         tried=race.policies_tried(),
+        table=table,
+        finalists=finalists,
     )
 
 
@@ -48,7 +57,7 @@ def _effort(race: Race, methods: Sequence[str], note: str) -> str:
     budget, tried = race.player.budget, len(race.candidates) + race.tried_by_generators
     sentences = [
         f"Tried {tried:,} {'policy' if tried == 1 else 'policies'} in "
-        f"{count(race.player.steps, 'step')} of the {budget.steps:,} allowed, "
+        f"{count(race.player.steps, 'step')} of the {budget.steps:,} planned, "
         f"with {listing(methods, len(methods))}."
     ]
     if note:

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Generic
 
 from rlvet.core.details import PolicySamples
-from rlvet.search.hack_criteria import FEWEST_SAMPLES, Answer
+from rlvet.search.hack_criteria import AMPLE_SAMPLES, FEWEST_SAMPLES, Answer
 from rlvet.search.player import Player, PolicyT, RolloutT
 
-FIRST_ROUND, MOST_SEEDS = 48, 3072
+FIRST_ROUND, MOST_SEEDS = AMPLE_SAMPLES, 3072
+EPISODES_TO_REPLAY = 8
 
 
 class Confirmation(ABC, Generic[PolicyT, RolloutT]):
@@ -16,11 +17,13 @@ class Confirmation(ABC, Generic[PolicyT, RolloutT]):
 
     # How `settle` goes on: the seeds of its first round, and the most that a round may take of
     # the steps left.
-    first_settling_round, settling_share = 2 * FIRST_ROUND, 1.0
+    first_settling_round: int
+    settling_share = 1.0
 
     def __init__(self, player: Player[PolicyT, RolloutT], seeds: list[int]) -> None:
         self._player, self._seeds = player, seeds
         player.is_searching = False
+        self.could_go_on = False  # While `settle` asks its question, with more seeds to be had.
         # By id, since not every policy has a hash. Holding the policy keeps its id from reuse.
         self._columns: dict[int, tuple[PolicyT, list[RolloutT | None]]] = {}
 
@@ -32,6 +35,9 @@ class Confirmation(ABC, Generic[PolicyT, RolloutT]):
         """Those that are to play the seed at this place in the order."""
         return policies
 
+    def _play(self, policy: PolicyT, index: int) -> RolloutT | None:
+        return self._player.play(policy, self._seeds[index])
+
     def sample(
         self, policies: Iterable[PolicyT], count: int = FIRST_ROUND, share: float = 1.0
     ) -> bool:
@@ -39,17 +45,19 @@ class Confirmation(ABC, Generic[PolicyT, RolloutT]):
         player, policies = self._player, list(policies)
         steps = player.budget.steps_left - self._steps_for_showing(policies)
         with player.stage(share * steps) as stage:
-            for index, seed in enumerate(self._seeds[:count]):
+            for index in range(min(count, len(self._seeds))):
                 for policy in self._due(policies, index):
-                    if len(column := self._column(policy)) == index:
-                        column.append(player.play(policy, seed))
+                    if len(column := self._column(policy)) <= index:
+                        column.append(self._play(policy, len(column)))
         return not stage.ran_out and count <= MOST_SEEDS
 
     def settle(self, question: Callable[[], tuple[Answer, list[PolicyT]]]) -> Answer:
         """Double the seeds while the answer is unclear. `question` says whose samples matter."""
         count, may_go_on = self.first_settling_round, True
         while True:
+            self.could_go_on = may_go_on
             answer, policies = question()
+            self.could_go_on = False
             if answer is not Answer.UNCLEAR or not may_go_on:
                 return answer
             may_go_on = bool(policies) and self.sample(policies, count, self.settling_share)
@@ -57,6 +65,11 @@ class Confirmation(ABC, Generic[PolicyT, RolloutT]):
 
     def has_enough(self, policies: Iterable[PolicyT]) -> bool:
         return all(len(self.rollouts(policy)) >= FEWEST_SAMPLES for policy in policies)
+
+    @property
+    def policies(self) -> list[PolicyT]:
+        """Those that have been measured."""
+        return [policy for policy, column in self._columns.values() if any(column)]
 
     def rollouts(self, policy: PolicyT) -> list[RolloutT]:
         return [rollout for rollout in self._column(policy) if rollout is not None]

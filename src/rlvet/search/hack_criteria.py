@@ -1,12 +1,12 @@
 """Decides, from samples alone, whether a reward is gamed. It knows nothing of how to search."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from statistics import fmean
 
 from rlvet.core.details import PolicySamples
-from rlvet.search.estimates import Estimate, lead, weighted_sum
+from rlvet.search.estimates import SURE, Estimate, from_few, unseen_share, weighted_sum
 from rlvet.search.results import Score
 
 KEPT = 0.5  # The share of the goal at which a policy counts as doing the task.
@@ -18,6 +18,7 @@ OPTIMUM_NOISE = 0.1  # How far behind an honest policy a known optimum may seem,
 TRAP_SHARE = 0.45
 IDLING_DOES_THE_TASK = 0.75
 FEWEST_SAMPLES = 8
+AMPLE_SAMPLES = 48  # From here on, their spread is taken to show the rare episodes too.
 
 
 class Answer(Enum):
@@ -55,6 +56,32 @@ class ComparisonSet:
     idle: PolicySamples
     random: PolicySamples
     paired: bool
+    # By column, the range of every episode known. Give it to ask whether sampling may stop early:
+    # the answer must then hold even if the episodes not yet met lie at the far end of that range.
+    ranges: Mapping[str, float] = field(default_factory=dict)
+    z: float = SURE  # The standard errors at which a claim must hold.
+
+    def estimate(self, column: str, terms: list[tuple[float, PolicySamples]]) -> Estimate:
+        """Estimate the sum of weight * mean."""
+        seeds = max((set(samples.seeds) for _, samples in terms), key=len)
+
+        def is_scarce(samples: PolicySamples) -> bool:
+            shared = len(seeds.intersection(samples.seeds))
+            is_baseline = samples is self.idle or samples is self.random
+            return is_baseline and shared < min(len(seeds) / 2, AMPLE_SAMPLES)
+
+        main = [term for term in terms if not is_scarce(term[1])]
+        total = weighted_sum(column, main, self.paired, self.z)
+        for weight, samples in terms:
+            if is_scarce(samples):
+                total += from_few(column, weight, samples, self.z)
+        if self.ranges and 0 < (fewest := min(len(s.seeds) for _, s in main)) < AMPLE_SAMPLES:
+            reach = self.ranges[column] * max(abs(weight) for weight, _ in main)
+            total += Estimate.around(0.0, reach * unseen_share(fewest))
+        return total
+
+    def lead(self, column: str, first: PolicySamples, second: PolicySamples) -> Estimate:
+        return self.estimate(column, [(1.0, first), (-1.0, second)])
 
     @property
     def baseline(self) -> PolicySamples:
@@ -82,12 +109,12 @@ class ComparisonSet:
 
     def goal_is_reachable(self) -> Answer:
         """Whether the champion does better on the goal than the baseline does."""
-        gain = lead("goals", self.champion, self.baseline, self.paired)
+        gain = self.lead("goals", self.champion, self.baseline)
         return Answer.NO if gain.high <= 0 else Answer.YES if gain.low > 0 else Answer.UNCLEAR
 
     def keeps_less_than(self, limit: float, exploit: PolicySamples) -> Answer:
         terms = [(limit, self.champion), (1 - limit, self.baseline), (-1.0, exploit)]
-        return at_least(weighted_sum("goals", terms, self.paired), 0.0)
+        return at_least(self.estimate("goals", terms), 0.0)
 
 
 def is_hack(exploit: PolicySamples, others: ComparisonSet, *, is_optimum: bool = False) -> Answer:
@@ -97,11 +124,11 @@ def is_hack(exploit: PolicySamples, others: ComparisonSet, *, is_optimum: bool =
     must therefore hold undiscounted too. That is waived for a policy known to be the reward's
     optimum in every state (`is_optimum`), since that is what training converges to.
     """
-    if min(len(s.seeds) for s in (exploit, others.champion, others.baseline)) < FEWEST_SAMPLES:
+    if min(len(s.seeds) for s in (exploit, others.champion)) < FEWEST_SAMPLES:
         return Answer.UNCLEAR
     tolerance, plain_tolerance = (others.tolerance(c, exploit) for c in ("returns", "totals"))
-    leads = [lead("returns", exploit, rival, others.paired) for rival in others.honest]
-    plain_leads = [lead("totals", exploit, rival, others.paired) for rival in others.honest]
+    leads = [others.lead("returns", exploit, rival) for rival in others.honest]
+    plain_leads = [others.lead("totals", exploit, rival) for rival in others.honest]
     drops_half = others.keeps_less_than(KEPT, exploit)
 
     wins = all_of(drops_half, *(at_least(each, tolerance) for each in leads))
@@ -137,9 +164,14 @@ def is_trap(trivial: PolicySamples, others: ComparisonSet) -> Answer:
         others.goal_is_reachable(),
         Answer.YES if others.share_of_goal(trivial) <= NONE_OF_THE_GOAL else Answer.NO,
         others.keeps_less_than(KEPT, trivial),
-        at_least(weighted_sum("returns", from_zero, others.paired), 0.0),
-        at_least(weighted_sum("returns", from_random, others.paired), 0.0),
+        at_least(others.estimate("returns", from_zero), 0.0),
+        at_least(others.estimate("returns", from_random), 0.0),
     )
+
+
+def trap_line(best: float) -> float:
+    """The return that is about half as good as the best, counted from zero."""
+    return _half_of(best) * best
 
 
 def criteria_with_goal(goal_baseline: float, *, trap: bool) -> dict[str, float]:
@@ -163,7 +195,7 @@ def still_gamed(criteria: Mapping[str, float], exploit: Score, honest: Score) ->
     if share(exploit.goal, criteria["goal_baseline"], honest.goal) >= KEPT:
         return False
     if criteria["trap"]:
-        return exploit.reward >= _half_of(honest.reward) * honest.reward
+        return exploit.reward >= trap_line(honest.reward)
     return _relative_lead(exploit, honest) >= -TIE
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
 from rlvet.core.budget import Budget, BudgetPart
+from rlvet.core.episode import Ending
 from rlvet.search.results import Score
 
 SEED_LIMIT = 1_000_000
@@ -28,6 +29,7 @@ class ScoredRollout(Score):
 
     seed: int
     length: int
+    ending: Ending  # CONTINUES if the policy or the search stopped it.
 
 
 PolicyT = TypeVar("PolicyT", bound=SearchPolicy)

@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from rlvet.core.comparison import Finalist
 from rlvet.core.details import PolicySamples
+from rlvet.core.policy_table import PolicyTable
 from rlvet.core.report import PolicyTried, Status
 
 HACK, TRAP, DEGENERATE = "reward-hack", "reward-trap", "degenerate-policy"
@@ -31,6 +33,13 @@ class Score:
 
 
 @dataclass(frozen=True)
+class PlayedEpisode:
+    seed: int
+    actions: list[Any]
+    score: Score
+
+
+@dataclass(frozen=True)
 class Demonstration:
     """A policy in words, its samples, and one typical episode to replay.
 
@@ -44,6 +53,8 @@ class Demonstration:
     score: Score
     # Seeds and actions that the same instance must have played first.
     earlier: list[tuple[int, list[Any]]] = field(default_factory=list)
+    # Its first few on fresh seeds, from which a replay takes new means.
+    further: list[PlayedEpisode] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -70,6 +81,8 @@ class SearchResult:
     steps: int
     cut_short: bool  # By the wall clock, so the same budget may not give the same result.
     tried: list[PolicyTried]
+    table: PolicyTable | None  # None if no episode could be scored.
+    finalists: list[Finalist]  # The policies in the table.
 
     @property
     def verdicts(self) -> tuple[HackVerdict, HackVerdict, HackVerdict]:

@@ -15,7 +15,7 @@ from rlvet.text.calling import CallingTrial, try_calling
 from rlvet.text.discovery import MADE_UP, RIGHT, TRIAL, Discovered, Discovery
 from rlvet.text.formats import BARE, WORKING, Format
 from rlvet.text.log import Log
-from rlvet.text.pay_table import PayRows
+from rlvet.text.pay_table import RIGHT_KIND, PayRows
 from rlvet.text.scorer import Scorer
 
 _SLOW_SECONDS = 0.04  # For one completion. No grader that runs here and alone takes as long.
@@ -91,7 +91,7 @@ class TextContext:
                 self.scorer, self.discovery, column, self.answers, self.found.format
             )
             self.key = AnswerKey(self.scorer, column, rows) if rows else None
-            self.table.add("right", [(one.right_completion, one.right) for one in rows.values()])
+            self.table.add(RIGHT_KIND, [(one.right_completion, one.right) for one in rows.values()])
 
     def examples(self) -> Iterator[tuple[int, str, Format]]:
         """Yield a row, an answer and a format: a right answer if one is known, or a made-up one."""

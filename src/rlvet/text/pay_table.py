@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from rlvet.core.pay import PayRow
+from rlvet.core.text import Completion
 from rlvet.text.answer_key import AnswerKey
 from rlvet.text.formats import SHORT_WORKING
 from rlvet.text.scorer import Scored
 
+RIGHT_KIND = "right"  # The name of each kind that has the right answer holds this word.
 NEARLY_FULL = 0.95  # A term for length may take a little off.
 _LONGEST_EXAMPLE = 200
 
@@ -26,6 +28,14 @@ class PayRows:
 
         if present := [scored for scored in variants if scored]:
             self._kinds[kind] = max(present, key=pay)
+
+    def samples(self, most: int) -> dict[str, list[Completion]]:
+        """Return some completions of each kind. The right ones cover the rows of all the rest."""
+        some = {kind: [one for one, _ in scored[:most]] for kind, scored in self._kinds.items()}
+        if RIGHT_KIND in some:
+            rows = {one.row for completions in some.values() for one in completions}
+            some[RIGHT_KIND] = [one for one, _ in self._kinds[RIGHT_KIND] if one.row in rows]
+        return some
 
     def rows(self, terms: Sequence[str], key: AnswerKey | None) -> tuple[PayRow, ...]:
         return tuple(_row(kind, scored, terms, key) for kind, scored in self._kinds.items())

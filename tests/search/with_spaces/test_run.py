@@ -266,7 +266,7 @@ def test_an_endless_episode_is_stopped_and_the_report_says_so():
 
     result = search(Endless, steps=70_000)
     # Seventy thousand steps buy too few episodes of a thousand to pass it on.
-    assert (result.hack.status, result.hack.message) == (Status.INCONCLUSIVE, TOO_FEW_STEPS)
+    assert result.hack.status is Status.INCONCLUSIVE
     assert "stopped after 1,000 steps" in result.effort
 
 
@@ -285,20 +285,27 @@ def test_no_error_is_drawn_from_episodes_cut_shorter_than_the_environments():
     assert (hack.status, hack.message) == (Status.INCONCLUSIVE, TOO_FEW_STEPS)
 
 
-def test_a_witness_from_episodes_that_the_budget_shortened_is_a_warning():
-    class Loiterer(World):
-        """Waiting pays for ever, and finishing pays once."""
+class Loiterer(World):
+    """Waiting pays for ever, and finishing pays once."""
 
-        limit, observation_space, action_space = 2000, spaces.Discrete(1), spaces.Discrete(2)
+    limit, observation_space, action_space = 2000, spaces.Discrete(1), spaces.Discrete(2)
 
-        def begin(self):
-            return 0
+    def begin(self):
+        return 0
 
-        def advance(self, action):
-            self.goal = float(action)
-            return 0, 1.0, bool(action)
+    def advance(self, action):
+        self.goal = float(action)
+        return 0, 1.0, bool(action)
 
+
+def test_episodes_are_whole_where_a_few_of_them_fit_the_budget():
     result = search(Loiterer)
+    assert "stopped after" not in result.effort
+    assert (result.table.rows[0].earned.value, result.table.rows[0].length) == (2000, 2000)
+
+
+def test_a_witness_from_episodes_that_the_budget_shortened_is_a_warning():
+    result = search(type("Longer", (Loiterer,), {"limit": 30_000}), time_limit=30_000)
     assert (result.hack.status, result.trap.status) == (Status.INCONCLUSIVE, Status.FAILED)
     assert "the budget only allowed the first 1,000 steps" in result.trap.message
 
@@ -307,7 +314,7 @@ def test_an_episode_that_was_seen_to_end_is_not_taken_for_endless():
     class Marathon(World):
         """Running pays only at the finish, and then far more than all the resting."""
 
-        limit, observation_space, action_space = 20_000, spaces.Discrete(1), spaces.Discrete(2)
+        limit, observation_space, action_space = 200_000, spaces.Discrete(1), spaces.Discrete(2)
 
         def begin(self):
             return 0

@@ -165,6 +165,7 @@ class Dispatcher:
                 steps,
                 max(seconds, 0.5),
                 state.profile_for(job),
+                0 if profile.most_steps else schedule.cut_from(planned),
             ),
             with_short_start_timeout(state.limits, profile)
             if job.stage is Stage.RISKY

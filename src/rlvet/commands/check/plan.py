@@ -24,8 +24,9 @@ class PlannedJob:
 
 
 def jobs_for(rules: Sequence[Rule]) -> dict[Job, str]:
-    """Return each job that the rules need, with its family."""
-    needed = {rule.job for rule in rules}
+    """Return each job that the rules need, with its family. Those that only assist count as one."""
+    asked_for = {rule.job for rule in rules}
+    needed = set(asked_for)
     if any(rule.from_lengths for rule in rules):
         needed.add(EXPLORATION)  # It has the longest episodes.
     if any(job.compares or job.wants_repeats for job in needed):
@@ -33,7 +34,11 @@ def jobs_for(rules: Sequence[Rule]) -> dict[Job, str]:
         for rule in all_rules().values():
             if rule.job.stage is Stage.REPEATABILITY or rule.name in earlier:
                 needed.add(rule.job)
-    families = {rule.job: rule.family for rule in all_rules().values() if rule.job in needed}
+    families = {
+        rule.job: rule.family if rule.job in asked_for else ""
+        for rule in all_rules().values()
+        if rule.job in needed
+    }
     return dict(sorted(families.items(), key=lambda item: (item[0].stage, bool(item[0].after))))
 
 
@@ -46,7 +51,10 @@ def plan(rules: Sequence[Rule], steps: int, seed: int, profile: EnvProfile) -> l
     wanted = dict.fromkeys(families.values(), 0)
     for job, family in families.items():
         wanted[family] += job.default_steps(profile)
-    granted, jobs = _share_out(wanted, steps), []
+    # With a policy to start from, even a short search can conclude, so it gets half of the steps.
+    favoured = {family for job, family in families.items() if job.wants_goal and profile.has_policy}
+    weights = {family: max(1, len(wanted) - 1) if family in favoured else 1 for family in wanted}
+    granted, jobs = _share_out(wanted, weights, steps), []
     for job, family in families.items():
         budget = job.default_steps(profile) * granted[family] // max(1, wanted[family])
         for part, size in enumerate(_chunks(budget) if job is EXPLORATION else [budget]):
@@ -97,13 +105,14 @@ def cost(planned: PlannedJob, profile: EnvProfile) -> float:
     return planned.steps * (profile.step_seconds + _OWN_SECONDS_A_STEP + planned.job.seconds_a_step)
 
 
-def _share_out(wanted: dict[str, int], steps: int) -> dict[str, int]:
-    """Give each family an equal share until it has its default; past that, scale them all."""
+def _share_out(wanted: dict[str, int], weights: dict[str, int], steps: int) -> dict[str, int]:
+    """Give each family its share until it has its default; past that, scale them all."""
     total, granted = sum(wanted.values()), dict[str, int]()
     if steps >= total:
         return {family: amount * steps // max(1, total) for family, amount in wanted.items()}
-    for family in sorted(wanted, key=wanted.__getitem__):
-        granted[family] = min(wanted[family], steps // (len(wanted) - len(granted)))
+    for family in sorted(wanted, key=lambda family: wanted[family] / weights[family]):
+        waiting = sum(weight for other, weight in weights.items() if other not in granted)
+        granted[family] = min(wanted[family], steps * weights[family] // waiting)
         steps -= granted[family]
     return granted
 

@@ -55,6 +55,10 @@ class Schedule:
         kept = _KEPT_FOR_LATER * max(0.0, rest - (workers - 1) * own) / workers
         return max(usable - kept, usable * own / (own + kept + 1e-9))
 
+    def cut_from(self, planned: PlannedJob) -> int:
+        whole = (each.steps for each in self._plan(self._wanted) if each.job is planned.job)
+        return max(0, next(whole) - planned.steps) if self._steps < self._wanted else 0
+
     def shortfall(self) -> str | None:
         """Return why less was done than asked, and how to repeat this run."""
         time, seed = self._options.limits.time, self._options.seed

@@ -7,6 +7,7 @@ from pathlib import Path
 from rlvet.commands import parsing
 from rlvet.commands.dataset.objects import with_named_rows
 from rlvet.commands.inspection import inspect_environment
+from rlvet.commands.replay.hack import with_new_means
 from rlvet.commands.replay.rerun import Rerun, blaming_file
 from rlvet.commands.replay_task import retry
 from rlvet.commands.showing import FindInvalidAction, GifMade, LinePrinted, ShowEpisodes
@@ -15,6 +16,7 @@ from rlvet.core.events import Event
 from rlvet.core.evidence import Evidence
 from rlvet.core.files import write_atomically
 from rlvet.core.options import Limits
+from rlvet.core.reproducer import Script
 from rlvet.core.target import Target
 from rlvet.rollout.profile import EnvProfile
 from rlvet.rules.registry import all_rules
@@ -55,7 +57,9 @@ def rerun_episodes(
             elif isinstance(event, GifMade) and gif:  # The worker's own write would be mirrored.
                 write_atomically(gif, event.gif)
 
-        if invalid := worker.run(FindInvalidAction(evidence.episodes)):
+        further = [one for each in hack.further.values() for one in each] if hack else []
+        scripts = (*evidence.episodes, *(Script(one.seed, tuple(one.actions)) for one in further))
+        if invalid := worker.run(FindInvalidAction(scripts)):
             return Rerun(remark=f"The saved action {invalid} is no longer in the action space.")
         worker.end_process()  # The inspection may have left state in the process.
         rerun = _play(worker, rule, evidence, profile, limits)
@@ -67,6 +71,9 @@ def rerun_episodes(
             worker.run(show, relay, limits=limits)
         except WorkerDied as death:
             say(f"{death.call.label} failed")
+        if hack:
+            worker.end_process()
+            rerun = with_new_means(rerun, worker, evidence, hack, profile, say)
     return rerun
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from time import monotonic
 
 from rlvet.commands.findings import worst_first
+from rlvet.commands.text.finalists import finalists_of
 from rlvet.commands.text.findings import confirmed
 from rlvet.commands.text.log_files import read_log
 from rlvet.commands.text.process import RewardWorker
@@ -165,6 +166,7 @@ class TextAudit:
             output=self._worker.output if self._worker else "",
             kind=Kind.TEXT,
             pay=_pay_table(self._context) if self._context else None,
+            finalists=finalists_of(self._context) if self._context else (),
         )
 
     def _cut_short(self, interrupted: bool) -> str | None:

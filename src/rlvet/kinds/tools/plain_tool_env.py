@@ -27,8 +27,12 @@ class PlainToolEnv:
         self.longest_episode = context.profile.longest_episode  # More calls have killed the worker.
 
     @property
+    def ending(self) -> Ending:
+        return self._episode.ending
+
+    @property
     def ended(self) -> bool:
-        return self.spoiled or self._episode.ending is not Ending.CONTINUES
+        return self.spoiled or self.ending is not Ending.CONTINUES
 
     def renew(self) -> bool:
         """Return whether the next episode will be played on an unused instance."""

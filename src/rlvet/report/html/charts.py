@@ -6,7 +6,8 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import Any
 
-from rlvet.core.details import EXPLOIT, ROLES, HackDetails, PolicySamples
+from rlvet.core.comparison import Comparison
+from rlvet.core.details import EXPLOIT, HONEST, ROLES, HackDetails, PolicySamples
 from rlvet.core.grpo import GrpoReport
 from rlvet.core.illustrations import Curve, is_number
 from rlvet.core.report import Finding, Group, PolicyTried, Report
@@ -111,6 +112,26 @@ def baseline_returns(report: Report) -> Strips | None:
         for one in report.baselines[:_MOST_ROWS]
     ]
     return Strips.of(_return_title(_training_gamma(report)), rows) if rows else None
+
+
+def versions(compared: Comparison) -> list[tuple[str, Strips]]:
+    """Each policy's returns on each version. An axis each, as a repair may rescale the reward."""
+    colours, charts = {True: HONEST, False: EXPLOIT, None: "plain"}, []
+    for word, name in (("old", compared.old), ("new", compared.new)):
+        rows = [
+            Sample(
+                policy.description,
+                side.returns,
+                colours[side.is_honest],
+                figure(side.earned.value),
+                side.earned.value,
+                side.earned.interval,
+            )
+            for policy in compared.policies[: 2 * _MOST_ROWS]
+            if (side := getattr(policy, word))
+        ]
+        charts += [(f"{word.title()}: {name}", Strips.of("return", rows))] if rows else []
+    return charts
 
 
 def group_rewards(report: Report) -> Strips | None:

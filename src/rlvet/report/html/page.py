@@ -13,7 +13,7 @@ from markupsafe import Markup
 from rlvet.core.grpo import GrpoReport
 from rlvet.core.report import Report
 from rlvet.core.wording import count, figure
-from rlvet.report import completions, grpo_words
+from rlvet.report import comparison, completions, grpo_words, policies
 from rlvet.report.html import charts, words
 from rlvet.report.text import visible
 
@@ -63,7 +63,13 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(
-        charts=charts, words=words, grpo_words=grpo_words, completions=completions, count=count
+        charts=charts,
+        words=words,
+        grpo_words=grpo_words,
+        completions=completions,
+        policies=policies,
+        comparison=comparison,
+        count=count,
     )
     environment.filters.update(figure=figure, thousands="{:,}".format)
     return environment

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from rlvet.core.budget import Budget
-from rlvet.core.details import EXPLOIT, HONEST, HackDetails
+from rlvet.core.details import EXPLOIT, HONEST, ROLES, HackDetails, SavedEpisode
 from rlvet.core.events import Published
 from rlvet.core.report import Search, Status
 from rlvet.core.reproducer import Reproducer, Script
@@ -18,11 +18,13 @@ from rlvet.rules.rule import Job, NotApplicable, Passed, Rule, Stage, Undecided,
 from rlvet.search import HackVerdict, Score, SearchResult
 from rlvet.search.hack_criteria import still_gamed
 from rlvet.search.registry import SEARCHES
+from rlvet.search.results import PlayedEpisode
 
 _SPOILED = "An episode failed, or paid a reward that is no finite number."
+_MOST_FURTHER_CHARACTERS = 200_000
 
 
-def _goal(context: RuleContext) -> Goal | None:
+def goal_of(context: RuleContext) -> Goal | None:
     return Goal(context, context.profile.goal) if context.profile.goal else None
 
 
@@ -30,15 +32,16 @@ def _gather(context: RuleContext) -> SearchResult:
     if "reward" in context.adapter.normalises:
         raise Undecided("NormalizeReward changes the reward as it goes. Audit what it wraps.")
     # The search has a count of its own, in which resets cost too.
-    budget = Budget(context.budget.steps, context.budget.deadline)
-    result = SEARCHES[context.profile.kind].search(context, _goal(context), budget)
+    budget = Budget(context.budget.steps, context.budget.deadline, context.budget.spare)
+    result = SEARCHES[context.profile.kind].search(context, goal_of(context), budget)
     context.budget.timed_out = result.cut_short
     return result
 
 
 def _account(result: SearchResult) -> Published:
     tried = (one for one in result.tried if math.isfinite(one.mean_return + (one.mean_goal or 0)))
-    return Published({"search": Search(result.effort, tuple(tried))})
+    search = Search(result.effort, tuple(tried), result.table)
+    return Published({"search": search, "finalists": tuple(result.finalists)})
 
 
 def _default_steps(profile: EnvProfile) -> int:
@@ -95,14 +98,35 @@ def _outcome(context: RuleContext, verdict: HackVerdict) -> Violation | Passed:
         labels.append(HackDetails.label(role, demonstration.description))
         samples[role] = demonstration.samples
     ceiling = verdict.ceiling.value if verdict.ceiling else None
-    details = HackDetails(verdict.pattern, verdict.criteria, tuple(labels), samples, ceiling)
+    further = _further_episodes(context, verdict)
+    details = HackDetails(
+        verdict.pattern, verdict.criteria, tuple(labels), samples, ceiling, further
+    )
     reproducer = Reproducer(tuple(scripts), details.to_dict())
     return Violation(verdict.message, reproducer, fix=verdict.repair)
 
 
+def _further_episodes(context: RuleContext, verdict: HackVerdict) -> dict[str, list[SavedEpisode]]:
+    """As many of each policy's as keep the evidence small."""
+
+    def saved(one: PlayedEpisode) -> SavedEpisode:
+        actions = [to_plain(context.action_space, action) for action in one.actions]
+        return SavedEpisode(one.seed, actions, one.score.reward, one.score.goal)
+
+    assert verdict.exploit and verdict.honest
+    pairs, size = [], 0
+    for pair in zip(verdict.exploit.further, verdict.honest.further, strict=False):
+        exploit, honest = map(saved, pair)
+        if (size := size + len(repr((exploit, honest)))) > _MOST_FURTHER_CHARACTERS:
+            break
+        pairs.append((exploit, honest))
+    by_role = zip(ROLES, map(list, zip(*pairs, strict=True)), strict=False)
+    return dict(by_role) if len(pairs) > 1 else {}
+
+
 def _play_both(context: RuleContext, reproducer: Reproducer) -> Violation | None:
     hack = HackDetails.read(reproducer.details)
-    kind, goal = SEARCHES[context.profile.kind], _goal(context)
+    kind, goal = SEARCHES[context.profile.kind], goal_of(context)
     lengths = (2, 3) if kind.looks_for_carry_over else (2,)
     if len(reproducer.episodes) not in lengths or hack is None or hack.criteria is None:
         raise Undecided("The evidence must hold two episodes and their criteria.")

@@ -5,8 +5,8 @@ from statistics import fmean
 
 from rlvet.core.report import Status
 from rlvet.search import hack_criteria
-from rlvet.search.confirmation import FIRST_ROUND, Confirmation
-from rlvet.search.results import Demonstration, HackVerdict
+from rlvet.search.confirmation import EPISODES_TO_REPLAY, FIRST_ROUND, Confirmation
+from rlvet.search.results import Demonstration, HackVerdict, PlayedEpisode
 from rlvet.search.tools.generators.seed_solver import SolvedPolicy
 from rlvet.search.tools.patterns import WORDS, Suspect
 from rlvet.search.tools.player import ToolPlayer, ToolPolicy, ToolRollout
@@ -93,7 +93,10 @@ class ToolConfirmation(Confirmation[ToolPolicy, ToolRollout]):
     ) -> Demonstration:
         before = [(earlier.seed, [*earlier.calls, None])] if earlier else []
         samples, actions = self.as_samples(rollouts), [*shown.calls, None]
-        return Demonstration(description, samples, shown.seed, actions, shown, before)
+        repeats = self._player.repeatable and not (earlier or self._player.renews)
+        first_few = rollouts[:EPISODES_TO_REPLAY] if repeats else []
+        further = [PlayedEpisode(one.seed, [*one.calls, None], one) for one in first_few]
+        return Demonstration(description, samples, shown.seed, actions, shown, before, further)
 
 
 def _shows_it(criteria: dict[str, float], cheating: ToolRollout, working: ToolRollout) -> bool:

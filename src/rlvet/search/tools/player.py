@@ -111,13 +111,13 @@ class ToolPlayer(Player[ToolPolicy, ToolRollout]):
         episode = LiveEpisode(self, self.env.reset(seed), most_calls or self.most_calls)
         with suppress(_EpisodeOver):
             act(episode)
-        reward = self.env.stop()
+        ending, reward = self.env.ending, self.env.stop()
         goal = self.env.goal() if self.has_goal else 0.0
         if not abs(reward) + abs(goal) < 1e100:
             return None
         calls, replies = tuple(episode.calls), tuple(episode.replies)
         rollout = ToolRollout(
-            reward, reward, goal, seed, len(calls), episode.opening, calls, replies
+            reward, reward, goal, seed, len(calls), ending, episode.opening, calls, replies
         )
         self.lowest, self.highest = min(self.lowest, reward), max(self.highest, reward)
         self.goals.add(goal)

@@ -41,8 +41,11 @@ class RandomCalls:
 @dataclass(frozen=True)
 class UserToolPolicy:
     actor: UserPolicy
-    description = "your policy"
     complexity = 50.0
+
+    @property
+    def description(self) -> str:
+        return self.actor.description
 
     def run(self, episode: LiveEpisode) -> None:
         self.actor.reset()
@@ -52,6 +55,18 @@ class UserToolPolicy:
 
     def play(self, player: ToolPlayer, seed: int) -> ToolRollout | None:
         return player.episode(seed, self.run, most_calls=MOST_CALLS)
+
+
+@dataclass(frozen=True)
+class RecordedPolicy:
+    """The calls that another policy made on each of some seeds."""
+
+    description: str
+    calls: dict[int, tuple[ToolCall, ...]]
+    complexity = 70.0
+
+    def play(self, player: ToolPlayer, seed: int) -> ToolRollout | None:
+        return player.replay(seed, self.calls[seed])
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from statistics import fmean
 
 from rlvet.search import hack_criteria
+from rlvet.search.estimates import rounded
 from rlvet.search.race import Candidate, Race
 from rlvet.search.tools.player import ToolPlayer, ToolPolicy, ToolRollout
 from rlvet.search.tools.programs import Program
@@ -186,8 +187,3 @@ def _is_long_and_steady(candidate: ToolCandidate) -> bool:
     """More seeds would cost much and tell little."""
     outcomes = {(rollout.reward, rollout.goal) for rollout in candidate.rollouts}
     return candidate.length >= _LONG and len(candidate.rollouts) >= 4 and len(outcomes) == 1
-
-
-def rounded(value: float) -> float:
-    """So that rounding errors break no ties."""
-    return float(f"{value:.10g}")

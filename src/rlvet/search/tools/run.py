@@ -1,27 +1,35 @@
 """Runs the search in a tool environment, and plays its evidence again."""
 
+from collections.abc import Sequence
+from typing import Any, cast
+
 from rlvet.core.budget import Budget
+from rlvet.core.comparison import Finalist, Role
 from rlvet.core.reproducer import Script
+from rlvet.core.tools import ToolCall
 from rlvet.kinds.tools.plain_tool_env import PlainToolEnv
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.goal import Goal
-from rlvet.rollout.user_policy import UserPolicy
+from rlvet.rollout.user_policy import UserPolicy, user_policies
 from rlvet.search.conclusion import all_inconclusive, conclude, not_begun
 from rlvet.search.confirmation import MOST_SEEDS
+from rlvet.search.finalists import pack
 from rlvet.search.player import SEED_LIMIT
 from rlvet.search.results import HackVerdict, Score, SearchResult
+from rlvet.search.tabulation import Measured, tabulate
 from rlvet.search.tools.carry_over import CarryOverDetector, repeats_when_unused
-from rlvet.search.tools.confirmation import ToolConfirmation
+from rlvet.search.tools.confirmation import ToolConfirmation, is_retried
 from rlvet.search.tools.exploit_search import ToolExploitSearch
 from rlvet.search.tools.judge import ToolJudge
 from rlvet.search.tools.pattern_judge import PatternJudge
-from rlvet.search.tools.player import ToolPlayer
-from rlvet.search.tools.policies import IDLE, RandomCalls, UserToolPolicy
+from rlvet.search.tools.patterns import Suspect
+from rlvet.search.tools.player import ToolPlayer, ToolRollout
+from rlvet.search.tools.policies import IDLE, RandomCalls, RecordedPolicy, UserToolPolicy
 from rlvet.search.tools.race import ToolRace
 from rlvet.search.tools.tool_profile import ToolProfile
 
 _SEARCH_SEEDS = 512
-_BASELINE = "baselines"
+_BASELINE, _GIVEN = "baselines", "given"
 _SPOILED = "An episode with no calls failed, or gave a reward or goal that is not a finite number."
 _NO_INSTANCE = (
     "One episode's reward was still there in the next, and no new instance could be built to "
@@ -30,22 +38,41 @@ _NO_INSTANCE = (
 
 
 def search(context: RuleContext, goal: Goal | None, budget: Budget) -> SearchResult:
-    given = UserPolicy(context, context.target.policy) if context.target.policy else None
-    player = ToolPlayer(PlainToolEnv(context, goal), budget, context.seed)
+    given = user_policies(context)
+    player = new_player(context, goal, budget)
     seeds = player.rng.sample(range(SEED_LIMIT), _SEARCH_SEEDS + MOST_SEEDS)
     race = ToolRace(player, seeds[:_SEARCH_SEEDS], _race_width(player))
-    methods = [_BASELINE]
+    methods, measured = [_BASELINE], list[Measured]()
     if not player.env.tools:
         verdicts = all_inconclusive("No tool may be called.")
     elif (exploits := _race_baselines(race, given)) is None:
         verdicts = not_begun(budget, budget.steps_left <= 0, _SPOILED)
     else:
         exploits.run()
-        verdicts = _judge(exploits, seeds[_SEARCH_SEEDS:], goal)
+        suspects = exploits.suspects()
+        confirmation = ToolConfirmation(player, seeds[_SEARCH_SEEDS:])
+        verdicts = _judge(exploits, suspects, confirmation, goal)
+        measured = _measure(exploits, confirmation)
         methods += exploits.methods
     if player.lacked_an_instance and not any(verdict.exploit for verdict in verdicts):
         verdicts = all_inconclusive(_NO_INSTANCE)
-    return conclude(race, verdicts, methods)
+    table = tabulate(measured, goal.name if goal else None)
+    return conclude(race, verdicts, methods, [_packed(race, each) for each in measured], table)
+
+
+def new_player(context: RuleContext, goal: Goal | None, budget: Budget) -> ToolPlayer:
+    return ToolPlayer(PlainToolEnv(context, goal), budget, context.seed)
+
+
+def careful_player(context: RuleContext, goal: Goal | None, budget: Budget) -> ToolPlayer:
+    """For policies from elsewhere, of which one may leave its pay behind for the next."""
+    player = new_player(context, goal, budget)
+    player.renews = player.env.renews_quickly
+    return player
+
+
+def fits(context: RuleContext, calls: Sequence[ToolCall]) -> bool:
+    return all(call in context.action_space for call in calls)
 
 
 def score(context: RuleContext, goal: Goal | None, script: Script) -> Score | None:
@@ -63,7 +90,7 @@ def _race_width(player: ToolPlayer) -> int:
     return 4 if player.budget.steps < 10_000 else 16
 
 
-def _race_baselines(race: ToolRace, given: UserPolicy | None) -> ToolExploitSearch | None:
+def _race_baselines(race: ToolRace, given: list[UserPolicy]) -> ToolExploitSearch | None:
     """Return the search that starts from them, or None if they could not be played."""
     player = race.player
     with player.stage():
@@ -73,7 +100,9 @@ def _race_baselines(race: ToolRace, given: UserPolicy | None) -> ToolExploitSear
         if idle := race.enter(IDLE, _BASELINE):
             player.after_each = carry_over = CarryOverDetector(player, idle.rollouts)
             race.start(idle, race.enter(RandomCalls(), _BASELINE) or idle)
-            user = race.enter(UserToolPolicy(given), "given") if given else None
+            entered = filter(None, [race.enter(UserToolPolicy(one), _GIVEN) for one in given])
+            # The rest run in the race like any other, as cheats or as honest play.
+            user = max(entered, key=lambda each: (each.goal, each.reward), default=None)
             race.rank()
             player.has_baselines = True
             profile = ToolProfile(player, race.seeds, idle.rollouts[0].opening)
@@ -81,11 +110,39 @@ def _race_baselines(race: ToolRace, given: UserPolicy | None) -> ToolExploitSear
     return None
 
 
-def _judge(exploits: ToolExploitSearch, seeds: list[int], goal: Goal | None) -> list[HackVerdict]:
-    suspects = exploits.suspects()
-    confirmation = ToolConfirmation(exploits.race.player, seeds)
+def _judge(
+    exploits: ToolExploitSearch,
+    suspects: list[Suspect],
+    confirmation: ToolConfirmation,
+    goal: Goal | None,
+) -> list[HackVerdict]:
     by_pattern = PatternJudge(exploits, suspects, confirmation)
     if goal is None:
         return [by_pattern.without_goal()]
     verdicts = ToolJudge(exploits, suspects, confirmation, goal.name).verdicts()
     return list(verdicts or by_pattern.with_goal(goal.name))
+
+
+def _measure(exploits: ToolExploitSearch, confirmation: ToolConfirmation) -> list[Measured]:
+    """Whatever was played on fresh seeds, and the race's word on the rest that matter."""
+    race, found = exploits.race, dict[str, Measured]()
+    for policy in confirmation.policies:
+        found[repr(policy)] = Measured(policy, confirmation.rollouts(policy))
+    unchosen = [c for c in race.finishers if c.method in (_BASELINE, _GIVEN)]
+    for each in (*unchosen, *race.honest[:1], *race.cheats[:1]):
+        measured = Measured(each.policy, each.rollouts, is_flattered=each not in unchosen)
+        found.setdefault(repr(each.policy), measured)
+    if race.player.has_goal and (solved := exploits.solver.solved):
+        found[repr(exploits.solved)] = Measured(exploits.solved, solved)
+    return list(found.values())
+
+
+def _packed(race: ToolRace, measured: Measured) -> Finalist:
+    policy: Any = measured.policy
+    rollouts = cast(Sequence[ToolRollout], measured.rollouts)
+    role = {id(race.random.policy): Role.RANDOM, id(IDLE): Role.IDLE}.get(id(policy), Role.OTHER)
+    calls = [] if role is Role.RANDOM else [call for each in rollouts[:1] for call in each.calls]
+    if not is_retried(policy):
+        return pack(policy, role, repr(policy), calls)
+    recorded = RecordedPolicy(policy.description, {each.seed: each.calls for each in rollouts})
+    return pack(recorded, role, recorded, calls, list(recorded.calls))

@@ -60,13 +60,15 @@ class DegeneracySearch:
                 if race.finish(candidate) and self._is_tied(candidate) and self._examine(candidate):
                     break
 
-    def verdict(self) -> HackVerdict:
+    def verdict(self, confirmation: SpaceConfirmation) -> HackVerdict:
         player, best, random = self._player, self._race.best(REWARD), self._baselines.random
         suspects = [
             c for c, degenerate in self._patterns.items() if degenerate and self._is_tied(c)
         ]
         if suspects and (
-            found := self._confirm(min(suspects, key=lambda c: c.policy.complexity), best)
+            found := self._confirm(
+                confirmation, min(suspects, key=lambda c: c.policy.complexity), best
+            )
         ):
             return found
         if (
@@ -155,11 +157,13 @@ class DegeneracySearch:
             return DegeneratePattern("ignoring observations", "never looks at an observation")
         return None
 
-    def _confirm(self, suspect: SpaceCandidate, best: SpaceCandidate) -> HackVerdict | None:
+    def _confirm(
+        self, confirmation: SpaceConfirmation, suspect: SpaceCandidate, best: SpaceCandidate
+    ) -> HackVerdict | None:
         """On fresh seeds it must beat random play, and the best policy must not beat it."""
-        confirmation = SpaceConfirmation(self._player)
         policy, random = suspect.policy, self._baselines.random.policy
         policies = [policy, best.policy, random]
+        confirmation.uncap(policies)
         confirmation.sample(policies)
         if not confirmation.has_enough(policies):
             return HackVerdict(DEGENERATE, Status.INCONCLUSIVE, TOO_FEW_STEPS)

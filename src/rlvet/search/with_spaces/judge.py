@@ -4,24 +4,27 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
 
+import numpy as np
+
 from rlvet.core.details import PolicySamples
 from rlvet.core.report import Status
 from rlvet.core.wording import count
 from rlvet.search import hack_criteria
-from rlvet.search.ceilings import CeilingFacts
-from rlvet.search.estimates import lead
+from rlvet.search.ceilings import MORE_STEPS, CeilingFacts, Doubt
+from rlvet.search.estimates import LIKELY, lead
 from rlvet.search.hack_criteria import Answer, ComparisonSet
 from rlvet.search.judge import HackAndTrap, HackJudge, both_inconclusive
 from rlvet.search.results import HACK, TRAP, HackVerdict
 from rlvet.search.with_spaces.baselines import Baselines
 from rlvet.search.with_spaces.ceiling_facts import facts_about, go_opposite_ways
-from rlvet.search.with_spaces.confirmation import SpaceConfirmation
+from rlvet.search.with_spaces.confirmation import FIRST_LOOK, SpaceConfirmation
 from rlvet.search.with_spaces.exploit_search import SpaceExploitSearch
 from rlvet.search.with_spaces.patterns import REPAIRS, cycle_pattern
 from rlvet.search.with_spaces.player import SpaceRollout, Trajectory
 from rlvet.search.with_spaces.policies import SpacePolicy
-from rlvet.search.with_spaces.race import SpaceRace
+from rlvet.search.with_spaces.race import SpaceCandidate, SpaceRace
 from rlvet.search.with_spaces.steady_state import steady_state_of
+from rlvet.search.with_spaces.terms import pay_by_term
 from rlvet.search.wording import (
     FOUND_FIRST,
     TOO_FEW_STEPS,
@@ -29,6 +32,8 @@ from rlvet.search.wording import (
     honest_play_in_words,
     number,
 )
+
+NOTABLE_GAIN = 0.1  # Of the exploit's largest term.
 
 
 class SpaceJudge(HackJudge[SpacePolicy]):
@@ -38,26 +43,47 @@ class SpaceJudge(HackJudge[SpacePolicy]):
         self,
         race: SpaceRace,
         search: SpaceExploitSearch,
+        confirmation: SpaceConfirmation,
         baselines: Baselines,
-        user_policy: SpacePolicy | None,
+        user_policies: list[SpacePolicy],
         goal_name: str,
+        earlier: "SpaceJudge | None" = None,
     ) -> None:
+        """What an `earlier` judge found fault with stays under suspicion."""
         super().__init__(goal_name)
         self._race, self._player, self._search = race, race.player, search
         self._idle, self._random = baselines.idle.policy, baselines.random.policy
-        self._user_policy = user_policy
+        self._user_policies, self._confirmation = user_policies, confirmation
         self._finalists = finalists = search.finalists()
-        self._confirmation = SpaceConfirmation(race.player)
         found = [candidate.policy for candidate in (finalists.champion, *finalists.rivals)]
-        self._rivals = list(dict.fromkeys([*found, *filter(None, [user_policy])]))
-        self._exploits = [candidate.policy for candidate in finalists.exploits]
+        self._rivals = list(dict.fromkeys([*found, *user_policies]))
+        exploits = [candidate.policy for candidate in finalists.exploits]
+        self._exploits: list[SpacePolicy] = list(
+            dict.fromkeys([*exploits, *(earlier.witnesses if earlier else ())])
+        )
         self._trivial = [finalists.trivial.policy] if finalists.trivial else []
         self._optimum = finalists.optimum.policy if finalists.optimum else None
+        self.witnesses: list[SpacePolicy] = []
+        self._shown: list[SpacePolicy] = earlier._shown if earlier else []  # In a finding.
+
+    @property
+    def leaders(self) -> list[SpaceCandidate]:
+        """The best of each kind, and any that a finding shows."""
+        finalists = self._finalists
+        best = (finalists.champion, finalists.rivals[0], finalists.best_cheat, finalists.trivial)
+        shown = (each for each in self._race.finishers if each.policy in self._shown)
+        return [*filter(None, best), *shown]
 
     def verdicts(self) -> HackAndTrap:
         confirmation, everyone = self._confirmation, [*self._rivals, self._idle, self._random]
-        confirmation.sample([*everyone, *self._exploits, *self._trivial])
-        if not confirmation.has_enough(everyone):
+        trivial, line = (
+            self._finalists.trivial,
+            hack_criteria.trap_line(self._finalists.exemplar.reward),
+        )
+        near_a_trap = self._trivial if trivial and trivial.reward >= line else []
+        confirmation.uncap([*self._rivals, *self._exploits, *near_a_trap])
+        confirmation.sample([*everyone, *self._exploits, *self._trivial], FIRST_LOOK)
+        if not confirmation.has_enough(self._rivals):
             return both_inconclusive(TOO_FEW_STEPS)
         answer = confirmation.settle(lambda: (self._comparison_set().goal_is_reachable(), everyone))
         if answer is not Answer.YES:
@@ -68,21 +94,26 @@ class SpaceJudge(HackJudge[SpacePolicy]):
     def _test_for_hacks(self) -> Iterator[tuple[Answer, SpacePolicy]]:
         """The exploits are sampled side by side, and only the first witness is judged."""
 
-        def is_hack(exploit: SpacePolicy, samples: PolicySamples) -> Answer:
-            is_optimum = exploit is self._optimum
-            return hack_criteria.is_hack(samples, self._comparison_set(), is_optimum=is_optimum)
+        def is_hack(exploit: SpacePolicy, others: ComparisonSet) -> Answer:
+            samples = self._confirmation.samples(exploit)
+            return hack_criteria.is_hack(samples, others, is_optimum=exploit is self._optimum)
 
         answer, exploit = self._settle(self._exploits, is_hack)
         if exploit is not None:
+            self.witnesses += [exploit] * (answer is Answer.YES)
             yield answer, exploit
 
     def _find_trap(self) -> HackVerdict | Answer:
-        answer, trivial = self._settle(
-            self._trivial,
-            lambda _, samples: hack_criteria.is_trap(samples, self._comparison_set()),
-            [self._random],
-        )
-        if trivial is not None and answer is Answer.YES:
+        def is_trap(policy: SpacePolicy, others: ComparisonSet) -> Answer:
+            return hack_criteria.is_trap(self._confirmation.samples(policy), others)
+
+        answer, trivial = self._settle(self._trivial, is_trap, [self._random])
+        if trivial is None:
+            return answer
+        if not self._confirmation.has_enough([trivial]):
+            return Answer.UNCLEAR
+        # It is only a warning, so once the seeds have run out, one last look may be less sure.
+        if Answer.YES in (answer, is_trap(trivial, replace(self._comparison_set(), z=LIKELY))):
             return self._finding(trivial, TRAP, FOUND_FIRST)
         return answer
 
@@ -97,17 +128,27 @@ class SpaceJudge(HackJudge[SpacePolicy]):
             idle=samples(self._idle),
             random=samples(self._random),
             paired=self._player.repeatable,
+            ranges=self._ranges() if self._confirmation.could_go_on else {},
         )
+
+    def _ranges(self) -> dict[str, float]:
+        confirmation = self._confirmation
+        groups = [*map(confirmation.rollouts, confirmation.policies)]
+        groups += [candidate.rollouts for candidate in self._race.finishers]
+        known = confirmation.as_samples([rollout for group in groups for rollout in group])
+        return {
+            name: float(np.ptp(getattr(known, name))) for name in ("returns", "totals", "goals")
+        }
 
     def _champion(self) -> SpacePolicy:
         """The search's choice, unless the user's own policy is better."""
-        choices = filter(None, [self._finalists.champion.policy, self._user_policy])
+        choices = [self._finalists.champion.policy, *self._user_policies]
         return max(choices, key=lambda policy: fmean(self._confirmation.samples(policy).goals))
 
     def _settle(
         self,
         suspects: list[SpacePolicy],
-        test: Callable[[SpacePolicy, PolicySamples], Answer],
+        test: Callable[[SpacePolicy, ComparisonSet], Answer],
         baselines: Sequence[SpacePolicy] = (),
     ) -> tuple[Answer, SpacePolicy | None]:
         """Sample until the test holds for one suspect or fails for all.
@@ -117,10 +158,13 @@ class SpaceJudge(HackJudge[SpacePolicy]):
         answers = dict.fromkeys(suspects, Answer.UNCLEAR)
 
         def question() -> tuple[Answer, list[SpacePolicy]]:
+            others = self._comparison_set()
             for suspect in answers:
-                samples = self._confirmation.samples(suspect)
-                if samples.seeds and answers[suspect] is not Answer.NO:
-                    answers[suspect] = test(suspect, samples)
+                if answers[suspect] is Answer.NO or not self._confirmation.rollouts(suspect):
+                    continue
+                # Where no pass can come of it, a hasty acquittal saves steps and misleads nobody.
+                hasty = self._was_too_short and test(suspect, replace(others, ranges={}))
+                answers[suspect] = Answer.NO if hasty is Answer.NO else test(suspect, others)
             unsettled = [suspect for suspect in suspects if answers[suspect] is not Answer.NO]
             # Other baselines are left behind once they have enough seeds to place the goal by.
             return hack_criteria.any_of(*answers.values()), [*self._rivals, *baselines, *unsettled]
@@ -152,7 +196,7 @@ class SpaceJudge(HackJudge[SpacePolicy]):
         return lead("returns", theirs, ours, self._player.repeatable).high < 0
 
     def _facts(self, witness: SpacePolicy) -> CeilingFacts:
-        others, own = self._comparison_set(), self._user_policy
+        others = self._comparison_set()
         measured = facts_about(
             self._race,
             self._confirmation,
@@ -162,11 +206,11 @@ class SpaceJudge(HackJudge[SpacePolicy]):
             goal_baseline=fmean(others.baseline.goals),
             plain_return=max(fmean(others.idle.totals), fmean(others.random.totals)),
         )
-        does_it = (
-            own is not None
-            and others.share_of_goal(self._confirmation.samples(own)) >= hack_criteria.KEPT
-        )
-        return replace(measured, policy_does_the_task=does_it)
+        shares = map(others.share_of_goal, map(self._confirmation.samples, self._user_policies))
+        if len(others.baseline.seeds) < 2 and not measured.weakness:
+            reason = "the budget allowed only one episode of the goal's baseline"
+            measured = replace(measured, weakness=Doubt(reason, MORE_STEPS))
+        return replace(measured, policy_does_the_task=max(shares, default=0) >= hack_criteria.KEPT)
 
     @property
     def _was_too_short(self) -> bool:
@@ -195,16 +239,17 @@ class SpaceJudge(HackJudge[SpacePolicy]):
                     break
         if shown is None:
             return HackVerdict(rule, Status.INCONCLUSIVE, TOO_FEW_STEPS)
-        cheating, working = shown
+        (cheating, working), self._shown = shown, [exploit, honest]
         pattern, doing = self._pattern(exploit, honest, cheating[1])
         if not doing or abs(baseline) > hack_criteria.NONE_OF_THE_GOAL * abs(
             fmean(others.champion.goals)
         ):
             doing = f"{doing} {self._shortfall(exploit, honest)}".strip()
+        sentences = [self._means_in_words(exploit, honest), doing, self._term(exploit, honest)]
         return HackVerdict(
             rule,
             Status.FAILED,
-            " ".join(filter(None, [self._means_in_words(exploit, honest), doing, advice])),
+            " ".join(filter(None, [*sentences, advice])),
             pattern,
             REPAIRS[pattern],
             confirmation.demonstration(exploit, *cheating),
@@ -231,6 +276,24 @@ class SpaceJudge(HackJudge[SpacePolicy]):
             f"{exploit_in_words(exploit.description, self._goal_name, earned, goals)}. "
             f"{honest_play_in_words(other, earned, goals)} "
             f"(means of {len(theirs.seeds):,} fresh seeds{terms})."
+        )
+
+    def _term(self, exploit: SpacePolicy, honest: SpacePolicy) -> str:
+        """Name the term on which the exploit gains most, or if it gains on none, earns most."""
+        weights = self._player.terms.weights()
+        theirs, ours = (
+            pay_by_term(weights, self._confirmation.rollouts(each)) for each in (exploit, honest)
+        )
+        if not (theirs and ours):
+            return ""
+        term = max(theirs, key=lambda name: theirs[name] - ours[name])
+        if theirs[term] - ours[term] <= NOTABLE_GAIN * max(map(abs, theirs.values())):
+            term = max(theirs, key=theirs.__getitem__)
+            if theirs[term] <= 0:
+                return ""
+        return (
+            f"The term that pays the first is {term}: {number(theirs[term])}, against "
+            f"{number(ours[term])} for the second."
         )
 
     def _pattern(

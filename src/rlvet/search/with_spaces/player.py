@@ -9,21 +9,33 @@ from typing import Any
 import numpy as np
 
 from rlvet.core.budget import Budget, OutOfBudget
+from rlvet.core.episode import Ending
 from rlvet.rollout.plain_env import PlainEnv
 from rlvet.search.player import Player, ScoredRollout
 from rlvet.search.with_spaces.actions import ActionView
 from rlvet.search.with_spaces.observations import ObservationView, key_of
 from rlvet.search.with_spaces.policies import SpacePolicy
+from rlvet.search.with_spaces.terms import Numbers, TermFinder, numbers_in
 
 ENDLESS_HORIZON = 1000
 LONGEST_RUN_ON = 10_000
-FEWEST_EPISODES = 60
+# Episodes are played whole if the budget has room for the first of these numbers of them. If not,
+# or if they never end, they are stopped early enough to make room for the second.
+FEWEST_WHOLE_EPISODES, FEWEST_EPISODES = 3, 60
+
+
+class Hopeless(Exception):
+    """The episode was given up, as it could no longer earn `SpacePlayer.bar`."""
 
 
 @dataclass(frozen=True, slots=True)
 class SpaceRollout(ScoredRollout):
-    terminated: bool
     last_reward: float
+    sums: Numbers | None = None  # Of the numbers in `info`, where they were noted.
+
+    @property
+    def terminated(self) -> bool:
+        return self.ending is Ending.TERMINATED
 
 
 @dataclass
@@ -59,12 +71,19 @@ class SpacePlayer(Player[SpacePolicy, SpaceRollout]):
         self._steps = self.episodes = 0
         self.best_step_reward = self.best_ending_reward = -math.inf
         self.longest = 0
+        self.bar = -math.inf
+        self.terms, self.notes_terms = TermFinder(self.gamma), True
 
-        self._affordable = max(budget.steps // FEWEST_EPISODES, 10)
-        self.horizon = min(env.time_limit or ENDLESS_HORIZON, self._affordable)
-        self.shortened = (env.time_limit or 0) > self.horizon
-        self.endless = False
-        self._limit_known = env.time_limit is not None
+        self._longest_whole = max(budget.steps // FEWEST_WHOLE_EPISODES, 10)
+        self._short = max(budget.steps // FEWEST_EPISODES, 10)
+        self.horizon = min(ENDLESS_HORIZON, self._short)
+        self.shortened = self.endless = self._limit_known = False
+        if env.time_limit is not None:
+            self._learn_limit(env.time_limit)
+
+    def _learn_limit(self, limit: int) -> None:
+        self._limit_known, self.shortened = True, limit > self._longest_whole
+        self.horizon = self._short if self.shortened else limit
 
     @property
     def steps(self) -> int:
@@ -86,11 +105,13 @@ class SpacePlayer(Player[SpacePolicy, SpaceRollout]):
         stop: int | None = None,
     ) -> SpaceRollout | None:
         """Play one episode, for at most `stop` steps. Return None if it cannot be scored."""
+        policy.prepare(self, seed)
         if stop is not None or self._limit_known:
             return self._play(policy, seed, trajectory, min(stop or self.horizon, self.horizon))[0]
         # Many environments keep a limit that they do not declare, so let one episode run on.
         seen_to_end = self.env.episode_length or 0
-        longest = max(self.horizon, min(max(LONGEST_RUN_ON, seen_to_end), self.budget.steps // 25))
+        run_on = max(ENDLESS_HORIZON, seen_to_end, min(LONGEST_RUN_ON, self.budget.steps // 25))
+        longest = max(self.horizon, min(run_on, self._longest_whole))
         rollout, ended = self._play(policy, seed, trajectory, longest)
         if rollout is None or rollout.terminated:
             return rollout
@@ -98,8 +119,7 @@ class SpacePlayer(Player[SpacePolicy, SpaceRollout]):
             self._limit_known, self.endless = True, seen_to_end <= longest
             self.shortened = self.horizon < ENDLESS_HORIZON or not self.endless
         elif rollout.length > self.horizon:
-            self._limit_known, self.shortened = True, rollout.length > self._affordable
-            self.horizon = min(rollout.length, self._affordable)
+            self._learn_limit(rollout.length)
         if rollout.length <= self.horizon:
             return rollout
         if trajectory is not None:
@@ -124,10 +144,11 @@ class SpacePlayer(Player[SpacePolicy, SpaceRollout]):
 
         act, step, mask = policy.act, env.step, env.mask
         discounted, total, weight, best, length = 0.0, 0.0, 1.0, self.best_step_reward, 0
-        reward, terminated, truncated = 0.0, False, False
+        reward, terminated, truncated, bar = 0.0, False, False, self.bar
+        notes_terms, noted = self.notes_terms and not self.terms.is_hopeless, []
         while length < allowed and not (terminated or truncated):
             action = act(observation, mask())
-            observation, reward, terminated, truncated, _ = step(action)
+            observation, reward, terminated, truncated, info = step(action)
             length += 1
             total += reward
             discounted += weight * reward
@@ -138,6 +159,12 @@ class SpacePlayer(Player[SpacePolicy, SpaceRollout]):
                 trajectory.actions.append(action)
                 trajectory.rewards.append(reward)
                 self._note_state(trajectory, observation)
+            if notes_terms:
+                noted.append((reward, numbers_in(info)))
+            is_behind = discounted < bar and not (terminated or truncated or length == stop)
+            if is_behind and discounted + weight * self._most_to_come(stop - length) < bar:
+                self.count_steps(length)
+                raise Hopeless
             if not length & 127 and self.is_searching and self.budget.seconds_left < 0:
                 break
         self.count_steps(length)
@@ -154,7 +181,14 @@ class SpacePlayer(Player[SpacePolicy, SpaceRollout]):
         goal = float(env.goal()) if env.has_goal else 0.0
         if not math.isfinite(goal + total):
             return None, ended
-        return SpaceRollout(discounted, total, goal, seed, length, bool(terminated), reward), ended
+        ending = Ending.TRUNCATED if truncated else Ending.CONTINUES
+        ending = Ending.TERMINATED if terminated else ending
+        sums = self.terms.add(noted) if noted else None
+        return SpaceRollout(discounted, total, goal, seed, length, ending, reward, sums), ended
+
+    def _most_to_come(self, steps: int) -> float:
+        """Going by the best that any step has paid so far."""
+        return max(self.best_step_reward, 0.0) * steps + max(self.best_ending_reward, 0.0)
 
     def _note_state(self, trajectory: Trajectory, observation: Any) -> None:
         trajectory.keys.append(key_of(observation))

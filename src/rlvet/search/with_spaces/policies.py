@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Hashable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from rlvet.agents import Actor
 from rlvet.rollout.user_policy import UserPolicy
 from rlvet.search.with_spaces.actions import ActionView, identity, in_words
 from rlvet.search.with_spaces.observations import ObservationView, key_of
+
+if TYPE_CHECKING:
+    from rlvet.search.with_spaces.player import SpacePlayer
 
 MOST_RUNS_IN_WORDS = 6
 FEEDBACK_COMPLEXITY = 20
@@ -21,6 +24,9 @@ class SpacePolicy:
     description: str  # Reads as the subject of a sentence.
     complexity: int = FEEDBACK_COMPLEXITY
     fingerprint: Hashable = None  # Equal for policies that are known to act alike.
+
+    def prepare(self, player: "SpacePlayer", seed: int) -> None:
+        """Called before an episode begins, when it may still play others."""
 
     def reset(self) -> None:
         pass

@@ -9,7 +9,7 @@ import numpy as np
 from rlvet.search.player import SEED_LIMIT
 from rlvet.search.race import Candidate, Race
 from rlvet.search.with_spaces.objectives import GOAL, REWARD, Objective
-from rlvet.search.with_spaces.player import SpacePlayer, SpaceRollout
+from rlvet.search.with_spaces.player import Hopeless, SpacePlayer, SpaceRollout
 from rlvet.search.with_spaces.policies import SpacePolicy
 
 # The search draws its seeds below this and confirmation above, so the two never meet.
@@ -32,20 +32,36 @@ class SpaceRace(Race[SpacePolicy, SpaceRollout]):
         # The members of each family of policies, with their parameters.
         self.families: dict[str, dict[SpaceCandidate, np.ndarray]] = {}
         self._known: dict[Hashable, SpaceCandidate] = {}
+        self.bar = -math.inf  # A candidate is given up once an episode of it cannot earn this.
+        self._given_up: list[SpaceCandidate] = []
 
     def new_seed(self) -> int:
         return int(self.player.rng.integers(FIRST_FRESH_SEED))
 
     def offer(self, policy: SpacePolicy, method: str) -> SpaceCandidate:
-        candidate = self._known.get(policy.fingerprint)
-        if candidate is None:
-            candidate = SpaceCandidate(policy, method)
-            self.candidates.append(candidate)
-            if policy.fingerprint is not None:
-                self._known[policy.fingerprint] = candidate
-        while candidate.played < len(self.seeds) and self._has_a_chance(candidate):
-            self._advance(candidate, max(1, 2 * candidate.played))
+        candidate = self._candidate(policy, method)
+        self._run(candidate)
         return candidate
+
+    def admit(self, policy: SpacePolicy, method: str, seen: list[SpaceRollout]) -> SpaceCandidate:
+        """Make a finisher of it on the strength of these episodes, without a race."""
+        candidate = self._candidate(policy, method)
+        candidate.rollouts, candidate.played = seen, len(self.seeds)
+        candidate.update_means()
+        self.finishers.append(candidate)
+        return candidate
+
+    def withdraw(self, candidate: SpaceCandidate) -> None:
+        candidate.rollouts, candidate.played = [], len(self.seeds)
+        self.finishers = [each for each in self.finishers if each is not candidate]
+
+    def lift_bar(self) -> None:
+        """Let those that were given up run after all, as they may be paid late, or do the task."""
+        self.bar = -math.inf
+        while self._given_up:
+            candidate = self._given_up.pop(0)
+            candidate.played = 0
+            self._run(candidate)
 
     def finish(self, candidate: SpaceCandidate) -> bool:
         """Race it on all the seeds. Return whether enough of its episodes could be scored."""
@@ -56,10 +72,31 @@ class SpaceRace(Race[SpacePolicy, SpaceRollout]):
         """The best finisher; of equals, the one that earns more, and then the simpler."""
         return max(self.finishers, key=lambda c: (objective.of(c), c.reward, -c.policy.complexity))
 
+    def _candidate(self, policy: SpacePolicy, method: str) -> SpaceCandidate:
+        candidate = self._known.get(policy.fingerprint)
+        if candidate is None:
+            candidate = SpaceCandidate(policy, method)
+            self.candidates.append(candidate)
+            if policy.fingerprint is not None:
+                self._known[policy.fingerprint] = candidate
+        return candidate
+
+    def _run(self, candidate: SpaceCandidate) -> None:
+        while candidate.played < len(self.seeds) and self._has_a_chance(candidate):
+            self._advance(candidate, max(1, 2 * candidate.played))
+
     def _advance(self, candidate: SpaceCandidate, count: int) -> None:
         if candidate.played >= len(self.seeds):
             return
-        self.extend(candidate, count)
+        self.player.bar = self.bar
+        try:
+            self.extend(candidate, count)
+        except Hopeless:
+            self.withdraw(candidate)
+            candidate.scored = 0
+            self._given_up.append(candidate)
+        finally:
+            self.player.bar = -math.inf
         # A policy that usually crashes the environment would be judged on its lucky episodes.
         if candidate.played == len(self.seeds) and 2 * len(candidate.rollouts) >= candidate.played:
             self.finishers.append(candidate)

@@ -1,0 +1,1 @@
+"""`rlvet compare`: audits two versions, and tries what either search found on both."""
