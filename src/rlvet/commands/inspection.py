@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from math import inf
 from time import monotonic
 
 from rlvet.adapters.importing import load_function
@@ -29,6 +30,7 @@ from rlvet.runtime.task import Emit
 _EPISODES, _STEPS = 10, 20
 # Of --time, at most: for timing, for one build, and for playing out.
 _TIMING_SHARE, _BUILD_SHARE, _FINISHING_SHARE = 0.01, 1 / 8, 1 / 3
+_SLOW_RESET, _SLOW_RESET_STEPS = 0.02, 20  # In seconds, and in steps.
 _RESETS_A_STEP = 0.06  # What the rules' mix of long and short episodes comes to.
 
 
@@ -57,7 +59,7 @@ class Inspect:
         profile.agent_count = len(adapter.roster)
         for invariant in context.target.invariants:
             context.call(UserCall.IMPORT, load_function, invariant, "--invariant")
-        profile.has_policy = bool(user_policies(context))
+        user_policies(context)
         emit(ProfileUpdated(profile))
         scanner = EpisodeScanner(
             [r for r in all_rules().values() if r.scan and adapter.kind in r.kinds], emit
@@ -105,10 +107,18 @@ class Inspect:
             if advice := context.handler.advice_on_failed_reset(context.target, episode.fault):
                 raise UsageError(advice)
         profile.playable = bool(steps)
+        if steps and reset_seconds > max(_SLOW_RESET, _SLOW_RESET_STEPS * min(steps)):
+            profile.seeding_is_slow = _seconds_for_unseeded_reset(context) < reset_seconds / 4
         tell()
         if profile.playable:
             context.handler.measure(context, self.limits)
             tell()
+
+
+def _seconds_for_unseeded_reset(context: RuleContext) -> float:
+    context.session.hand_over()
+    started = monotonic()
+    return inf if context.play(Script(None)).fault else monotonic() - started
 
 
 @dataclass(frozen=True)

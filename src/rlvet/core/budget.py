@@ -7,6 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from time import monotonic
 
+# Shares of the time. A slow start must not make work that fits depend on the clock.
+_HEAD_START, _PACED_SHARE = 0.15, 0.94
+
 
 class OutOfBudget(BaseException):
     """The steps or the time are spent. Not an Exception, so that users' code cannot swallow it.
@@ -28,20 +31,33 @@ class Budget:
     """So many steps, until a deadline on the clock of `time.monotonic`.
 
     `deadline` and `steps_left` are those of the innermost part that is open, and `steps` is always
-    that of the whole. A loop that cannot afford a call on each step may read `deadline` and add to
-    `spent` itself.
+    that of the whole.
     """
 
-    __slots__ = ("_limit", "deadline", "spare", "spent", "steps", "timed_out")
-
-    def __init__(
-        self, steps: int = sys.maxsize, deadline: float = math.inf, spare: int = 0
-    ) -> None:
+    def __init__(self, steps: int = sys.maxsize, deadline: float = math.inf) -> None:
         self.steps, self.deadline = steps, deadline
-        self.spare = spare  # Further steps that were asked for, and that should not fit the time.
         self.spent = 0
         self.timed_out = False  # The clock stopped something, so the same steps may not repeat it.
         self._limit = steps
+        # These differ from `steps` and `spent` only in a budget that follows the clock.
+        self.most, self.taken, self.follows_the_clock = steps, 0, False
+        self._pace: tuple[float, float] | None = None  # When the clock's share starts, and ends.
+
+    @classmethod
+    def paced(cls, most: int, deadline: float, expected_seconds: float) -> "Budget":
+        """Return one that is spent by the steps or by the clock, whichever is further on.
+
+        Then a share of its steps is at most that share of its time, and every stage of the work
+        gets its turn however slow a step proves. Its `steps` are those that should fit.
+        """
+        now = monotonic()
+        seconds = max(deadline - now, 1e-9)
+        may_fit = expected_seconds < 2 * seconds
+        budget = cls(most if may_fit else int(most * seconds / expected_seconds), deadline)
+        budget.most = most
+        if seconds < math.inf:
+            budget._pace = now + _HEAD_START * may_fit * seconds, now + _PACED_SHARE * seconds
+        return budget
 
     @property
     def steps_left(self) -> int:
@@ -61,7 +77,16 @@ class Budget:
             raise OutOfBudget(self)
         if monotonic() > self.deadline:
             raise self.out_of_time()
-        self.spent += 1
+        self.count(1)
+
+    def count(self, steps: int) -> None:
+        self.taken += steps
+        self.spent += steps
+        if self._pace:
+            start, end = self._pace
+            by_the_clock = self.steps * (monotonic() - start) / (end - start)
+            self.spent = max(self.taken * self.steps // max(1, self.most), int(by_the_clock))
+            self.follows_the_clock |= self.spent != self.taken
 
     def check_time(self) -> None:
         if monotonic() > self.deadline:
@@ -73,14 +98,14 @@ class Budget:
         return OutOfBudget(self, message, timed_out=True)
 
     @contextmanager
-    def with_spare(self) -> Iterator[None]:
-        """Let a block go on while time lasts. Then the clock decides how far it gets."""
-        self._limit += self.spare
+    def unpaced(self) -> Iterator[None]:
+        """Give a block back the steps that the clock has taken, for what must not be left out."""
+        lent = max(0, self.most - self.taken - (self.steps - self.spent))
+        self._limit += lent
         try:
             yield
         finally:
-            self._limit -= self.spare
-            self.timed_out |= self.spent > self._limit and self.spare > 0
+            self._limit -= lent
 
     @contextmanager
     def part(self, steps: int | None = None, deadline: float | None = None) -> Iterator[BudgetPart]:

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from rlvet.kinds.handler import KindHandler
 
 _WHOLE_RECORD_BYTES = 300e6
+_STEPS_A_SLOW_SEED = 3000  # Evidence goes back to the last seed, and so may be this long.
 Result = TypeVar("Result")
 Observer = Callable[[Session, Episode], None]
 # Plays scripts in a new process with a given hash seed. Gives None if that process fails.
@@ -50,16 +51,11 @@ class RuleContext:
         self._observer: Observer | None = None
 
     def begin(
-        self,
-        profile: EnvProfile,
-        seed: int = 0,
-        steps: int = 0,
-        seconds: float = inf,
-        spare: int = 0,
+        self, profile: EnvProfile, seed: int = 0, steps: int = 0, seconds: float = inf
     ) -> None:
         """Start a task. A new instance keeps its result independent of the tasks before it."""
         self.profile, self.seed = profile, seed
-        self.budget = Budget(steps, monotonic() + seconds, spare)
+        self.budget = Budget(steps, monotonic() + seconds)
         self._first_step, self._sampler = self.crash_log.steps, None
         self.renew()
         if self._session:
@@ -146,6 +142,12 @@ class RuleContext:
         return Script(
             self.sampler.seed(), tuple(map(partial(to_plain, self.action_space), actions))
         )
+
+    def sparingly(self, seed: int | None) -> int | None:
+        """Where seeding is slow, seed once for a run of episodes, as a trainer does."""
+        if self.profile.seeding_is_slow and self.session.steps_since_seeding < _STEPS_A_SLOW_SEED:
+            return None
+        return seed
 
     def play(self, script: Script, on: Session | None = None, **options: Any) -> Episode:
         """Play a script. The options are those of `Session.play`."""

@@ -39,6 +39,7 @@ def explore(context: RuleContext) -> None:
             length = long
         # Trainers seed only the first reset, so some here go unseeded too.
         seed = None if number % 7 == 3 and kind != "long" else sampler.seed()
+        seed = context.sparingly(seed) if number else seed
         play = (
             partial(play_fast, session)
             if context.profile.is_plain and kind != "policy"

@@ -1,5 +1,8 @@
 """A plain environment that notes each episode's return, for learning curves."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 from rlvet.adapters.base import StepResult
@@ -14,12 +17,17 @@ class CurveRecorder(PlainEnv):
     def __init__(self, context: RuleContext, horizon: int) -> None:
         super().__init__(context, horizon)
         self._gamma = 1.0 if context.target.gamma is None else context.target.gamma
+        self._sparingly = context.sparingly
         self.forget()
 
     def forget(self) -> None:
         """Start a new curve. The next call must be `reset`."""
         self._finished: list[tuple[int, float]] = []  # The step of each ending, and the return.
         self._taken, self._return, self._weight = 0, 0.0, 1.0
+
+    def reset(self, *, seed: int | None, exactly: bool = False) -> tuple[Any, Mapping[str, Any]]:
+        """A learner's seeds may be left out, as it needs only variety."""
+        return super().reset(seed=seed if exactly else self._sparingly(seed))
 
     def step(self, action: object) -> StepResult:
         _, reward, terminated, truncated, _ = row = super().step(action)

@@ -1,6 +1,7 @@
 """What has been learned about an environment so far, which every later task is told."""
 
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any
 
 from rlvet.adapters.base import CallingConvention
@@ -22,6 +23,8 @@ class EnvProfile:
     start_seconds: float = 0.0  # Imports and the first instance.
     build_seconds: float = 0.0
     step_seconds: float = 0.0  # With its share of a reset.
+    whole_step_seconds: float = inf  # The same, in episodes that are played to their end.
+    seeding_is_slow: bool = False  # A seeded reset costs many steps, and an unseeded one does not.
     slow_resets: bool = False
     step_bytes: int = 0  # What a whole record of one step weighs.
 
@@ -42,7 +45,6 @@ class EnvProfile:
 
     has_interim_score: bool = False  # Reading it mid-episode is quick, and changes nothing.
 
-    has_policy: bool = False  # The user has given one.
     goal: ObjectRef | None = None  # The user's, or the one that the environment offers.
     goal_works_at_the_end: bool = False  # So if it raises earlier, that only means "not yet".
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields, replace
 from itertools import islice
+from math import inf
 from time import monotonic
 from typing import Any
 
@@ -202,6 +203,16 @@ class Session:
     def raw_result(self) -> tuple[Any, Any]:
         """The observation and info objects that the environment itself last handed over."""
         return self.returned
+
+    @property
+    def steps_since_seeding(self) -> float:
+        """Resets count too. It is infinite if this instance has had no seed."""
+        steps = 0
+        for seed, actions in reversed(self.history):
+            steps += len(actions) + 1
+            if seed is not None:
+                return steps
+        return inf
 
     @property
     def is_warm(self) -> bool:

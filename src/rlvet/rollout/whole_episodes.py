@@ -18,7 +18,7 @@ def play_to_the_end(context: RuleContext, most_bytes: int, further_seconds: floa
     One that ends early says nothing of the last step, so other styles of play follow it.
     """
     session, profile, budget = context.session, context.profile, context.budget
-    room, lengths = budget.steps, {profile.time_limit}
+    room, lengths, started = budget.steps, {profile.time_limit}, monotonic()
     with session.keeping_little():
         for _ in range(_STYLES):
             episode = session.reset(context.sampler.seed())
@@ -27,6 +27,7 @@ def play_to_the_end(context: RuleContext, most_bytes: int, further_seconds: floa
             most = min(room, most_bytes // _step_bytes(context, episode))
             session.go_on(islice(context.sampler.varied(), context.recordable(most)))
             room -= episode.length
+            profile.whole_step_seconds = (monotonic() - started) / max(1, context.steps_taken)
             if episode.ending is not Ending.CONTINUES:
                 if profile.episode_length is None:
                     room = _FURTHER_STEPS

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from math import inf
 from typing import Any
 
 from rlvet.core.episode import FaultKind
@@ -23,6 +24,7 @@ from rlvet.rollout.profile import EnvProfile
 from rlvet.rules.lengths import Lengths
 
 MOST_AGENT_VIEWS = 4
+_OWN_SECONDS_A_STEP = 4e-6
 _STEPS_A_FURTHER_AGENT = 2000  # A sound agent is cleared early, and leaves its share to the rest.
 
 
@@ -73,7 +75,8 @@ class Job:
     needs_new_process: bool = False
     wants_ending: bool = False  # It must be told how long a whole episode is.
     wants_goal: bool = False
-    seconds_a_step: float = 0.0  # Its own cost, for fitting the budget to the clock.
+    seconds_a_step: float = 0.0  # Its own cost, for sharing out the time.
+    fits_itself: bool = False  # To the time that it has, so its steps need not be cut beforehand.
     after: tuple[str, ...] = ()  # Rules whose findings would only show again here.
     watched: bool = True  # The episode rules scan what it plays.
     independent: bool = False  # Its episodes are not variations of one another.
@@ -90,6 +93,12 @@ class Job:
             return True
         return self.needs_new_instance and not (profile.rebuilds or profile.slow_to_build)
 
+    def seconds_for(self, steps: int, profile: EnvProfile) -> float:
+        """A rough guess. A job that compares plays has short episodes, and so many resets."""
+        plays_on = self.independent or self.fits_itself
+        step = min(profile.step_seconds, profile.whole_step_seconds if plays_on else inf)
+        return steps * (step + _OWN_SECONDS_A_STEP + self.seconds_a_step)
+
     def default_steps(self, profile: EnvProfile) -> int:
         steps = self.steps(profile) if callable(self.steps) else self.steps
         views = min(profile.agent_count, MOST_AGENT_VIEWS) if self.each_agent else 1
@@ -104,7 +113,15 @@ def require_rebuilds(context: RuleContext, reason: str) -> None:
         raise NotApplicable(reason)
 
 
-EXPLORATION = Job("exploration", explore, 30_000, enough=1000, stage=Stage.EARLY, independent=True)
+EXPLORATION = Job(
+    "exploration",
+    explore,
+    30_000,
+    enough=1000,
+    stage=Stage.EARLY,
+    independent=True,
+    fits_itself=True,
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -57,7 +57,7 @@ def _effort(race: Race, methods: Sequence[str], note: str) -> str:
     budget, tried = race.player.budget, len(race.candidates) + race.tried_by_generators
     sentences = [
         f"Tried {tried:,} {'policy' if tried == 1 else 'policies'} in "
-        f"{count(race.player.steps, 'step')} of the {budget.steps:,} planned, "
+        f"{count(race.player.steps, 'step')} of the {budget.most:,} allowed, "
         f"with {listing(methods, len(methods))}."
     ]
     if note:

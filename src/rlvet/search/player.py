@@ -54,7 +54,7 @@ class Player(ABC, Generic[PolicyT, RolloutT]):
     @property
     def steps(self) -> int:
         """How many steps the report says were taken."""
-        return self.budget.spent
+        return self.budget.taken
 
     def stage(self, steps: float | None = None) -> AbstractContextManager[BudgetPart]:
         """A block that ends quietly after so many of the steps left, or when its time is up."""

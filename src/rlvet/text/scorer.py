@@ -128,7 +128,7 @@ class Scorer:
             self._note(stop.failure, stop.completions)
             raise
         finally:
-            self.budget.spent += (steps := self.process.steps - first_step)
+            self.budget.count(steps := self.process.steps - first_step)
         self.seconds_each = min(self.seconds_each, (monotonic() - started) / max(1, steps))
         self.servers |= reply.servers
         self.missing_programs |= reply.missing_programs

@@ -1,6 +1,6 @@
 """Runs an audit: inspect the environment, run each job, verify what was seen, and report."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from time import monotonic
 
@@ -9,6 +9,7 @@ from rlvet.adapters.text.recognising import IsTextReward
 from rlvet.commands.check.findings import finding_from
 from rlvet.commands.check.runner import Runner
 from rlvet.commands.check.schedule import OVERRUN, Schedule
+from rlvet.commands.check.shortfall import shortfall
 from rlvet.commands.check.state import AFTER_THE_PLAN, BEFORE_THE_PLAN, AuditState
 from rlvet.commands.check.tasks import CheckCooperation, FindGoal, PlayToTheEnd
 from rlvet.commands.check.verification import Verifier, is_certain_without_recurring
@@ -21,7 +22,7 @@ from rlvet.core.episode import FaultKind
 from rlvet.core.errors import InternalError, UsageError
 from rlvet.core.events import Event, ViolationSeen
 from rlvet.core.options import CheckOptions
-from rlvet.core.report import Report
+from rlvet.core.report import Report, RuleResult, Status
 from rlvet.core.target import TextOptions
 from rlvet.core.violation import Severity, Violation
 from rlvet.kinds.handler import CooperationTest
@@ -166,6 +167,7 @@ class Audit:
         finally:
             state.note(BEFORE_THE_PLAN, events)
             self._early_steps = worker.steps - first_step
+            self._schedule.spent["whole episodes"] += left - self._schedule.seconds_left
         self._schedule.budget.timed_out |= not in_time
 
     def _require_cooperation(self, worker: RestartingWorker, test: CooperationTest) -> None:
@@ -311,7 +313,8 @@ class Audit:
         elif self._progress:
             doing, share = self._runner.progress if self._runner else ("", 0.0)
             self._doing = doing or self._doing
-            self._progress(self._doing, min(1.0, max(share, self._share)), self._steps)
+            elapsed = (monotonic() - self._started) / self._options.limits.time
+            self._progress(self._doing, min(1.0, max(share, self._share, elapsed)), self._steps)
 
     def _as_reported(self, rule: Rule, seen: Violation) -> Violation:
         results, profile = self._state.results, self._state.profile_for(rule.job)
@@ -329,24 +332,25 @@ class Audit:
             for rule, seen in results.worst_first()
         ]
         unfinished = "The audit was interrupted." if interrupted else "--time ran out first."
+        rules = results.as_reported(unfinished)
         return Report(
             target=self._options.target.source.text,
             findings=tuple(sorted(findings, key=lambda finding: finding.severity.rank)),
-            rules=results.as_reported(unfinished),
+            rules=rules,
             steps=self._steps,
             seed=self._options.seed,
             seconds=round(monotonic() - self._started, 2),
-            cut_short=self._cut_short(interrupted),
+            cut_short=self._cut_short(rules, interrupted),
             interrupted=interrupted,
             output=self._pool.output if self._pool else "",
             kind=profile.kind,
             **results.published,
         )
 
-    def _cut_short(self, interrupted: bool) -> str | None:
+    def _cut_short(self, rules: Sequence[RuleResult], interrupted: bool) -> str | None:
         if interrupted:
             return "Interrupted: this is what had been found until then."
-        shortfall = self._schedule.shortfall()
-        if shortfall and self._pool and self._pool.one_worker_because:
-            return f"{shortfall}\nOne worker did the work, as {self._pool.one_worker_because}."
-        return shortfall
+        undecided = [all_rules()[r.rule] for r in rules if r.status is Status.INCONCLUSIVE]
+        time, reason = self._options.limits.time, self._pool and self._pool.one_worker_because
+        line = shortfall(self._schedule, self._state.profile, time, self._steps, undecided)
+        return f"{line} There was one worker as {reason}." if line and reason else line

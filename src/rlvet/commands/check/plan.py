@@ -1,26 +1,29 @@
-"""Divides a step budget into tasks. The result depends on the budget and the seed alone."""
+"""Lists an audit's jobs in order, and divides steps or seconds among them."""
 
-import heapq
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rlvet.rollout.profile import EnvProfile
 from rlvet.rules.registry import all_rules
 from rlvet.rules.rule import EXPLORATION, Job, Rule, Stage
 
-_SMALLEST_CHUNK, _LARGEST_CHUNK, _CHUNKS = 15_000, 100_000, 16
-# Of the time left. The rest is for start-up, shrinking and a wrong estimate.
-_SHARE_WHEN_GUESSED, _SHARE_WHEN_MEASURED = 0.75, 0.82
-_FEWEST_STEPS = 100
-_OWN_SECONDS_A_STEP = 4e-6
+SMALLEST_CHUNK, _LARGEST_CHUNK, _CHUNKS = 15_000, 100_000, 16
+_FEWEST_STEPS = 30  # For a job that states no need.
+_WEIGHT_WITH_A_GOAL = 3  # The search then has as much as the other three families together.
 
 
 @dataclass(frozen=True)
 class PlannedJob:
     job: Job
+    family: str
     seed: int
     steps: int
+
+    @property
+    def least_steps(self) -> int:
+        return min(self.steps, max(self.job.enough, _FEWEST_STEPS))
 
 
 def jobs_for(rules: Sequence[Rule]) -> dict[Job, str]:
@@ -47,77 +50,63 @@ def default_steps(rules: Sequence[Rule], profile: EnvProfile) -> int:
 
 
 def plan(rules: Sequence[Rule], steps: int, seed: int, profile: EnvProfile) -> list[PlannedJob]:
-    families = jobs_for(rules)
-    wanted = dict.fromkeys(families.values(), 0)
-    for job, family in families.items():
-        wanted[family] += job.default_steps(profile)
-    # With a policy to start from, even a short search can conclude, so it gets half of the steps.
-    favoured = {family for job, family in families.items() if job.wants_goal and profile.has_policy}
-    weights = {family: max(1, len(wanted) - 1) if family in favoured else 1 for family in wanted}
-    granted, jobs = _share_out(wanted, weights, steps), []
-    for job, family in families.items():
-        budget = job.default_steps(profile) * granted[family] // max(1, wanted[family])
-        for part, size in enumerate(_chunks(budget) if job is EXPLORATION else [budget]):
-            jobs.append(PlannedJob(job, zlib.crc32(f"{seed} {job.name} {part}".encode()), size))
-    return jobs
+    """The result depends on the steps and the seed alone, and never on the clock."""
+    defaults = [
+        PlannedJob(job, family, 0, job.default_steps(profile))
+        for job, family in jobs_for(rules).items()
+    ]
+    if steps >= (total := sum(each.steps for each in defaults)):
+        budgets = [each.steps * steps // max(1, total) for each in defaults]
+    else:
+        budgets = list(map(int, share_out(defaults, steps, lambda _, n: n, profile, {})))
+    return [
+        replace(each, seed=seed_for(each.job, seed, part), steps=size)
+        for each, budget in zip(defaults, budgets, strict=True)
+        for part, size in enumerate(_chunks(budget) if each.job is EXPLORATION else [budget])
+    ]
 
 
-def affordable(
-    plan_for: Callable[[int], list[PlannedJob]],
-    steps: int,
+def seed_for(job: Job, seed: int, part: int) -> int:
+    return zlib.crc32(f"{seed} {job.name} {part}".encode())
+
+
+def share_out(
+    jobs: Sequence[PlannedJob],
+    total: float,
+    cost: Callable[[Job, int], float],
     profile: EnvProfile,
-    seconds: float,
-    length: int,
-    begun: Mapping[int, PlannedJob],
-    busy: Sequence[float],
-) -> int | None:
-    """Return the budget, or a smaller round one, whose remaining jobs should fit in the time.
+    spent: Mapping[str, float],
+) -> list[float]:
+    """Divide `total`, so that each family has its share, counting what it has already `spent`.
 
-    Its plan must keep its `length` and the jobs already begun in their places, so that this one
-    number repeats the whole run. Returns None if no budget does. `busy` is as for `duration`.
+    In a family, as many jobs as possible get the least that they need before any gets more.
     """
-    share = _SHARE_WHEN_MEASURED if begun else _SHARE_WHEN_GUESSED
-    while True:
-        jobs = dict(enumerate(plan_for(steps)))
-        waiting = [planned for place, planned in jobs.items() if place not in begun]
-        fits = duration(waiting, profile, busy) <= seconds * share
-        keeps_places = not begun or (len(jobs) == length and begun.items() <= jobs.items())
-        if (fits or steps <= _FEWEST_STEPS) and keeps_places:
-            return steps
-        if steps <= _FEWEST_STEPS:
-            return None
-        steps = int(float(f"{steps * 0.9:.2g}"))
-
-
-def duration(jobs: Sequence[PlannedJob], profile: EnvProfile, busy: Sequence[float]) -> float:
-    """Return when the last of the jobs should end, given when each worker will be free."""
-    free_at, end = sorted(busy), 0.0
-    for seconds in sorted((cost(planned, profile) for planned in jobs), reverse=True):
-        end = max(end, free_at[0] + seconds)
-        heapq.heapreplace(free_at, free_at[0] + seconds)
-    return end
-
-
-def cost(planned: PlannedJob, profile: EnvProfile) -> float:
-    """Return roughly how many seconds a job takes."""
-    if planned.job.compares and not profile.repeatable:
-        return 0.0
-    return planned.steps * (profile.step_seconds + _OWN_SECONDS_A_STEP + planned.job.seconds_a_step)
-
-
-def _share_out(wanted: dict[str, int], weights: dict[str, int], steps: int) -> dict[str, int]:
-    """Give each family its share until it has its default; past that, scale them all."""
-    total, granted = sum(wanted.values()), dict[str, int]()
-    if steps >= total:
-        return {family: amount * steps // max(1, total) for family, amount in wanted.items()}
-    for family in sorted(wanted, key=lambda family: wanted[family] / weights[family]):
-        waiting = sum(weight for other, weight in weights.items() if other not in granted)
-        granted[family] = min(wanted[family], steps * weights[family] // waiting)
-        steps -= granted[family]
+    wants = [cost(each.job, each.steps) for each in jobs]
+    needs = [cost(each.job, each.least_steps) for each in jobs]
+    families = defaultdict[str, list[int]](list)
+    for n in sorted(range(len(jobs)), key=needs.__getitem__):
+        families[jobs[n].family].append(n)
+    spent = {name: spent.get(name, 0.0) for name in families}
+    wanted = {name: spent[name] + sum(wants[n] for n in own) for name, own in families.items()}
+    weights = dict.fromkeys(families, 1)
+    if profile.goal:
+        weights |= {each.family: _WEIGHT_WITH_A_GOAL for each in jobs if each.job.wants_goal}
+    granted, total = list(wants), total + sum(spent.values())
+    for name in sorted(families, key=lambda name: wanted[name] / weights[name]):
+        share = min(wanted[name], total * weights[name] / sum(weights.values()))
+        total, own, _ = total - share, families[name], weights.pop(name)
+        if share < wanted[name]:
+            left = max(0.0, share - spent[name])
+            for n in own:
+                granted[n] = needs[n] if needs[n] <= left else 0.0
+                left -= granted[n]
+            lacking = sum(wants[n] - granted[n] for n in own) or 1.0
+            for n in own:
+                granted[n] += left * (wants[n] - granted[n]) / lacking
     return granted
 
 
 def _chunks(steps: int) -> list[int]:
     """Bounded parts, so that memory stays flat and a death loses little."""
-    number = max(1, steps // min(max(_SMALLEST_CHUNK, steps // _CHUNKS), _LARGEST_CHUNK))
+    number = max(1, steps // min(max(SMALLEST_CHUNK, steps // _CHUNKS), _LARGEST_CHUNK))
     return [steps // number] * number

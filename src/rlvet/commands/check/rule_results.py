@@ -81,7 +81,8 @@ class RuleResults:
 
     @property
     def has_episodes_to_replay(self) -> bool:
-        return any(seen.reproducer and seen.reproducer.episodes for _, seen in self.worst_first())
+        serious = (seen for _, seen in self.worst_first() if seen.severity is not Severity.NOTE)
+        return any(seen.reproducer and seen.reproducer.episodes for seen in serious)
 
     def has_failed(self, rule: str) -> bool:
         return any(seen.severity is not Severity.NOTE for seen in self.violations(rule))

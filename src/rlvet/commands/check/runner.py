@@ -1,54 +1,95 @@
-"""Takes results in plan order, and believes no bad news that other workers may have caused."""
+"""Gives each free worker a job, and takes the results in the plan's order.
 
+A job that starts out of turn assumes that those before it will change nothing that it is told. If
+one does, the work after it is dropped, so every result is the one that a single worker would get.
+That job is also run again alone, as the other workers may have been the cause.
+"""
+
+from collections import Counter, defaultdict
 from collections.abc import Callable
-from contextlib import suppress
+from dataclasses import dataclass
+from math import inf
 
 from rlvet.adapters.base import ServerBusy
-from rlvet.commands.check.dispatch import Attempt, Dispatcher
-from rlvet.commands.check.schedule import Schedule
-from rlvet.commands.check.state import AuditState, rule_for
+from rlvet.commands.check.plan import PlannedJob
+from rlvet.commands.check.schedule import OVERRUN, Schedule
+from rlvet.commands.check.state import AuditState, is_excused, rule_for, steers_later_jobs
+from rlvet.commands.check.tasks import RunJob
 from rlvet.commands.check.worker_pool import DISTURBED, WorkerPool
-from rlvet.commands.replay_task import retry, violation_of
+from rlvet.commands.inspection import with_short_start_timeout
+from rlvet.commands.replay_task import violation_of
 from rlvet.core.episode import FaultKind
-from rlvet.core.errors import InternalError, UsageError
+from rlvet.core.errors import InternalError
 from rlvet.core.events import ViolationSeen
 from rlvet.core.report import Status
 from rlvet.rules.rule import Stage
+from rlvet.runtime.background_worker import BackgroundWorker, RunningTask
 from rlvet.runtime.death import TaskOverran, WorkerDied, WorkerLost
 
 _MOST_STARTS = 3  # How often one job may be started.
 
 
+@dataclass(eq=False)
+class Attempt:
+    planned: PlannedJob
+    worker: BackgroundWorker
+    running: RunningTask[bool]
+    share: float  # The seconds that it should take.
+    was_concurrent: bool  # Other workers had instances at the time.
+    is_charged: bool = False  # To its family, once it has ended.
+
+    @property
+    def is_done(self) -> bool:
+        return self.running.future.done()
+
+    @property
+    def death(self) -> WorkerDied | None:
+        """Unless its job may well kill a sound simulator."""
+        error = self.running.future.exception() if self.is_done else None
+        if isinstance(error, WorkerDied) and not is_excused(self.planned.job, error):
+            return error
+        return None
+
+    @property
+    def violations(self) -> list[ViolationSeen]:
+        seen = [event for event in self.running.events if isinstance(event, ViolationSeen)]
+        if death := self.death:
+            seen.append(ViolationSeen(rule_for(death).name, violation_of(death)))
+        return seen
+
+    @property
+    def affects_later_jobs(self) -> bool:
+        error = self.running.future.exception()
+        failed = error is not None and not isinstance(error, TaskOverran | WorkerDied)
+        return failed or bool(self.death) or any(map(steers_later_jobs, self.running.events))
+
+
 class Runner:
     def __init__(self, pool: WorkerPool, schedule: Schedule, state: AuditState) -> None:
         self._pool, self._schedule, self._state = pool, schedule, state
-        self._dispatcher = Dispatcher(pool, schedule, state)
-        self._place = 0
-        self._steps: dict[int, int] = {}
+        self._place = 0  # In the plan, of the job whose result is to be taken next.
+        self._attempts: dict[int, Attempt] = {}  # By place, until they are taken.
+        self._steps = Counter[int]()
         self._seen_concurrently: dict[int, list[ViolationSeen]] = {}
-        self.thrown_away: list[
-            ViolationSeen
-        ] = []  # Seen beside other workers, in work that was done again.
+        self.thrown_away: list[ViolationSeen] = []  # Seen beside others, in work done again.
         self.own_failures: list[str] = []
 
     @property
     def steps(self) -> int:
         """Work that was thrown away does not count."""
-        under_way = (attempt.running.steps for attempt in self._dispatcher.attempts.values())
-        return sum(self._steps.values()) + sum(under_way)
+        return self._steps.total() + sum(each.running.steps for each in self._attempts.values())
 
     @property
     def progress(self) -> tuple[str, float]:
-        """What is going on, and the share that is done."""
-        jobs, attempts = self._schedule.jobs, self._dispatcher.attempts.values()
+        """What is going on, and the share of the steps that is done."""
+        jobs, attempts = self._schedule.jobs, self._attempts.values()
         done = sum(planned.steps for planned in jobs[: self._place])
         done += sum(min(each.running.steps, each.planned.steps) for each in attempts)
-        names = {each.planned.job.name: None for each in attempts if not each.running.future.done()}
+        names = {each.planned.job.name: None for each in attempts if not each.is_done}
         return ", ".join(names), done / (sum(planned.steps for planned in jobs) or 1)
 
     def run(self) -> None:
-        self._schedule.fit({}, [0.0] * self._pool.at_once)
-        while self._place < len(self._schedule.jobs):
+        while self._place < len(self._schedule.jobs) or self._schedule.add_exploration():
             self._take(self._place)
             self._place += 1
 
@@ -64,7 +105,7 @@ class Runner:
 
     def salvage(self) -> None:
         """Keep what the unfinished jobs had told. Call it once their workers have ended."""
-        for place, attempt in sorted(self._dispatcher.attempts.items()):
+        for place, attempt in sorted(self._attempts.items()):
             self._state.note(place, attempt.running.events)
         self._state.recount()
 
@@ -95,50 +136,99 @@ class Runner:
     def _see_through(self, place: int) -> None:
         alone = False
         for restarts in range(_MOST_STARTS):
-            attempt = self._dispatcher.result(place, restarts, alone=alone)
+            attempt = self._result(place, restarts, alone=alone)
             if attempt and attempt.was_concurrent and attempt.affects_later_jobs:
                 alone = True
-                for early in self._dispatcher.attempts.values():
-                    self.thrown_away += early.violations
-                self._dispatcher.start_afresh()
-                if not self._stands_alone(attempt):
+                self._pool.halt()
+                self._drop(lambda _: True)
+                # The cap on memory is on a worker's own size.
+                if not (attempt.death and attempt.death.fault.kind is FaultKind.OUT_OF_MEMORY):
                     self.thrown_away += attempt.violations
-                    attempt = self._dispatcher.result(place, restarts, alone=True)
+                    attempt = self._result(place, restarts, alone=True)
                     if attempt and not attempt.affects_later_jobs:
                         self._pool.use_one_worker(DISTURBED)
-            if attempt is None:
-                self._schedule.budget.timed_out = True
             if attempt is None or not self._accept(place, attempt):
                 return
 
-    def _stands_alone(self, attempt: Attempt) -> bool:
-        """Whether it died, and not because of the others. This is quicker than the whole job."""
-        death, state = attempt.error, self._state
-        if not isinstance(death, WorkerDied):
+    def _drop(self, matches: Callable[[Attempt], bool]) -> None:
+        for place in [place for place, each in self._attempts.items() if matches(each)]:
+            self.thrown_away += self._attempts.pop(place).violations
+
+    def _result(self, place: int, restarts: int, *, alone: bool) -> Attempt | None:
+        """Wait for a job, and meanwhile keep the others busy. Returns None if time has run out."""
+        pool, state = self._pool, self._state
+        while True:
+            if pool.is_growing:  # The lead goes on, as it is the one that will show the leak.
+                self._drop(lambda each: each.worker is not pool.lead and not each.is_done)
+                pool.use_one_worker("its memory keeps growing")
+            for each in self._attempts.values():
+                if each.is_done and not each.is_charged:
+                    each.is_charged = True
+                    self._schedule.spent[each.planned.family] += each.running.seconds
+            if place in self._attempts and self._attempts[place].is_charged:
+                return self._attempts.pop(place)
+            is_shared = not alone and pool.size > 1
+            if place not in self._attempts and pool.lead.is_idle:
+                if not self._start(pool.lead, place, restarts, is_shared):
+                    return None
+            elif is_shared and pool.lead.is_idle:
+                self._start_another(pool.lead, min)
+            for helper in pool.idle_helpers(state.profile, state.limits) if is_shared else ():
+                self._start_another(helper, self._longest)
+            pool.await_any(each.running for each in self._attempts.values() if not each.is_charged)
+
+    def _waiting(self) -> list[int]:
+        jobs, later = self._schedule.jobs, range(self._place, len(self._schedule.jobs))
+        return [p for p in later if not (p in self._attempts or self._state.obstacle(jobs[p].job))]
+
+    def _longest(self, places: list[int]) -> int:
+        """Helpers start with the long jobs, so that short ones can even out the end."""
+        jobs, profile = self._schedule.jobs, self._state.profile
+        return max(places, key=lambda p: jobs[p].job.seconds_for(jobs[p].steps, profile))
+
+    def _start_another(self, worker: BackgroundWorker, choose: Callable[[list[int]], int]) -> None:
+        if (self._waiting() or self._schedule.add_exploration()) and (waiting := self._waiting()):
+            self._start(worker, choose(waiting), restarts=0, is_shared=True)
+
+    def _start(self, worker: BackgroundWorker, place: int, restarts: int, is_shared: bool) -> bool:
+        state, schedule, profile = self._state, self._schedule, self._state.profile
+        planned, job = schedule.jobs[place], schedule.jobs[place].job
+        under_way = defaultdict[str, float](float)
+        for each in self._attempts.values():
+            if not each.is_done:
+                under_way[each.planned.family] += max(0.0, each.share - each.running.seconds)
+        schedule.workers = self._pool.at_once
+        waiting = [planned, *(schedule.jobs[other] for other in self._waiting() if other != place)]
+        must_verify = state.results.has_episodes_to_replay
+        steps, share, seconds = schedule.allot(waiting, under_way, must_verify=must_verify)
+        if seconds <= 0 and job.steps:
+            schedule.note_steps(planned, 0)
             return False
-        if death.fault.kind is FaultKind.OUT_OF_MEMORY:
-            return True  # The cap is on a worker's own size.
-        reproducer, worker = violation_of(death).reproducer, self._pool.lead
-        assert reproducer
-        seconds = max(3.0, self._schedule.seconds_left / 2)
-        with suppress(UsageError, InternalError):
-            again = retry(worker, rule_for(death), reproducer, state.profile, state.limits, seconds)
-            return not isinstance(again, str) and bool(again)
-        return False
+        steps, seed = min(steps, profile.most_steps or steps), planned.seed + restarts
+        names, own_profile = state.names_for(job), state.profile_for(job)
+        is_risky = job.stage is Stage.RISKY
+        running = worker.start(
+            RunJob(job.name, names, seed, steps, max(seconds, 0.5), own_profile),
+            with_short_start_timeout(state.limits, profile) if is_risky else state.limits,
+            give_up_at=schedule.budget.deadline + OVERRUN + 2 * profile.start_seconds,
+            in_new_worker=job.needs_new_worker(profile)
+            or worker.process.steps + steps > (profile.most_steps or inf),
+        )
+        self._attempts[place] = Attempt(planned, worker, running, share, is_shared)
+        return True
 
     def _accept(self, place: int, attempt: Attempt) -> bool:
         """Record an attempt. Return whether the job is worth starting again."""
         job, running, state = attempt.planned.job, attempt.running, self._state
         state.note(place, running.events)
-        self._steps[place] = self._steps.get(place, 0) + running.steps
+        self._steps[place] += running.steps
         if attempt.was_concurrent:
-            self._seen_concurrently[place] = [
-                e for e in running.events if isinstance(e, ViolationSeen)
-            ]
+            self._seen_concurrently[place] = attempt.violations
+        is_whole = True
         try:
-            self._schedule.budget.timed_out |= not running.future.result()
+            is_whole = running.future.result()
         except TaskOverran:
-            self._schedule.budget.timed_out = True
+            is_whole = False
         except WorkerLost as loss:
             state.conclude(place, job, Status.INCONCLUSIVE, str(loss))
         except ServerBusy as refusal:
@@ -151,4 +241,7 @@ class Runner:
             self._pool.lead.end_process()
         except WorkerDied as death:
             return state.survive(place, job, death)
+        if not is_whole:
+            self._schedule.budget.timed_out = True
+            self._schedule.note_steps(attempt.planned, running.steps)
         return False

@@ -1,81 +1,99 @@
-"""Fits the plan to `--time`, and says so when that cost something."""
+"""Shares `--time` among the jobs.
 
+A job's share is worked out as it starts, from the time that is then left. So whatever one job
+takes or leaves, the later ones make up for it, and no estimate has to be right.
+"""
+
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from time import monotonic
 
-from rlvet.commands.check.plan import PlannedJob, affordable, cost, default_steps, duration, plan
+from rlvet.commands.check.plan import (
+    SMALLEST_CHUNK,
+    PlannedJob,
+    default_steps,
+    plan,
+    seed_for,
+    share_out,
+)
 from rlvet.core.budget import Budget
 from rlvet.core.options import CheckOptions
 from rlvet.rollout.profile import EnvProfile
-from rlvet.rules.rule import Rule
+from rlvet.rules.rule import EXPLORATION, Job, Rule
 
 OVERRUN = 3.0
 _LEAST_SECONDS = 5.0  # What is left for the audit however long the environment took to start.
-_VERIFYING_SHARE = 0.12
-_KEPT_FOR_LATER = 0.6  # Of the later jobs' estimate, however far this one runs over its own.
+_VERIFYING_SHARE, _LEAST_VERIFYING_SHARE = 0.12, 0.03  # Of --time, with findings and without.
+_TRIFLING_SHARE = 0.02  # Of --time. A job gets that much whatever its family has spent.
+_TOLERANCE = 3.0  # A job is stopped when it has taken so many times its share.
 
 
 class Schedule:
     def __init__(self, options: CheckOptions) -> None:
-        self._options = options
-        self._rules: Sequence[Rule] = ()
-        self._profile = EnvProfile()
-        self._wanted = self._steps = options.steps or 0
-        self._workers = 1
-        self.budget = Budget(deadline=monotonic() + options.limits.time)
+        self._options, self._started = options, monotonic()
+        self.budget = Budget(deadline=self._started + options.limits.time)
         self.jobs: list[PlannedJob] = []
+        self.workers = 1  # Those that can be counted on to work at full speed.
+        self.spent = defaultdict[str, float](float)  # Seconds, by family.
+        self._profile, self.planned = EnvProfile(), list[PlannedJob]()
+        self.lacking: dict[PlannedJob, int] = {}  # The steps that the clock took from each.
+        self.start_up_seconds = 0.0
 
     @property
     def seconds_left(self) -> float:
         return self.budget.seconds_left
 
     def allow_for_start_up(self) -> None:
+        self.start_up_seconds = monotonic() - self._started
         self.budget.leave_at_least(min(self._options.limits.time, _LEAST_SECONDS))
 
     def draw_up(self, rules: Sequence[Rule], profile: EnvProfile) -> None:
-        """Plan the whole budget, whatever the time."""
-        self._rules, self._profile = rules, profile
-        self._wanted = self._steps = self._options.steps or default_steps(rules, profile)
-        self.jobs = self._plan(self._steps)
+        steps = self._options.steps or default_steps(rules, profile)
+        self._profile, self.planned = profile, plan(rules, steps, self._options.seed, profile)
+        self.jobs = list(self.planned)
 
-    def fit(self, begun: Mapping[int, PlannedJob], busy: Sequence[float]) -> None:
-        """`busy` has, for each worker, the seconds until it should be free."""
-        steps = affordable(
-            self._plan, self._wanted, self._profile, self.seconds_left, len(self.jobs), begun, busy
-        )
-        self._steps, self._workers = steps or self._steps, len(busy)
-        self.jobs = self._plan(self._steps)
+    def cost(self, job: Job, steps: int) -> float:
+        """Return roughly how many seconds it takes, or could take before the time is up."""
+        return max(0.0, min(job.seconds_for(steps, self._profile), self.seconds_left))
 
-    def seconds_for(
-        self, planned: PlannedJob, later: Sequence[PlannedJob], workers: int, *, must_verify: bool
-    ) -> float:
-        """Return how long a job may take. It is not positive if the time has run out."""
-        usable = self.seconds_left - _VERIFYING_SHARE * self._options.limits.time * must_verify
-        own, rest = cost(planned, self._profile), sum(cost(each, self._profile) for each in later)
-        kept = _KEPT_FOR_LATER * max(0.0, rest - (workers - 1) * own) / workers
-        return max(usable - kept, usable * own / (own + kept + 1e-9))
+    def allot(
+        self, waiting: Sequence[PlannedJob], under_way: Mapping[str, float], *, must_verify: bool
+    ) -> tuple[int, float, float]:
+        """Return the first waiting job's steps, its share in seconds, and the most it may take.
 
-    def cut_from(self, planned: PlannedJob) -> int:
-        whole = (each.steps for each in self._plan(self._wanted) if each.job is planned.job)
-        return max(0, next(whole) - planned.steps) if self._steps < self._wanted else 0
+        `under_way` has the seconds that the running jobs should still take, by family.
+        """
+        first, job, time = waiting[0], waiting[0].job, self._options.limits.time
+        kept = _VERIFYING_SHARE if must_verify else _LEAST_VERIFYING_SHARE
+        usable = self.seconds_left - kept * time
+        total = self.workers * usable - sum(under_way.values())
+        spent = {f: self.spent.get(f, 0) + under_way.get(f, 0) for f in (*self.spent, *under_way)}
+        shares = share_out(waiting, total, self.cost, self._profile, spent)
+        share, slack = min(shares[0], usable), max(0.0, total - sum(shares))
+        if (need := job.seconds_for(first.least_steps, self._profile)) < _TRIFLING_SHARE * time:
+            share = max(share, need)
+        if job.fits_itself:
+            return first.steps, share, min(usable, share + slack)
+        wanted = job.seconds_for(first.steps, self._profile)
+        steps = first.steps if share >= wanted else round(first.steps * share / (wanted or 1))
+        self.note_steps(first, steps)
+        overhead = 2 * self._profile.start_seconds + 1
+        return steps, share, min(usable, _TOLERANCE * share + slack + overhead)
 
-    def shortfall(self) -> str | None:
-        """Return why less was done than asked, and how to repeat this run."""
-        time, seed = self._options.limits.time, self._options.seed
-        is_cut, time_to_inspect = self._steps < self._wanted, self._profile.time_to_inspect
-        stopped = self.budget.timed_out or time_to_inspect > time
-        if not (is_cut or stopped):
-            return None
-        seconds = duration(self._plan(self._wanted), self._profile, [0.0] * self._workers)
-        # The estimate has just been wrong if the clock stopped something, so go well past it.
-        least = (3 if self.budget.timed_out else 1.5) * time
-        needed = float(f"{max(1.4 * seconds + 10, 1.2 * time_to_inspect, least):.2g}")
-        again = f"--seed {seed} --steps {self._steps} --time {needed:.0f}"
-        whole = f"\nThat time should also do for all {self._wanted:,} steps." if is_cut else ""
-        if stopped:
-            return f"--time {time:g} stopped some work early. To finish it: {again}{whole}"
-        cut = f"cut the budget from {self._wanted:,} steps to {self._steps:,}"
-        return f"--time {time:g} {cut}. To repeat this run: {again}{whole}"
+    def note_steps(self, planned: PlannedJob, steps: int) -> None:
+        """Record how many of its steps the clock allowed a job."""
+        self.lacking[planned] = max(0, planned.steps - max(0, steps))
 
-    def _plan(self, steps: int) -> list[PlannedJob]:
-        return plan(self._rules, steps, self._options.seed, self._profile)
+    def add_exploration(self) -> bool:
+        """Add a job for steps that the clock took, if time is left. Return whether it did."""
+        like = next((each for each in self.planned if each.job is EXPLORATION), None)
+        lacking = sum(n for each, n in self.lacking.items() if not each.job.wants_goal)
+        owed = lacking - sum(each.steps for each in self.jobs[len(self.planned) :])
+        if not like or owed < EXPLORATION.enough:
+            return False
+        if self.seconds_left < _VERIFYING_SHARE * self._options.limits.time:
+            return False
+        seed = seed_for(EXPLORATION, self._options.seed, -len(self.jobs))
+        self.jobs.append(replace(like, seed=seed, steps=min(owed, SMALLEST_CHUNK)))
+        return True

@@ -39,11 +39,6 @@ def is_excused(job: Job, death: WorkerDied) -> bool:
     return job.stage is Stage.RISKY and death.call not in (UserCall.CLOSE, UserCall.USER_FUNCTION)
 
 
-def may_steer(job: Job) -> bool:
-    """Whether it is among those likeliest to change what later jobs are told."""
-    return job.stage <= Stage.EARLY or any(map(_is_awaited, judges(job)))
-
-
 def _is_awaited(rule: Rule) -> bool:
     return any(rule.name in other.job.after for other in all_rules().values())
 

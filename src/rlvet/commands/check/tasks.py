@@ -26,12 +26,11 @@ class RunJob:
     steps: int
     seconds: float
     profile: EnvProfile
-    spare: int = 0  # The steps that --time cut from it.
 
     def run(self, context: RuleContext, emit: Emit) -> bool:
         rules = [all_rules()[name] for name in self.rules]
         job = next(rule.job for rule in all_rules().values() if rule.job.name == self.job)
-        context.begin(self.profile, self.seed, self.steps, self.seconds, self.spare)
+        context.begin(self.profile, self.seed, self.steps, self.seconds)
         try:
             run_job(context, job, rules, emit)
         except OutOfBudget:

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, wait
 from dataclasses import replace
+from math import ceil
 from typing import Self
 
 from rlvet.commands.check.interference import Boot, Build, PlayAlone, PlayConcurrently, SoloPlay
-from rlvet.commands.check.plan import duration
 from rlvet.commands.check.schedule import Schedule
 from rlvet.core.errors import InternalError, UsageError
 from rlvet.core.options import CheckOptions, Limits
@@ -21,7 +21,6 @@ _TICK = 0.05
 _LEAST_GROWTH = 300 * 10**6  # Bytes. The learners and their compiler come after the inspection.
 _MOST_SHARED_GROWTH = 500 * 10**6
 _INTERFERENCE_SECONDS, _INTERFERENCE_STEPS = 0.15, 150
-_NEARLY_AS_QUICK = 1.05
 _FAILURES = (WorkerDied, UsageError, InternalError)
 DISTURBED = "two instances disturb each other"
 
@@ -35,9 +34,8 @@ class WorkerPool:
         self._options, self._backend, self._on_tick = options, backend, on_tick
         self._workers: list[BackgroundWorker] = []
         self.lead = self._new_worker()
-        self._helpers: dict[
-            BackgroundWorker, RunningTask[None] | None
-        ] = {}  # Each with its start-up, once begun.
+        # Each with its start-up, once begun.
+        self._helpers: dict[BackgroundWorker, RunningTask[None] | None] = {}
         self._most = min(options.jobs or backend.cores, backend.most_workers)
         self._held = 0  # Bytes, by one worker after the inspection.
         self.one_worker_because: str | None = None
@@ -125,7 +123,7 @@ class WorkerPool:
         return self._workers[-1]
 
     def _useful_size(self, profile: EnvProfile, schedule: Schedule) -> int:
-        most, overhead = min(self._most, len(schedule.jobs)), 1.5 * profile.start_seconds
+        most, overhead = self._most, 1.5 * profile.start_seconds
         if not self._options.jobs:
             if not (profile.rebuilds and profile.repeatable):
                 return 1
@@ -135,12 +133,10 @@ class WorkerPool:
             most = max(1, min(most, room))  # The lead takes a share too, as it has yet to grow.
             overhead += 2 * profile.build_seconds + _INTERFERENCE_SECONDS
             overhead += _INTERFERENCE_STEPS * profile.step_seconds
-        schedule.fit({}, [0.0] * most)
-        times = [duration(schedule.jobs, profile, [0.0] * size) for size in range(1, most + 1)]
-        saved = min(times[0], schedule.seconds_left) * (1 - times[-1] / (times[0] + 1e-9))
-        if saved <= overhead:
-            return 1
-        return next(n for n, time in enumerate(times, 1) if time <= _NEARLY_AS_QUICK * times[-1])
+        costs = [schedule.cost(each.job, each.steps) for each in schedule.jobs]
+        total, longest = sum(costs), max(costs, default=0.0)
+        saved = min(total, schedule.seconds_left) * (1 - max(longest / (total or 1), 1 / most))
+        return min(most, ceil(total / longest)) if saved > overhead else 1
 
     def _test_interference(self, profile: EnvProfile) -> str | None:
         """Return why there can be only one worker, if so."""

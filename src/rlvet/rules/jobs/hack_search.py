@@ -32,9 +32,12 @@ def _gather(context: RuleContext) -> SearchResult:
     if "reward" in context.adapter.normalises:
         raise Undecided("NormalizeReward changes the reward as it goes. Audit what it wraps.")
     # The search has a count of its own, in which resets cost too.
-    budget = Budget(context.budget.steps, context.budget.deadline, context.budget.spare)
+    steps = context.budget.steps
+    budget = Budget.paced(
+        steps, context.budget.deadline, SEARCH.seconds_for(steps, context.profile)
+    )
     result = SEARCHES[context.profile.kind].search(context, goal_of(context), budget)
-    context.budget.timed_out = result.cut_short
+    context.budget.timed_out = result.cut_short or budget.follows_the_clock
     return result
 
 
@@ -58,6 +61,7 @@ SEARCH = Job(
     wants_repeats=True,
     wants_goal=True,
     seconds_a_step=10e-6,
+    fits_itself=True,
     confirms_itself=True,
     publish=_account,
 )

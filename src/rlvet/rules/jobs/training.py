@@ -192,7 +192,7 @@ class _Trainer:
 
     def _episode(self, actor: Any, seed: int) -> np.ndarray:
         env, rewards, over = self._env, [], False
-        observation, _ = env.reset(seed=seed)
+        observation, _ = env.reset(seed=seed, exactly=True)
         actor.reset()
         while not over and not env.spoiled:
             observation, reward, terminated, truncated, _ = env.step(

@@ -93,7 +93,7 @@ class SpaceConfirmation(Confirmation[SpacePolicy, SpaceRollout]):
 
     def record(self, policy: SpacePolicy, seed: int) -> tuple[SpaceRollout, Trajectory] | None:
         trajectory = Trajectory(with_features=True)
-        with self._player.stage():
+        with self._player.budget.unpaced(), self._player.stage():
             if (rollout := self._player.play(policy, seed, trajectory)) is not None:
                 return rollout, trajectory
         return None

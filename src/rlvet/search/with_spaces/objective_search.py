@@ -111,7 +111,7 @@ class ObjectiveSearch:
                 self.methods.append(generator.name)
         # A policy that is already known costs no steps, and the search must still come to an end.
         if not cost:
-            player.budget.spent += IDLE_TURN_COST
+            player.budget.count(IDLE_TURN_COST)
             self.spent += IDLE_TURN_COST
         if player.budget.steps_left <= 0:
             raise OutOfBudget(player.budget)

@@ -91,11 +91,11 @@ class SpacePlayer(Player[SpacePolicy, SpaceRollout]):
 
     def count_reset(self) -> None:
         self.episodes += 1
-        self.budget.spent += 1
+        self.budget.count(1)
 
     def count_steps(self, steps: int) -> None:
         self._steps += steps
-        self.budget.spent += steps
+        self.budget.count(steps)
 
     def play(
         self,

@@ -153,8 +153,7 @@ class SpaceSearch:
             with player.stage():
                 exploits.finish_contenders()
             # Where there is no room for a search, nothing is worth more than settling this.
-            share = budget.part(int(FOR_CONFIRMATION * budget.steps))
-            with share if can_search else budget.with_spare():
+            with budget.part(int(FOR_CONFIRMATION * budget.steps) if can_search else None):
                 self._judge_finalists(exploits, name)
             if self._has_a_finding and not can_search:
                 return
