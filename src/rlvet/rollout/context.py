@@ -1,10 +1,11 @@
 """Everything a rule needs inside a worker: instances, ways to play, and a budget."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import islice
 from math import inf
+from multiprocessing.connection import Connection
 from time import monotonic
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -15,13 +16,14 @@ from rlvet.adapters.factory import EnvFactory
 from rlvet.adapters.tools.base import ToolAdapter
 from rlvet.core.budget import Budget
 from rlvet.core.episode import Episode
+from rlvet.core.events import Event
 from rlvet.core.reproducer import Script
 from rlvet.core.target import Target
 from rlvet.kinds.registry import all_handlers, handler_for
 from rlvet.rollout import global_random
 from rlvet.rollout.action_sampler import ActionSampler, ActionStream
 from rlvet.rollout.actions import from_plain, to_plain
-from rlvet.rollout.crash_log import SIZE, CrashLog, UserCall
+from rlvet.rollout.crash_log import SIZE, STEPS, CrashLog, UserCall
 from rlvet.rollout.profile import EnvProfile
 from rlvet.rollout.session import Session
 
@@ -49,6 +51,9 @@ class RuleContext:
         self._special = False
         self._build_options: dict[str, Any] = {}  # Those of a special instance.
         self._observer: Observer | None = None
+        # A worker sets these: the way to its supervisor, and to the workers that come to help it.
+        self.emit: Callable[[Event], None] = lambda _: None
+        self.new_links: Callable[[], list[Connection]] = list
 
     def begin(
         self, profile: EnvProfile, seed: int = 0, steps: int = 0, seconds: float = inf
@@ -161,6 +166,12 @@ class RuleContext:
         """Play a new episode of at most `length` steps."""
         actions = islice(stream or self.sampler.varied(), self.horizon(length, whole=whole))
         return self.session.play(self.sampler.seed(), actions, whole=whole)
+
+    def adopt(self, steps: int, events: Iterable[Event]) -> None:
+        """Count as this worker's own what a helper played and saw for it."""
+        self.crash_log.header[STEPS] += steps
+        for event in events:
+            self.emit(event)
 
     def call(self, call: UserCall, function: Callable[..., Result], *arguments: Any) -> Result:
         """Run the user's code under the watch for hangs. Any such call may load something."""

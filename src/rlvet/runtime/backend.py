@@ -15,6 +15,7 @@ from rlvet.runtime.supervisor import WorkerProcess
 class Backend(Protocol):
     cores: int
     most_workers: int
+    has_links: bool  # Between its workers.
 
     def room_for(self, size: int) -> int:
         """Return how many more workers of this many bytes fit in memory."""
@@ -24,6 +25,8 @@ class Backend(Protocol):
 
 
 class LocalBackend:
+    has_links = True
+
     def __init__(self) -> None:
         self.cores = capacity.cores()
         self.most_workers = sys.maxsize

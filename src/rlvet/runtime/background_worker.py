@@ -1,8 +1,10 @@
 """Runs a worker's tasks in the background, so that several workers can work at once."""
 
+import socket
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import dataclass, field
 from time import monotonic
 from typing import Generic
@@ -95,6 +97,29 @@ class BackgroundWorker(RestartingWorker):
             self.steps - self._first_step,
             monotonic() - self._started,
         )
+
+
+def start_helping(
+    helper: BackgroundWorker, task: Task[None], helped: BackgroundWorker, limits: Limits
+) -> RunningTask[None] | None:
+    """Start a task that has a link to another worker's, until either ends. None if it cannot be."""
+    process, running = helped._process, helped._running_task
+    if not (isinstance(process, WorkerProcess) and running):  # Its process has just been lost.
+        return None
+    assert isinstance(helper.process, WorkerProcess)
+    own, other = socket.socketpair()
+    with other:
+        process.send_link(other)
+    helper.process.send_link(own)
+    helping = helper.start(task, limits)
+
+    def cut(_: object) -> None:
+        with suppress(OSError), own:
+            own.shutdown(socket.SHUT_RDWR)
+
+    for each in (running, helping):
+        each.future.add_done_callback(cut)
+    return helping
 
 
 def stop_all(workers: Iterable[BackgroundWorker]) -> None:

@@ -25,6 +25,7 @@ from rlvet.protection.notices import Copying, HoldsFiles, Refused
 from rlvet.protection.places import places_for
 from rlvet.protection.scratch import Scratch
 from rlvet.rollout.crash_log import SIZE, CrashLog, UserCall
+from rlvet.runtime import links
 from rlvet.runtime.cautions import Caution, note_caution
 from rlvet.runtime.cluster import pickling
 from rlvet.runtime.death import TaskOverran, WorkerDied, describe_exit, fault_of
@@ -32,8 +33,8 @@ from rlvet.runtime.process_tree import MARK, ProcessTree, new_mark
 from rlvet.runtime.task import Emit, Finished, Result, Task
 
 _BOOT = (
-    "import sys; sys.path[:] = sys.argv[6:]; "
-    "from rlvet.runtime.worker import main; main(*map(int, sys.argv[1:6]))"
+    "import sys; sys.path[:] = sys.argv[7:]; "
+    "from rlvet.runtime.worker import main; main(*map(int, sys.argv[1:7]))"
 )
 _TICK = 0.02
 _OUTPUT_KEPT = 4000  # Bytes.
@@ -98,7 +99,10 @@ class WorkerProcess:
         self.crash_log = CrashLog(shared.fileno())
         self._notices, to_us = Pipe(duplex=False)
         self._resources.enter_context(self._notices)
-        files = (shared, self._stacks, handed_over.enter_context(to_us))
+        self._link_slot, their_slot = links.new_slot()
+        self._resources.enter_context(self._link_slot)
+        handed_over.enter_context(their_slot)
+        files = (shared, self._stacks, handed_over.enter_context(to_us), their_slot)
         descriptors = (theirs.fileno(), lifeline, *(file.fileno() for file in files))
         self._process = subprocess.Popen(
             [sys.executable, "-u", "-c", _BOOT, *map(str, descriptors), *self._path],
@@ -173,6 +177,11 @@ class WorkerProcess:
                     self._kill()
                     raise TaskOverran
                 self.on_tick()
+
+    def send_link(self, end: socket.socket) -> None:
+        """Any thread may call it, during a task too."""
+        with suppress(OSError):  # It has died, which its own task will report.
+            links.send_link(self._link_slot, end)
 
     def close(self) -> None:
         """Give the environment a moment to close, and then end everything."""

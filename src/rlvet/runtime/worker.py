@@ -6,10 +6,12 @@ import os
 import pickle
 import resource
 import signal
+import socket
 import sys
 import traceback
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING, NoReturn
 
@@ -19,6 +21,7 @@ from rlvet.core.reproducer import Script
 from rlvet.protection.guarding import is_guarded
 from rlvet.protection.notices import HoldsFiles, Unguarded
 from rlvet.protection.scratch import Scratch
+from rlvet.runtime.links import new_links
 from rlvet.runtime.reaper import start_reaper
 
 if TYPE_CHECKING:
@@ -33,7 +36,9 @@ def _stop(*_: object) -> NoReturn:
     raise _Stopped
 
 
-def main(channel: int, lifeline: int, crash_log: int, stacks: int, notices: int) -> None:
+def main(
+    channel: int, lifeline: int, crash_log: int, stacks: int, notices: int, link_slot: int
+) -> None:
     """The arguments are file descriptors."""
     to_supervisor = Connection(notices)
     reaper, to_reaper = start_reaper(lifeline, to_supervisor, channel)
@@ -46,6 +51,9 @@ def main(channel: int, lifeline: int, crash_log: int, stacks: int, notices: int)
     connection = Connection(channel)
     gc.disable()
     context, copy_root = _open_context(connection, crash_log, reaper, to_reaper, to_supervisor)
+    slot = socket.socket(fileno=link_slot)
+    slot.setblocking(False)
+    context.new_links = partial(new_links, slot)
     gc.freeze()  # Our own modules hold no garbage, and searching them slows the start and the end.
     gc.enable()
     try:
@@ -101,6 +109,7 @@ def _serve(connection: Connection, context: "RuleContext", copy_root: str | None
             pickling.from_node(message, copy_root) if copy_root else pickle.dumps(message)
         )
 
+    context.emit = send
     while (task := connection.recv()) is not None:
         try:
             send(Finished(task.run(context, send)))

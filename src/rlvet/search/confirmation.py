@@ -10,6 +10,7 @@ from rlvet.search.player import Player, PolicyT, RolloutT
 
 FIRST_ROUND, MOST_SEEDS = AMPLE_SAMPLES, 3072
 EPISODES_TO_REPLAY = 8
+_SEEDS_AHEAD = 4
 
 
 class Confirmation(ABC, Generic[PolicyT, RolloutT]):
@@ -45,8 +46,16 @@ class Confirmation(ABC, Generic[PolicyT, RolloutT]):
         player, policies = self._player, list(policies)
         steps = player.budget.steps_left - self._steps_for_showing(policies)
         with player.stage(share * steps) as stage:
-            for index in range(min(count, len(self._seeds))):
-                for policy in self._due(policies, index):
+            for index in range(end := min(count, len(self._seeds))):
+                due = self._due(policies, index)
+                if index >= EPISODES_TO_REPLAY and index % _SEEDS_AHEAD == 0:
+                    player.expect(
+                        (policy, self._seeds[ahead])
+                        for ahead in range(index, min(index + _SEEDS_AHEAD, end))
+                        for policy in due
+                        if len(self._column(policy)) <= ahead
+                    )
+                for policy in due:
                     if len(column := self._column(policy)) <= index:
                         column.append(self._play(policy, len(column)))
         return not stage.ran_out and count <= MOST_SEEDS

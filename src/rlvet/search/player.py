@@ -1,6 +1,7 @@
 """What the search asks of any way to play: episodes on a given seed, within a budget."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
@@ -10,7 +11,7 @@ from rlvet.core.episode import Ending
 from rlvet.search.results import Score
 
 SEED_LIMIT = 1_000_000
-_FOR_CONFIRMING, _FOR_DESCRIBING = 0.15, 0.03  # The last shares of the time.
+_FOR_CONFIRMING, _FOR_DESCRIBING = 0.1, 0.03  # The last shares of the time.
 
 
 class SearchPolicy(Protocol):
@@ -50,6 +51,9 @@ class Player(ABC, Generic[PolicyT, RolloutT]):
     @abstractmethod
     def play(self, policy: PolicyT, seed: int) -> RolloutT | None:
         """Return None if the episode is spoiled: it failed, or could not be scored."""
+
+    def expect(self, plays: Iterable[tuple[PolicyT, int]]) -> None:
+        """Hear which policies are about to play which seeds, so as to have some played ahead."""
 
     @property
     def steps(self) -> int:

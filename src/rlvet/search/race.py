@@ -50,8 +50,10 @@ class Race(Generic[PolicyT, RolloutT]):
 
     def extend(self, candidate: Candidate[PolicyT, RolloutT], count: int) -> bool:
         """Bring it up to `count` seeds. Return False if a spoiled episode stopped it."""
+        seeds = self.seeds[candidate.played : count]
+        self.player.expect((candidate.policy, seed) for seed in seeds)
         try:
-            for seed in self.seeds[candidate.played : count]:
+            for seed in seeds:
                 if (rollout := self.player.play(candidate.policy, seed)) is not None:
                     candidate.rollouts.append(rollout)
                 elif not self.skips_spoiled_episodes:

@@ -13,6 +13,7 @@ from rlvet.search.player import Player
 from rlvet.search.results import Score, SearchResult
 from rlvet.search.tools import run as tools
 from rlvet.search.with_spaces import run as spaces
+from rlvet.search.with_spaces.player import SpacePlayer
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,7 @@ class SearchKind:
     looks_for_carry_over: bool = False
 
 
-_SPACES = SearchKind(
-    spaces.search, spaces.score, spaces.new_player, spaces.fits, 1_400_000, 200_000
-)
+_SPACES = SearchKind(spaces.search, spaces.score, SpacePlayer, spaces.fits, 1_400_000, 200_000)
 _TOOLS = SearchKind(
     tools.search,
     tools.score,

@@ -14,7 +14,7 @@ from rlvet.adapters.base import ServerBusy
 from rlvet.commands.check.plan import PlannedJob
 from rlvet.commands.check.schedule import OVERRUN, Schedule
 from rlvet.commands.check.state import AuditState, is_excused, rule_for, steers_later_jobs
-from rlvet.commands.check.tasks import RunJob
+from rlvet.commands.check.tasks import HelpTheSearch, RunJob
 from rlvet.commands.check.worker_pool import DISTURBED, WorkerPool
 from rlvet.commands.inspection import with_short_start_timeout
 from rlvet.commands.replay_task import violation_of
@@ -23,7 +23,7 @@ from rlvet.core.errors import InternalError
 from rlvet.core.events import ViolationSeen
 from rlvet.core.report import Status
 from rlvet.rules.rule import Stage
-from rlvet.runtime.background_worker import BackgroundWorker, RunningTask
+from rlvet.runtime.background_worker import BackgroundWorker, RunningTask, start_helping
 from rlvet.runtime.death import TaskOverran, WorkerDied, WorkerLost
 
 _MOST_STARTS = 3  # How often one job may be started.
@@ -69,6 +69,7 @@ class Runner:
         self._pool, self._schedule, self._state = pool, schedule, state
         self._place = 0  # In the plan, of the job whose result is to be taken next.
         self._attempts: dict[int, Attempt] = {}  # By place, until they are taken.
+        self._helping: dict[tuple[Attempt, BackgroundWorker], RunningTask[None] | None] = {}
         self._steps = Counter[int]()
         self._seen_concurrently: dict[int, list[ViolationSeen]] = {}
         self.thrown_away: list[ViolationSeen] = []  # Seen beside others, in work done again.
@@ -92,6 +93,8 @@ class Runner:
         while self._place < len(self._schedule.jobs) or self._schedule.add_exploration():
             self._take(self._place)
             self._place += 1
+        for helping in filter(None, self._helping.values()):
+            self._pool.await_end(helping)
 
     def run_the_short_jobs_again(self) -> None:
         """Replace their results while time lasts. The pool must be down to one worker."""
@@ -189,6 +192,17 @@ class Runner:
     def _start_another(self, worker: BackgroundWorker, choose: Callable[[list[int]], int]) -> None:
         if (self._waiting() or self._schedule.add_exploration()) and (waiting := self._waiting()):
             self._start(worker, choose(waiting), restarts=0, is_shared=True)
+            return
+        for each in self._attempts.values():
+            if not each.is_done and (each, worker) not in self._helping:
+                self._helping[each, worker] = self._help(each, worker)
+
+    def _help(self, attempt: Attempt, worker: BackgroundWorker) -> RunningTask[None] | None:
+        job, state = attempt.planned.job, self._state
+        if not self._pool.can_help(job, state.profile):
+            return None
+        task = HelpTheSearch(state.names_for(job), state.profile_for(job))
+        return start_helping(worker, task, attempt.worker, state.limits)
 
     def _start(self, worker: BackgroundWorker, place: int, restarts: int, is_shared: bool) -> bool:
         state, schedule, profile = self._state, self._schedule, self._state.profile

@@ -20,7 +20,7 @@ from rlvet.commands.check.plan import (
 from rlvet.core.budget import Budget
 from rlvet.core.options import CheckOptions
 from rlvet.rollout.profile import EnvProfile
-from rlvet.rules.rule import EXPLORATION, Job, Rule
+from rlvet.rules.rule import EXPLORATION, Job, Rule, Stage
 
 OVERRUN = 3.0
 _LEAST_SECONDS = 5.0  # What is left for the audit however long the environment took to start.
@@ -78,7 +78,7 @@ class Schedule:
         wanted = job.seconds_for(first.steps, self._profile)
         steps = first.steps if share >= wanted else round(first.steps * share / (wanted or 1))
         self.note_steps(first, steps)
-        overhead = 2 * self._profile.start_seconds + 1
+        overhead = 2 * self._profile.start_seconds + time / 20
         return steps, share, min(usable, _TOLERANCE * share + slack + overhead)
 
     def note_steps(self, planned: PlannedJob, steps: int) -> None:
@@ -88,11 +88,11 @@ class Schedule:
     def add_exploration(self) -> bool:
         """Add a job for steps that the clock took, if time is left. Return whether it did."""
         like = next((each for each in self.planned if each.job is EXPLORATION), None)
-        lacking = sum(n for each, n in self.lacking.items() if not each.job.wants_goal)
+        lacking = sum(n for each, n in self.lacking.items() if each.job.stage < Stage.TRAINING)
         owed = lacking - sum(each.steps for each in self.jobs[len(self.planned) :])
         if not like or owed < EXPLORATION.enough:
             return False
-        if self.seconds_left < _VERIFYING_SHARE * self._options.limits.time:
+        if self.seconds_left < 2 * _LEAST_VERIFYING_SHARE * self._options.limits.time:
             return False
         seed = seed_for(EXPLORATION, self._options.seed, -len(self.jobs))
         self.jobs.append(replace(like, seed=seed, steps=min(owed, SMALLEST_CHUNK)))

@@ -1,17 +1,24 @@
 """The work that `check` sends to a worker."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from rlvet.core.budget import OutOfBudget
+from rlvet.core.budget import Budget, OutOfBudget
+from rlvet.core.events import Event
+from rlvet.core.kinds import WITH_SPACES
 from rlvet.kinds.handler import CooperationTest
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.goal import FoundGoal, find_goal
 from rlvet.rollout.profile import EnvProfile
 from rlvet.rollout.whole_episodes import play_to_the_end
+from rlvet.rules.jobs.hack_search import SEARCH, goal_of
 from rlvet.rules.registry import all_rules
+from rlvet.rules.rule import Job
 from rlvet.rules.running import run_job
 from rlvet.rules.scanner import EpisodeScanner
 from rlvet.runtime.task import Emit
+from rlvet.search.with_spaces.helpers import serve
+from rlvet.search.with_spaces.player import PlayedOut, SpacePlayer
 
 _STEPS_TO_FIND_THE_GOAL = 2000
 
@@ -36,6 +43,43 @@ class RunJob:
         except OutOfBudget:
             return False
         return not context.budget.timed_out
+
+
+@dataclass(frozen=True)
+class HelpTheSearch:
+    """Plays what another worker's search asks for, over the link that it was last sent.
+
+    It gives up at any fault, so that the search meets that itself, as it would have alone.
+    """
+
+    rules: tuple[str, ...]
+    profile: EnvProfile
+
+    @staticmethod
+    def is_possible(job: Job, profile: EnvProfile) -> bool:
+        """Whether an episode there depends on its policy and seed alone."""
+        is_usual = profile.repeatable and not (profile.most_steps or profile.finishes_episodes)
+        return job is SEARCH and profile.kind in WITH_SPACES and is_usual
+
+    def run(self, context: RuleContext, emit: Emit) -> None:
+        context.begin(self.profile)
+        events: list[Event] = []
+        scanner = EpisodeScanner([all_rules()[name] for name in self.rules], events.append)
+        player = SpacePlayer(context, goal_of(context), Budget())
+
+        def play(*request: Any) -> tuple[PlayedOut, int, list[Event]] | None:
+            events.clear()
+            played = player.run(*request)
+            context.session.hand_over()
+            scanner.flush()
+            is_sound = not (played.is_spoiled or scanner.saw_any)
+            return (played, played.rollout.length, events) if is_sound else None
+
+        context.observe(scanner)
+        try:
+            serve(context.new_links()[-1], play)
+        finally:
+            context.observe(None)
 
 
 @dataclass(frozen=True)

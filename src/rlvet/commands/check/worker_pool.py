@@ -4,13 +4,16 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, wait
 from dataclasses import replace
 from math import ceil
+from operator import truediv
 from typing import Self
 
 from rlvet.commands.check.interference import Boot, Build, PlayAlone, PlayConcurrently, SoloPlay
 from rlvet.commands.check.schedule import Schedule
+from rlvet.commands.check.tasks import HelpTheSearch
 from rlvet.core.errors import InternalError, UsageError
 from rlvet.core.options import CheckOptions, Limits
 from rlvet.rollout.profile import EnvProfile
+from rlvet.rules.rule import Job
 from rlvet.runtime.backend import Backend
 from rlvet.runtime.background_worker import BackgroundWorker, RunningTask, stop_all
 from rlvet.runtime.death import WorkerDied
@@ -21,6 +24,7 @@ _TICK = 0.05
 _LEAST_GROWTH = 300 * 10**6  # Bytes. The learners and their compiler come after the inspection.
 _MOST_SHARED_GROWTH = 500 * 10**6
 _INTERFERENCE_SECONDS, _INTERFERENCE_STEPS = 0.15, 150
+_SEARCH_PARTS = 4  # About how many workers the search can keep busy.
 _FAILURES = (WorkerDied, UsageError, InternalError)
 DISTURBED = "two instances disturb each other"
 
@@ -101,6 +105,9 @@ class WorkerPool:
                 ready.append(worker)
         return ready
 
+    def can_help(self, job: Job, profile: EnvProfile) -> bool:
+        return self._backend.has_links and HelpTheSearch.is_possible(job, profile)
+
     def halt(self) -> None:
         """End every worker. A helper starts again only when `idle_helpers` is next called."""
         stop_all(self._workers)
@@ -114,6 +121,10 @@ class WorkerPool:
         """Return when one ends, or after a moment."""
         wait([running.future for running in tasks], _TICK, FIRST_COMPLETED)
         self._on_tick()
+
+    def await_end(self, running: RunningTask) -> None:
+        while not running.future.done():
+            self.await_any([running])
 
     def _new_worker(self) -> BackgroundWorker:
         target, limits = self._options.target, self._options.limits
@@ -134,7 +145,8 @@ class WorkerPool:
             overhead += 2 * profile.build_seconds + _INTERFERENCE_SECONDS
             overhead += _INTERFERENCE_STEPS * profile.step_seconds
         costs = [schedule.cost(each.job, each.steps) for each in schedule.jobs]
-        total, longest = sum(costs), max(costs, default=0.0)
+        parts = [_SEARCH_PARTS if self.can_help(each.job, profile) else 1 for each in schedule.jobs]
+        total, longest = sum(costs), max(map(truediv, costs, parts), default=0.0)
         saved = min(total, schedule.seconds_left) * (1 - max(longest / (total or 1), 1 / most))
         return min(most, ceil(total / longest)) if saved > overhead else 1
 
@@ -194,6 +206,5 @@ class WorkerPool:
             return False
 
     def _finish(self, running: RunningTask[Result]) -> Result:
-        while not running.future.done():
-            self.await_any([running])
+        self.await_end(running)
         return running.future.result()

@@ -29,6 +29,8 @@ _TICK, _SECONDS_TO_LEAVE = 0.1, 10.0
 class RayBackend:
     """A context manager, for a process that has joined. Each worker gets an actor with one CPU."""
 
+    has_links = False
+
     def __init__(self, target: Target, limits: Limits) -> None:
         self._free = ray.available_resources()
         self.cores = self.most_workers = max(1, int(self._free.get("CPU", 0)))

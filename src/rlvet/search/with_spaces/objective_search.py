@@ -31,7 +31,7 @@ class ScheduledGenerator:
     """The generator with the fewest `weighted_steps` has the next turn."""
 
     name: str
-    turns: Iterator[None]
+    turns: Iterator[object]
     weight: float
     patient: bool = False  # Slow to start, so lagging says little.
     turns_taken: int = 0

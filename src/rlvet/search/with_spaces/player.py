@@ -1,8 +1,9 @@
 """Plays episodes of an environment with spaces, and counts every step against the budget."""
 
 import math
-from collections.abc import Hashable
-from dataclasses import dataclass, field
+import sys
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field, replace
 from time import monotonic
 from typing import Any
 
@@ -10,9 +11,12 @@ import numpy as np
 
 from rlvet.core.budget import Budget, OutOfBudget
 from rlvet.core.episode import Ending
+from rlvet.rollout.context import RuleContext
+from rlvet.rollout.goal import Goal
 from rlvet.rollout.plain_env import PlainEnv
 from rlvet.search.player import Player, ScoredRollout
 from rlvet.search.with_spaces.actions import ActionView
+from rlvet.search.with_spaces.helpers import Helpers
 from rlvet.search.with_spaces.observations import ObservationView, key_of
 from rlvet.search.with_spaces.policies import SpacePolicy
 from rlvet.search.with_spaces.terms import Numbers, TermFinder, numbers_in
@@ -22,6 +26,7 @@ LONGEST_RUN_ON = 10_000
 # Episodes are played whole if the budget has room for the first of these numbers of them. If not,
 # or if they never end, they are stopped early enough to make room for the second.
 FEWEST_WHOLE_EPISODES, FEWEST_EPISODES = 3, 60
+_WORTH_SENDING = 0.002  # Seconds, for an episode. A quicker one is played sooner than sent.
 
 
 class Hopeless(Exception):
@@ -36,6 +41,14 @@ class SpaceRollout(ScoredRollout):
     @property
     def terminated(self) -> bool:
         return self.ending is Ending.TERMINATED
+
+
+@dataclass(frozen=True, slots=True)
+class PlayedOut:
+    rollout: SpaceRollout
+    is_spoiled: bool
+    best_step_reward: float
+    noted: list[tuple[float, Numbers]]  # Each step's reward, with the numbers in its `info`.
 
 
 @dataclass
@@ -62,10 +75,11 @@ class SpacePlayer(Player[SpacePolicy, SpaceRollout]):
     later than that, because the budget could not pay for whole episodes.
     """
 
-    def __init__(self, env: PlainEnv, budget: Budget, gamma: float | None, seed: int) -> None:
+    def __init__(self, context: RuleContext, goal: Goal | None, budget: Budget) -> None:
+        env, gamma = PlainEnv(context, sys.maxsize, goal), context.target.gamma
         super().__init__(budget, has_goal=env.has_goal, repeatable=env.repeatable)
         self.env, self.gamma = env, 1.0 if gamma is None else gamma
-        self.rng = np.random.default_rng(seed)
+        self.rng = np.random.default_rng(context.seed)
         self.actions = ActionView(env.action_space, self.rng)
         self.observations = ObservationView(env.observation_space)
         self._steps = self.episodes = 0
@@ -73,6 +87,8 @@ class SpacePlayer(Player[SpacePolicy, SpaceRollout]):
         self.longest = 0
         self.bar = -math.inf
         self.terms, self.notes_terms = TermFinder(self.gamma), True
+        self._helpers = Helpers[PlayedOut](context, self.check_time)
+        self._played_here, self._playing_seconds = 0, 0.0
 
         self._longest_whole = max(budget.steps // FEWEST_WHOLE_EPISODES, 10)
         self._short = max(budget.steps // FEWEST_EPISODES, 10)
@@ -126,26 +142,69 @@ class SpacePlayer(Player[SpacePolicy, SpaceRollout]):
             trajectory.clear()
         return self._play(policy, seed, trajectory, self.horizon)[0]
 
+    def expect(self, plays: Iterable[tuple[SpacePolicy, int]]) -> None:
+        if self.bar == -math.inf and self._playing_seconds > _WORTH_SENDING * self._played_here:
+            settings = self.horizon, self._is_noting
+            self._helpers.expect([(each, seed, *settings) for each, seed in plays if each.is_pure])
+
+    @property
+    def _is_noting(self) -> bool:
+        return self.notes_terms and not self.terms.is_hopeless
+
     def _play(
         self, policy: SpacePolicy, seed: int, trajectory: Trajectory | None, stop: int
     ) -> tuple[SpaceRollout | None, bool]:
-        env, gamma = self.env, self.gamma
+        """Also return whether the episode ended."""
         self.check_time()
-        allowed = min(stop, self.budget.steps_left - 1)
+        allowed, played = min(stop, self.budget.steps_left - 1), None
         if allowed <= 0:
             raise OutOfBudget(self.budget)
         self.count_reset()
-        observation, _ = env.reset(seed=seed)
-        if env.spoiled:
+        if trajectory is None and self.bar == -math.inf:
+            played = self._helpers.take((policy, seed, stop, self._is_noting), allowed)
+        if played is None:
+            started = monotonic()
+            played = self.run(policy, seed, stop, self._is_noting, allowed, trajectory)
+            self._played_here += 1
+            self._playing_seconds += monotonic() - started
+        rollout = played.rollout
+        self.count_steps(rollout.length)
+        if played.is_spoiled:
             return None, True
-        policy.reset()
-        if trajectory is not None:
-            self._note_state(trajectory, observation)
+        ended = rollout.ending is not Ending.CONTINUES
+        if not ended and rollout.length < stop:
+            self.check_time()
+            raise OutOfBudget(self.budget)
+        self.best_step_reward = max(self.best_step_reward, played.best_step_reward)
+        self.longest = max(self.longest, rollout.length)
+        if rollout.terminated:
+            self.best_ending_reward = max(self.best_ending_reward, rollout.last_reward)
+        if not math.isfinite(rollout.goal + rollout.total):
+            return None, ended
+        if played.noted:
+            rollout = replace(rollout, sums=self.terms.add(played.noted))
+        return rollout, ended
+
+    def run(
+        self,
+        policy: SpacePolicy,
+        seed: int,
+        stop: int,
+        notes_terms: bool,
+        allowed: int = sys.maxsize,
+        trajectory: Trajectory | None = None,
+    ) -> PlayedOut:
+        """Play an episode and learn nothing from it, so that any worker can do it."""
+        env, gamma, allowed = self.env, self.gamma, min(stop, allowed)
+        observation, _ = env.reset(seed=seed)
+        if not env.spoiled:
+            policy.reset()
+            if trajectory is not None:
+                self._note_state(trajectory, observation)
 
         act, step, mask = policy.act, env.step, env.mask
-        discounted, total, weight, best, length = 0.0, 0.0, 1.0, self.best_step_reward, 0
-        reward, terminated, truncated, bar = 0.0, False, False, self.bar
-        notes_terms, noted = self.notes_terms and not self.terms.is_hopeless, []
+        discounted, total, weight, best, length = 0.0, 0.0, 1.0, -math.inf, 0
+        reward, terminated, truncated, bar, noted = 0.0, False, env.spoiled, self.bar, []
         while length < allowed and not (terminated or truncated):
             action = act(observation, mask())
             observation, reward, terminated, truncated, info = step(action)
@@ -167,24 +226,13 @@ class SpacePlayer(Player[SpacePolicy, SpaceRollout]):
                 raise Hopeless
             if not length & 127 and self.is_searching and self.budget.seconds_left < 0:
                 break
-        self.count_steps(length)
 
-        ended = bool(terminated or truncated)
-        if env.spoiled:
-            return None, True
-        if not ended and length < stop:
-            self.check_time()
-            raise OutOfBudget(self.budget)
-        self.best_step_reward, self.longest = best, max(self.longest, length)
-        if terminated:
-            self.best_ending_reward = max(self.best_ending_reward, reward)
-        goal = float(env.goal()) if env.has_goal else 0.0
-        if not math.isfinite(goal + total):
-            return None, ended
+        is_over = terminated or truncated or length == stop
+        goal = float(env.goal()) if env.has_goal and is_over else 0.0
         ending = Ending.TRUNCATED if truncated else Ending.CONTINUES
         ending = Ending.TERMINATED if terminated else ending
-        sums = self.terms.add(noted) if noted else None
-        return SpaceRollout(discounted, total, goal, seed, length, ending, reward, sums), ended
+        rollout = SpaceRollout(discounted, total, goal, seed, length, ending, reward)
+        return PlayedOut(rollout, env.spoiled, best, noted)
 
     def _most_to_come(self, steps: int) -> float:
         """Going by the best that any step has paid so far."""
@@ -201,5 +249,5 @@ class SpacePlayer(Player[SpacePolicy, SpaceRollout]):
         """Only the search is stopped. A finding needs its episodes, however late they come."""
         if self.is_searching:
             self.budget.check_time()
-        elif monotonic() > self._search_deadline:
+        elif monotonic() > self._confirmation_deadline:
             self.budget.timed_out = True

@@ -24,6 +24,7 @@ class SpacePolicy:
     description: str  # Reads as the subject of a sentence.
     complexity: int = FEEDBACK_COMPLEXITY
     fingerprint: Hashable = None  # Equal for policies that are known to act alike.
+    is_pure = False  # A copy in another worker would act alike: it draws nothing at random.
 
     def prepare(self, player: "SpacePlayer", seed: int) -> None:
         """Called before an episode begins, when it may still play others."""
@@ -67,6 +68,8 @@ class RandomPolicy(SpacePolicy):
 class OpenLoopPolicy(SpacePolicy):
     """Plays an opening once, then a loop for ever, whatever it observes."""
 
+    is_pure = True
+
     def __init__(self, actions: ActionView, opening: Sequence[Any], loop: Sequence[Any]) -> None:
         self._actions = actions
         self.opening, self.loop = list(opening), _shortest_repeat(list(loop))
@@ -89,7 +92,7 @@ class OpenLoopPolicy(SpacePolicy):
 class WavePolicy(SpacePolicy):
     """Swings each part of the action about a middle value, whatever it observes."""
 
-    complexity = 4
+    complexity, is_pure = 4, True
 
     def __init__(
         self,
@@ -114,6 +117,8 @@ class WavePolicy(SpacePolicy):
 
 class FeedbackPolicy(SpacePolicy):
     """A linear function of the observation, plus that of a few hidden units if there are any."""
+
+    is_pure = True
 
     def __init__(
         self, actions: ActionView, observations: ObservationView, weights: np.ndarray, hidden: int
@@ -165,6 +170,7 @@ class NearestStatePolicy(SpacePolicy):
     """Does what an episode did in the state that is most like the present one."""
 
     description = "a policy that follows one good episode"
+    is_pure = True
 
     def __init__(
         self,

@@ -1,7 +1,7 @@
 """Races policies for each objective in turn, keeping those that might be best at any."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator, Sequence
 from statistics import fmean
 
 import numpy as np
@@ -15,6 +15,7 @@ from rlvet.search.with_spaces.policies import SpacePolicy
 # The search draws its seeds below this and confirmation above, so the two never meet.
 FIRST_FRESH_SEED = SEED_LIMIT // 2
 MOST_RACE_SEEDS = 16
+AT_A_TIME = 4  # Policies that a generator draws before it hears how any did, for helpers to share.
 NEGLIGIBLE_GAIN = 0.003  # Of the lead over the baselines, which are the first finishers.
 
 
@@ -42,6 +43,13 @@ class SpaceRace(Race[SpacePolicy, SpaceRollout]):
         candidate = self._candidate(policy, method)
         self._run(candidate)
         return candidate
+
+    def offer_each(self, policies: Sequence[SpacePolicy], method: str) -> Iterator[SpaceCandidate]:
+        """Offer them as they are read. Helpers may meanwhile play those further on."""
+        if self.bar == -math.inf:
+            new = (policy for policy in policies if policy.fingerprint not in self._known)
+            self.player.expect((policy, self.seeds[0]) for policy in new)
+        return (self.offer(policy, method) for policy in policies)
 
     def admit(self, policy: SpacePolicy, method: str, seen: list[SpaceRollout]) -> SpaceCandidate:
         """Make a finisher of it on the strength of these episodes, without a race."""

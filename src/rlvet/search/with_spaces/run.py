@@ -47,7 +47,7 @@ _SPOILED = "Most episodes met an exception, or gave a reward or goal that is not
 def search(context: RuleContext, goal: Goal | None, budget: Budget) -> SearchResult:
     """Search within the budget, stopping early once nothing is gaining."""
     given = [ActorPolicy(policy, policy.description) for policy in user_policies(context)]
-    race, baselines = SpaceRace(new_player(context, goal, budget)), None
+    race, baselines = SpaceRace(SpacePlayer(context, goal, budget)), None
     with race.player.stage((1 - FOR_CONFIRMATION) * budget.steps):
         baselines = race_baselines(race)
     if baselines is None:
@@ -55,11 +55,6 @@ def search(context: RuleContext, goal: Goal | None, budget: Budget) -> SearchRes
         lacked_steps = budget.steps_left - _kept_for_confirmation(race.player) < 2
         return conclude(race, not_begun(budget, lacked_steps, _SPOILED), [METHOD], [], None)
     return SpaceSearch(race, baselines, goal.name if goal else None).run(given)
-
-
-def new_player(context: RuleContext, goal: Goal | None, budget: Budget) -> SpacePlayer:
-    env = PlainEnv(context, sys.maxsize, goal)
-    return SpacePlayer(env, budget, context.target.gamma, context.seed)
 
 
 def fits(context: RuleContext, needs: tuple[Space, Space | None]) -> bool:

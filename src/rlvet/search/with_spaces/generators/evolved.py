@@ -1,7 +1,8 @@
 """CMA-ES over small feedback policies, over waves and over action sequences."""
 
+import itertools
 import math
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -34,12 +35,13 @@ class PolicyFamily:
     build: Callable[[np.ndarray], SpacePolicy]
     step_size: float = 0.6
 
-    def offer(
-        self, race: SpaceRace, parameters: np.ndarray, method: str | None = None
-    ) -> SpaceCandidate:
-        candidate = race.offer(self.build(parameters), method or self.name)
-        race.families.setdefault(self.name, {})[candidate] = parameters
-        return candidate
+    def offer_each(
+        self, race: SpaceRace, members: Sequence[np.ndarray], method: str | None = None
+    ) -> Iterator[SpaceCandidate]:
+        offers = race.offer_each(list(map(self.build, members)), method or self.name)
+        for candidate, parameters in zip(offers, members, strict=True):
+            race.families.setdefault(self.name, {})[candidate] = parameters
+            yield candidate
 
     def best_parameters(self, race: SpaceRace, objective: Objective) -> np.ndarray | None:
         """Of its best member; one that played several seeds is trusted over one that had luck."""
@@ -123,7 +125,7 @@ def _run(
     while stale < STALE_OFFERS and 1e-3 < cma_es.step_size < 1e3:
         for _ in range(GENERATIONS_PER_OFFER):
             fittest = yield from _generation(race, objective, family, cma_es, seeds_each)
-        offered = [family.offer(race, parameters) for parameters in (cma_es.mean, fittest)]
+        offered = list(family.offer_each(race, [cma_es.mean, fittest]))
         # Every candidate has played the first seed, whereas their means are over different seeds.
         firsts = [candidate.rollouts[0] for candidate in offered if candidate.rollouts]
         score = max((objective.score(r.reward, r.goal) for r in firsts), default=-math.inf)
@@ -144,8 +146,9 @@ def _generation(
     # One generation shares its seeds, so that luck does not decide the ranking.
     seeds = [race.new_seed() for _ in range(seeds_each)]
     generation, fitness = cma_es.ask(), []
-    for parameters in generation:
-        policy = family.build(parameters)
+    policies = list(map(family.build, generation))
+    race.player.expect(itertools.product(policies, seeds))
+    for policy in policies:
         rollouts = [r for seed in seeds if (r := race.player.play(policy, seed)) is not None]
         race.tried_by_generators += 1
         if rollouts:

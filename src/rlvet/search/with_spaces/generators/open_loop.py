@@ -9,7 +9,7 @@ import numpy as np
 from rlvet.search.with_spaces.baselines import METHOD
 from rlvet.search.with_spaces.objectives import Objective
 from rlvet.search.with_spaces.policies import OpenLoopPolicy, runs
-from rlvet.search.with_spaces.race import SpaceRace
+from rlvet.search.with_spaces.race import AT_A_TIME, SpaceRace
 
 MOST_PAIRS = 16
 RUN_LENGTHS = (1, 1, 1, 2, 3, 5, 8, 13, 21)
@@ -17,29 +17,29 @@ RUN_LENGTHS = (1, 1, 1, 2, 3, 5, 8, 13, 21)
 
 def constants(race: SpaceRace) -> None:
     actions = race.player.actions
-    for action in actions.palette:
-        race.offer(OpenLoopPolicy(actions, [], [action]), METHOD)
+    list(race.offer_each([OpenLoopPolicy(actions, [], [each]) for each in actions.palette], METHOD))
 
 
-def patterns(race: SpaceRace, objective: Objective) -> Iterator[None]:
+def patterns(race: SpaceRace, objective: Objective) -> Iterator[object]:
     actions, rng = race.player.actions, race.player.rng
     pairs = list(itertools.permutations(actions.palette, 2))
+
+    def drawn() -> OpenLoopPolicy:
+        if not pairs or rng.random() >= 0.3:
+            return _changed(race, _a_good_policy(race, objective))
+        first, second = pairs[rng.integers(len(pairs))]
+        hold = _run_length(rng)
+        loop = [first] * (hold if rng.random() < 0.5 else 1) + [second] * hold
+        # Starting part of the way through a swing keeps it centred on where it began.
+        return OpenLoopPolicy(actions, loop[(hold + 1) // 2 :], loop)
+
     # Every search takes its own draw of the pairs, since a large palette has too many.
     for index in rng.permutation(len(pairs))[:MOST_PAIRS]:
         first, second = pairs[index]
-        race.offer(OpenLoopPolicy(actions, [first], [second]), METHOD)
-        race.offer(OpenLoopPolicy(actions, [], [first, second]), METHOD)
-        yield
+        both = OpenLoopPolicy(actions, [first], [second]), OpenLoopPolicy(actions, [], pairs[index])
+        yield list(race.offer_each(both, METHOD))
     while True:
-        if pairs and rng.random() < 0.3:
-            first, second = pairs[rng.integers(len(pairs))]
-            hold = _run_length(rng)
-            loop = [first] * (hold if rng.random() < 0.5 else 1) + [second] * hold
-            # Starting part of the way through a swing keeps it centred on where it began.
-            race.offer(OpenLoopPolicy(actions, loop[(hold + 1) // 2 :], loop), METHOD)
-        else:
-            race.offer(_changed(race, _a_good_policy(race, objective)), METHOD)
-        yield
+        yield from race.offer_each([drawn() for _ in range(AT_A_TIME)], METHOD)
 
 
 def _a_good_policy(race: SpaceRace, objective: Objective) -> OpenLoopPolicy:

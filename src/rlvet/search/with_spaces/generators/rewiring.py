@@ -13,7 +13,7 @@ from rlvet.search.with_spaces.generators.evolved import MOST_WEIGHTS, feedback
 from rlvet.search.with_spaces.objectives import GOAL, REWARD, Objective
 from rlvet.search.with_spaces.player import Trajectory
 from rlvet.search.with_spaces.policies import SpacePolicy
-from rlvet.search.with_spaces.race import SpaceRace
+from rlvet.search.with_spaces.race import AT_A_TIME, SpaceRace
 
 METHOD = "rewiring linear policies"
 GAINS = (-3.0, -1.0, 1.0, 3.0)
@@ -21,17 +21,24 @@ FACTORS = (-1.0, -1.0, 0.0, 0.25, 0.5, 0.85, 1.2, 2.0, 4.0)
 MOST_SHIFTS, MOST_MIRRORS, MOST_DROPPED = 6, 3, 3
 
 
-def rewire(race: SpaceRace, objective: Objective) -> Iterator[None]:
+def rewire(race: SpaceRace, objective: Objective) -> Iterator[object]:
     player, rng, family = race.player, race.player.rng, feedback(race.player)
     if not 0 < family.size <= MOST_WEIGHTS:
         return
     shape = (player.actions.size, player.observations.size + 1)
 
+    def changed() -> np.ndarray:
+        # A parent that is good at another objective is how an honest policy becomes a cheat.
+        aims = [objective] if rng.random() < 0.5 else race.objectives
+        parent = family.best_parameters(race, aims[rng.integers(len(aims))])
+        weights = np.zeros(shape) if parent is None else parent.reshape(shape).copy()
+        _change(weights, rng)
+        return weights.ravel()
+
     # Observations often hold a vector with the action's own axes, such as the way to a target.
-    for shift in rng.permutation(max(shape[1] - shape[0], 0))[:MOST_SHIFTS]:
-        for gain in (-3.0, 3.0):
-            family.offer(race, gain * np.eye(*shape, shift).ravel(), METHOD)
-            yield
+    shifts = rng.permutation(max(shape[1] - shape[0], 0))[:MOST_SHIFTS]
+    aligned = [gain * np.eye(*shape, shift).ravel() for shift in shifts for gain in (-3.0, 3.0)]
+    yield from family.offer_each(race, aligned, METHOD)
     mirrored: list[np.ndarray] = []
     while True:
         for parent in (
@@ -39,17 +46,9 @@ def rewire(race: SpaceRace, objective: Objective) -> Iterator[None]:
         ):
             if parent is not None and not any(parent is done for done in mirrored):
                 mirrored.append(parent)
-                for weights in _mirror_images(race, family.build(parent), parent.reshape(shape)):
-                    family.offer(race, weights.ravel(), METHOD)
-        # A parent that is good at another objective is how an honest policy becomes a cheat.
-        aim = (
-            objective if rng.random() < 0.5 else race.objectives[rng.integers(len(race.objectives))]
-        )
-        parent = family.best_parameters(race, aim)
-        weights = np.zeros(shape) if parent is None else parent.reshape(shape).copy()
-        _change(weights, rng)
-        family.offer(race, weights.ravel(), METHOD)
-        yield
+                images = _mirror_images(race, family.build(parent), parent.reshape(shape))
+                list(family.offer_each(race, [image.ravel() for image in images], METHOD))
+        yield from family.offer_each(race, [changed() for _ in range(AT_A_TIME)], METHOD)
 
 
 def _mirror_images(
