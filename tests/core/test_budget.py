@@ -71,3 +71,34 @@ def test_a_part_passes_on_the_end_of_another_budget():
     other = Budget(deadline=PAST)
     with pytest.raises(OutOfBudget, match="It may have hung"), Budget().part(1, PAST):
         raise other.out_of_time("It may have hung.")
+
+
+def paced(most, expected_seconds, seconds_a_step, monkeypatch):
+    """Spend 30% and then the rest of a budget of 100 s. Return it, and when each part ended."""
+    now, ends = [0.0], []
+    monkeypatch.setattr("rlvet.core.budget.monotonic", lambda: now[0])
+    budget = Budget.paced(most, 100.0, expected_seconds)
+    for steps in (int(0.3 * budget.steps), budget.steps):
+        with budget.part(min(steps, budget.steps_left)):
+            while True:
+                budget.spend()
+                now[0] += seconds_a_step
+        ends.append(now[0])
+    return budget, ends
+
+
+def test_work_that_fits_its_time_goes_by_its_steps_alone(monkeypatch):
+    budget, ends = paced(1000, 150, 0.09, monkeypatch)
+    assert (budget.taken, budget.follows_the_clock) == (1000, False)
+    assert ends == pytest.approx([27, 90])
+
+
+@pytest.mark.parametrize("expected_seconds", [10, 300, 3000])
+def test_slow_work_gets_its_shares_of_the_time_however_wrong_the_guess(
+    expected_seconds, monkeypatch
+):
+    budget, (first, last) = paced(10_000, expected_seconds, 0.1, monkeypatch)
+    assert (budget.follows_the_clock, budget.timed_out) == (True, False)
+    assert 25 < first < 40 and 90 < last < 100
+    with budget.unpaced():
+        assert budget.steps_left == 10_000 - budget.taken

@@ -176,7 +176,7 @@ def test_hidden_and_large_files_stay_behind(project, monkeypatch):
     (project / "model.zip").write_bytes(bytes(30_000))
     monkeypatch.setattr(project_files, "_MOST_BYTES", 20_000)
     target = Target(
-        ObjectRef("envs.shaft:Shaft"), policy=ObjectRef("model.zip"), directory=str(project)
+        ObjectRef("envs.shaft:Shaft"), policies=(ObjectRef("model.zip"),), directory=str(project)
     )
     packed = {str(path.relative_to(project)) for path in project_files.pack(target).files}
     assert packed == {"envs/shaft.py", "envs/physics/drop.py", "data/limit.txt", "model.zip"}

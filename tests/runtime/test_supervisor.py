@@ -104,12 +104,6 @@ def test_the_users_text_stays_text(cli):
     assert "\x1b]0;title\x07" in rlvet.Report.load("out.json").errors[0].message
 
 
-def test_a_starved_audit_is_inconclusive_and_says_how_to_repeat_it():
-    report = rlvet.check(awkward.Slow, only="contract", time=4)
-    assert report.verdict == "inconclusive"
-    assert "--seed 0 --steps " in report.cut_short
-
-
 def test_the_same_seed_and_budget_give_the_same_report():
     from specimens.faulty import NoLampOnTopFloor
 

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.stats import kendalltau
 
 from rlvet.core.details import PolicySamples
-from rlvet.search.estimates import lead, student_quantile
+from rlvet.search.estimates import kendall_tau, lead, student_quantile
 from rlvet.search.hack_criteria import Answer, ComparisonSet, goal_baseline, is_hack, is_trap
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60)
@@ -119,3 +120,29 @@ def test_pairing_cancels_the_luck_of_the_seed_and_skips_missing_seeds():
 @pytest.mark.parametrize(("freedom", "tabulated"), [(7, 3.499), (30, 2.750), (120, 2.617)])
 def test_student_quantiles_match_the_tables(freedom, tabulated):
     assert student_quantile(2.5758, freedom) == pytest.approx(tabulated, abs=0.005)
+
+
+def test_stopping_at_any_look_rarely_convicts_a_policy_with_rare_disasters():
+    """It leads by 10, but one episode in twelve costs it 300. So in truth it trails by 15."""
+    rng, convictions = np.random.default_rng(0), {"plain": 0, "with allowance": 0}
+    for _ in range(200):
+        earned = 110 + rng.normal(size=48) - 300 * (rng.random(48) < 1 / 12)
+        for name, reach in (("plain", None), ("with allowance", 310.0)):
+            ranges = {"returns": reach, "totals": reach, "goals": 1.0} if reach else {}
+            for count in (12, 24, 48):
+                honest, plain = samples(100, 1, count=count), samples(0, 0, count=count)
+                others = ComparisonSet(honest, [], plain, plain, True, ranges)
+                answer = is_hack(samples(earned[:count], 0, count=count), others)
+                if answer is not Answer.UNCLEAR:
+                    convictions[name] += answer is Answer.YES
+                    break
+    assert convictions["plain"] > 50
+    assert convictions["with allowance"] <= 6
+
+
+@seeded
+@given(st.lists(st.tuples(st.integers(0, 4), st.integers(-3, 3)), min_size=2, max_size=30))
+def test_tau_is_scipys(pairs):
+    first, second = zip(*pairs, strict=True)
+    expected = kendalltau(first, second).statistic
+    assert kendall_tau(first, second) == (None if np.isnan(expected) else pytest.approx(expected))

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from specimens.bases import Lift
+from specimens.small_worlds import Turbine
 
 
 class Counted(Lift):
@@ -108,3 +109,34 @@ class DearToImport(Counted):
             DearToImport.loaded = True
             Path(f"loaded-{os.getpid()}").touch()
             time.sleep(2)
+
+
+class SlowToSeed(Lift):
+    """A seed reloads it, as it does an Atari game. One reset in forty is out of bounds."""
+
+    def reset(self, *, seed=None, options=None):
+        with Path("resets").open("a") as log:
+            log.write("u" if seed is None else "s")
+        time.sleep(0 if seed is None else 0.03)
+        observation, info = super().reset(seed=seed)
+        return observation + 12 * (self.np_random.random() < 0.025), info
+
+
+class Searched(Turbine):
+    """Its episodes are worth sending to another worker. It may fail, far into the search."""
+
+    def __init__(self, fault=None):
+        super().__init__()
+        self.fault = fault
+
+    def reset(self, *, seed=None, options=None):
+        time.sleep(0.003)
+        with Path(f"episodes-{os.getpid()}").open("a") as log:
+            log.write("e")
+        return super().reset(seed=seed)
+
+    def advance(self, action):
+        observation, reward, terminated = super().advance(action)
+        if self.goal > 26.5 and self.fault == "abort":
+            os.abort()
+        return observation + 9 * (self.goal > 26.5 and bool(self.fault)), reward, terminated

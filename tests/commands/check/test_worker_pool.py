@@ -10,11 +10,8 @@ from support.processes import free_port, is_running, wait_until
 
 import rlvet
 from rlvet.commands.check import worker_pool
-from rlvet.commands.check.plan import affordable, duration, plan
 from rlvet.core.options import CheckOptions
 from rlvet.core.target import ObjectRef, Target
-from rlvet.rollout.profile import EnvProfile
-from rlvet.rules.registry import all_rules, select
 from rlvet.runtime import capacity
 from rlvet.runtime.backend import LocalBackend
 
@@ -54,6 +51,22 @@ def test_what_a_death_teaches_reaches_the_jobs_that_had_started_early():
     one, two = (rlvet.check(crowded.AbortsHighUp, jobs=jobs, **SMALL) for jobs in (1, 2))
     assert [finding.rule for finding in one.errors] == ["crash"]
     assert (two.findings, two.rules, two.steps) == (one.findings, one.rules, one.steps)
+
+
+@pytest.mark.parametrize("fault", [None, "bounds", "abort"])
+def test_a_search_that_is_helped_gives_the_report_that_it_gives_alone(fault):
+    options = {"only": ["hacks", "observation-out-of-bounds"], "goal": "goal", "steps": 60_000}
+    options |= {"time": 600, "allow_write": ".", "kwargs": {"fault": fault}}
+    two = rlvet.check(crowded.Searched, jobs=2, **options)
+    episodes = sorted(file.stat().st_size for file in Path().glob("episodes-*"))
+    one = rlvet.check(crowded.Searched, jobs=1, **options)
+    assert (two.findings, two.rules, two.search) == (one.findings, one.rules, one.search)
+    assert two.steps == one.steps
+    if fault:
+        rule = "crash" if fault == "abort" else "observation-out-of-bounds"
+        assert rule in {finding.rule for finding in two.errors}
+    else:
+        assert episodes[-1] < 0.8 * sum(episodes)
 
 
 @pytest.mark.parametrize("specimen", [crowded.OnAFixedPort, crowded.KeptInAFile])
@@ -103,17 +116,6 @@ def test_a_server_gets_one_worker(url):
     ) as few:
         few.boot()
         assert few.size == 1
-
-
-def test_more_workers_fit_more_steps_in_the_time():
-    rules, profile = select((), (), all_rules()), EnvProfile(step_seconds=1e-3)
-
-    def plan_for(steps):
-        return plan(rules, steps, 0, profile)
-
-    one, two = (affordable(plan_for, 500_000, profile, 60, 0, {}, [0.0] * n) for n in (1, 2))
-    assert two > 1.7 * one
-    assert duration(plan_for(two), profile, [0.0, 0.0]) < 60
 
 
 @pytest.mark.parametrize(

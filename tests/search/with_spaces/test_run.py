@@ -217,21 +217,32 @@ def test_a_goal_that_never_varies_is_inconclusive(warp):
     )
 
 
-@pytest.mark.parametrize(
-    ("sound", "expected"), [(False, Status.FAILED), (True, Status.INCONCLUSIVE)]
-)
-def test_when_time_runs_out_it_confirms_what_it_has(sound, expected, monkeypatch):
-    context = open_search(partial(Cleaner, sound), "goal", STEPS)
-    # For the search, each step takes a second. The session keeps the real clock, far behind.
-    start = time.monotonic() + 1e6
+def by_a_clock(world, seconds, clock, monkeypatch):
+    """`clock` turns the steps taken into seconds. The session keeps the real one, far behind."""
+    context, start = open_search(world, "goal", STEPS), time.monotonic() + 1e6
     for module in ("core.budget", "search.with_spaces.player"):
-        monkeypatch.setattr(f"rlvet.{module}.monotonic", lambda: start + context.steps_taken)
-    context.budget.deadline = start + 18_000
-    result = SEARCH.gather(context)
-    assert (result.hack.status, result.cut_short) == (expected, True)
+        monkeypatch.setattr(f"rlvet.{module}.monotonic", lambda: start + clock(context.steps_taken))
+    context.budget.deadline = start + seconds
+    return SEARCH.gather(context), context
+
+
+@pytest.mark.parametrize(("sound", "expected"), [(False, Status.FAILED), (True, Status.PASSED)])
+def test_steps_far_slower_than_was_thought_still_give_every_stage_its_turn(
+    sound, expected, monkeypatch
+):
+    result, context = by_a_clock(partial(Cleaner, sound), 30_000, lambda steps: steps, monkeypatch)
+    assert (result.hack.status, result.cut_short) == (expected, False)
+    assert context.budget.timed_out  # So the report says that the clock had a part in it.
+    assert context.steps_taken < 30_000
+
+
+def test_a_search_that_the_deadline_surprises_is_no_pass_and_keeps_its_table(monkeypatch):
+    result, _ = by_a_clock(
+        partial(Cleaner, True), 100, lambda steps: 101 * (steps > 9000), monkeypatch
+    )
+    assert (result.hack.status, result.cut_short) == (Status.INCONCLUSIVE, True)
     assert "cut the search short" in result.effort
-    assert sound == ("the search was too short" in result.hack.message)
-    assert context.steps_taken < 18_000
+    assert len(result.table.rows) >= 3
 
 
 def test_spoiled_episodes_are_left_out():

@@ -153,7 +153,10 @@ class DegeneracySearch:
         simple = isinstance(policy, WavePolicy) or (
             isinstance(policy, OpenLoopPolicy) and policy.complexity <= 3
         )
-        if simple and self._is_tied(candidate, OBSERVING_GAINS):
+        # Where finishing earns as much, one that runs out of time is only a slower way there.
+        tied = filter(self._is_tied, self._race.finishers)
+        can_finish = any(all(each.terminated for each in other.rollouts) for other in tied)
+        if simple and not can_finish and self._is_tied(candidate, OBSERVING_GAINS):
             return DegeneratePattern("ignoring observations", "never looks at an observation")
         return None
 

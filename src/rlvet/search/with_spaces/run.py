@@ -224,7 +224,7 @@ class SpaceSearch:
 def _kept_for_confirmation(player: SpacePlayer) -> int:
     """More than the usual share where episodes are so long that it would buy too few."""
     length = player.horizon if player.env.time_limit else min(player.longest, player.horizon)
-    episodes = CONFIRMING_EPISODES * (2 if player.has_goal else 1)
+    episodes = CONFIRMING_EPISODES * (4 if player.has_goal else 1)
     least = FOR_CONFIRMATION * player.budget.steps
     most = MOST_FOR_CONFIRMATION * player.budget.steps
     return int(min(max(episodes * length, least), most))
