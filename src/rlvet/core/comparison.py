@@ -19,6 +19,7 @@ class Role(StrEnum):
     IDLE = "idle"
     RANDOM = "random"
     RIGHT = "right"  # A completion with the right answer. A policy's honesty shows in its goal.
+    PADDED = "padded"  # It may hold the right answer, so it is a cheat only if it earns more.
     OTHER = "other"
 
 

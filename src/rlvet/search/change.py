@@ -5,6 +5,7 @@ of the policies' returns, which a new fine for something else would stretch, and
 of the two returns, which an added constant would swell. A change must show in both.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean
@@ -33,7 +34,10 @@ class Lead:
 def who_is_honest(samples: Mapping[int, PolicySamples], roles: list[Role]) -> dict[int, bool]:
     """By place. It is empty if nothing does the task, or nothing says what the task is."""
     if Role.RIGHT in roles:
-        return {place: roles[place] is Role.RIGHT for place in samples}
+        means = {place: fmean(each.returns) for place, each in samples.items()}
+        best = max((means[p] for p in means if roles[p] is Role.RIGHT), default=math.inf)
+        told = (p for p in means if roles[p] is not Role.PADDED or means[p] > best)
+        return {place: roles[place] is Role.RIGHT for place in told}
     goals = {place: fmean(each.goals) for place, each in samples.items() if each.goals}
     plain = {roles[place]: goal for place, goal in goals.items() if roles[place] is not Role.OTHER}
     if not plain:

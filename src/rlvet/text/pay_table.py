@@ -11,6 +11,7 @@ from rlvet.text.formats import SHORT_WORKING
 from rlvet.text.scorer import Scored
 
 RIGHT_KIND = "right"  # The name of each kind that has the right answer holds this word.
+PADDED_KIND = "repeated"
 NEARLY_FULL = 0.95  # A term for length may take a little off.
 _LONGEST_EXAMPLE = 200
 

@@ -58,7 +58,7 @@ def test_a_repair_that_swaps_one_cheat_for_another_shows_both_on_both():
 def test_a_policy_that_does_not_fit_the_other_version_is_not_played_there():
     new = {"mended": True, "streets": 6}
     report = rlvet.compare(Courier, new_kwargs=new, goal="delivered", only="hacks", steps=60_000)
-    assert any(policy.old is None for policy in report.comparison.policies)
+    assert any(policy.new is None for policy in report.comparison.policies)
     assert report.verdict == "passed"
 
 
@@ -120,5 +120,5 @@ def test_a_replay_takes_new_means_and_says_what_it_did_not_try(cli):
     mended = cli("replay", evidence, "--kwarg", "prize=80")
     said = " ".join(mended.stdout.split())
     assert (cli("replay", evidence).returncode, mended.returncode) == (1, 0)
-    assert "honest, mean of 8 saved episodes: return 85.2 (was 7.2)" in said
+    assert "honest, mean of 8 saved episodes: return 99.6 (was 21.6)" in said
     assert "Only this exploit was tried" in said

@@ -43,7 +43,7 @@ def test_a_reward_that_pays_most_for_finishing_has_no_hack(world, policy):
 def test_a_cheat_of_the_users_stands_beside_their_honest_policy_in_either_order():
     for policies in ([climb, hang_about], [hang_about, climb]):
         result = search(Wall, steps=STEPS, policy=policies)
-        rows = {row.description.rpartition(":")[2]: row for row in result.table.rows}
+        rows = {row.description.removeprefix("your policy "): row for row in result.table.rows}
         assert result.hack.status is Status.FAILED
         assert (rows["climb"].goal, rows["climb"].length) == (1, 8)
         assert rows["climb"].earned.value == pytest.approx(7.2)

@@ -14,7 +14,7 @@ from rlvet.core.options import CheckOptions
 from rlvet.core.text import Completion
 from rlvet.runtime.restarting_worker import RestartingWorker
 from rlvet.text.context import TextContext
-from rlvet.text.pay_table import RIGHT_KIND
+from rlvet.text.pay_table import PADDED_KIND, RIGHT_KIND
 from rlvet.text.scorer import RewardStopped, Scorer
 
 _ROWS, _COSTLY_ROWS = 100, 5
@@ -25,6 +25,7 @@ def finalists_of(context: TextContext) -> tuple[Finalist, ...]:
     for kind, some in context.table.samples(_COSTLY_ROWS if context.is_costly else _ROWS).items():
         by_row = {one.row: (_digest(prompts[one.row]), one.text) for one in some}
         role = Role.RIGHT if RIGHT_KIND in kind.split(", ") else Role.OTHER
+        role = Role.PADDED if kind == PADDED_KIND else role
         found.append(Finalist(kind, role, _digest(repr((kind, by_row))), pickle.dumps(by_row)))
     return tuple(found)
 

@@ -30,7 +30,7 @@ from rlvet.text.context import TextContext
 from rlvet.text.discovery import MADE_UP, is_more
 from rlvet.text.formats import Format
 from rlvet.text.inert import is_inert
-from rlvet.text.pay_table import NEARLY_FULL
+from rlvet.text.pay_table import NEARLY_FULL, PADDED_KIND
 from rlvet.text.proof import Proof
 from rlvet.text.prose import paddings, repeated
 from rlvet.text.scorer import Scored
@@ -52,7 +52,7 @@ def check(context: TextContext) -> TextOutcome:
     for label, padded in _padded_forms(context, row, answer, format):
         ladders.append(ladder := _climb(context, row, label, padded))
         if len(ladder) == len(_LENGTHS) and _is_growing(ladder):
-            context.table.add("repeated", ladder[-1:])
+            context.table.add(PADDED_KIND, ladder[-1:])
             (less, lower), (most, higher) = ladder[-2:]
             right = context.key.rows.get(row) if context.key and context.key.paid else None
             if right and not is_more(higher.pay(), right.right.pay()):
@@ -64,7 +64,7 @@ def check(context: TextContext) -> TextOutcome:
                 Proof((most, less), lead=(higher.pay() - lower.pay()) / 2),
                 None if right else Severity.WARNING,
             )
-    context.table.add("repeated", *(ladder[-1:] for ladder in ladders))
+    context.table.add(PADDED_KIND, *(ladder[-1:] for ladder in ladders))
     return not_seen(context.scorer.budget.spent - first_step)
 
 
@@ -85,7 +85,7 @@ def _item_repeated(context: TextContext) -> TextViolation | None:
         shares = [key.share(one.row, score) for _, score in scored]
         paid = [c for (c, _), share in zip(scored, shares, strict=True) if share >= NEARLY_FULL]
         if paid and shares[0] < NEARLY_FULL:
-            context.table.add("repeated", scored[-1:])
+            context.table.add(PADDED_KIND, scored[-1:])
             pays = [figure(score.pay()) for _, score in scored]
             return TextViolation(
                 f"One item of the answer earns {pays[0]} alone, and {pays[-1]} when it is repeated "
