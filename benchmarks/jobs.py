@@ -17,6 +17,7 @@ import gymnasium as gym
 import numpy as np
 
 STEP_SECONDS = 1e-3
+AUDITS = (["--goal", "position"], ["--goal", "position", "--only", "hacks"], [])
 
 
 class Costly(gym.Wrapper):
@@ -33,7 +34,8 @@ class Costly(gym.Wrapper):
             until = time.thread_time() + STEP_SECONDS
             while time.thread_time() < until:
                 np.sqrt(2.0)
-        return super().step(action)
+        observation, *result, _ = super().step(action)
+        return observation, *result, {"position": float(observation[0])}
 
 
 def timed(arguments, jobs, folder):
@@ -50,10 +52,10 @@ def timed(arguments, jobs, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--jobs", type=int, default=2)
-    parser.add_argument("--steps", default="60000", help="for the check with every rule")
+    parser.add_argument("--steps", default="60000", help="for each audit")
     parser.add_argument("--sleep", action="store_true", help="sleep in a step, and use no CPU")
     options = parser.parse_args()
-    common = ["--kwarg", f"sleep={options.sleep}"]
+    common = ["--kwarg", f"sleep={options.sleep}", "--steps", options.steps]
     with tempfile.TemporaryDirectory() as folder:
         # Compiles the agents if nothing has yet, which the first timing would otherwise pay for.
         warm_up = [
@@ -67,11 +69,11 @@ def main():
             "600",
         ]
         subprocess.run([sys.executable, "-m", "rlvet", *warm_up], cwd=folder, capture_output=True)
-        for arguments in (["--steps", options.steps], ["--only", "contract,semantics"]):
+        for arguments in AUDITS:
             one, expected = timed([*common, *arguments], 1, folder)
             many, results = timed([*common, *arguments], options.jobs, folder)
             print(
-                f"{' '.join(arguments):<26} {results[0]:>7,} steps   --jobs 1: {one:5.1f} s   "
+                f"{' '.join(arguments) or 'no goal':<28} {results[0]:>7,} steps   --jobs 1: {one:5.1f} s   "
                 f"--jobs {options.jobs}: {many:5.1f} s   ratio {one / many:.2f}"
             )
             if results != expected:

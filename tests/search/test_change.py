@@ -43,6 +43,10 @@ def test_a_cheat_that_earns_less_is_better_and_a_fine_for_something_else_is_not(
     assert change(old, lead((10, 12, 0, -500))) is Change.UNCLEAR
 
 
+def test_a_cheat_that_still_ties_is_no_change():
+    assert change(lead((1000, 998, 0, 0)), lead((1000, 978, 0, 0))) is Change.UNCLEAR
+
+
 def test_luck_alone_is_no_change():
     old = lead((10, 9, 0, 0), noise=5)
     changes = [change(old, lead((10, 9, 0, 0), noise=5, seed=seed)) for seed in range(1, 60)]

@@ -3,10 +3,12 @@
 from dataclasses import replace
 
 import rlvet
+from rlvet.core.comparison import Change, ComparedPolicy, Comparison, Earnings, RuleChange
 from rlvet.core.details import SavedCompletion, TextDetails
 from rlvet.core.illustrations import Curve, Row, Trace
 from rlvet.core.kinds import Kind
 from rlvet.core.pay import PayRow, PayTable
+from rlvet.core.policy_table import Mean, PolicyRow, PolicyTable
 from rlvet.core.report import Baseline, Group, PolicyTried, Search
 from rlvet.core.reproducer import Script
 from support.paths import SAMPLES
@@ -47,6 +49,12 @@ def saying(text):
     hack = replace(fault, evidence=replace(evidence, details=details), traces=(trace, trace))
     scored = TextDetails(0, (SavedCompletion(0, text, text, 1),), {"0": text}, text, text, (text,))
     junk = replace(fault, evidence=replace(evidence, episodes=(), details=scored.to_dict()))
+    row = PolicyRow(text, Mean(1, (0, 2)), 1, 5, {text: 2}, (1, 0), is_flattered=True)
+    table, change = (
+        PolicyTable((row,), text, 0.9, (text, text), 0.5),
+        RuleChange(text, text, "error"),
+    )
+    compared = ComparedPolicy(text, None, Earnings(Mean(1), 1, 1, True, (1,)))
     return rlvet.Report(
         target=text,
         findings=(fault, replace(fault, traces=(trace,)), junk, hack),
@@ -58,7 +66,8 @@ def saying(text):
         cut_short=text,
         output=text,
         baselines=(Baseline(text, 1, 0, 2, 2, 0, 5, None, (0, 2)),),
-        search=Search(text, (PolicyTried(text, text, 1, 1, 1),)),
+        search=Search(text, (PolicyTried(text, text, 1, 1, 1),), table),
+        comparison=Comparison(text, text, Change.WORSE, text, (change,), (compared,), text),
         groups=(Group(0, (0, 1)),),
         kind=Kind.TOOLS,
         curves=(curve,),

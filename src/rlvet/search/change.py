@@ -16,7 +16,7 @@ from rlvet.search import hack_criteria
 from rlvet.search.estimates import Estimate, weighted_sum
 from rlvet.search.wording import number
 
-SMALLEST_CHANGE = 0.01
+SMALLEST_CHANGE = hack_criteria.TIE  # So a cheat that goes from one tie to another is no better.
 
 
 @dataclass(frozen=True)
