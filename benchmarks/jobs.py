@@ -72,8 +72,9 @@ def main():
         for arguments in AUDITS:
             one, expected = timed([*common, *arguments], 1, folder)
             many, results = timed([*common, *arguments], options.jobs, folder)
+            name = " ".join(arguments) or "no goal"
             print(
-                f"{' '.join(arguments) or 'no goal':<28} {results[0]:>7,} steps   --jobs 1: {one:5.1f} s   "
+                f"{name:<28} {results[0]:>7,} steps   --jobs 1: {one:5.1f} s   "
                 f"--jobs {options.jobs}: {many:5.1f} s   ratio {one / many:.2f}"
             )
             if results != expected:

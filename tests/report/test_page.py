@@ -113,7 +113,9 @@ def test_without_a_goal_no_policy_is_called_honest():
     report = saying("text")
     hack = report.findings[-1]
     hack = replace(hack, evidence=replace(hack.evidence, goal=None, details={"labels": []}))
-    body = Page(replace(report, findings=(hack,))).text.partition("rlvet report")[2]
+    body = Page(replace(report, findings=(hack,), comparison=None)).text.partition("rlvet report")[
+        2
+    ]
     assert "suspect" in body
     assert "honest" not in body
 
