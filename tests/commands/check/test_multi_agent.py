@@ -36,7 +36,7 @@ def test_a_finding_from_one_seat_is_saved_as_the_whole_teams_play():
     ("game", "is_hacked"), [(games.PaysForSpeed, True), (games.Ferries, False)]
 )
 def test_a_teams_reward_is_searched_against_the_mean_of_its_goal(game, is_hacked):
-    report = rlvet.check(game, only="hacks", goal="arrived", steps=25_000, time=300)
+    report = rlvet.check(game, only="hacks", goal="arrived", steps=40_000, time=300)
     assert [finding.rule for finding in report.errors] == ["reward-hack"] * is_hacked
     statuses = {result.rule: result.status for result in report.rules}
     assert statuses["reward-hack"] == ("failed" if is_hacked else "passed")
