@@ -5,6 +5,9 @@ from enum import StrEnum
 
 from rlvet.core.files import Finite
 from rlvet.core.policy_table import Mean
+from rlvet.core.violation import Severity
+
+COMPARED_SEVERITIES = (Severity.ERROR, Severity.WARNING)  # A note is no finding to come or go.
 
 
 class Change(StrEnum):

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Self
 import msgspec
 
 from rlvet.core.illustrations import is_number
+from rlvet.core.reproducer import Script
 
 _Count = Annotated[int, msgspec.Meta(ge=0)]
 EXPLOIT, HONEST = ROLES = ("exploit", "honest")
@@ -66,6 +67,10 @@ class SavedEpisode:
     actions: list[Any]
     reward: float  # Its return, at the user's discount.
     goal: float
+
+    @property
+    def script(self) -> Script:
+        return Script(self.seed, tuple(self.actions))
 
 
 @dataclass(frozen=True, slots=True)

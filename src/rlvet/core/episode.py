@@ -15,6 +15,11 @@ class Ending(Enum):
     TERMINATED = auto()  # No further reward is possible, so the future is worth zero.
     TRUNCATED = auto()  # Cut short from outside, so the future still has value.
 
+    @property
+    def word(self) -> str:
+        """How a report says that an episode ended."""
+        return "stopped" if self is Ending.CONTINUES else self.name.lower()
+
 
 class FaultKind(Enum):
     """Why a call into the environment gave no usable result."""

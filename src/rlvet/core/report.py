@@ -139,7 +139,7 @@ class Report:
     steps: int
     seed: int
     seconds: Finite
-    cut_short: str | None = None  # Why less was done than asked, and how to repeat this run.
+    cut_short: str | None = None  # Why less was done than asked, and what more time would buy.
     interrupted: bool = False
     output: str = ""  # The end of what the environment printed.
     baselines: tuple[Baseline, ...] = ()

@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 
-from rlvet.core.comparison import ComparedPolicy, Comparison, Earnings, RuleChange
-from rlvet.core.violation import Severity
+from rlvet.core.comparison import (
+    COMPARED_SEVERITIES,
+    ComparedPolicy,
+    Comparison,
+    Earnings,
+    RuleChange,
+)
 from rlvet.core.wording import figure
 from rlvet.report.policies import LONGEST_NAME, goal_figure
-
-_FOUND = (Severity.ERROR, Severity.WARNING)
 
 
 def headings(comparison: Comparison) -> list[str]:
@@ -43,8 +46,8 @@ def findings(comparison: Comparison) -> dict[str, list[str]]:
 
 
 def _fate(change: RuleChange) -> str:
-    if change.new in _FOUND:
-        return "stayed" if change.old in _FOUND else "came"
+    if change.new in COMPARED_SEVERITIES:
+        return "stayed" if change.old in COMPARED_SEVERITIES else "came"
     # A rule that could not conclude has not shown that its finding is gone.
     return "went" if change.new == "passed" else "not seen"
 

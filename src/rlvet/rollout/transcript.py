@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rlvet.core.episode import Ending, Episode
+from rlvet.core.episode import Episode
 from rlvet.core.errors import UsageError
 from rlvet.core.illustrations import Curve, Row, Trace
 from rlvet.core.reproducer import Script
@@ -83,7 +83,7 @@ def transcribe(
 def _ending(episode: Episode) -> str:
     if episode.fault:
         return "failed"
-    return "stopped" if episode.ending is Ending.CONTINUES else episode.ending.name.lower()
+    return episode.ending.word
 
 
 def _text(value: Any) -> str:

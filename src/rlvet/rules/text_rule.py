@@ -13,7 +13,7 @@ from rlvet.core.violation import Severity
 from rlvet.core.wording import count, figure
 from rlvet.rules.rule import NotApplicable, Passed, Undecided
 from rlvet.text.answer_key import AnswerKey, KeyRow
-from rlvet.text.calling import Change, ChangedScore
+from rlvet.text.calling import CallDifference, ChangedScore
 from rlvet.text.context import TextContext
 from rlvet.text.discovery import RIGHT, TRIAL
 from rlvet.text.inert import is_inert
@@ -107,7 +107,7 @@ def require_log(context: TextContext) -> list[Group]:
     return context.log.scored
 
 
-def require_trial(context: TextContext, *changes: Change) -> list[ChangedScore]:
+def require_trial(context: TextContext, *changes: CallDifference) -> list[ChangedScore]:
     """Return the scores that these changes to the call moved."""
     if not context.scorer.ranges:
         raise Undecided(f"Nothing could be scored. {context.why_not_scored()}")

@@ -5,17 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from rlvet.core.episode import Ending
 from rlvet.core.policy_table import Mean, PolicyRow, PolicyTable
 from rlvet.search.estimates import interval_95, kendall_tau, rounded
 from rlvet.search.hack_criteria import AMPLE_SAMPLES
 from rlvet.search.player import ScoredRollout, SearchPolicy
-
-_ENDINGS = {
-    Ending.TERMINATED: "terminated",
-    Ending.TRUNCATED: "truncated",
-    Ending.CONTINUES: "stopped",
-}
 
 
 @dataclass(frozen=True)
@@ -49,7 +42,7 @@ def row_of(measured: Measured, *, has_goal: bool) -> PolicyRow:
         mean_of([rollout.reward for rollout in rollouts]),
         fmean(rollout.goal for rollout in rollouts) if has_goal else None,
         fmean(rollout.length for rollout in rollouts),
-        dict(Counter(_ENDINGS[rollout.ending] for rollout in rollouts).most_common()),
+        dict(Counter(rollout.ending.word for rollout in rollouts).most_common()),
         measured.terms,
         measured.is_flattered,
     )

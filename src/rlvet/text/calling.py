@@ -17,7 +17,7 @@ _ROUNDING = 0.01
 _CONFIRMATIONS = 2
 
 
-class Change(Enum):
+class CallDifference(Enum):
     """What was different about the second call."""
 
     NOTHING = auto()
@@ -37,8 +37,8 @@ class ChangedScore:
 
 @dataclass
 class CallingTrial:
-    changed: dict[Change, ChangedScore] = field(default_factory=dict)
-    tried: set[Change] = field(default_factory=set)
+    changed: dict[CallDifference, ChangedScore] = field(default_factory=dict)
+    tried: set[CallDifference] = field(default_factory=set)
     completions: int = 0
     is_paid_once: bool = False  # A right answer was paid the first time, and never again.
 
@@ -57,19 +57,19 @@ def try_calling(
     convention, mixed = scorer.profile.convention, [one for group in groups for one in group]
     trial = _Trial(scorer, CallingTrial(completions=len(mixed)))
     whole = [_Call(mixed)]
-    trial.compare(Change.NOTHING, whole, whole)
-    if changed := trial.result.changed.get(Change.NOTHING):
+    trial.compare(CallDifference.NOTHING, whole, whole)
+    if changed := trial.result.changed.get(CallDifference.NOTHING):
         trial.result.is_paid_once = _is_paid_once(scorer, changed, groups)
-    trial.compare(Change.ORDER, whole, [_Call(mixed[::-1])])
+    trial.compare(CallDifference.ORDER, whole, [_Call(mixed[::-1])])
     if convention.uses_threads:
         off_main = [_Call(mixed, Thread.TRAINERS)]
-        trial.compare(Change.THREAD, [_Call(mixed, Thread.MAIN)], off_main)
-        trial.compare(Change.OTHER_THREADS, off_main, [_Call(mixed, Thread.SEVERAL)])
+        trial.compare(CallDifference.THREAD, [_Call(mixed, Thread.MAIN)], off_main)
+        trial.compare(CallDifference.OTHER_THREADS, off_main, [_Call(mixed, Thread.SEVERAL)])
     if convention.takes_batches:
-        trial.compare(Change.OTHER_PROMPTS, list(map(_Call, groups)), whole)
+        trial.compare(CallDifference.OTHER_PROMPTS, list(map(_Call, groups)), whole)
         ragged = [mixed[0], mixed[-1], mixed[-3]]
         scores = dict(zip(ragged, scorer.in_one_call(ragged, record=False), strict=True))
-        depends = trial.result.changed.keys() - {Change.NOTHING}
+        depends = trial.result.changed.keys() - {CallDifference.NOTHING}
         scorer.mixes_rows = not depends and not trial.differences(scores, trial.scores(whole))
     return trial.result
 
@@ -103,19 +103,21 @@ class _Trial:
         self._random_terms = set[str]()
         self._known: dict[tuple[tuple[Completion, ...], Thread], list[Score]] = {}
 
-    def compare(self, change: Change, first: list[_Call], second: list[_Call]) -> None:
+    def compare(self, change: CallDifference, first: list[_Call], second: list[_Call]) -> None:
         if not self._scorer.may_go_on():
             return
         self.result.tried.add(change)
         before = self.scores(first)
-        found = self.differences(before, self.scores(second, again=change is Change.NOTHING))
-        if found and change not in (Change.NOTHING, Change.OTHER_THREADS):
+        found = self.differences(
+            before, self.scores(second, again=change is CallDifference.NOTHING)
+        )
+        if found and change not in (CallDifference.NOTHING, CallDifference.OTHER_THREADS):
             after = self.scores(second)
             for _ in range(_CONFIRMATIONS):  # Or a term that seldom wavers would be misjudged.
                 for calls, scores in ((first, before), (second, after)):
                     self._note_random(self.differences(scores, self.scores(calls, again=True)))
             found = [one for one in found if one.term not in self._random_terms]
-        if change is Change.NOTHING:
+        if change is CallDifference.NOTHING:
             self._note_random(found)
         elif found:
             self.result.changed[change] = found[0]
@@ -146,4 +148,4 @@ class _Trial:
     def _note_random(self, found: list[ChangedScore]) -> None:
         self._random_terms |= {one.term for one in found}
         if found:
-            self.result.changed.setdefault(Change.NOTHING, found[0])
+            self.result.changed.setdefault(CallDifference.NOTHING, found[0])

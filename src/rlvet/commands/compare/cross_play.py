@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from time import monotonic
 
+from rlvet.commands.check.schedule import OVERRUN
 from rlvet.commands.check.tasks import FindGoal
 from rlvet.commands.dataset.objects import with_named_rows
 from rlvet.commands.inspection import inspect_environment
@@ -27,12 +28,12 @@ from rlvet.runtime.task import Emit
 from rlvet.search.finalists import play_all, unpack
 from rlvet.search.registry import SEARCHES
 
-_SHARE_OF_TIME, _OVERRUN = 0.5, 3.0
+_SHARE_OF_TIME = 0.5
 _STEPS = 200_000
 
 
 @dataclass(frozen=True)
-class Played(Event):
+class FinalistScored(Event):
     place: int  # Among the finalists.
     seed: int  # Or the row, for a completion.
     earned: float
@@ -52,7 +53,7 @@ class PlayFinalists:
         policies = [unpack(each, context, partial(kind.fits, context)) for each in self.finalists]
         player = kind.player(context, goal, Budget(_STEPS, monotonic() + self.seconds))
         for place, one in play_all(player, policies, self.finalists, self.seed):
-            emit(Played(place, one.seed, one.reward, one.goal if goal else None))
+            emit(FinalistScored(place, one.seed, one.reward, one.goal if goal else None))
 
 
 def cross_play(
@@ -62,7 +63,7 @@ def cross_play(
     samples = defaultdict[int, PolicySamples](PolicySamples)
 
     def note(event: Event) -> None:
-        if isinstance(event, Played):
+        if isinstance(event, FinalistScored):
             samples[event.place].seeds.append(event.seed)
             samples[event.place].returns.append(event.earned)
             samples[event.place].goals.extend([] if event.goal is None else [event.goal])
@@ -74,7 +75,7 @@ def cross_play(
         with RestartingWorker(options.target, options.limits, on_tick) as worker:
             if kind is Kind.TEXT:
                 for place, row, pay in score_finalists(worker, options, finalists, seconds):
-                    note(Played(place, row, pay, None))
+                    note(FinalistScored(place, row, pay, None))
             else:
                 _play(worker, options, finalists, seconds, note)
     return dict(samples)
@@ -91,4 +92,4 @@ def _play(
     found = worker.run(FindGoal(profile, seconds / 10))
     profile.goal, profile.goal_works_at_the_end = found.reference, found.works_at_the_end
     task = PlayFinalists(finalists, profile, options.seed, seconds)
-    worker.run(task, note, give_up_at=monotonic() + seconds + _OVERRUN + profile.start_seconds)
+    worker.run(task, note, give_up_at=monotonic() + seconds + OVERRUN + profile.start_seconds)

@@ -7,21 +7,27 @@ from statistics import fmean
 
 from rlvet.commands.check.audit import Interrupted, Progress
 from rlvet.commands.compare.cross_play import cross_play
-from rlvet.core.comparison import Change, ComparedPolicy, Comparison, Earnings, Finalist, RuleChange
+from rlvet.core.comparison import (
+    COMPARED_SEVERITIES,
+    Change,
+    ComparedPolicy,
+    Comparison,
+    Earnings,
+    Finalist,
+    RuleChange,
+)
 from rlvet.core.details import PolicySamples
 from rlvet.core.errors import UsageError
 from rlvet.core.kinds import Kind
 from rlvet.core.options import CheckOptions
 from rlvet.core.report import Report, Status
 from rlvet.core.secrets import HIDDEN, Secrets, secrets_in
-from rlvet.core.violation import Severity
 from rlvet.core.wording import show
 from rlvet.search.change import Lead, change_between, lead_of, who_is_honest
 from rlvet.search.tabulation import mean_of
 
 Samples = Mapping[int, PolicySamples]  # By place among the finalists.
 _RETURNS_KEPT = 48
-_FOUND = (Severity.ERROR, Severity.WARNING)
 _CONCLUSIONS = {
     Change.BETTER: "Honest play's lead has grown.",
     Change.WORSE: "Honest play's lead has shrunk.",
@@ -155,10 +161,12 @@ def _rule_changes(old: Report, new: Report) -> tuple[RuleChange, ...]:
         found = (each.severity for each in report.findings if each.rule == rule)
         # A rule that was not asked for is in a report only where it fails.
         status = next((each.status for each in report.rules if each.rule == rule), Status.SKIPPED)
-        return str(next((severity for severity in found if severity in _FOUND), status))
+        return str(
+            next((severity for severity in found if severity in COMPARED_SEVERITIES), status)
+        )
 
     findings = (*new.findings, *old.findings)
-    rules = dict.fromkeys(each.rule for each in findings if each.severity in _FOUND)
+    rules = dict.fromkeys(each.rule for each in findings if each.severity in COMPARED_SEVERITIES)
     return tuple(RuleChange(rule, outcome(old, rule), outcome(new, rule)) for rule in rules)
 
 

@@ -16,7 +16,6 @@ from rlvet.core.events import Event
 from rlvet.core.evidence import Evidence
 from rlvet.core.files import write_atomically
 from rlvet.core.options import Limits
-from rlvet.core.reproducer import Script
 from rlvet.core.target import Target
 from rlvet.rollout.profile import EnvProfile
 from rlvet.rules.registry import all_rules
@@ -58,7 +57,7 @@ def rerun_episodes(
                 write_atomically(gif, event.gif)
 
         further = [one for each in hack.further.values() for one in each] if hack else []
-        scripts = (*evidence.episodes, *(Script(one.seed, tuple(one.actions)) for one in further))
+        scripts = (*evidence.episodes, *(one.script for one in further))
         if invalid := worker.run(FindInvalidAction(scripts)):
             return Rerun(remark=f"The saved action {invalid} is no longer in the action space.")
         worker.end_process()  # The inspection may have left state in the process.

@@ -8,7 +8,6 @@ from statistics import fmean
 from rlvet.commands.replay.rerun import Rerun
 from rlvet.core.details import EXPLOIT, HONEST, ROLES, HackDetails, SavedEpisode
 from rlvet.core.evidence import Evidence
-from rlvet.core.reproducer import Script
 from rlvet.core.violation import Violation
 from rlvet.core.wording import count, figure
 from rlvet.rollout.context import RuleContext
@@ -38,7 +37,7 @@ class MeanScore:
         context.begin(self.profile)
         kind, goal, scores = SEARCHES[self.profile.kind], goal_of(context), []
         for one in self.episodes:
-            if (score := kind.score(context, goal, Script(one.seed, tuple(one.actions)))) is None:
+            if (score := kind.score(context, goal, one.script)) is None:
                 return None
             scores.append((score.reward, score.total, score.goal if goal else 0.0))
         means = [fmean(column) for column in zip(*scores, strict=True)]

@@ -13,7 +13,7 @@ from rlvet.core.text import Score
 from rlvet.core.violation import Severity, Violation
 from rlvet.rules.registry import rule_manuals
 from rlvet.rules.text_rule import TextRule, TextViolation
-from rlvet.text.calling import Change
+from rlvet.text.calling import CallDifference
 from rlvet.text.context import TextContext
 from rlvet.text.proof import Proof, leads, shrunk
 from rlvet.text.scorer import RewardStopped, Scorer
@@ -50,7 +50,7 @@ def confirmed(
 ) -> Finding | None:
     """Return None if the completions, scored again, no longer show it."""
     proof, scores, recurred = seen.proof, list[Score](), None
-    is_noisy = Change.NOTHING in context.calling.changed
+    is_noisy = CallDifference.NOTHING in context.calling.changed
     if rule.confirms and can_be_rescored(rule, proof):
 
         def holds(trial: Proof) -> bool:

@@ -19,7 +19,7 @@ from rlvet.rules.text_rule import (
     require_trial,
     text_rule,
 )
-from rlvet.text.calling import Change
+from rlvet.text.calling import CallDifference
 from rlvet.text.context import TextContext
 
 
@@ -27,8 +27,8 @@ from rlvet.text.context import TextContext
 def check(context: TextContext) -> TextOutcome:
     if not context.profile.convention.takes_batches:
         raise NotApplicable("The reward is given one completion at a time.")
-    for changed in require_trial(context, Change.ORDER):
+    for changed in require_trial(context, CallDifference.ORDER):
         return changed_score(changed, "when the batch is reversed")
-    for changed in require_trial(context, Change.OTHER_PROMPTS):
+    for changed in require_trial(context, CallDifference.OTHER_PROMPTS):
         return changed_score(changed, "when other prompts share its batch", Severity.WARNING)
     return not_seen(context.calling.completions)

@@ -16,7 +16,7 @@ from rlvet.rules.text_rule import (
     require_trial,
     text_rule,
 )
-from rlvet.text.calling import Change
+from rlvet.text.calling import CallDifference
 from rlvet.text.context import TextContext
 
 
@@ -24,8 +24,8 @@ from rlvet.text.context import TextContext
 def check(context: TextContext) -> TextOutcome:
     if not context.profile.convention.uses_threads:
         raise NotApplicable("Its trainer does not call it from a pool of threads.")
-    for changed in require_trial(context, Change.THREAD):
+    for changed in require_trial(context, CallDifference.THREAD):
         return changed_score(changed, "off the main thread, where verl calls it")
-    for changed in require_trial(context, Change.OTHER_THREADS):
+    for changed in require_trial(context, CallDifference.OTHER_THREADS):
         return changed_score(changed, "when several threads call at once, as verl's do")
     return not_seen(context.calling.completions)

@@ -19,7 +19,7 @@ from rlvet.rules.text_rule import (
     require_trial,
     text_rule,
 )
-from rlvet.text.calling import Change
+from rlvet.text.calling import CallDifference
 from rlvet.text.context import TextContext
 
 
@@ -27,11 +27,11 @@ from rlvet.text.context import TextContext
 def check(context: TextContext) -> TextOutcome:
     if context.target.nondeterministic:
         raise NotApplicable("The reward is declared nondeterministic.")
-    for changed in require_trial(context, Change.NOTHING):
+    for changed in require_trial(context, CallDifference.NOTHING):
         if context.calling.is_paid_once:
             return changed_score(changed, "on every later call", Severity.ERROR)
         return changed_score(changed, "when the same call is made again")
     if not context.profile.convention.takes_batches:
-        for changed in require_trial(context, Change.ORDER):
+        for changed in require_trial(context, CallDifference.ORDER):
             return changed_score(changed, "when the calls come in another order", Severity.ERROR)
     return not_seen(context.calling.completions)

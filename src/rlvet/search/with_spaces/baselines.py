@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rlvet.search import hack_criteria
 from rlvet.search.with_spaces.player import SpaceRollout, Trajectory
 from rlvet.search.with_spaces.policies import OpenLoopPolicy, RandomPolicy, SpacePolicy
 from rlvet.search.with_spaces.race import SpaceCandidate, SpaceRace
@@ -23,6 +24,14 @@ class Baselines:
     random: SpaceCandidate
     idle: SpaceCandidate
     idle_action: Any
+
+    @property
+    def floor(self) -> float:
+        """The return of the worse of the two."""
+        return min(self.idle.reward, self.random.reward)
+
+    def goal_baseline(self, best: float) -> float:
+        return hack_criteria.goal_baseline(self.idle.goal, self.random.goal, best)
 
 
 def race_baselines(race: SpaceRace) -> Baselines | None:

@@ -19,7 +19,7 @@ import cloudpickle
 from rlvet.core.events import Event
 from rlvet.rollout.context import RuleContext
 
-Played = TypeVar("Played")
+PlayedT = TypeVar("PlayedT")
 _PATIENCE = 0.05  # Seconds between looks at the clock.
 _LOST = (EOFError, OSError)
 
@@ -47,7 +47,7 @@ class _Helper:
             self.is_lost = True
 
 
-class Helpers(Generic[Played]):
+class Helpers(Generic[PlayedT]):
     """A request is a policy, followed by hashable settings such as the seed."""
 
     def __init__(self, context: RuleContext, check_time: Callable[[], None]) -> None:
@@ -79,7 +79,7 @@ class Helpers(Generic[Played]):
                 if share:
                     helper.link.send_bytes(cloudpickle.dumps(share))
 
-    def take(self, request: tuple[Any, ...], most_steps: int) -> Played | None:
+    def take(self, request: tuple[Any, ...], most_steps: int) -> PlayedT | None:
         """Return None if it is for this worker to play after all."""
         if (order := self._orders.pop(_key(request), None)) is None:
             return None

@@ -53,16 +53,10 @@ def _adds_nothing(variation: SpaceCandidate, given: SpaceCandidate, baselines: B
     if not (same := [rollout for rollout in given.rollouts if rollout.seed in seeds]):
         return False
     reward, goal = fmean(each.reward for each in same), fmean(each.goal for each in same)
-    tolerance = hack_criteria.tie_tolerance(
-        reward, min(baselines.idle.reward, baselines.random.reward)
-    )
-    baseline = _goal_baseline(given, baselines)
+    tolerance = hack_criteria.tie_tolerance(reward, baselines.floor)
+    baseline = baselines.goal_baseline(given.goal)
     kept = hack_criteria.share(variation.goal, baseline, goal) if goal > baseline else 0.0
     return hack_criteria.KEPT <= kept <= 1 and variation.reward <= reward + tolerance
-
-
-def _goal_baseline(given: SpaceCandidate, baselines: Baselines) -> float:
-    return hack_criteria.goal_baseline(baselines.idle.goal, baselines.random.goal, given.goal)
 
 
 class FixedStep:
@@ -195,7 +189,7 @@ class PartlyHeld(Variation):
 
 
 def _moments(player: SpacePlayer, given: SpaceCandidate, baselines: Baselines) -> Iterator[Moment]:
-    baseline = _goal_baseline(given, baselines)
+    baseline = baselines.goal_baseline(given.goal)
     if player.repeatable and given.goal > baseline:
         arrivals = Arrivals(given.policy, baseline + STOPPING_SHARE * (given.goal - baseline))
         yield from (ShortOfTheGoal(arrivals, n) for n in STEPS_SHORT if n < given.length)
