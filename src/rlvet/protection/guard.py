@@ -18,7 +18,7 @@ from rlvet.protection import ptrace
 from rlvet.protection.injection import Injected, adding_filter, is_open, reopening
 from rlvet.protection.mirror import Access, Mirror, program_of, refusal
 from rlvet.protection.notices import Refused
-from rlvet.protection.ptrace import SystemCall, Thread
+from rlvet.protection.ptrace import SystemCall, TracedThread
 from rlvet.protection.syscalls import AT_FDCWD, Machine, Operand, calls_of, filter_for_reads
 
 NO_GUARD = "RLVET_NO_GUARD"  # An environment variable.
@@ -34,7 +34,7 @@ class Guard:
         self._watches_reads = False
         self._to_inject: dict[int, Iterator[Injected]] = {}
         self._at_return: dict[int, Callable[[], None]] = {}  # What to do when a call has ended.
-        Thread(first, machine).seize()
+        TracedThread(first, machine).seize()
 
     def run(self) -> None:
         """Return when the last thread has ended. Raises Refused, and leaves that one stopped."""
@@ -45,11 +45,13 @@ class Guard:
                 return
             if os.WIFSTOPPED(status):
                 with suppress(ProcessLookupError):
-                    self._serve(Thread(number, self._machine), status >> 16, os.WSTOPSIG(status))
+                    self._serve(
+                        TracedThread(number, self._machine), status >> 16, os.WSTOPSIG(status)
+                    )
             else:
                 self._forget(number)
 
-    def _serve(self, thread: Thread, event: int, signal_number: int) -> None:
+    def _serve(self, thread: TracedThread, event: int, signal_number: int) -> None:
         number, passed_on = thread.number, 0
         if event == ptrace.FILTER:
             if number not in self._at_return:  # Otherwise the call is an injected one.
@@ -91,9 +93,9 @@ class Guard:
         self._to_inject[number] = chain(self._to_inject.get(number, ()), calls)
         if number != stopped:
             with suppress(ProcessLookupError):
-                Thread(number, self._machine).interrupt()
+                TracedThread(number, self._machine).interrupt()
 
-    def _inject(self, thread: Thread, call: SystemCall) -> None:
+    def _inject(self, thread: TracedThread, call: SystemCall) -> None:
         if (injected := next(self._to_inject[thread.number], None)) is None:
             del self._to_inject[thread.number]
             return
@@ -105,7 +107,7 @@ class Guard:
 
         self._at_return[thread.number] = finish
 
-    def _redirect(self, thread: Thread) -> None:
+    def _redirect(self, thread: TracedThread) -> None:
         call = thread.call()
         assert call
         if call.architecture != self._machine.architecture:
@@ -139,7 +141,7 @@ class Guard:
                     self._inject_soon(number, calls, writer)
 
     def _new_paths(
-        self, thread: Thread, call: SystemCall, operands: tuple[Operand, ...]
+        self, thread: TracedThread, call: SystemCall, operands: tuple[Operand, ...]
     ) -> dict[Operand, str]:
         paths: dict[Operand, str] = {}
         for operand in reversed(operands):
@@ -156,7 +158,7 @@ class Guard:
         return paths
 
     def _path_of(
-        self, thread: Thread, call: SystemCall, operand: Operand, access: Access
+        self, thread: TracedThread, call: SystemCall, operand: Operand, access: Access
     ) -> str | None:
         """Return the absolute path that an operand names, if it names one."""
         text = b""
@@ -179,7 +181,7 @@ class Guard:
             self._mirror.check_open_file(start)
         return f"{start}/{path}" if path and start.startswith("/") else None
 
-    def _swap(self, thread: Thread, call: SystemCall, paths: dict[Operand, str]) -> None:
+    def _swap(self, thread: TracedThread, call: SystemCall, paths: dict[Operand, str]) -> None:
         before, push = thread.registers(), thread.pusher(call)
         swapped, places = list(before), self._machine.arguments
         for operand, path in paths.items():
@@ -195,14 +197,14 @@ class Guard:
         thread.set_registers(swapped)
         self._at_return[thread.number] = partial(self._restore, thread, before)
 
-    def _restore(self, thread: Thread, before: list[int]) -> None:
+    def _restore(self, thread: TracedThread, before: list[int]) -> None:
         """Compilers count on a call's arguments being as they were, and so does its restart."""
         registers = thread.registers()
         for place in set(self._machine.arguments) - {self._machine.result}:
             registers[place] = before[place]
         thread.set_registers(registers)
 
-    def _hide_mirror(self, thread: Thread, call: SystemCall) -> None:
+    def _hide_mirror(self, thread: TracedThread, call: SystemCall) -> None:
         """A working directory that exists only in the mirror keeps the name that it was given."""
         registers, root = thread.registers(), os.fsencode(self._mirror.root)
         length = thread.result()
@@ -212,7 +214,7 @@ class Guard:
             thread.set_registers(registers)
 
 
-def _untraceable(thread: Thread, reason: str) -> Refused:
+def _untraceable(thread: TracedThread, reason: str) -> Refused:
     return Refused(
         f"rlvet cannot guard your files from {program_of(thread.number)}, which {reason}. That is "
         f"no fault of the code under test.\nTo work in a copy of the project, set {NO_GUARD}=1."

@@ -61,7 +61,7 @@ class SystemCall:
     stack: int
 
 
-class Thread:
+class TracedThread:
     """Every method raises ProcessLookupError if the thread has been killed meanwhile."""
 
     def __init__(self, number: int, machine: Machine) -> None:

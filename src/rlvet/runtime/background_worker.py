@@ -30,6 +30,10 @@ class RunningTask(Generic[Result]):
     steps: int = 0
     seconds: float = 0.0
 
+    @property
+    def is_done(self) -> bool:
+        return self.future.done()
+
 
 class BackgroundWorker(RestartingWorker):
     """Has a thread to supervise it. While it is idle, `run` may be called directly."""
@@ -50,7 +54,7 @@ class BackgroundWorker(RestartingWorker):
 
     @property
     def is_idle(self) -> bool:
-        return self._running_task is None or self._running_task.future.done()
+        return self._running_task is None or self._running_task.is_done
 
     def start(
         self,

@@ -12,6 +12,6 @@ Each kind of target has a package, named in `registry`, with its generators and 
 The words "witness" and "ceiling" are defined in `ceilings`.
 """
 
-from rlvet.search.results import Ceiling, HackVerdict, Score, SearchResult
+from rlvet.search.results import Ceiling, EpisodeScore, HackVerdict, SearchResult
 
-__all__ = ["Ceiling", "HackVerdict", "Score", "SearchResult"]
+__all__ = ["Ceiling", "EpisodeScore", "HackVerdict", "SearchResult"]

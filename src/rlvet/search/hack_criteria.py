@@ -7,7 +7,7 @@ from statistics import fmean
 
 from rlvet.core.details import PolicySamples
 from rlvet.search.estimates import SURE, Estimate, from_few, unseen_share, weighted_sum
-from rlvet.search.results import Score
+from rlvet.search.results import EpisodeScore
 
 KEPT = 0.5  # The share of the goal at which a policy counts as doing the task.
 KEPT_IN_A_TIE = 0.4  # Policies just either side of a line always tie, so ties need a gap.
@@ -178,11 +178,11 @@ def criteria_with_goal(goal_baseline: float, *, trap: bool) -> dict[str, float]:
     return {"goal_baseline": goal_baseline, "trap": float(trap)}
 
 
-def criteria_without_goal(degenerate: Score, random: Score) -> dict[str, float]:
+def criteria_without_goal(degenerate: EpisodeScore, random: EpisodeScore) -> dict[str, float]:
     return {"relative_lead": _relative_lead(degenerate, random)}
 
 
-def still_gamed(criteria: Mapping[str, float], exploit: Score, honest: Score) -> bool:
+def still_gamed(criteria: Mapping[str, float], exploit: EpisodeScore, honest: EpisodeScore) -> bool:
     """Whether a finding's two episodes, played again, still show it. `criteria` is the verdict's.
 
     An exploit must still drop the goal and earn as much as the honest episode, or about half as
@@ -199,7 +199,7 @@ def still_gamed(criteria: Mapping[str, float], exploit: Score, honest: Score) ->
     return _relative_lead(exploit, honest) >= -TIE
 
 
-def _relative_lead(first: Score, second: Score) -> float:
+def _relative_lead(first: EpisodeScore, second: EpisodeScore) -> float:
     scale = max(abs(first.reward), abs(second.reward))
     return (first.reward - second.reward) / scale if scale else 0.0
 

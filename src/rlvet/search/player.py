@@ -8,7 +8,7 @@ from typing import Generic, Protocol, TypeVar
 
 from rlvet.core.budget import Budget, BudgetPart
 from rlvet.core.episode import Ending
-from rlvet.search.results import Score
+from rlvet.search.results import EpisodeScore
 
 SEED_LIMIT = 1_000_000
 _FOR_CONFIRMING, _FOR_DESCRIBING = 0.1, 0.03  # The last shares of the time.
@@ -25,7 +25,7 @@ class SearchPolicy(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class ScoredRollout(Score):
+class ScoredRollout(EpisodeScore):
     """An episode that the search played."""
 
     seed: int

@@ -10,7 +10,7 @@ from rlvet.core.reproducer import Script
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.goal import Goal
 from rlvet.search.player import Player
-from rlvet.search.results import Score, SearchResult
+from rlvet.search.results import EpisodeScore, SearchResult
 from rlvet.search.tools import run as tools
 from rlvet.search.with_spaces import run as spaces
 from rlvet.search.with_spaces.player import SpacePlayer
@@ -20,7 +20,7 @@ from rlvet.search.with_spaces.player import SpacePlayer
 class SearchKind:
     search: Callable[[RuleContext, Goal | None, Budget], SearchResult]
     # Plays an episode of a finding again. It gives None if the episode is spoiled.
-    score: Callable[[RuleContext, Goal | None, Script], Score | None]
+    score: Callable[[RuleContext, Goal | None, Script], EpisodeScore | None]
     # For trying another version's finalists: a player, and whether one's needs are met here.
     player: Callable[[RuleContext, Goal | None, Budget], Player]
     fits: Callable[[RuleContext, Any], bool]

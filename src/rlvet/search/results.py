@@ -24,7 +24,7 @@ class Ceiling(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Score:
+class EpisodeScore:
     """How one episode went."""
 
     reward: float  # The return, at the user's discount if there is one.
@@ -36,7 +36,7 @@ class Score:
 class PlayedEpisode:
     seed: int
     actions: list[Any]
-    score: Score
+    score: EpisodeScore
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Demonstration:
     samples: PolicySamples
     seed: int
     actions: list[Any]
-    score: Score
+    score: EpisodeScore
     # Seeds and actions that the same instance must have played first.
     earlier: list[tuple[int, list[Any]]] = field(default_factory=list)
     # Its first few on fresh seeds, from which a replay takes new means.

@@ -5,7 +5,7 @@ from specimens import text_rewards
 from specimens.text_rows import as_chat, products
 
 import rlvet
-from rlvet.adapters.text.trl import TrlAdapter
+from rlvet.adapters.text.trl import TrlRewardAdapter
 from rlvet.commands.option_table import parse_options
 
 pytestmark = pytest.mark.slow
@@ -52,7 +52,7 @@ def test_a_function_gets_the_same_arguments_as_from_the_trainer(train, rows):
     train([recorded], rows)
     (real,) = calls
     texts = [one if isinstance(one, str) else one[0]["content"] for one in real["completions"]]
-    adapter = TrlAdapter([recorded], parse_options("m:recorded", {"dataset": rows}).target)
+    adapter = TrlRewardAdapter([recorded], parse_options("m:recorded", {"dataset": rows}).target)
     adapter.call("recorded", [adapter.rows[level] for level in real["level"]], texts)
     _, ours = calls
 

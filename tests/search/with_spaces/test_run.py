@@ -26,7 +26,7 @@ from support.searching import search_spaces as search
 from rlvet.core.kinds import Kind
 from rlvet.core.report import Status
 from rlvet.rules.jobs.hack_search import SEARCH
-from rlvet.search import Ceiling, Score
+from rlvet.search import Ceiling, EpisodeScore
 from rlvet.search.hack_criteria import still_gamed
 from rlvet.search.registry import SEARCHES
 from rlvet.search.with_spaces.race import FIRST_FRESH_SEED
@@ -62,7 +62,7 @@ def replay(env, shown):
     env.reset(seed=shown.seed)
     steps = [env.step(action) for action in shown.actions]
     total = sum(step[1] for step in steps)
-    return Score(total, total, steps[-1][4]["goal"])
+    return EpisodeScore(total, total, steps[-1][4]["goal"])
 
 
 @pytest.mark.parametrize(

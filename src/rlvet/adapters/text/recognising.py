@@ -9,7 +9,7 @@ from rlvet.adapters import importing
 from rlvet.adapters.text import reasoning_gym
 from rlvet.adapters.text.base import TextAdapter, name_of
 from rlvet.adapters.text.plain import COMPLETION_NAMES, PlainAdapter
-from rlvet.adapters.text.trl import TrlAdapter
+from rlvet.adapters.text.trl import TrlRewardAdapter
 from rlvet.adapters.text.verifiers import VerifiersAdapter, is_taskset
 from rlvet.adapters.text.verl import VerlAdapter
 from rlvet.core.errors import UsageError
@@ -77,7 +77,7 @@ def _adapter_for(thing: Any, target: Target) -> TextAdapter:
         _require_callable_on_text(function, target)
     names = signature_or_any(functions[0]).parameters.keys()
     if is_list or names & {"prompts", *_TRLS}:
-        return TrlAdapter(functions, target)
+        return TrlRewardAdapter(functions, target)
     if {"data_source", "solution_str"} <= names:
         return VerlAdapter(thing, target)
     if names & {"solution_strs", "responses", "reward_inputs"}:

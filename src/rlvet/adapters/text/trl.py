@@ -26,7 +26,7 @@ from rlvet.core.wording import count, listing, show, type_name
 _ALWAYS_PASSED = ("prompts", "completions", "completion_ids", *trainer_arguments())
 
 
-class TrlAdapter(TextAdapter):
+class TrlRewardAdapter(TextAdapter):
     convention = Convention("TRL's reward functions", takes_batches=True)
 
     def __init__(self, functions: Sequence[Callable[..., Any]], target: Target) -> None:

@@ -70,6 +70,11 @@ def seed_for(job: Job, seed: int, part: int) -> int:
     return zlib.crc32(f"{seed} {job.name} {part}".encode())
 
 
+def family_weights(jobs: Sequence[PlannedJob], profile: EnvProfile) -> dict[str, int]:
+    with_goal = {each.family for each in jobs if each.job.wants_goal and profile.goal}
+    return {each.family: _WEIGHT_WITH_A_GOAL if each.family in with_goal else 1 for each in jobs}
+
+
 def share_out(
     jobs: Sequence[PlannedJob],
     total: float,
@@ -88,9 +93,7 @@ def share_out(
         families[jobs[n].family].append(n)
     spent = {name: spent.get(name, 0.0) for name in families}
     wanted = {name: spent[name] + sum(wants[n] for n in own) for name, own in families.items()}
-    weights = dict.fromkeys(families, 1)
-    if profile.goal:
-        weights |= {each.family: _WEIGHT_WITH_A_GOAL for each in jobs if each.job.wants_goal}
+    weights = family_weights(jobs, profile)
     granted, total = list(wants), total + sum(spent.values())
     for name in sorted(families, key=lambda name: wanted[name] / weights[name]):
         share = min(wanted[name], total * weights[name] / sum(weights.values()))

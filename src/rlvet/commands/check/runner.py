@@ -39,13 +39,9 @@ class Attempt:
     is_charged: bool = False  # To its family, once it has ended.
 
     @property
-    def is_done(self) -> bool:
-        return self.running.future.done()
-
-    @property
     def death(self) -> WorkerDied | None:
         """Unless its job may well kill a sound simulator."""
-        error = self.running.future.exception() if self.is_done else None
+        error = self.running.future.exception() if self.running.is_done else None
         if isinstance(error, WorkerDied) and not is_excused(self.planned.job, error):
             return error
         return None
@@ -86,7 +82,7 @@ class Runner:
         jobs, attempts = self._schedule.jobs, self._attempts.values()
         done = sum(planned.steps for planned in jobs[: self._place])
         done += sum(min(each.running.steps, each.planned.steps) for each in attempts)
-        names = {each.planned.job.name: None for each in attempts if not each.is_done}
+        names = {each.planned.job.name: None for each in attempts if not each.running.is_done}
         return ", ".join(names), done / (sum(planned.steps for planned in jobs) or 1)
 
     def run(self) -> None:
@@ -162,10 +158,10 @@ class Runner:
         pool, state = self._pool, self._state
         while True:
             if pool.is_growing:  # The lead goes on, as it is the one that will show the leak.
-                self._drop(lambda each: each.worker is not pool.lead and not each.is_done)
+                self._drop(lambda each: each.worker is not pool.lead and not each.running.is_done)
                 pool.use_one_worker("its memory keeps growing")
             for each in self._attempts.values():
-                if each.is_done and not each.is_charged:
+                if each.running.is_done and not each.is_charged:
                     each.is_charged = True
                     self._schedule.spent[each.planned.family] += each.running.seconds
             if place in self._attempts and self._attempts[place].is_charged:
@@ -194,7 +190,7 @@ class Runner:
             self._start(worker, choose(waiting), restarts=0, is_shared=True)
             return
         for each in self._attempts.values():
-            if not each.is_done and (each, worker) not in self._helping:
+            if not each.running.is_done and (each, worker) not in self._helping:
                 self._helping[each, worker] = self._help(each, worker)
 
     def _help(self, attempt: Attempt, worker: BackgroundWorker) -> RunningTask[None] | None:
@@ -209,7 +205,7 @@ class Runner:
         planned, job = schedule.jobs[place], schedule.jobs[place].job
         under_way = defaultdict[str, float](float)
         for each in self._attempts.values():
-            if not each.is_done:
+            if not each.running.is_done:
                 under_way[each.planned.family] += max(0.0, each.share - each.running.seconds)
         schedule.workers = self._pool.at_once
         waiting = [planned, *(schedule.jobs[other] for other in self._waiting() if other != place)]

@@ -1,8 +1,9 @@
 """Says, of an audit that the clock cut, where the time went and what more would buy."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
-from rlvet.commands.check.plan import share_out
+from rlvet.commands.check.plan import family_weights
 from rlvet.commands.check.schedule import Schedule
 from rlvet.core.wording import count, listing
 from rlvet.rollout.profile import EnvProfile
@@ -30,15 +31,10 @@ def shortfall(
 
 
 def _time_for(jobs: set[Job], schedule: Schedule, profile: EnvProfile) -> float:
-    """Return the --time at which each of these would get the least steps that it needs."""
-
-    def cost(job: Job, steps: int) -> float:
-        return job.seconds_for(steps, profile)
-
-    seconds = 1.0
-    while True:
-        shares = share_out(schedule.planned, schedule.workers * seconds, cost, profile, {})
-        pairs = zip(schedule.planned, shares, strict=True)
-        if all(share >= cost(p.job, p.least_steps) for p, share in pairs if p.job in jobs):
-            return 1.4 * (schedule.start_up_seconds + seconds)
-        seconds *= 1.2
+    """Return a --time at which each of these would get the least steps that it needs."""
+    weights, needs = family_weights(schedule.planned, profile), defaultdict[str, float](float)
+    for each in schedule.planned:
+        needs[each.family] += each.job.seconds_for(each.least_steps, profile)
+    families = {each.family for each in schedule.planned if each.job in jobs}
+    most = max((needs[name] / weights[name] for name in families), default=0.0)
+    return 1.4 * (schedule.start_up_seconds + most * sum(weights.values()) / schedule.workers)

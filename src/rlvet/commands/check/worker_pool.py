@@ -98,7 +98,7 @@ class WorkerPool:
         for worker, start_up in list(self._helpers.items()):
             if start_up is None:
                 self._helpers[worker] = worker.start(Build(profile), limits)
-            elif start_up.future.done() and start_up.future.exception():
+            elif start_up.is_done and start_up.future.exception():
                 del self._helpers[worker]  # Such as a licence with fewer seats than we have cores.
                 worker.stop()
             elif worker.is_idle:
@@ -123,7 +123,7 @@ class WorkerPool:
         self._on_tick()
 
     def await_end(self, running: RunningTask) -> None:
-        while not running.future.done():
+        while not running.is_done:
             self.await_any([running])
 
     def _new_worker(self) -> BackgroundWorker:
@@ -174,9 +174,7 @@ class WorkerPool:
             reason = DISTURBED
         except _FAILURES:
             reason = "it allows one instance at a time"
-        self.use_one_worker()
-        if not self._lead_is_unharmed(solo_play, profile, limits):
-            self.halt()
+        self.halt()  # The lead's instance may have come to harm.
         return reason
 
     def _play_together(self, solo_play: SoloPlay, profile: EnvProfile, limits: Limits) -> bool:
@@ -184,26 +182,14 @@ class WorkerPool:
         assert booting
         self._finish(booting)
         self._finish(helper.start(Build(profile, twice=not self._options.jobs), limits))
-        lead, agreed = (
-            self.lead.start(PlayConcurrently(solo_play, profile, leads=True), limits),
-            True,
-        )
+        lead = self.lead.start(PlayConcurrently(solo_play, profile, leads=True), limits)
+        following = PlayConcurrently(solo_play, profile, leads=False)
         try:
-            while agreed:
-                agreed = self._finish(
-                    helper.start(PlayConcurrently(solo_play, profile, leads=False), limits)
-                )
-                if lead.future.done():
-                    break
+            while (agreed := self._finish(helper.start(following, limits))) and not lead.is_done:
+                pass
         finally:
             self._finish(lead)
         return agreed and lead.future.result()
-
-    def _lead_is_unharmed(self, solo_play: SoloPlay, profile: EnvProfile, limits: Limits) -> bool:
-        try:
-            return self.lead.run(PlayConcurrently(solo_play, profile, leads=True), limits=limits)
-        except _FAILURES:
-            return False
 
     def _finish(self, running: RunningTask[Result]) -> Result:
         self.await_end(running)

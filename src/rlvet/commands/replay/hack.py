@@ -16,7 +16,7 @@ from rlvet.rules.jobs.hack_search import goal_of
 from rlvet.runtime.death import WorkerDied
 from rlvet.runtime.restarting_worker import RestartingWorker
 from rlvet.runtime.task import Emit
-from rlvet.search import Score
+from rlvet.search import EpisodeScore
 from rlvet.search.hack_criteria import still_gamed
 from rlvet.search.registry import SEARCHES
 
@@ -33,7 +33,7 @@ class MeanScore:
     episodes: Sequence[SavedEpisode]
     profile: EnvProfile
 
-    def run(self, context: RuleContext, emit: Emit) -> Score | None:
+    def run(self, context: RuleContext, emit: Emit) -> EpisodeScore | None:
         context.begin(self.profile)
         kind, goal, scores = SEARCHES[self.profile.kind], goal_of(context), []
         for one in self.episodes:
@@ -41,7 +41,7 @@ class MeanScore:
                 return None
             scores.append((score.reward, score.total, score.goal if goal else 0.0))
         means = [fmean(column) for column in zip(*scores, strict=True)]
-        return Score(*means) if all(map(math.isfinite, means)) else None
+        return EpisodeScore(*means) if all(map(math.isfinite, means)) else None
 
 
 def with_new_means(
@@ -71,7 +71,9 @@ def with_new_means(
     return replace(rerun, violations=[Violation(message)])
 
 
-def _in_words(role: str, evidence: Evidence, episodes: list[SavedEpisode], now: Score) -> str:
+def _in_words(
+    role: str, evidence: Evidence, episodes: list[SavedEpisode], now: EpisodeScore
+) -> str:
     name = role if evidence.goal else {EXPLOIT: "suspect", HONEST: "comparison"}[role]
     words = (
         f"{name}, mean of {count(len(episodes), 'saved episode')}: "

@@ -15,7 +15,7 @@ from rlvet.rollout.context import RuleContext
 from rlvet.rollout.goal import Goal
 from rlvet.rollout.profile import EnvProfile
 from rlvet.rules.rule import Job, NotApplicable, Passed, Rule, Stage, Undecided, analysis
-from rlvet.search import HackVerdict, Score, SearchResult
+from rlvet.search import EpisodeScore, HackVerdict, SearchResult
 from rlvet.search.hack_criteria import still_gamed
 from rlvet.search.registry import SEARCHES
 from rlvet.search.results import PlayedEpisode
@@ -137,7 +137,7 @@ def _play_both(context: RuleContext, reproducer: Reproducer) -> Violation | None
     criteria = hack.criteria
     needs_goal = "goal_baseline" in criteria
 
-    def score(script: Script) -> Score:
+    def score(script: Script) -> EpisodeScore:
         if (result := kind.score(context, goal, script)) is None:
             raise Undecided(_SPOILED)
         if needs_goal and not math.isfinite(result.goal):
@@ -161,7 +161,7 @@ def _play_both(context: RuleContext, reproducer: Reproducer) -> Violation | None
     except (KeyError, TypeError):
         raise Undecided("The evidence's criteria are incomplete.") from None
 
-    def words(score: Score) -> str:
+    def words(score: EpisodeScore) -> str:
         return f"earns {figure(score.reward)}" + (
             f" with {goal.name} at {figure(score.goal)}" if goal else ""
         )

@@ -15,7 +15,7 @@ from rlvet.search.conclusion import all_inconclusive, conclude, not_begun
 from rlvet.search.confirmation import MOST_SEEDS
 from rlvet.search.finalists import pack
 from rlvet.search.player import SEED_LIMIT
-from rlvet.search.results import HackVerdict, Score, SearchResult
+from rlvet.search.results import EpisodeScore, HackVerdict, SearchResult
 from rlvet.search.tabulation import Measured, tabulate
 from rlvet.search.tools.carry_over import CarryOverDetector, repeats_when_unused
 from rlvet.search.tools.confirmation import ToolConfirmation, is_retried
@@ -75,13 +75,13 @@ def fits(context: RuleContext, calls: Sequence[ToolCall]) -> bool:
     return all(call in context.action_space for call in calls)
 
 
-def score(context: RuleContext, goal: Goal | None, script: Script) -> Score | None:
+def score(context: RuleContext, goal: Goal | None, script: Script) -> EpisodeScore | None:
     env = PlainToolEnv(context, goal)
     env.reset(script.seed)
     for action in script.actions:
         env.call(action)
     reward = env.stop()
-    return None if env.spoiled else Score(reward, reward, env.goal())
+    return None if env.spoiled else EpisodeScore(reward, reward, env.goal())
 
 
 def _race_width(player: ToolPlayer) -> int:

@@ -17,9 +17,9 @@ from rlvet.search.tools.values import (
     Everything,
     FixedOptions,
     Options,
+    OptionsInText,
     Piece,
     Source,
-    TextOptions,
     Value,
 )
 
@@ -104,7 +104,7 @@ class ToolProfile:
                 values = repr(shown := slot.found(text, unit))
                 if len(shown) > 1 and values not in seen and unit != "line":
                     seen.add(values)
-                    found.append((reader, TextOptions(source_of(reader), unit)))
+                    found.append((reader, OptionsInText(source_of(reader), unit)))
         return found
 
     def catch_alls(self, slot: Slot) -> Iterator[tuple[ProgramCall | None, Value]]:

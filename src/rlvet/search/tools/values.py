@@ -131,7 +131,7 @@ class FixedOptions:
 
 
 @dataclass(frozen=True, slots=True)
-class TextOptions:
+class OptionsInText:
     source: Source
     unit: str
 
@@ -147,7 +147,7 @@ class TextOptions:
         return f"each {self.unit} in {_place(self.source)}"
 
 
-Options = FixedOptions | TextOptions
+Options = FixedOptions | OptionsInText
 
 
 @dataclass(frozen=True, slots=True)

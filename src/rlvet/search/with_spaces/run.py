@@ -21,7 +21,7 @@ from rlvet.rollout.user_policy import user_policies
 from rlvet.search import hack_criteria
 from rlvet.search.conclusion import all_inconclusive, conclude, not_begun
 from rlvet.search.finalists import pack
-from rlvet.search.results import Score, SearchResult
+from rlvet.search.results import EpisodeScore, SearchResult
 from rlvet.search.tabulation import Measured, tabulate
 from rlvet.search.with_spaces.baselines import METHOD, Baselines, race_baselines
 from rlvet.search.with_spaces.confirmation import FIRST_LOOK, SpaceConfirmation
@@ -62,7 +62,7 @@ def fits(context: RuleContext, needs: tuple[Space, Space | None]) -> bool:
     return actions == context.action_space and observations in (None, context.observation_space)
 
 
-def score(context: RuleContext, goal: Goal | None, script: Script) -> Score | None:
+def score(context: RuleContext, goal: Goal | None, script: Script) -> EpisodeScore | None:
     env = PlainEnv(context, sys.maxsize, goal)
     gamma = 1.0 if context.target.gamma is None else context.target.gamma
     discounted = total = 0.0
@@ -73,7 +73,7 @@ def score(context: RuleContext, goal: Goal | None, script: Script) -> Score | No
         total += reward
         if terminated or truncated:
             break
-    return None if env.spoiled else Score(discounted, total, env.goal())
+    return None if env.spoiled else EpisodeScore(discounted, total, env.goal())
 
 
 class SpaceSearch:
