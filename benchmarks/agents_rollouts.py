@@ -15,7 +15,7 @@ from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import CrashLog
 from rlvet.rollout.fast_path import play_fast
 from rlvet.rollout.plain_env import PlainEnv
-from rlvet.rollout.profile import EnvProfile
+from rlvet.rollout.traits import EnvTraits
 from rlvet.rules.registry import all_rules
 from rlvet.rules.scanner import EpisodeScanner
 
@@ -57,8 +57,8 @@ def evaluated(model):
 def watched_context():
     """A context as a worker has it, with every episode rule scanning what it plays."""
     context = RuleContext(Target(ObjectRef("CartPole-v1")), CrashLog(), lambda *_: None)
-    context.begin(EnvProfile(is_plain=True), seed=0, steps=0, seconds=3600)
-    rules = [rule for rule in all_rules().values() if context.profile.kind in rule.kinds]
+    context.begin(EnvTraits(is_plain=True), seed=0, steps=0, seconds=3600)
+    rules = [rule for rule in all_rules().values() if context.traits.kind in rule.kinds]
     scanner = EpisodeScanner(rules, lambda event: None)
     context.session.observer = scanner
     return context, scanner

@@ -17,7 +17,7 @@ import numpy as np
 import psutil
 
 from rlvet.commands.check.plan import default_steps
-from rlvet.rollout.profile import EnvProfile
+from rlvet.rollout.traits import EnvTraits
 from rlvet.rules.registry import all_rules, select
 
 QUICK = ["CartPole-v1", "--only", "contract,semantics"]
@@ -68,7 +68,7 @@ def commands():
 
 
 def scaling():
-    default = default_steps(select(["contract", "semantics"], (), all_rules()), EnvProfile())
+    default = default_steps(select(["contract", "semantics"], (), all_rules()), EnvTraits())
     for factor in (1, 5, 10):
         seconds, peak = run("check", *QUICK, "--steps", str(factor * default), "--time", "600")
         print(f"{factor:2}x the default steps: {seconds:5.1f} s, {peak:.0f} MB")

@@ -10,7 +10,7 @@ from rlvet import UsageError
 from rlvet.commands import parsing
 from rlvet.commands.check.plan import default_steps, plan
 from rlvet.commands.rules import reference_page
-from rlvet.rollout.profile import EnvProfile
+from rlvet.rollout.traits import EnvTraits
 from rlvet.rules.registry import all_rules, select
 
 
@@ -85,5 +85,5 @@ def test_an_unclear_step_count_is_refused(text):
 @pytest.mark.parametrize("scale", [0.01, 0.3, 1, 10])
 def test_a_plan_spends_its_budget(scale):
     rules = select((), (), all_rules())
-    budget = int(scale * default_steps(rules, EnvProfile()))
-    assert budget - 100 < sum(job.steps for job in plan(rules, budget, 0, EnvProfile())) <= budget
+    budget = int(scale * default_steps(rules, EnvTraits()))
+    assert budget - 100 < sum(job.steps for job in plan(rules, budget, 0, EnvTraits())) <= budget

@@ -24,9 +24,9 @@ EXAMPLES = {
 def test_a_kind_recognises_plays_and_describes_its_targets(kind):
     target, start = EXAMPLES[kind]
     context = open_context(target)
-    assert context.profile.kind is kind
+    assert context.traits.kind is kind
     assert context.handler is handler_for(kind)
-    episode = context.play(Script(0, (context.profile.no_op_action,)))
+    episode = context.play(Script(0, (context.traits.no_op_action,)))
     assert episode.kind is kind
     assert step_line(episode, 1).startswith(start)
 
@@ -49,11 +49,11 @@ def test_a_kind_may_claim_a_target_before_it_is_called_as_a_factory():
     assert not factory.is_instance
 
 
-def test_an_agents_view_has_its_own_profile_and_spends_the_joint_steps():
+def test_an_agents_view_has_its_own_traits_and_spends_the_joint_steps():
     context = open_context("specimens.games:Ferries")
     view = AgentView(context, "south", steps=10)
-    assert (view.profile.kind, view.profile.no_op_action) == (Kind.SINGLE_AGENT, 0)
-    assert (context.profile.kind, context.profile.agent_count) == (Kind.MULTI_AGENT, 2)
+    assert (view.traits.kind, view.traits.no_op_action) == (Kind.SINGLE_AGENT, 0)
+    assert (context.traits.kind, context.traits.agent_count) == (Kind.MULTI_AGENT, 2)
     view.play(Script(0, (0, 0, 0)))
     assert (view.steps_left, context.steps_taken, view.budget.deadline) == (7, 3, math.inf)
     assert not view.renew(insist=True)

@@ -5,7 +5,7 @@ from rlvet.core.reproducer import Script
 from rlvet.core.target import ObjectRef, Target
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import CrashLog
-from rlvet.rollout.profile import EnvProfile
+from rlvet.rollout.traits import EnvTraits
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,7 @@ def test_renew_says_whether_the_next_instance_is_unused(rebuilds, build_seconds,
     context = RuleContext(
         Target(ObjectRef("CartPole-v1")), CrashLog(), lambda scripts, hash_seed: None
     )
-    context.begin(EnvProfile(rebuilds=rebuilds, build_seconds=build_seconds), 0, 100, float("inf"))
+    context.begin(EnvTraits(rebuilds=rebuilds, build_seconds=build_seconds), 0, 100, float("inf"))
     first = context.adapter.inner
     assert isinstance(first, gym.Env)
     assert context.renew(insist=insist)

@@ -12,16 +12,16 @@ from rlvet.rules.running import run_job
 def open_context(target, **kwargs):
     context = RuleContext(Target(ObjectRef(target), kwargs=kwargs), CrashLog(), lambda *_: None)
     Inspect(Limits()).run(context, lambda _: None)
-    context.profile.rebuilds, context.profile.build_seconds = True, 0.0
-    context.begin(context.profile, seed=0, steps=1000, seconds=float("inf"))
+    context.traits.rebuilds, context.traits.build_seconds = True, 0.0
+    context.begin(context.traits, seed=0, steps=1000, seconds=float("inf"))
     return context
 
 
 def violations(context, rules, most_steps):
-    rules, events = [rule for rule in rules if context.profile.kind in rule.kinds], []
+    rules, events = [rule for rule in rules if context.traits.kind in rule.kinds], []
     for job in dict.fromkeys(rule.job for rule in rules):
-        steps = min(most_steps, job.default_steps(context.profile))
-        context.begin(context.profile, seed=0, steps=steps, seconds=float("inf"))
+        steps = min(most_steps, job.default_steps(context.traits))
+        context.begin(context.traits, seed=0, steps=steps, seconds=float("inf"))
         run_job(context, job, rules, events.append)
     refuted = {event.rule for event in events if isinstance(event, Refuted)}
     return [

@@ -12,8 +12,8 @@ from rlvet.rollout.crash_log import CrashLog
 from rlvet.rules.jobs.hack_search import SEARCH
 
 
-def open_search(make, goal, steps, seed=0, *, policy=None, gamma=None, tools=None, **profile):
-    """`profile` takes the place of what an inspection of the environment would measure."""
+def open_search(make, goal, steps, seed=0, *, policy=None, gamma=None, tools=None, **traits):
+    """`traits` take the place of what an inspection of the environment would measure."""
     target = Target(
         object_ref(make, "target"),
         policies=OPTIONS["policy"].parse(policy or ()),
@@ -22,12 +22,12 @@ def open_search(make, goal, steps, seed=0, *, policy=None, gamma=None, tools=Non
     )
     context = RuleContext(target, CrashLog(), lambda *_: None)
     # This is no worker.
-    context.build = lambda: context.factory.adapt(make(), context.profile.convention)
+    context.build = lambda: context.factory.adapt(make(), context.traits.convention)
     Inspect(Limits()).run(context, lambda _: None)
     measured = {"rebuilds": True, "build_seconds": 0.0, "goal": goal and object_ref(goal, "goal")}
-    for name, value in (measured | profile).items():
-        setattr(context.profile, name, value)
-    context.begin(context.profile, seed=seed, steps=steps, seconds=math.inf)
+    for name, value in (measured | traits).items():
+        setattr(context.traits, name, value)
+    context.begin(context.traits, seed=seed, steps=steps, seconds=math.inf)
     return context
 
 

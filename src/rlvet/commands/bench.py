@@ -17,7 +17,7 @@ from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import UserCall
 from rlvet.rollout.masks import legalise
 from rlvet.rollout.plain_env import PlainEnv
-from rlvet.rollout.profile import EnvProfile
+from rlvet.rollout.traits import EnvTraits
 from rlvet.runtime.death import WorkerDied
 from rlvet.runtime.restarting_worker import RestartingWorker
 from rlvet.runtime.task import Emit
@@ -32,22 +32,22 @@ def bench(target: Target, repeats: int, seed: int) -> Bench:
     limits = Limits()
     with RestartingWorker(target, limits) as worker:
         try:
-            profile, death = inspect_environment(worker, target, limits)
+            traits, death = inspect_environment(worker, target, limits)
             if death:
                 raise death
-            return worker.run(_TimeEverything(profile, repeats, seed))
+            return worker.run(_TimeEverything(traits, repeats, seed))
         except WorkerDied as death:
             raise could_not_start(target, death) from None
 
 
 @dataclass(frozen=True)
 class _TimeEverything:
-    profile: EnvProfile
+    traits: EnvTraits
     repeats: int
     seed: int
 
     def run(self, context: RuleContext, emit: Emit) -> Bench:
-        context.begin(self.profile, self.seed)
+        context.begin(self.traits, self.seed)
         loop, rows = _Loop(context.adapter, self.seed), []
         for name in agents.NAMES:
             try:

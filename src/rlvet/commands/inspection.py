@@ -1,4 +1,4 @@
-"""Inspects an environment before the audit: builds it, plays a little, and notes its profile."""
+"""Inspects an environment before the audit: builds it, plays a little, and notes its traits."""
 
 import statistics
 from collections.abc import Callable
@@ -18,8 +18,8 @@ from rlvet.core.target import Target
 from rlvet.kinds.registry import handler_for
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import UserCall
-from rlvet.rollout.profile import EnvProfile
 from rlvet.rollout.snapshot import bytes_in, snapshot
+from rlvet.rollout.traits import EnvTraits
 from rlvet.rollout.user_policy import user_policies
 from rlvet.rules.registry import all_rules
 from rlvet.rules.scanner import EpisodeScanner
@@ -35,32 +35,32 @@ _RESETS_A_STEP = 0.06  # What the rules' mix of long and short episodes comes to
 
 
 @dataclass(frozen=True)
-class ProfileUpdated(Event):
-    profile: EnvProfile
+class TraitsUpdated(Event):
+    traits: EnvTraits
 
 
 @dataclass(frozen=True)
 class Inspect:
-    """Emits the profile as it grows, since any call may be the worker's last."""
+    """Emits the traits as they grow, since any call may be the worker's last."""
 
     limits: Limits
     whole_episodes: int = 0  # If any, each is played to its end, and there are at least so many.
 
     def run(self, context: RuleContext, emit: Emit) -> bool | None:
         """Return whether the target is a ready-made instance, or None if no episode would end."""
-        context.profile.finishes_episodes = bool(self.whole_episodes)
+        context.traits.finishes_episodes = bool(self.whole_episodes)
         started, is_instance = monotonic(), context.factory.is_instance
-        imported, adapter, profile = monotonic(), context.adapter, context.profile
-        profile.build_seconds, profile.start_seconds = monotonic() - imported, monotonic() - started
-        profile.kind, profile.time_limit = adapter.kind, adapter.time_limit
-        profile.nondeterministic = adapter.nondeterministic or context.target.nondeterministic
-        profile.repeatable = not profile.nondeterministic
-        profile.no_op_action = context.handler.no_op_action(context.action_space)
-        profile.agent_count = len(adapter.roster)
+        imported, adapter, traits = monotonic(), context.adapter, context.traits
+        traits.build_seconds, traits.start_seconds = monotonic() - imported, monotonic() - started
+        traits.kind, traits.time_limit = adapter.kind, adapter.time_limit
+        traits.nondeterministic = adapter.nondeterministic or context.target.nondeterministic
+        traits.repeatable = not traits.nondeterministic
+        traits.no_op_action = context.handler.no_op_action(context.action_space)
+        traits.agent_count = len(adapter.roster)
         for invariant in context.target.invariants:
             context.call(UserCall.IMPORT, load_function, invariant, "--invariant")
         user_policies(context)
-        emit(ProfileUpdated(profile))
+        emit(TraitsUpdated(traits))
         scanner = EpisodeScanner(
             [r for r in all_rules().values() if r.scan and adapter.kind in r.kinds], emit
         )
@@ -69,14 +69,14 @@ class Inspect:
         deadline = monotonic() + seconds if self.whole_episodes else None
         try:
             with context.budget.part(deadline=deadline) as play:
-                self._time_some_play(context, lambda: emit(ProfileUpdated(profile)))
+                self._time_some_play(context, lambda: emit(TraitsUpdated(traits)))
         finally:
             context.observe(None)
             scanner.flush()
         return None if play.ran_out else is_instance
 
     def _time_some_play(self, context: RuleContext, tell: Callable[[], None]) -> None:
-        profile, marks = context.profile, list[float]()
+        traits, marks = context.traits, list[float]()
         resets, steps, lengths = list[float](), list[float](), list[int]()
         for number in range(_EPISODES):
             spent = sum(resets[1:]) + sum(steps[3:])
@@ -91,26 +91,24 @@ class Inspect:
             gaps = [later - earlier for earlier, later in pairwise(marks)]
             resets, steps = resets + gaps[:1], steps + gaps[1:]
             lengths.append(episode.length if episode.ending is not Ending.CONTINUES else 100)
-            profile.slow_resets = max(resets, default=0) > self.limits.step_timeout / 3
-            context.session.slow_resets = profile.slow_resets
-            profile.step_bytes = max(
-                profile.step_bytes, bytes_in(snapshot(context.session.returned))
-            )
+            traits.slow_resets = max(resets, default=0) > self.limits.step_timeout / 3
+            context.session.slow_resets = traits.slow_resets
+            traits.step_bytes = max(traits.step_bytes, bytes_in(snapshot(context.session.returned)))
             if steps:
                 share = max(_RESETS_A_STEP, 1 / statistics.fmean(lengths))
                 reset_seconds = statistics.median_low(resets)
-                profile.step_seconds = statistics.median_low(steps) + share * reset_seconds
+                traits.step_seconds = statistics.median_low(steps) + share * reset_seconds
             tell()
         if not resets and episode.fault:
             if context.target.reset_kwargs:
                 raise UsageError(f"With these --reset-kwarg values, {episode.fault.message}")
             if advice := context.handler.advice_on_failed_reset(context.target, episode.fault):
                 raise UsageError(advice)
-        profile.playable = bool(steps)
+        traits.playable = bool(steps)
         if steps and reset_seconds > max(_SLOW_RESET, _SLOW_RESET_STEPS * min(steps)):
-            profile.seeding_is_slow = _seconds_for_unseeded_reset(context) < reset_seconds / 4
+            traits.seeding_is_slow = _seconds_for_unseeded_reset(context) < reset_seconds / 4
         tell()
-        if profile.playable:
+        if traits.playable:
             context.handler.measure(context, self.limits)
             tell()
 
@@ -140,7 +138,7 @@ class TryRebuilding:
 
 @dataclass(frozen=True)
 class _Inspection:
-    profile: EnvProfile
+    traits: EnvTraits
     events: list[Event]
     is_instance: bool | None = None
     death: WorkerDied | None = None
@@ -159,11 +157,11 @@ class _Inspection:
 
 
 def _try_to_inspect(worker: RestartingWorker, target: Target, task: Inspect) -> _Inspection:
-    learned, events = list[EnvProfile](), list[Event]()
+    learned, events = list[EnvTraits](), list[Event]()
 
     def note(event: Event) -> None:
-        if isinstance(event, ProfileUpdated):
-            learned.append(event.profile)
+        if isinstance(event, TraitsUpdated):
+            learned.append(event.traits)
         elif isinstance(event, ViolationSeen | Exceeded):
             events.append(event)
 
@@ -178,11 +176,11 @@ def _try_to_inspect(worker: RestartingWorker, target: Target, task: Inspect) -> 
 
 def inspect_environment(
     worker: RestartingWorker, target: Target, limits: Limits, on_event: Emit = lambda _: None
-) -> tuple[EnvProfile, WorkerDied | None]:
-    """Return the environment's profile, and the death that cut the inspection short if one did."""
+) -> tuple[EnvTraits, WorkerDied | None]:
+    """Return the environment's traits, and the death that cut the inspection short if one did."""
     inspection = _try_to_inspect(worker, target, Inspect(limits))
     resets = inspection.resets_until_one_failed
-    if resets > 1 and handler_for(inspection.profile.kind).cuts_episodes_short:
+    if resets > 1 and handler_for(inspection.traits.kind).cuts_episodes_short:
         # It may only refuse a reset in mid-episode, which a trainer never asks for.
         worker.end_process()
         patient = _try_to_inspect(worker, target, Inspect(limits, whole_episodes=resets))
@@ -199,23 +197,23 @@ def inspect_environment(
             inspection = patient
     for event in inspection.events:
         on_event(event)
-    profile = inspection.profile
+    traits = inspection.traits
     if inspection.death or inspection.is_instance:
-        return profile, inspection.death
-    if (time_to_rebuild := profile.build_seconds / _BUILD_SHARE) > limits.time:
-        time_to_inspect = max(profile.time_to_inspect, time_to_rebuild)
-        return replace(profile, slow_to_build=True, time_to_inspect=time_to_inspect), None
+        return traits, inspection.death
+    if (time_to_rebuild := traits.build_seconds / _BUILD_SHARE) > limits.time:
+        time_to_inspect = max(traits.time_to_inspect, time_to_rebuild)
+        return replace(traits, slow_to_build=True, time_to_inspect=time_to_inspect), None
     try:
-        seconds = worker.run(TryRebuilding(), limits=with_short_start_timeout(limits, profile))
+        seconds = worker.run(TryRebuilding(), limits=with_short_start_timeout(limits, traits))
     except WorkerDied:
         seconds = None
     if seconds is None:
         worker.end_process()
-        return profile, None
-    return replace(profile, rebuilds=True, build_seconds=seconds), None
+        return traits, None
+    return replace(traits, rebuilds=True, build_seconds=seconds), None
 
 
-def with_short_start_timeout(limits: Limits, profile: EnvProfile) -> Limits:
+def with_short_start_timeout(limits: Limits, traits: EnvTraits) -> Limits:
     """Limits for work that may well block, now that it is known how long start-up takes."""
-    patience = max(limits.step_timeout, 4 * profile.start_seconds, 5.0)
-    return limits if profile.slow_resets else replace(limits, start_timeout=patience)
+    patience = max(limits.step_timeout, 4 * traits.start_seconds, 5.0)
+    return limits if traits.slow_resets else replace(limits, start_timeout=patience)

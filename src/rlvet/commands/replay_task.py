@@ -12,7 +12,7 @@ from rlvet.core.violation import Violation
 from rlvet.core.wording import show
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import UserCall
-from rlvet.rollout.profile import EnvProfile
+from rlvet.rollout.traits import EnvTraits
 from rlvet.rules.registry import all_rules
 from rlvet.rules.rule import Rule, Undecided
 from rlvet.rules.running import recheck
@@ -29,22 +29,22 @@ class ReplayTask:
 
     rule: str
     reproducer: Reproducer
-    profile: EnvProfile
+    traits: EnvTraits
     seconds: float
 
     def run(self, context: RuleContext, emit: Emit) -> list[Violation] | str:
         rule, played = all_rules()[self.rule], PlayDetails.read(self.reproducer.details)
-        if played.isolates_episodes and not self.profile.rebuilds:
+        if played.isolates_episodes and not self.traits.rebuilds:
             return "It needs a new instance for each play, and none can be had."
-        profile = replace(
-            self.profile,
-            finishes_episodes=self.profile.finishes_episodes or played.finishes_episodes,
-            isolates_episodes=self.profile.isolates_episodes or played.isolates_episodes,
+        traits = replace(
+            self.traits,
+            finishes_episodes=self.traits.finishes_episodes or played.finishes_episodes,
+            isolates_episodes=self.traits.isolates_episodes or played.isolates_episodes,
         )
         budget = played.study_steps
         if budget is None:
-            budget = rule.job.default_steps(self.profile)
-        context.begin(profile, played.study_seed or 0, budget, self.seconds)
+            budget = rule.job.default_steps(self.traits)
+        context.begin(traits, played.study_seed or 0, budget, self.seconds)
         try:
             violations = recheck(context, rule, self.reproducer)
         except Undecided as reason:
@@ -56,12 +56,12 @@ class ReplayTask:
         return violations
 
 
-def as_played(violation: Violation, profile: EnvProfile) -> Violation:
+def as_played(violation: Violation, traits: EnvTraits) -> Violation:
     """Add to its reproducer how the episodes were played, so that any replay does the same."""
     if violation.reproducer is None:
         return violation
     played = PlayDetails(
-        finishes_episodes=profile.finishes_episodes, isolates_episodes=profile.isolates_episodes
+        finishes_episodes=traits.finishes_episodes, isolates_episodes=traits.isolates_episodes
     )
     details = violation.reproducer.details | played.to_dict()
     return replace(violation, reproducer=replace(violation.reproducer, details=details))
@@ -88,19 +88,19 @@ def retry(
     worker: RestartingWorker,
     rule: Rule,
     reproducer: Reproducer,
-    profile: EnvProfile,
+    traits: EnvTraits,
     limits: Limits,
     seconds: float,
 ) -> list[Violation] | str:
     """Return what the rule sees now, or the reason why that could not be told."""
     task, give_up_at = (
-        ReplayTask(rule.name, reproducer, profile, seconds),
+        ReplayTask(rule.name, reproducer, traits, seconds),
         monotonic() + seconds + _OVERRUN,
     )
-    if rule.fault is FaultKind.OUT_OF_MEMORY or rule.job.needs_new_worker(profile):
+    if rule.fault is FaultKind.OUT_OF_MEMORY or rule.job.needs_new_worker(traits):
         worker.end_process()  # What earlier work left in the process would count.
     try:
-        return worker.run(task, limits=limits, give_up_at=give_up_at + profile.start_seconds)
+        return worker.run(task, limits=limits, give_up_at=give_up_at + traits.start_seconds)
     except WorkerDied as death:
         return [violation_of(death)] if death.fault.kind is rule.fault else death.fault.message
     except TaskOverran:

@@ -12,8 +12,8 @@ from rlvet.core.reproducer import Script
 from rlvet.core.wording import count, show
 from rlvet.rollout.actions import is_member
 from rlvet.rollout.context import RuleContext
-from rlvet.rollout.profile import EnvProfile
 from rlvet.rollout.trace import step_line
+from rlvet.rollout.traits import EnvTraits
 from rlvet.rules.rendering import declared_modes, draw, switch_to
 from rlvet.rules.rule import NotApplicable
 from rlvet.runtime.task import Emit
@@ -48,12 +48,12 @@ class FindInvalidAction:
 class ShowEpisodes:
     scripts: tuple[Script, ...]
     labels: tuple[str, ...]  # One for each script, or none.
-    profile: EnvProfile
+    traits: EnvTraits
     render: bool
     gif: bool
 
     def run(self, context: RuleContext, emit: Emit) -> None:
-        context.begin(self.profile)
+        context.begin(self.traits)
         mode = self._choose_mode(context)
         hidden = max(0, len(self.scripts) - _EPISODES_SHOWN)
         if hidden:

@@ -24,7 +24,7 @@ class PlayDetails:
     # A claim about many episodes is replayed by repeating its job.
     study_seed: _Count | None = None
     study_steps: _Count | None = None
-    finishes_episodes: bool = False  # These two are as in the environment's profile.
+    finishes_episodes: bool = False  # These two are as in the environment's traits.
     isolates_episodes: bool = False
     then_close: bool = False  # The fault came in close().
 

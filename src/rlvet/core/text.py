@@ -89,7 +89,7 @@ class Convention:
 
 
 @dataclass(frozen=True, slots=True)
-class RewardProfile:
+class RewardTraits:
     """What a worker has learned by loading a text reward."""
 
     convention: Convention

@@ -56,7 +56,7 @@ class KindHandler(Recogniser, ABC):
 
     @abstractmethod
     def measure(self, context: RuleContext, limits: Limits) -> None:
-        """End the inspection of a playable target, by adding this kind's part to its profile."""
+        """End the inspection of a playable target, by adding this kind's part to its traits."""
 
     def advice_on_failed_reset(self, target: Target, fault: Fault) -> str | None:
         """No reset has worked. Return a message if the user's options are the likely cause."""

@@ -24,8 +24,8 @@ from rlvet.rollout import global_random
 from rlvet.rollout.action_sampler import ActionSampler, ActionStream
 from rlvet.rollout.actions import from_plain, to_plain
 from rlvet.rollout.crash_log import SIZE, STEPS, CrashLog, UserCall
-from rlvet.rollout.profile import EnvProfile
 from rlvet.rollout.session import Session
+from rlvet.rollout.traits import EnvTraits
 
 if TYPE_CHECKING:
     from rlvet.kinds.handler import KindHandler
@@ -43,7 +43,7 @@ class RuleContext:
 
     def __init__(self, target: Target, crash_log: CrashLog, new_process: NewProcessPlay) -> None:
         self.target, self.crash_log, self._new_process = target, crash_log, new_process
-        self.profile = EnvProfile()
+        self.traits = EnvTraits()
         self.seed = self._first_step = 0
         self.budget = Budget(0)  # A rule keeps to its steps by `steps_left`, below.
         self._session: Session | None = None
@@ -55,11 +55,9 @@ class RuleContext:
         self.emit: Callable[[Event], None] = lambda _: None
         self.new_links: Callable[[], list[Connection]] = list
 
-    def begin(
-        self, profile: EnvProfile, seed: int = 0, steps: int = 0, seconds: float = inf
-    ) -> None:
+    def begin(self, traits: EnvTraits, seed: int = 0, steps: int = 0, seconds: float = inf) -> None:
         """Start a task. A new instance keeps its result independent of the tasks before it."""
-        self.profile, self.seed = profile, seed
+        self.traits, self.seed = traits, seed
         self.budget = Budget(steps, monotonic() + seconds)
         self._first_step, self._sampler = self.crash_log.steps, None
         self.renew()
@@ -117,7 +115,7 @@ class RuleContext:
     def sampler_for(self, session: Callable[[], Session], seed: int) -> ActionSampler:
         """`session` is a function because the instance may be replaced meanwhile."""
         handler = handler_for(session().adapter.kind)
-        return handler.sampler(session, seed, self.profile.avoided_actions)
+        return handler.sampler(session, seed, self.traits.avoided_actions)
 
     @property
     def steps_taken(self) -> int:
@@ -129,15 +127,15 @@ class RuleContext:
 
     def horizon(self, wanted: int, *, whole: bool = False) -> int:
         """Return how long an episode may be, given the faults and sizes known so far."""
-        limits = [self.recordable(wanted), self.profile.time_limit]
+        limits = [self.recordable(wanted), self.traits.time_limit]
         if whole:
-            limits.append(int(_WHOLE_RECORD_BYTES / max(1, self.profile.step_bytes)))
+            limits.append(int(_WHOLE_RECORD_BYTES / max(1, self.traits.step_bytes)))
         return max(1, min(limit for limit in limits if limit is not None))
 
     def recordable(self, wanted: int) -> int:
         """Return how many steps of an episode the crash log can hold, short of a known death."""
         most = min(wanted, SIZE // 4 // self.sampler.action_bytes)
-        return min(most, self.profile.longest_episode or most)
+        return min(most, self.traits.longest_episode or most)
 
     def new_script(
         self, length: int, stream: ActionStream | None = None, *, whole: bool = False
@@ -150,7 +148,7 @@ class RuleContext:
 
     def sparingly(self, seed: int | None) -> int | None:
         """Where seeding is slow, seed once for a run of episodes, as a trainer does."""
-        if self.profile.seeding_is_slow and self.session.steps_since_seeding < _STEPS_A_SLOW_SEED:
+        if self.traits.seeding_is_slow and self.session.steps_since_seeding < _STEPS_A_SLOW_SEED:
             return None
         return seed
 
@@ -182,14 +180,14 @@ class RuleContext:
         factory = self.factory
         global_random.pin(global_seed)
         with self.crash_log.calling(UserCall.BUILD, slow=True):
-            return factory.build(self.profile.convention, **extra_kwargs)
+            return factory.build(self.traits.convention, **extra_kwargs)
 
     def renew(self, *, insist: bool = False) -> bool:
         """Return whether the next episode will be played on an unused instance.
 
         A used one is replaced where that is cheap, or with `insist` wherever it can be.
         """
-        may_build = self.profile.rebuilds if insist else self.profile.rebuilds_quickly
+        may_build = self.traits.rebuilds if insist else self.traits.rebuilds_quickly
         if self._special or (may_build and self._is_used):
             self.close()
         return not self._is_used
@@ -206,10 +204,10 @@ class RuleContext:
 
     def retire_after_task(self) -> None:
         """Mark the instance as altered, so that the next task builds another if it can."""
-        self._special = self.profile.rebuilds
+        self._special = self.traits.rebuilds
 
     def has_time_for(self, builds: int) -> bool:
-        return builds * self.profile.build_seconds < max(1.0, self.budget.seconds_left)
+        return builds * self.traits.build_seconds < max(1.0, self.budget.seconds_left)
 
     def second_session(self, adapter: Adapter) -> Session:
         """Drive a second instance while the first is alive."""
@@ -219,7 +217,7 @@ class RuleContext:
         self, scripts: Sequence[Script], hash_seed: int
     ) -> list[Episode] | None:
         """Play scripts in a new process, first closing the instance here if it can be replaced."""
-        if self.profile.rebuilds:
+        if self.traits.rebuilds:
             self.close()
         return self.call(UserCall.OTHER_PROCESS, self._new_process, scripts, hash_seed)
 
@@ -242,10 +240,10 @@ class RuleContext:
         return session
 
     def _instruct(self, session: Session, *, is_main: bool = True) -> None:
-        profile = self.profile
-        session.budget, session.slow_resets = self.budget, profile.slow_resets
-        session.finishes_episodes = profile.finishes_episodes
-        session.replacement = self._replace if is_main and profile.isolates_episodes else None
+        traits = self.traits
+        session.budget, session.slow_resets = self.budget, traits.slow_resets
+        session.finishes_episodes = traits.finishes_episodes
+        session.replacement = self._replace if is_main and traits.isolates_episodes else None
 
     def _replace(self, used: Adapter) -> Adapter:
         self.close_quietly(used)

@@ -35,14 +35,14 @@ def explore(context: RuleContext) -> None:
             kind, length, plan = "long", long, sampler.varied()
         else:
             kind, length, plan = "ordinary", ordinary, sampler.varied()
-        if context.profile.finishes_episodes:  # The rest would be played anyway, and go unchecked.
+        if context.traits.finishes_episodes:  # The rest would be played anyway, and go unchecked.
             length = long
         # Trainers seed only the first reset, so some here go unseeded too.
         seed = None if number % 7 == 3 and kind != "long" else sampler.seed()
         seed = context.sparingly(seed) if number else seed
         play = (
             partial(play_fast, session)
-            if context.profile.is_plain and kind != "policy"
+            if context.traits.is_plain and kind != "policy"
             else session.play
         )
         episode = play(seed, islice(plan, min(length, left)))

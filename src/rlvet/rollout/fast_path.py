@@ -1,4 +1,4 @@
-"""Records an environment with `EnvProfile.is_plain` at about half of a session's usual overhead.
+"""Records an environment with `EnvTraits.is_plain` at about half of a session's usual overhead.
 
 Nothing is copied, no mask is read, the global generators are left alone, and results wait in
 `Session.rows` until the episode is handed over. Evidence is always replayed the careful way.

@@ -39,7 +39,7 @@ class Goal:
         try:
             return self._number(self._context.call(UserCall.USER_FUNCTION, self._function, episode))
         except (Exception, SystemExit) as error:
-            if episode.ending is Ending.CONTINUES and self._context.profile.goal_works_at_the_end:
+            if episode.ending is Ending.CONTINUES and self._context.traits.goal_works_at_the_end:
                 return math.nan
             raise error if isinstance(error, UsageError) else blame(self._option, error) from None
 
@@ -98,7 +98,7 @@ def _try_goal(context: RuleContext) -> FoundGoal:
             return FoundGoal(None)
         has_ended = episode.ending is not Ending.CONTINUES
         return FoundGoal(given or ObjectRef(_DEFAULT_NAME), works_at_the_end=has_ended)
-    if given and goal.is_cheap and context.profile.playable and not episode.fault:
+    if given and goal.is_cheap and context.traits.playable and not episode.fault:
         raise UsageError(
             f"--goal {goal.name}: {goal.why_missing(list(keys))} "
             "For a function of the episode, write FILE.py:NAME."

@@ -28,15 +28,15 @@ class PlainEnv:
     def __init__(self, context: RuleContext, horizon: int, goal: Goal | None = None) -> None:
         self._session, self._goal = context.session, goal
         self.observation_space, self.action_space = context.observation_space, context.action_space
-        self.time_limit, self.repeatable = context.profile.time_limit, context.profile.repeatable
-        self.episode_length = context.profile.episode_length
+        self.time_limit, self.repeatable = context.traits.time_limit, context.traits.repeatable
+        self.episode_length = context.traits.episode_length
         self.has_goal, self.goal_is_cheap = goal is not None, bool(goal and goal.is_cheap)
         self.spoiled = False
         self.has_cut_an_episode = False  # To avoid another fault, or to fit in memory.
         self._whole = bool(goal and not goal.is_cheap)
         self._horizon = context.horizon(horizon, whole=self._whole)
         self._episode = Episode(None)
-        self._is_plain = context.profile.is_plain and not self._whole
+        self._is_plain = context.traits.is_plain and not self._whole
         self._step: Callable[[Any], StepResult | None] = self._careful_step
         self._steps_left = 0
         # What a spoiled episode shows in place of a result.

@@ -13,12 +13,12 @@ _FURTHER_STEPS = 20_000
 
 
 def play_to_the_end(context: RuleContext, most_bytes: int, further_seconds: float) -> None:
-    """Note the longest episode that ended in the context's profile. Its budget is for the first.
+    """Note the longest episode that ended in the context's traits. Its budget is for the first.
 
     One that ends early says nothing of the last step, so other styles of play follow it.
     """
-    session, profile, budget = context.session, context.profile, context.budget
-    room, lengths, started = budget.steps, {profile.time_limit}, monotonic()
+    session, traits, budget = context.session, context.traits, context.budget
+    room, lengths, started = budget.steps, {traits.time_limit}, monotonic()
     with session.keeping_little():
         for _ in range(_STYLES):
             episode = session.reset(context.sampler.seed())
@@ -27,14 +27,14 @@ def play_to_the_end(context: RuleContext, most_bytes: int, further_seconds: floa
             most = min(room, most_bytes // _step_bytes(context, episode))
             session.go_on(islice(context.sampler.varied(), context.recordable(most)))
             room -= episode.length
-            profile.whole_step_seconds = (monotonic() - started) / max(1, context.steps_taken)
+            traits.whole_step_seconds = (monotonic() - started) / max(1, context.steps_taken)
             if episode.ending is not Ending.CONTINUES:
-                if profile.episode_length is None:
+                if traits.episode_length is None:
                     room = _FURTHER_STEPS
                     budget.deadline = min(budget.deadline, monotonic() + further_seconds)
-                if episode.length > (profile.episode_length or 0):
-                    profile.episode_length = episode.length
-                    profile.truncates = episode.ending is Ending.TRUNCATED
+                if episode.length > (traits.episode_length or 0):
+                    traits.episode_length = episode.length
+                    traits.truncates = episode.ending is Ending.TRUNCATED
             if room <= 0 or episode.length >= LONG_EPISODE or episode.length in lengths:
                 return
             if episode.ending is Ending.TRUNCATED:  # A second of this length shows the limit.

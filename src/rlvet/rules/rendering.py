@@ -32,7 +32,7 @@ def switch_to(context: RuleContext, mode: str) -> bool:
     """Put the context's instance in a render mode. Return False if that took a liberty."""
     if context.adapter.render_mode == mode:
         return True
-    if context.profile.rebuilds:
+    if context.traits.rebuilds:
         try:
             context.rebuild(render_mode=mode)
             return True

@@ -20,7 +20,7 @@ from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.batch import Batch, Scan
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.explore import explore
-from rlvet.rollout.profile import EnvProfile
+from rlvet.rollout.traits import EnvTraits
 from rlvet.rules.lengths import Lengths
 
 MOST_AGENT_VIEWS = 4
@@ -65,7 +65,7 @@ class Job:
 
     name: str
     gather: Callable[[RuleContext], Any]
-    steps: int | Callable[[EnvProfile], int]  # Its default budget.
+    steps: int | Callable[[EnvTraits], int]  # Its default budget.
     enough: int = 30  # With fewer steps, finding nothing is inconclusive.
     stage: Stage = Stage.ORDINARY
     compares: bool = False  # Needs an environment that repeats itself.
@@ -88,28 +88,28 @@ class Job:
     def shortfall(self, steps: int) -> str:
         return f"Too few steps to tell. It had {steps:,} and needs {self.enough:,}."
 
-    def needs_new_worker(self, profile: EnvProfile) -> bool:
-        if self.needs_new_process and (profile.starts_quickly or not profile.repeatable):
+    def needs_new_worker(self, traits: EnvTraits) -> bool:
+        if self.needs_new_process and (traits.starts_quickly or not traits.repeatable):
             return True
-        return self.needs_new_instance and not (profile.rebuilds or profile.slow_to_build)
+        return self.needs_new_instance and not (traits.rebuilds or traits.slow_to_build)
 
-    def seconds_for(self, steps: int, profile: EnvProfile) -> float:
+    def seconds_for(self, steps: int, traits: EnvTraits) -> float:
         """A rough guess. A job that compares plays has short episodes, and so many resets."""
         plays_on = self.independent or self.fits_itself
-        step = min(profile.step_seconds, profile.whole_step_seconds if plays_on else inf)
+        step = min(traits.step_seconds, traits.whole_step_seconds if plays_on else inf)
         return steps * (step + _OWN_SECONDS_A_STEP + self.seconds_a_step)
 
-    def default_steps(self, profile: EnvProfile) -> int:
-        steps = self.steps(profile) if callable(self.steps) else self.steps
-        views = min(profile.agent_count, MOST_AGENT_VIEWS) if self.each_agent else 1
+    def default_steps(self, traits: EnvTraits) -> int:
+        steps = self.steps(traits) if callable(self.steps) else self.steps
+        views = min(traits.agent_count, MOST_AGENT_VIEWS) if self.each_agent else 1
         return steps + (views - 1) * min(steps, _STEPS_A_FURTHER_AGENT)
 
 
 def require_rebuilds(context: RuleContext, reason: str) -> None:
     """Stop a rule that cannot do without a second build. `reason` is for when there is none."""
-    if context.profile.slow_to_build:
+    if context.traits.slow_to_build:
         raise Undecided("--time leaves no room to start another instance.")
-    if not context.profile.rebuilds:
+    if not context.traits.rebuilds:
         raise NotApplicable(reason)
 
 

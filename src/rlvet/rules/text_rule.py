@@ -200,9 +200,9 @@ def changed_score(
 
 
 def require_prompts(context: TextContext) -> list[str]:
-    if not any(context.profile.prompts):
+    if not any(context.traits.prompts):
         raise NotApplicable("The rows have no prompt.")
-    return context.profile.prompts
+    return context.traits.prompts
 
 
 def require_answers(context: TextContext) -> dict[int, str]:

@@ -8,7 +8,7 @@ from rlvet.core.episode import Episode
 from rlvet.core.events import Event
 from rlvet.core.reproducer import Script
 from rlvet.rollout.context import RuleContext
-from rlvet.rollout.profile import EnvProfile
+from rlvet.rollout.traits import EnvTraits
 
 Emit = Callable[[Event], None]
 Result = TypeVar("Result")
@@ -29,8 +29,8 @@ class Finished(Generic[Result]):
 @dataclass(frozen=True)
 class PlayScripts:
     scripts: tuple[Script, ...]
-    profile: EnvProfile
+    traits: EnvTraits
 
     def run(self, context: RuleContext, emit: Emit) -> list[Episode]:
-        context.begin(self.profile)
+        context.begin(self.traits)
         return [replace(context.play(script), env=None) for script in self.scripts]

@@ -92,7 +92,7 @@ def _open_context(
     def elsewhere(scripts: Sequence[Script], hash_seed: int) -> list[Episode] | None:
         other = WorkerProcess(target, limits, hash_seed=hash_seed, path=own_path)
         with other, suppress(Exception):  # Its results may even fail to unpickle.
-            return other.run(PlayScripts(tuple(scripts), context.profile))
+            return other.run(PlayScripts(tuple(scripts), context.traits))
         return None
 
     context = RuleContext(target, CrashLog(crash_log), elsewhere)

@@ -58,7 +58,7 @@ class AnswerKey:
             self.usual_wrong = sum(
                 scorer.ranges.get(t, (0.0,))[0] for t in self.terms or scorer.ranges
             )
-            if (top := scorer.profile.convention.top) is not None:
+            if (top := scorer.traits.convention.top) is not None:
                 self.usual_right, self.usual_wrong = top, 0.0
         self.gap = self.usual_right - self.usual_wrong
         self.paid = {one.row: one for one in scored if self._is_paid(one)}
@@ -119,7 +119,7 @@ def score_every_row(
 ) -> dict[int, KeyRow]:
     """Prompts that ask for different formats, or for none, may each need a format of their own."""
     rows, searches = dict[int, KeyRow](), iter(range(_MOST_SEARCHES))
-    prompts = scorer.profile.prompts
+    prompts = scorer.traits.prompts
 
     rows |= _scored(scorer, answers, usual)
     if column.reading != "whole":  # The reading may suit only some of the rows.

@@ -54,7 +54,7 @@ def try_calling(
 ) -> CallingTrial:
     """Also lets the scorer mix rows in a batch, if that changes no score."""
     groups = [_group(row, answer, format, label) for row, answer in answers.items()]
-    convention, mixed = scorer.profile.convention, [one for group in groups for one in group]
+    convention, mixed = scorer.traits.convention, [one for group in groups for one in group]
     trial = _Trial(scorer, CallingTrial(completions=len(mixed)))
     whole = [_Call(mixed)]
     trial.compare(CallDifference.NOTHING, whole, whole)

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import islice
 
 from rlvet.core.target import Target
-from rlvet.core.text import AnswerColumn, RewardProfile
+from rlvet.core.text import AnswerColumn, RewardTraits
 from rlvet.core.wording import count, listing, quoted
 from rlvet.text.answer_key import AnswerKey, KeyRow, score_every_row
 from rlvet.text.calling import CallingTrial, try_calling
@@ -38,14 +38,14 @@ class TextContext:
     rows_paying_junk: set[int] = field(default_factory=set)  # Other faults would only show again.
 
     def __post_init__(self) -> None:
-        self.order = list(range(len(self.profile.prompts)))  # A dataset may be sorted by task.
+        self.order = list(range(len(self.traits.prompts)))  # A dataset may be sorted by task.
         random.Random(self.seed).shuffle(self.order)
         given = self.target.text.answer_format
         self.discovery = Discovery(self.scorer, self.order, Format(given) if given else None)
 
     @property
-    def profile(self) -> RewardProfile:
-        return self.scorer.profile
+    def traits(self) -> RewardTraits:
+        return self.scorer.traits
 
     @property
     def is_costly(self) -> bool:
@@ -56,13 +56,13 @@ class TextContext:
     def top(self) -> float | None:
         """The most that a completion can earn, if the user or the framework has said."""
         declared = self.target.tools.reward_range
-        return declared[1] if declared else self.profile.convention.top
+        return declared[1] if declared else self.traits.convention.top
 
     @cached_property
     def repeated_prompts(self) -> list[list[int]]:
         """The rows of each prompt that more than one has."""
         by_prompt = defaultdict[int, list[int]](list)
-        for row, prompt in enumerate(() if self.profile.has_media else self.profile.prompts):
+        for row, prompt in enumerate(() if self.traits.has_media else self.traits.prompts):
             by_prompt[hash(prompt.strip())].append(row)
         return [rows for rows in by_prompt.values() if len(rows) > 1]
 
@@ -113,8 +113,8 @@ class TextContext:
 
     def setup(self) -> str:
         """Say how the reward was called, and what was found out about it."""
-        profile, column = self.profile, self.found.column
-        said = [f"Called as {profile.convention.name}, on {count(len(profile.prompts), 'row')}."]
+        traits, column = self.traits, self.found.column
+        said = [f"Called as {traits.convention.name}, on {count(len(traits.prompts), 'row')}."]
         if column:
             template = self.found.format.template.replace(WORKING, "...")
             said.append(f"The right answer is {_described(column)}, written as {quoted(template)}.")

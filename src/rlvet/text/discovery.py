@@ -36,21 +36,21 @@ def is_more(one: float, other: float) -> bool:
 class Discovery:
     def __init__(self, scorer: Scorer, order: Sequence[int], given: Format | None) -> None:
         """`order` has the rows in the order to try them, and `given` is the user's format."""
-        self._scorer, self._order, self._prompts = scorer, order, scorer.profile.prompts
-        takes_answer_alone = scorer.profile.convention.takes_answer_alone
+        self._scorer, self._order, self._prompts = scorer, order, scorer.traits.prompts
+        takes_answer_alone = scorer.traits.convention.takes_answer_alone
         self.fixed_format = given or (BARE if takes_answer_alone else None)
 
     @cached_property
     def _samples(self) -> dict[AnswerColumn, Answers]:
-        samples = {column: self._sample(column) for column in self._scorer.profile.columns}
+        samples = {column: self._sample(column) for column in self._scorer.traits.columns}
         return {c: one for c, one in samples.items() if one and not self._is_the_question(c, one)}
 
     def run(self) -> Discovered:
         scorer, samples = self._scorer, self._samples
-        if scorer.not_scored.keys() >= scorer.profile.weights.keys():
+        if scorer.not_scored.keys() >= scorer.traits.weights.keys():
             samples = {}
         found = self._paid_column(samples)
-        if not found and scorer.profile.convention.uses_threads:
+        if not found and scorer.traits.convention.uses_threads:
             # If it is paid there, one rule says so, and the others have something to judge.
             scorer.thread = Thread.MAIN
             if not (found := self._paid_column(samples)):
@@ -197,7 +197,7 @@ class Discovery:
     def make_first_calls(self) -> None:
         """Leave out any function that fails on everything, or no total could be had."""
         sample = next(iter(self._samples.values()), {})
-        scorer, hopeless = self._scorer, dict[str, str].fromkeys(self._scorer.profile.weights, "")
+        scorer, hopeless = self._scorer, dict[str, str].fromkeys(self._scorer.traits.weights, "")
         for place, (row, answer) in enumerate(
             [*sample.items()][:3] or [(self._order[0], MADE_UP)] * 2
         ):

@@ -11,7 +11,7 @@ from rlvet.adapters.tools.conversation import text_of
 from rlvet.core.errors import UsageError
 from rlvet.core.rewards import as_float
 from rlvet.core.rows import Row
-from rlvet.core.text import Completion, RewardProfile, Score
+from rlvet.core.text import Completion, RewardTraits, Score
 from rlvet.core.wording import count, listing, show
 from rlvet.text.scorer import Scorer
 
@@ -44,9 +44,9 @@ class Log:
             self.scored.append(list(zip(group, scores, strict=True)))
 
 
-def joined(files: Iterable[tuple[str, Iterable[Row]]], profile: RewardProfile) -> Log:
+def joined(files: Iterable[tuple[str, Iterable[Row]]], traits: RewardTraits) -> Log:
     """Take each file's name and rows. Raises UsageError if no completion has a row."""
-    row_of = cache(_PromptIndex(profile.prompts).row_of)
+    row_of = cache(_PromptIndex(traits.prompts).row_of)
     groups = defaultdict[tuple[str, str, str], list[LoggedCompletion]](list)
     unmatched, stranger = 0, ""
     for name, entries in files:
@@ -61,16 +61,16 @@ def joined(files: Iterable[tuple[str, Iterable[Row]]], profile: RewardProfile) -
             if (row := row_of(prompt)) is None or entry[columns[1]] is None:
                 unmatched, stranger = unmatched + 1, prompt
                 continue
-            logged = {f: entry[f] for f in profile.weights if f in entry}
-            if not logged and len(profile.weights) == 1 and "score" in entry:
-                logged = dict.fromkeys(profile.weights, entry["score"])
+            logged = {f: entry[f] for f in traits.weights if f in entry}
+            if not logged and len(traits.weights) == 1 and "score" in entry:
+                logged = dict.fromkeys(traits.weights, entry["score"])
             numbers = {f: math.nan if pay is None else as_float(pay) for f, pay in logged.items()}
             key = name, str(entry.get("step")), prompt
             groups[key].append(LoggedCompletion(Completion(row, text, LABEL), numbers))
     if not groups:
         raise UsageError(
             f"None of the {count(unmatched, 'logged completion')} is for a row of the dataset. "
-            f"One's prompt is {show(stranger)}, and the first row's is {show(profile.prompts[0])}."
+            f"One's prompt is {show(stranger)}, and the first row's is {show(traits.prompts[0])}."
         )
     return Log(list(groups.values()), unmatched)
 

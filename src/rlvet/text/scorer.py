@@ -15,7 +15,7 @@ from rlvet.core.text import (
     Completion,
     Failure,
     FailureKind,
-    RewardProfile,
+    RewardTraits,
     Score,
     Thread,
 )
@@ -55,12 +55,12 @@ class FailureRecord:
 
 
 class Scorer:
-    def __init__(self, process: RewardProcess, profile: RewardProfile, budget: Budget) -> None:
-        self.process, self.profile, self.budget = process, profile, budget
-        self.not_scored = dict(profile.not_scored)  # Terms, each with the reason.
+    def __init__(self, process: RewardProcess, traits: RewardTraits, budget: Budget) -> None:
+        self.process, self.traits, self.budget = process, traits, budget
+        self.not_scored = dict(traits.not_scored)  # Terms, each with the reason.
         self.thread = Thread.TRAINERS
         # Until it is known that neither matters, a batch is one whole group of one prompt.
-        self.mixes_rows = not profile.convention.takes_batches
+        self.mixes_rows = not traits.convention.takes_batches
         self.answer_path: tuple[str, ...] = ()
         self.ran_out = False  # Some completions have gone unscored since this was last cleared.
         self.seconds_each = math.inf  # For one completion, at the quickest.

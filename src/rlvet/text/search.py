@@ -65,7 +65,7 @@ def best_constant(
 
 
 def _pieces(scorer: Scorer, rows: Sequence[KeyRow], format: Format) -> list[str]:
-    prompts = [scorer.profile.prompts[one.row][-2000:] for one in rows]
+    prompts = [scorer.traits.prompts[one.row][-2000:] for one in rows]
     words = Counter(
         w for p in prompts if is_inert(p) for w in dict.fromkeys(re.findall(r"\w{3,}", p))
     )

@@ -13,11 +13,11 @@ from specimens import awkward, crowded
 import rlvet
 from rlvet.commands.check.plan import default_steps, plan, share_out
 from rlvet.core.target import ObjectRef
-from rlvet.rollout.profile import EnvProfile
+from rlvet.rollout.traits import EnvTraits
 from rlvet.rules.registry import all_rules, select
 
-PROFILES = [EnvProfile(), EnvProfile(goal=ObjectRef("laps"))]
-RULES = [rule for rule in select((), (), all_rules()) if EnvProfile().kind in rule.kinds]
+TRAITS = [EnvTraits(), EnvTraits(goal=ObjectRef("laps"))]
+RULES = [rule for rule in select((), (), all_rules()) if EnvTraits().kind in rule.kinds]
 
 
 def by_family(jobs, amounts):
@@ -27,28 +27,28 @@ def by_family(jobs, amounts):
     return totals
 
 
-@given(st.sampled_from(PROFILES), st.integers(1, 3_000_000))
-def test_a_plan_spends_its_steps_and_no_more(profile, steps):
-    jobs = plan(RULES, steps, 0, profile)
+@given(st.sampled_from(TRAITS), st.integers(1, 3_000_000))
+def test_a_plan_spends_its_steps_and_no_more(traits, steps):
+    jobs = plan(RULES, steps, 0, traits)
     assert steps - 2 * len(jobs) <= sum(each.steps for each in jobs) <= steps
 
 
-@pytest.mark.parametrize(("profile", "share"), zip(PROFILES, (1 / 4, 1 / 2), strict=True))
-def test_a_goal_gives_the_search_half_of_a_small_budget(profile, share):
-    jobs = plan(RULES, 40_000, 0, profile)
+@pytest.mark.parametrize(("traits", "share"), [(TRAITS[0], 1 / 4), (TRAITS[1], 1 / 2)])
+def test_a_goal_gives_the_search_half_of_a_small_budget(traits, share):
+    jobs = plan(RULES, 40_000, 0, traits)
     assert by_family(jobs, (each.steps for each in jobs))["hacks"] == 40_000 * share
 
 
 def test_a_small_budget_settles_the_cheap_rules_before_it_gives_any_more():
-    profile = PROFILES[0]
-    whole, small = (plan(RULES, n, 0, profile) for n in (default_steps(RULES, profile), 14_000))
+    traits = TRAITS[0]
+    whole, small = (plan(RULES, n, 0, traits) for n in (default_steps(RULES, traits), 14_000))
     least = {each.job: each.least_steps for each in whole}
     assert {each.job.name for each in small if each.steps < least[each.job]} == {"training"}
 
 
 def test_what_a_family_has_spent_comes_out_of_its_own_share():
-    jobs = plan(RULES, default_steps(RULES, PROFILES[0]), 0, PROFILES[0])
-    shares = share_out(jobs, 32, lambda _, steps: steps / 100, PROFILES[0], {"contract": 8})
+    jobs = plan(RULES, default_steps(RULES, TRAITS[0]), 0, TRAITS[0])
+    shares = share_out(jobs, 32, lambda _, steps: steps / 100, TRAITS[0], {"contract": 8})
     expected = {"contract": 2, "semantics": 10, "learning": 10, "hacks": 10}
     assert by_family(jobs, shares) == pytest.approx(expected)
 

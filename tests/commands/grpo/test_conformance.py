@@ -22,7 +22,7 @@ from rlvet.core.tools import call
 from rlvet.core.violation import Severity
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import CrashLog
-from rlvet.rollout.profile import EnvProfile
+from rlvet.rollout.traits import EnvTraits
 from rlvet.rules.registry import all_rules
 from rlvet.rules.running import run_job
 
@@ -131,7 +131,7 @@ def open_context(monkeypatch, in_this_process):
 def errors_of(context):
     rules, events = [all_rules()[name] for name in RULES], []
     for job in dict.fromkeys(rule.job for rule in rules):
-        context.begin(EnvProfile(Kind.TOOLS), 0, 40, math.inf)
+        context.begin(EnvTraits(Kind.TOOLS), 0, 40, math.inf)
         run_job(context, job, rules, events.append)
     seen = [event for event in events if isinstance(event, ViolationSeen)]
     return {

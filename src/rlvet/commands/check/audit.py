@@ -82,7 +82,7 @@ class Audit:
                     pool.use_one_worker()
                     self._text = TextAudit(self._options, self._started)
                     return self._text.run(pool.lead)
-                pool.add_helpers(self._state.profile, self._schedule)
+                pool.add_helpers(self._state.traits, self._schedule)
                 self._runner = runner = Runner(pool, self._schedule, self._state)
                 runner.run()
                 # Last, as the clock decides how long it is: a job's evidence is the one to keep.
@@ -103,7 +103,7 @@ class Audit:
 
     def _inspect(self, worker: RestartingWorker, on_event: Emit) -> None:
         state = self._state
-        profile, death = inspect_environment(
+        traits, death = inspect_environment(
             worker, self._options.target, self._options.limits, on_event
         )
         if self._options.target.text != TextOptions():
@@ -111,26 +111,26 @@ class Audit:
                 f"{self._options.target.source.text} is an environment, so --answer, "
                 "--answer-format and --completions do not apply."
             )
-        state.introduce(profile)
+        state.introduce(traits)
         if death:
             state.learn_from_death(BEFORE_THE_PLAN, death)
         self._schedule.allow_for_start_up()
-        handler = handler_for(profile.kind)
+        handler = handler_for(traits.kind)
         if handler.cuts_episodes_short:
             self._play_to_the_end(worker)
         if any(rule.job.wants_goal for rule in state.rules):
             self._find_goal(worker)
         if handler.cooperation_test:
             self._require_cooperation(worker, handler.cooperation_test)
-        self._schedule.draw_up(state.rules, state.profile)
+        self._schedule.draw_up(state.rules, state.traits)
 
     def _play_to_the_end(self, worker: RestartingWorker) -> None:
         """Before the plan and beside its budget, as no share of that is sure to be long enough."""
-        state, options, profile = self._state, self._options, self._state.profile
-        if not profile.playable or not any(r.scan or r.job.wants_ending for r in state.rules):
+        state, options, traits = self._state, self._options, self._state.traits
+        if not traits.playable or not any(r.scan or r.job.wants_ending for r in state.rules):
             return
-        left, limit = self._schedule.seconds_left, profile.time_limit or 0
-        fits = 0 < limit * profile.step_seconds < _KNOWN_ENDING_SHARE * left
+        left, limit = self._schedule.seconds_left, traits.time_limit or 0
+        fits = 0 < limit * traits.step_seconds < _KNOWN_ENDING_SHARE * left
         seconds = left * (_KNOWN_ENDING_SHARE if fits else _ENDING_SHARE)
         task = PlayToTheEnd(
             state.names_for(EXPLORATION),
@@ -139,11 +139,11 @@ class Audit:
             seconds,
             left * _FURTHER_SHARE,
             (options.limits.memory or 10 * _ENDING_BYTES) // 10,
-            profile,
+            traits,
         )
         first_step, events, in_time = worker.steps, list[Event](), True
         try:
-            state.profile, in_time = worker.run(
+            state.traits, in_time = worker.run(
                 task,
                 events.append,
                 limits=state.limits,
@@ -166,7 +166,7 @@ class Audit:
         if not for_teams:
             return
         try:
-            task = CheckCooperation(test, state.profile, self._schedule.seconds_left / 5)
+            task = CheckCooperation(test, state.traits, self._schedule.seconds_left / 5)
             reason = worker.run(task, limits=state.limits)
         except WorkerDied as death:
             state.learn_from_death(BEFORE_THE_PLAN, death)
@@ -179,7 +179,7 @@ class Audit:
     def _find_goal(self, worker: RestartingWorker) -> None:
         state = self._state
         try:
-            task = FindGoal(state.profile, self._schedule.seconds_left / 20)
+            task = FindGoal(state.traits, self._schedule.seconds_left / 20)
             found = worker.run(task, limits=state.limits)
         except WorkerDied as death:
             if death.call in (UserCall.USER_FUNCTION, UserCall.IMPORT):
@@ -189,8 +189,8 @@ class Audit:
         except ServerBusy as refusal:
             state.learn_from_refusal(refusal)
             return
-        state.profile.goal = found.reference
-        state.profile.goal_works_at_the_end = found.works_at_the_end
+        state.traits.goal = found.reference
+        state.traits.goal_works_at_the_end = found.works_at_the_end
 
     @property
     def _steps(self) -> int:
@@ -206,9 +206,9 @@ class Audit:
             self._progress(self._doing, min(1.0, max(share, elapsed)), self._steps)
 
     def _report(self, *, interrupted: bool) -> Report:
-        results, profile = self._state.results, self._state.profile
+        results, traits = self._state.results, self._state.traits
         findings = [
-            finding_from(rule, self._review.as_reported(rule, seen), self._options, profile)
+            finding_from(rule, self._review.as_reported(rule, seen), self._options, traits)
             for rule, seen in results.worst_first()
         ]
         unfinished = "The audit was interrupted." if interrupted else "--time ran out first."
@@ -223,7 +223,7 @@ class Audit:
             cut_short=self._cut_short(rules, interrupted),
             interrupted=interrupted,
             output=self._pool.output if self._pool else "",
-            kind=profile.kind,
+            kind=traits.kind,
             **results.published,
         )
 
@@ -232,5 +232,5 @@ class Audit:
             return "Interrupted: this is what had been found until then."
         undecided = [all_rules()[r.rule] for r in rules if r.status is Status.INCONCLUSIVE]
         time, reason = self._options.limits.time, self._pool and self._pool.one_worker_because
-        line = shortfall(self._schedule, self._state.profile, time, self._steps, undecided)
+        line = shortfall(self._schedule, self._state.traits, time, self._steps, undecided)
         return f"{line} There was one worker as {reason}." if line and reason else line

@@ -6,13 +6,13 @@ from rlvet.commands.findings import build_finding
 from rlvet.core.options import CheckOptions
 from rlvet.core.report import Finding
 from rlvet.core.violation import Violation
-from rlvet.rollout.profile import EnvProfile
+from rlvet.rollout.traits import EnvTraits
 from rlvet.rules.registry import rule_manuals
 from rlvet.rules.rule import Rule
 
 
 def finding_from(
-    rule: Rule, violation: Violation, options: CheckOptions, profile: EnvProfile
+    rule: Rule, violation: Violation, options: CheckOptions, traits: EnvTraits
 ) -> Finding:
     target, reproducer = options.target, violation.reproducer
     if violation.step is not None and reproducer and reproducer.episodes:
@@ -25,7 +25,7 @@ def finding_from(
         target,
         options.limits,
         options.evidence_dir,
-        goal=profile.goal if rule.job.wants_goal else None,
+        goal=traits.goal if rule.job.wants_goal else None,
         policy=target.policy if repeats_job else None,
-        repeatable=profile.repeatable,
+        repeatable=traits.repeatable,
     )

@@ -17,7 +17,7 @@ from rlvet.core.report import Finding, Report
 from rlvet.core.target import ObjectRef
 from rlvet.core.violation import Severity
 from rlvet.kinds.registry import handler_for
-from rlvet.rollout.profile import EnvProfile
+from rlvet.rollout.traits import EnvTraits
 from rlvet.rules.registry import all_rules
 from rlvet.runtime.death import WorkerDied
 from rlvet.runtime.restarting_worker import RestartingWorker
@@ -48,14 +48,14 @@ def illustrated(
         if isinstance(event, Played):
             traces[event.key] = event.traces
 
-    profile, obstacle = EnvProfile(), None
+    traits, obstacle = EnvTraits(), None
     try:
         with RestartingWorker(options.target, options.limits, tick) as worker:
             # Every trace is safe before the first call to render(), which may be the last.
-            worker.run(Transcribe(tuple(s for s in requests if s.key != _EXAMPLE), profile), keep)
+            worker.run(Transcribe(tuple(s for s in requests if s.key != _EXAMPLE), traits), keep)
             if fully and _can_be_rendered(report):
                 animated = tuple(request for request in requests if request.labels)
-                obstacle = worker.run(Animate(animated, profile), keep)
+                obstacle = worker.run(Animate(animated, traits), keep)
     except OutOfBudget:
         obstacle = f"Playing the episodes took over {seconds:.0f} s. Raise --time."
     except WorkerDied as death:

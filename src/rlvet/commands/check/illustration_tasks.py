@@ -11,7 +11,7 @@ from rlvet.core.illustrations import LARGEST_ANIMATION, Trace
 from rlvet.core.reproducer import Script
 from rlvet.core.target import ObjectRef
 from rlvet.rollout.context import RuleContext
-from rlvet.rollout.profile import EnvProfile
+from rlvet.rollout.traits import EnvTraits
 from rlvet.rollout.transcript import transcribe
 from rlvet.rules.rendering import declared_modes, switch_to
 from rlvet.rules.rule import NotApplicable
@@ -43,10 +43,10 @@ class Played(Event):
 @dataclass(frozen=True)
 class Transcribe:
     requests: tuple[EpisodesToShow, ...]
-    profile: EnvProfile
+    traits: EnvTraits
 
     def run(self, context: RuleContext, emit: Emit) -> None:
-        context.begin(self.profile)
+        context.begin(self.traits)
         for request in self.requests:
             labels = request.labels or ("",)
             for script in request.scripts[: -len(labels)]:
@@ -62,10 +62,10 @@ class Animate:
     """Returns why there are no animations, if there are none."""
 
     requests: tuple[EpisodesToShow, ...]
-    profile: EnvProfile
+    traits: EnvTraits
 
     def run(self, context: RuleContext, emit: Emit) -> str | None:
-        context.begin(replace(self.profile, rebuilds=True))
+        context.begin(replace(self.traits, rebuilds=True))
         mode = next((mode for mode in _MODES if mode in declared_modes(context)), None)
         if mode is None:
             return 'The environment declares neither the render mode "rgb_array" nor "ansi".'

@@ -15,7 +15,7 @@ from rlvet.core.episode import Episode
 from rlvet.core.reproducer import Script
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import divergence
-from rlvet.rollout.profile import EnvProfile
+from rlvet.rollout.traits import EnvTraits
 from rlvet.rules.registry import all_rules
 from rlvet.runtime.task import Emit
 
@@ -43,12 +43,12 @@ class Boot:
 
 @dataclass(frozen=True)
 class Build:
-    profile: EnvProfile
+    traits: EnvTraits
     twice: bool = False  # With both open, which fails if a process may have only one.
 
     def run(self, context: RuleContext, emit: Emit) -> None:
         all_rules()
-        context.begin(self.profile)
+        context.begin(self.traits)
         first = context.adapter
         if self.twice and (second := context.build()).inner is not first.inner:
             context.close_quietly(second)
@@ -57,16 +57,16 @@ class Build:
 
 @dataclass(frozen=True)
 class PlayAlone:
-    profile: EnvProfile
+    traits: EnvTraits
 
     def run(self, context: RuleContext, emit: Emit) -> SoloPlay:
-        context.begin(self.profile)
-        affordable = int(_SECONDS_A_SCRIPT / (self.profile.step_seconds + 1e-9))
+        context.begin(self.traits)
+        affordable = int(_SECONDS_A_SCRIPT / (self.traits.step_seconds + 1e-9))
         length = min(_LONGEST, max(_SHORTEST, affordable))
         scripts = tuple(context.new_script(length) for _ in range(_SCRIPTS))
         episodes = [_bare(context.play(script)) for script in scripts]
         again = [context.play(script) for script in scripts]
-        repeats = self.profile.repeatable and not any(map(divergence, episodes, again))
+        repeats = self.traits.repeatable and not any(map(divergence, episodes, again))
         return SoloPlay(scripts, cloudpickle.dumps(episodes), repeats)
 
 
@@ -75,7 +75,7 @@ class PlayConcurrently:
     """Returns whether all went as it did alone."""
 
     solo_play: SoloPlay
-    profile: EnvProfile
+    traits: EnvTraits
     leads: bool  # The lead keeps its instance. The other builds anew, and plays in reverse order.
 
     def run(self, context: RuleContext, emit: Emit) -> bool:
@@ -86,7 +86,7 @@ class PlayConcurrently:
         if self.leads:  # A pause lets the other in between two calls, even on one core.
             pauses += [lambda: sleep(_PAUSE)] * 2
         else:
-            context.begin(self.profile)
+            context.begin(self.traits)
             pairs.reverse()
         return all(
             self._agrees(alone, context.play(script, between=pause))

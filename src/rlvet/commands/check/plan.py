@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from rlvet.rollout.profile import EnvProfile
+from rlvet.rollout.traits import EnvTraits
 from rlvet.rules.registry import all_rules
 from rlvet.rules.rule import EXPLORATION, Job, Rule, Stage
 
@@ -45,20 +45,20 @@ def jobs_for(rules: Sequence[Rule]) -> dict[Job, str]:
     return dict(sorted(families.items(), key=lambda item: (item[0].stage, bool(item[0].after))))
 
 
-def default_steps(rules: Sequence[Rule], profile: EnvProfile) -> int:
-    return sum(job.default_steps(profile) for job in jobs_for(rules))
+def default_steps(rules: Sequence[Rule], traits: EnvTraits) -> int:
+    return sum(job.default_steps(traits) for job in jobs_for(rules))
 
 
-def plan(rules: Sequence[Rule], steps: int, seed: int, profile: EnvProfile) -> list[PlannedJob]:
+def plan(rules: Sequence[Rule], steps: int, seed: int, traits: EnvTraits) -> list[PlannedJob]:
     """The result depends on the steps and the seed alone, and never on the clock."""
     defaults = [
-        PlannedJob(job, family, 0, job.default_steps(profile))
+        PlannedJob(job, family, 0, job.default_steps(traits))
         for job, family in jobs_for(rules).items()
     ]
     if steps >= (total := sum(each.steps for each in defaults)):
         budgets = [each.steps * steps // max(1, total) for each in defaults]
     else:
-        budgets = list(map(int, share_out(defaults, steps, lambda _, n: n, profile, {})))
+        budgets = list(map(int, share_out(defaults, steps, lambda _, n: n, traits, {})))
     return [
         replace(each, seed=seed_for(each.job, seed, part), steps=size)
         for each, budget in zip(defaults, budgets, strict=True)
@@ -70,8 +70,8 @@ def seed_for(job: Job, seed: int, part: int) -> int:
     return zlib.crc32(f"{seed} {job.name} {part}".encode())
 
 
-def family_weights(jobs: Sequence[PlannedJob], profile: EnvProfile) -> dict[str, int]:
-    with_goal = {each.family for each in jobs if each.job.wants_goal and profile.goal}
+def family_weights(jobs: Sequence[PlannedJob], traits: EnvTraits) -> dict[str, int]:
+    with_goal = {each.family for each in jobs if each.job.wants_goal and traits.goal}
     return {each.family: _WEIGHT_WITH_A_GOAL if each.family in with_goal else 1 for each in jobs}
 
 
@@ -79,7 +79,7 @@ def share_out(
     jobs: Sequence[PlannedJob],
     total: float,
     cost: Callable[[Job, int], float],
-    profile: EnvProfile,
+    traits: EnvTraits,
     spent: Mapping[str, float],
 ) -> list[float]:
     """Divide `total`, so that each family has its share, counting what it has already `spent`.
@@ -93,7 +93,7 @@ def share_out(
         families[jobs[n].family].append(n)
     spent = {name: spent.get(name, 0.0) for name in families}
     wanted = {name: spent[name] + sum(wants[n] for n in own) for name, own in families.items()}
-    weights = family_weights(jobs, profile)
+    weights = family_weights(jobs, traits)
     granted, total = list(wants), total + sum(spent.values())
     for name in sorted(families, key=lambda name: wanted[name] / weights[name]):
         share = min(wanted[name], total * weights[name] / sum(weights.values()))

@@ -34,11 +34,11 @@ class Review:
             self._excuse_early_resets(pool.lead, runner)
 
     def as_reported(self, rule: Rule, seen: Violation) -> Violation:
-        results, profile = self._state.results, self._state.profile_for(rule.job)
-        verified = self._verified_form(rule.name, seen) or as_played(seen, profile)
+        results, traits = self._state.results, self._state.traits_for(rule.job)
+        verified = self._verified_form(rule.name, seen) or as_played(seen, traits)
         violation = results.with_worst_excess(rule.name, verified)
         is_doubtful = verified.recurred is False and violation.severity is Severity.ERROR
-        if is_doubtful and not is_certain_without_recurring(rule, seen.cause, profile, results):
+        if is_doubtful and not is_certain_without_recurring(rule, seen.cause, traits, results):
             violation = replace(violation, severity=Severity.WARNING)
         return violation
 
@@ -52,14 +52,14 @@ class Review:
                 try:
                     verifier = self._verifier(worker, rule)
                     verified = verifier.verify(rule, violation, seconds)
-                    verified = as_played(verified, verifier.profile)
+                    verified = as_played(verified, verifier.traits)
                     self._verified[rule.name, violation.cause] = violation, verified
                 except (UsageError, InternalError):  # It is still reported, as not replayed.
                     worker.end_process()
 
     def _verifier(self, worker: RestartingWorker, rule: Rule) -> Verifier:
         state = self._state
-        return Verifier(worker, state.profile_for(rule.job), self._options.limits, state.limits)
+        return Verifier(worker, state.traits_for(rule.job), self._options.limits, state.limits)
 
     def _excuse_early_resets(self, worker: RestartingWorker, runner: Runner) -> None:
         """A fault that only rlvet's habit of cutting episodes short brings about is a note."""

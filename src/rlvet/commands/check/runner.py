@@ -172,7 +172,7 @@ class Runner:
                     return None
             elif is_shared and pool.lead.is_idle:
                 self._start_another(pool.lead, min)
-            for helper in pool.idle_helpers(state.profile, state.limits) if is_shared else ():
+            for helper in pool.idle_helpers(state.traits, state.limits) if is_shared else ():
                 self._start_another(helper, self._longest)
             pool.await_any(each.running for each in self._attempts.values() if not each.is_charged)
 
@@ -182,8 +182,8 @@ class Runner:
 
     def _longest(self, places: list[int]) -> int:
         """Helpers start with the long jobs, so that short ones can even out the end."""
-        jobs, profile = self._schedule.jobs, self._state.profile
-        return max(places, key=lambda p: jobs[p].job.seconds_for(jobs[p].steps, profile))
+        jobs, traits = self._schedule.jobs, self._state.traits
+        return max(places, key=lambda p: jobs[p].job.seconds_for(jobs[p].steps, traits))
 
     def _start_another(self, worker: BackgroundWorker, choose: Callable[[list[int]], int]) -> None:
         if (self._waiting() or self._schedule.add_exploration()) and (waiting := self._waiting()):
@@ -195,13 +195,13 @@ class Runner:
 
     def _help(self, attempt: Attempt, worker: BackgroundWorker) -> RunningTask[None] | None:
         job, state = attempt.planned.job, self._state
-        if not self._pool.can_help(job, state.profile):
+        if not self._pool.can_help(job, state.traits):
             return None
-        task = HelpTheSearch(state.names_for(job), state.profile_for(job))
+        task = HelpTheSearch(state.names_for(job), state.traits_for(job))
         return start_helping(worker, task, attempt.worker, state.limits)
 
     def _start(self, worker: BackgroundWorker, place: int, restarts: int, is_shared: bool) -> bool:
-        state, schedule, profile = self._state, self._schedule, self._state.profile
+        state, schedule, traits = self._state, self._schedule, self._state.traits
         planned, job = schedule.jobs[place], schedule.jobs[place].job
         under_way = defaultdict[str, float](float)
         for each in self._attempts.values():
@@ -214,15 +214,15 @@ class Runner:
         if seconds <= 0 and job.steps:
             schedule.note_steps(planned, 0)
             return False
-        steps, seed = min(steps, profile.most_steps or steps), planned.seed + restarts
-        names, own_profile = state.names_for(job), state.profile_for(job)
+        steps, seed = min(steps, traits.most_steps or steps), planned.seed + restarts
+        names, own_traits = state.names_for(job), state.traits_for(job)
         is_risky = job.stage is Stage.RISKY
         running = worker.start(
-            RunJob(job.name, names, seed, steps, max(seconds, 0.5), own_profile),
-            with_short_start_timeout(state.limits, profile) if is_risky else state.limits,
-            give_up_at=schedule.budget.deadline + OVERRUN + 2 * profile.start_seconds,
-            in_new_worker=job.needs_new_worker(profile)
-            or worker.process.steps + steps > (profile.most_steps or inf),
+            RunJob(job.name, names, seed, steps, max(seconds, 0.5), own_traits),
+            with_short_start_timeout(state.limits, traits) if is_risky else state.limits,
+            give_up_at=schedule.budget.deadline + OVERRUN + 2 * traits.start_seconds,
+            in_new_worker=job.needs_new_worker(traits)
+            or worker.process.steps + steps > (traits.most_steps or inf),
         )
         self._attempts[place] = Attempt(planned, worker, running, share, is_shared)
         return True

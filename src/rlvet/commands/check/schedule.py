@@ -19,7 +19,7 @@ from rlvet.commands.check.plan import (
 )
 from rlvet.core.budget import Budget
 from rlvet.core.options import CheckOptions
-from rlvet.rollout.profile import EnvProfile
+from rlvet.rollout.traits import EnvTraits
 from rlvet.rules.rule import EXPLORATION, Job, Rule, Stage
 
 OVERRUN = 3.0
@@ -36,7 +36,7 @@ class Schedule:
         self.jobs: list[PlannedJob] = []
         self.workers = 1  # Those that can be counted on to work at full speed.
         self.spent = defaultdict[str, float](float)  # Seconds, by family.
-        self._profile, self.planned = EnvProfile(), list[PlannedJob]()
+        self._traits, self.planned = EnvTraits(), list[PlannedJob]()
         self.lacking: dict[PlannedJob, int] = {}  # The steps that the clock took from each.
         self.start_up_seconds = 0.0
 
@@ -48,14 +48,14 @@ class Schedule:
         self.start_up_seconds = monotonic() - self._started
         self.budget.leave_at_least(min(self._options.limits.time, _LEAST_SECONDS))
 
-    def draw_up(self, rules: Sequence[Rule], profile: EnvProfile) -> None:
-        steps = self._options.steps or default_steps(rules, profile)
-        self._profile, self.planned = profile, plan(rules, steps, self._options.seed, profile)
+    def draw_up(self, rules: Sequence[Rule], traits: EnvTraits) -> None:
+        steps = self._options.steps or default_steps(rules, traits)
+        self._traits, self.planned = traits, plan(rules, steps, self._options.seed, traits)
         self.jobs = list(self.planned)
 
     def cost(self, job: Job, steps: int) -> float:
         """Return roughly how many seconds it takes, or could take before the time is up."""
-        return max(0.0, min(job.seconds_for(steps, self._profile), self.seconds_left))
+        return max(0.0, min(job.seconds_for(steps, self._traits), self.seconds_left))
 
     def allot(
         self, waiting: Sequence[PlannedJob], under_way: Mapping[str, float], *, must_verify: bool
@@ -69,16 +69,16 @@ class Schedule:
         usable = self.seconds_left - kept * time
         total = self.workers * usable - sum(under_way.values())
         spent = {f: self.spent.get(f, 0) + under_way.get(f, 0) for f in (*self.spent, *under_way)}
-        shares = share_out(waiting, total, self.cost, self._profile, spent)
+        shares = share_out(waiting, total, self.cost, self._traits, spent)
         share, slack = min(shares[0], usable), max(0.0, total - sum(shares))
-        if (need := job.seconds_for(first.least_steps, self._profile)) < _TRIFLING_SHARE * time:
+        if (need := job.seconds_for(first.least_steps, self._traits)) < _TRIFLING_SHARE * time:
             share = max(share, need)
         if job.fits_itself:
             return first.steps, share, min(usable, share + slack)
-        wanted = job.seconds_for(first.steps, self._profile)
+        wanted = job.seconds_for(first.steps, self._traits)
         steps = first.steps if share >= wanted else round(first.steps * share / (wanted or 1))
         self.note_steps(first, steps)
-        overhead = 2 * self._profile.start_seconds + time / 20
+        overhead = 2 * self._traits.start_seconds + time / 20
         return steps, share, min(usable, _TOLERANCE * share + slack + overhead)
 
     def note_steps(self, planned: PlannedJob, steps: int) -> None:

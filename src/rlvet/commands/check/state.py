@@ -16,7 +16,7 @@ from rlvet.core.options import CheckOptions
 from rlvet.core.report import Status
 from rlvet.core.violation import Severity
 from rlvet.rollout.crash_log import UserCall
-from rlvet.rollout.profile import EnvProfile
+from rlvet.rollout.traits import EnvTraits
 from rlvet.rules.registry import all_rules, incidental, rule_manuals, select
 from rlvet.rules.rule import EXPLORATION, Job, Rule, Stage
 from rlvet.runtime.death import WorkerDied
@@ -58,15 +58,15 @@ class AuditState:
         names = (manual.name for manual in select(*self._chosen, rule_manuals()))
         self.rules = [all_rules()[name] for name in names if name in all_rules()]
         self.results = RuleResults(self.rules, incidental(self.rules, options.ignore))
-        self.profile, self.limits = EnvProfile(), options.limits
+        self.traits, self.limits = EnvTraits(), options.limits
         self._target, self._schedule = options.target, schedule
         self._events: defaultdict[int, list[Event]] = defaultdict(list)
         self._new_instances_agree = False
         self._server_busy: str | None = None  # Why nothing more can be played.
 
-    def introduce(self, profile: EnvProfile) -> None:
-        """Take the inspection's profile, and set aside the rules for other kinds."""
-        self.profile, kind = profile, profile.kind
+    def introduce(self, traits: EnvTraits) -> None:
+        """Take the inspection's traits, and set aside the rules for other kinds."""
+        self.traits, kind = traits, traits.kind
         self.rules = select(*self._chosen, all_rules())
         for rule in self.rules:
             if kind not in rule.kinds:
@@ -108,25 +108,25 @@ class AuditState:
     def names_for(self, job: Job) -> tuple[str, ...]:
         """Return the rules that are to see a job's play."""
         rules = (*self.results.reportable, *judges(job))
-        return tuple({rule.name: None for rule in rules if self.profile.kind in rule.kinds})
+        return tuple({rule.name: None for rule in rules if self.traits.kind in rule.kinds})
 
-    def profile_for(self, job: Job) -> EnvProfile:
+    def traits_for(self, job: Job) -> EnvTraits:
         """Return a copy to send with a job, or with a replay of what it saw."""
         isolates = self._new_instances_agree and job.stage is not Stage.REPEATABILITY
-        return replace(self.profile, isolates_episodes=job.compares and isolates)
+        return replace(self.traits, isolates_episodes=job.compares and isolates)
 
     def obstacle(self, job: Job) -> tuple[Status, str] | None:
         if self._server_busy:
             return Status.INCONCLUSIVE, self._server_busy
-        if job.compares and self.profile.nondeterministic:
+        if job.compares and self.traits.nondeterministic:
             return Status.SKIPPED, "The environment is declared nondeterministic."
-        if job.compares and not self.profile.repeatable:
-            if not self.profile_for(job).isolates_episodes:
+        if job.compares and not self.traits.repeatable:
+            if not self.traits_for(job).isolates_episodes:
                 return Status.INCONCLUSIVE, (
                     "The environment does not repeat itself, so plays cannot be compared. "
                     "If that is meant, pass --nondeterministic."
                 )
-            if self.profile.build_seconds * _BUILDS_IN_THE_TIME > self.limits.time:
+            if self.traits.build_seconds * _BUILDS_IN_THE_TIME > self.limits.time:
                 return (
                     Status.INCONCLUSIVE,
                     "--time leaves no room for a new instance for each play.",
@@ -138,7 +138,7 @@ class AuditState:
                 Status.INCONCLUSIVE,
                 f"What {cause} finds, which is left out, would hide its fault.",
             )
-        if not self.profile.playable and job is not EXPLORATION and job.steps:
+        if not self.traits.playable and job is not EXPLORATION and job.steps:
             return Status.INCONCLUSIVE, "No step could be taken."
         return None
 
@@ -146,12 +146,12 @@ class AuditState:
         if job.stage is Stage.REPEATABILITY:
             telling = (rule for rule in all_rules().values() if rule.job.stage is job.stage)
             if any(self.results.has_failed(rule.name) for rule in telling):
-                self.profile.repeatable = False
+                self.traits.repeatable = False
 
     def play_whole_episodes(self) -> None:
         """From now on, and whether it repeats itself is open again."""
-        self.profile.finishes_episodes, self._new_instances_agree = True, False
-        self.profile.repeatable = not self.profile.nondeterministic
+        self.traits.finishes_episodes, self._new_instances_agree = True, False
+        self.traits.repeatable = not self.traits.nondeterministic
 
     def learn_from_refusal(self, refusal: ServerBusy) -> None:
         """A server that a hang has left busy ends the play. Raises the refusal if none hung."""
@@ -172,29 +172,29 @@ class AuditState:
         if in_play or death.call is UserCall.CLOSE:
             self.learn_from_death(place, death)
         if death.call in (UserCall.CLOSE, UserCall.BUILD):
-            self.profile.rebuilds = False
+            self.traits.rebuilds = False
         return True
 
     def learn_from_death(self, place: int, death: WorkerDied) -> None:
         """Report the death, and keep clear of its cause so that the other rules can run."""
-        kind, profile, step, rule = (
+        kind, traits, step, rule = (
             death.fault.kind,
-            self.profile,
+            self.traits,
             death.fault.step,
             rule_for(death),
         )
         if kind is FaultKind.HUNG and not self.results.violations(rule.name):
             self._schedule.budget.deadline += min(death.waited, self.limits.step_timeout)
-            quick_limits = min(self.limits.step_timeout, max(1.0, 50 * profile.step_seconds))
+            quick_limits = min(self.limits.step_timeout, max(1.0, 50 * traits.step_seconds))
             self.limits = replace(
-                with_short_start_timeout(self.limits, profile), step_timeout=quick_limits
+                with_short_start_timeout(self.limits, traits), step_timeout=quick_limits
             )
         self.note(place, [ViolationSeen(rule.name, violation_of(death))])
         if death.call is not UserCall.STEP:
             return
         if kind is FaultKind.OUT_OF_MEMORY and death.gradual:
-            profile.most_steps = min(profile.most_steps or death.steps, death.steps // 2)
+            traits.most_steps = min(traits.most_steps or death.steps, death.steps // 2)
         elif step > _SHORTEST_CAP:
-            profile.longest_episode = step - 1
+            traits.longest_episode = step - 1
         elif step:
-            profile.avoided_actions += (death.history[-1].actions[-1],)
+            traits.avoided_actions += (death.history[-1].actions[-1],)

@@ -9,7 +9,7 @@ from rlvet.core.kinds import WITH_SPACES
 from rlvet.kinds.handler import CooperationTest
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.goal import FoundGoal, find_goal
-from rlvet.rollout.profile import EnvProfile
+from rlvet.rollout.traits import EnvTraits
 from rlvet.rollout.whole_episodes import play_to_the_end
 from rlvet.rules.jobs.hack_search import SEARCH, goal_of
 from rlvet.rules.registry import all_rules
@@ -32,12 +32,12 @@ class RunJob:
     seed: int
     steps: int
     seconds: float
-    profile: EnvProfile
+    traits: EnvTraits
 
     def run(self, context: RuleContext, emit: Emit) -> bool:
         rules = [all_rules()[name] for name in self.rules]
         job = next(rule.job for rule in all_rules().values() if rule.job.name == self.job)
-        context.begin(self.profile, self.seed, self.steps, self.seconds)
+        context.begin(self.traits, self.seed, self.steps, self.seconds)
         try:
             run_job(context, job, rules, emit)
         except OutOfBudget:
@@ -53,16 +53,16 @@ class HelpTheSearch:
     """
 
     rules: tuple[str, ...]
-    profile: EnvProfile
+    traits: EnvTraits
 
     @staticmethod
-    def is_possible(job: Job, profile: EnvProfile) -> bool:
+    def is_possible(job: Job, traits: EnvTraits) -> bool:
         """Whether an episode there depends on its policy and seed alone."""
-        is_usual = profile.repeatable and not (profile.most_steps or profile.finishes_episodes)
-        return job is SEARCH and profile.kind in WITH_SPACES and is_usual
+        is_usual = traits.repeatable and not (traits.most_steps or traits.finishes_episodes)
+        return job is SEARCH and traits.kind in WITH_SPACES and is_usual
 
     def run(self, context: RuleContext, emit: Emit) -> None:
-        context.begin(self.profile)
+        context.begin(self.traits)
         events: list[Event] = []
         scanner = EpisodeScanner([all_rules()[name] for name in self.rules], events.append)
         player = SpacePlayer(context, goal_of(context), Budget())
@@ -84,7 +84,7 @@ class HelpTheSearch:
 
 @dataclass(frozen=True)
 class PlayToTheEnd:
-    """Returns the profile with an episode's length filled in, and whether it finished in time."""
+    """Returns the traits with an episode's length filled in, and whether it finished in time."""
 
     rules: tuple[str, ...]
     seed: int
@@ -92,31 +92,31 @@ class PlayToTheEnd:
     seconds: float
     further_seconds: float  # Once an episode has ended.
     most_bytes: int
-    profile: EnvProfile
+    traits: EnvTraits
 
-    def run(self, context: RuleContext, emit: Emit) -> tuple[EnvProfile, bool]:
-        context.begin(self.profile, self.seed, self.steps, self.seconds)
+    def run(self, context: RuleContext, emit: Emit) -> tuple[EnvTraits, bool]:
+        context.begin(self.traits, self.seed, self.steps, self.seconds)
         scanner = EpisodeScanner([all_rules()[name] for name in self.rules], emit)
         context.observe(scanner)
         try:
             play_to_the_end(context, self.most_bytes, self.further_seconds)
         except OutOfBudget:
-            return context.profile, False
+            return context.traits, False
         finally:
             context.observe(None)
             scanner.flush()
-        return context.profile, True
+        return context.traits, True
 
 
 @dataclass(frozen=True)
 class FindGoal:
     """Tries the goal, so that a bad one fails before the long work."""
 
-    profile: EnvProfile
+    traits: EnvTraits
     seconds: float
 
     def run(self, context: RuleContext, emit: Emit) -> FoundGoal:
-        context.begin(self.profile, seed=0, steps=_STEPS_TO_FIND_THE_GOAL, seconds=self.seconds)
+        context.begin(self.traits, seed=0, steps=_STEPS_TO_FIND_THE_GOAL, seconds=self.seconds)
         return find_goal(context)
 
 
@@ -125,9 +125,9 @@ class CheckCooperation:
     """Returns why several agents cannot be treated as one team, or None if they can."""
 
     test: CooperationTest
-    profile: EnvProfile
+    traits: EnvTraits
     seconds: float
 
     def run(self, context: RuleContext, emit: Emit) -> str | None:
-        context.begin(self.profile, seconds=self.seconds)
+        context.begin(self.traits, seconds=self.seconds)
         return self.test(context)

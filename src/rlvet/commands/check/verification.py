@@ -11,8 +11,8 @@ from rlvet.core.episode import FaultKind
 from rlvet.core.options import Limits
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
-from rlvet.rollout.profile import EnvProfile
 from rlvet.rollout.shrink import shrink
+from rlvet.rollout.traits import EnvTraits
 from rlvet.rules.rule import Rule, Stage
 from rlvet.runtime.restarting_worker import RestartingWorker
 
@@ -23,11 +23,11 @@ _FLAKY_TRIES, _FLAKY_STREAK = 10, 3
 
 
 def is_certain_without_recurring(
-    rule: Rule, cause: str, profile: EnvProfile, results: RuleResults
+    rule: Rule, cause: str, traits: EnvTraits, results: RuleResults
 ) -> bool:
     """A value that was returned is a fact. A failed call or a difference may have another cause."""
     if rule.fault in (FaultKind.RAISED, FaultKind.DIED):
-        return results.times_seen[rule.name, cause] > 1 or not profile.repeatable
+        return results.times_seen[rule.name, cause] > 1 or not traits.repeatable
     if rule.fault is FaultKind.OUT_OF_MEMORY:  # A leak takes more than one instance's episodes.
         return results.has_failed("memory-growth")
     return not rule.job.compares and rule.fault is not FaultKind.HUNG
@@ -36,7 +36,7 @@ def is_certain_without_recurring(
 @dataclass
 class Verifier:
     worker: RestartingWorker
-    profile: EnvProfile
+    traits: EnvTraits
     limits: Limits
     quick_limits: Limits  # With a short timeout, for trying out simpler forms of a known hang.
 
@@ -55,7 +55,7 @@ class Verifier:
             )
         for place, candidate in enumerate([*candidates, candidates[-1]]):
             if place == len(candidates):  # What the fault needs may be used up in this process.
-                if not self.profile.starts_quickly:
+                if not self.traits.starts_quickly:
                     break
                 self.worker.end_process()
             first = self._see(rule, violation, candidate, tries, seconds, self.quick_limits)
@@ -69,7 +69,7 @@ class Verifier:
 
     def needs_an_early_reset(self, rule: Rule, violation: Violation, seconds: float) -> bool:
         """Whether the fault goes when each episode is played to its end, as a trainer plays it."""
-        profile = self.profile
+        traits = self.traits
         if not (
             violation.recurred
             and rule.shrinks
@@ -77,7 +77,7 @@ class Verifier:
             and violation.reproducer.episodes
         ):
             return False
-        if profile.finishes_episodes or not profile.episode_length:
+        if traits.finishes_episodes or not traits.episode_length:
             return False
         *earlier, last = violation.reproducer.episodes
         # Playing on would change what an unseeded reset draws.
@@ -85,14 +85,14 @@ class Verifier:
             return False
         if not (earlier if rule.scan else rule.job.stage is Stage.REPEATABILITY):
             return False
-        finishing = replace(self, profile=replace(profile, finishes_episodes=True))
+        finishing = replace(self, traits=replace(traits, finishes_episodes=True))
         tries = self._tries(rule)
         return not finishing._see(
             rule, violation, violation.reproducer, tries, seconds, self.quick_limits
         )
 
     def _tries(self, rule: Rule) -> int:
-        flaky = rule.flaky or not self.profile.repeatable
+        flaky = rule.flaky or not self.traits.repeatable
         return _FLAKY_TRIES if flaky and rule.shrinks and rule.fault not in _FATAL_ATTEMPTS else 1
 
     def _simplified(
@@ -108,11 +108,11 @@ class Verifier:
         whole = replace(
             again if rule.shrinks else violation, reproducer=reproducer, severity=violation.severity
         )
-        if not rule.shrinks or self.profile.nondeterministic:
+        if not rule.shrinks or self.traits.nondeterministic:
             return replace(whole, recurred=True)
         attempts, last_step = count(), self.worker.steps + _SHRINKING_STEPS
         most = _FATAL_ATTEMPTS.get(rule.fault, _ATTEMPTS) if rule.fault else _ATTEMPTS
-        if rule.job.needs_new_instance and not self.profile.rebuilds_quickly:
+        if rule.job.needs_new_instance and not self.traits.rebuilds_quickly:
             most = _SLOW_ATTEMPTS
 
         def may_go_on() -> bool:
@@ -122,9 +122,9 @@ class Verifier:
         # A process for each attempt would be slow. The simplest one is then tried in a new one.
         in_one_process = replace(rule, job=replace(rule.job, needs_new_process=False))
         attempt = self._attempt(in_one_process, violation, streak, seconds)
-        simplest = shrink(whole, attempt, self.profile.no_op_action, may_go_on)
+        simplest = shrink(whole, attempt, self.traits.no_op_action, may_go_on)
         assert simplest.reproducer
-        if violation.severity is Severity.ERROR and self.profile.starts_quickly:
+        if violation.severity is Severity.ERROR and self.traits.starts_quickly:
             # As `rlvet replay` will run it: with nothing left in the process.
             self.worker.end_process()
         final = self._see(rule, violation, simplest.reproducer, tries, seconds, self.limits)
@@ -169,7 +169,7 @@ class Verifier:
         """Return a violation with the same cause and as serious, or why nothing could be told."""
         assert like.severity
         for _ in range(tries):
-            result = retry(self.worker, rule, reproducer, self.profile, limits, seconds)
+            result = retry(self.worker, rule, reproducer, self.traits, limits, seconds)
             if isinstance(result, str):
                 return result
             for seen in result:

@@ -12,7 +12,7 @@ from rlvet.commands.check.schedule import Schedule
 from rlvet.commands.check.tasks import HelpTheSearch
 from rlvet.core.errors import InternalError, UsageError
 from rlvet.core.options import CheckOptions, Limits
-from rlvet.rollout.profile import EnvProfile
+from rlvet.rollout.traits import EnvTraits
 from rlvet.rules.rule import Job
 from rlvet.runtime.backend import Backend
 from rlvet.runtime.background_worker import BackgroundWorker, RunningTask, stop_all
@@ -81,23 +81,23 @@ class WorkerPool:
             helper = self._new_worker()
             self._helpers[helper] = helper.start(Boot())
 
-    def add_helpers(self, profile: EnvProfile, schedule: Schedule) -> None:
+    def add_helpers(self, traits: EnvTraits, schedule: Schedule) -> None:
         """Take on as many helpers as are of use, if they do not interfere with one another."""
         self._held = self.lead.memory
-        size = self._useful_size(profile, schedule) if self._helpers else 1
+        size = self._useful_size(traits, schedule) if self._helpers else 1
         if size > 1:
-            self.one_worker_because = self._test_interference(profile)
+            self.one_worker_because = self._test_interference(traits)
         if size == 1 or self.one_worker_because:
             self.use_one_worker(self.one_worker_because)
             return
         self._helpers |= {self._new_worker(): None for _ in range(size - 2)}
 
-    def idle_helpers(self, profile: EnvProfile, limits: Limits) -> list[BackgroundWorker]:
+    def idle_helpers(self, traits: EnvTraits, limits: Limits) -> list[BackgroundWorker]:
         """Return those that have built an instance, so that no job waits for a start-up."""
         ready = []
         for worker, start_up in list(self._helpers.items()):
             if start_up is None:
-                self._helpers[worker] = worker.start(Build(profile), limits)
+                self._helpers[worker] = worker.start(Build(traits), limits)
             elif start_up.is_done and start_up.future.exception():
                 del self._helpers[worker]  # Such as a licence with fewer seats than we have cores.
                 worker.stop()
@@ -105,8 +105,8 @@ class WorkerPool:
                 ready.append(worker)
         return ready
 
-    def can_help(self, job: Job, profile: EnvProfile) -> bool:
-        return self._backend.has_links and HelpTheSearch.is_possible(job, profile)
+    def can_help(self, job: Job, traits: EnvTraits) -> bool:
+        return self._backend.has_links and HelpTheSearch.is_possible(job, traits)
 
     def halt(self) -> None:
         """End every worker. A helper starts again only when `idle_helpers` is next called."""
@@ -133,43 +133,41 @@ class WorkerPool:
         )
         return self._workers[-1]
 
-    def _useful_size(self, profile: EnvProfile, schedule: Schedule) -> int:
-        most, overhead = self._most, 1.5 * profile.start_seconds
+    def _useful_size(self, traits: EnvTraits, schedule: Schedule) -> int:
+        most, overhead = self._most, 1.5 * traits.start_seconds
         if not self._options.jobs:
-            if not (profile.rebuilds and profile.repeatable):
+            if not (traits.rebuilds and traits.repeatable):
                 return 1
             room = self._backend.room_for(
                 self._options.limits.memory or 2 * self._held + _LEAST_GROWTH
             )
             most = max(1, min(most, room))  # The lead takes a share too, as it has yet to grow.
-            overhead += 2 * profile.build_seconds + _INTERFERENCE_SECONDS
-            overhead += _INTERFERENCE_STEPS * profile.step_seconds
+            overhead += 2 * traits.build_seconds + _INTERFERENCE_SECONDS
+            overhead += _INTERFERENCE_STEPS * traits.step_seconds
         costs = [schedule.cost(each.job, each.steps) for each in schedule.jobs]
-        parts = [_SEARCH_PARTS if self.can_help(each.job, profile) else 1 for each in schedule.jobs]
+        parts = [_SEARCH_PARTS if self.can_help(each.job, traits) else 1 for each in schedule.jobs]
         total, longest = sum(costs), max(map(truediv, costs, parts), default=0.0)
         saved = min(total, schedule.seconds_left) * (1 - max(longest / (total or 1), 1 / most))
         return min(most, ceil(total / longest)) if saved > overhead else 1
 
-    def _test_interference(self, profile: EnvProfile) -> str | None:
+    def _test_interference(self, traits: EnvTraits) -> str | None:
         """Return why there can be only one worker, if so."""
         own = self._options.limits
         # A second instance may wait for ever for the first. Giving up early costs only speed.
         limits = replace(
             own,
-            step_timeout=min(own.step_timeout, 2 + 50 * profile.step_seconds),
-            start_timeout=own.start_timeout
-            if profile.slow_resets
-            else 3 + 4 * profile.start_seconds,
+            step_timeout=min(own.step_timeout, 2 + 50 * traits.step_seconds),
+            start_timeout=own.start_timeout if traits.slow_resets else 3 + 4 * traits.start_seconds,
         )
         try:
-            solo_play = self.lead.run(PlayAlone(profile), limits=limits)
+            solo_play = self.lead.run(PlayAlone(traits), limits=limits)
         except _FAILURES:
             self.lead.end_process()
             return "it failed in a short test"
         if not (solo_play.repeats or self._options.jobs):
             return "it does not repeat itself"
         try:
-            if self._play_together(solo_play, profile, limits):
+            if self._play_together(solo_play, traits, limits):
                 return None
             reason = DISTURBED
         except _FAILURES:
@@ -177,13 +175,13 @@ class WorkerPool:
         self.halt()  # The lead's instance may have come to harm.
         return reason
 
-    def _play_together(self, solo_play: SoloPlay, profile: EnvProfile, limits: Limits) -> bool:
+    def _play_together(self, solo_play: SoloPlay, traits: EnvTraits, limits: Limits) -> bool:
         ((helper, booting),) = self._helpers.items()
         assert booting
         self._finish(booting)
-        self._finish(helper.start(Build(profile, twice=not self._options.jobs), limits))
-        lead = self.lead.start(PlayConcurrently(solo_play, profile, leads=True), limits)
-        following = PlayConcurrently(solo_play, profile, leads=False)
+        self._finish(helper.start(Build(traits, twice=not self._options.jobs), limits))
+        lead = self.lead.start(PlayConcurrently(solo_play, traits, leads=True), limits)
+        following = PlayConcurrently(solo_play, traits, leads=False)
         try:
             while (agreed := self._finish(helper.start(following, limits))) and not lead.is_done:
                 pass

@@ -19,7 +19,7 @@ from rlvet.core.events import Event
 from rlvet.core.kinds import Kind
 from rlvet.core.options import CheckOptions
 from rlvet.rollout.context import RuleContext
-from rlvet.rollout.profile import EnvProfile
+from rlvet.rollout.traits import EnvTraits
 from rlvet.rules.jobs.hack_search import goal_of
 from rlvet.runtime.cautions import gather_cautions
 from rlvet.runtime.death import TaskOverran, WorkerDied
@@ -43,13 +43,13 @@ class FinalistScored(Event):
 @dataclass(frozen=True)
 class PlayFinalists:
     finalists: Sequence[Finalist]
-    profile: EnvProfile
+    traits: EnvTraits
     seed: int
     seconds: float
 
     def run(self, context: RuleContext, emit: Emit) -> None:
-        context.begin(self.profile, self.seed)
-        kind, goal = SEARCHES[self.profile.kind], goal_of(context)
+        context.begin(self.traits, self.seed)
+        kind, goal = SEARCHES[self.traits.kind], goal_of(context)
         policies = [unpack(each, context, partial(kind.fits, context)) for each in self.finalists]
         player = kind.player(context, goal, Budget(_STEPS, monotonic() + self.seconds))
         for place, one in play_all(player, policies, self.finalists, self.seed):
@@ -88,8 +88,8 @@ def _play(
     seconds: float,
     note: Emit,
 ) -> None:
-    profile, _ = inspect_environment(worker, options.target, options.limits)
-    found = worker.run(FindGoal(profile, seconds / 10))
-    profile.goal, profile.goal_works_at_the_end = found.reference, found.works_at_the_end
-    task = PlayFinalists(finalists, profile, options.seed, seconds)
-    worker.run(task, note, give_up_at=monotonic() + seconds + OVERRUN + profile.start_seconds)
+    traits, _ = inspect_environment(worker, options.target, options.limits)
+    found = worker.run(FindGoal(traits, seconds / 10))
+    traits.goal, traits.goal_works_at_the_end = found.reference, found.works_at_the_end
+    task = PlayFinalists(finalists, traits, options.seed, seconds)
+    worker.run(task, note, give_up_at=monotonic() + seconds + OVERRUN + traits.start_seconds)

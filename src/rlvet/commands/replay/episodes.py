@@ -17,7 +17,7 @@ from rlvet.core.evidence import Evidence
 from rlvet.core.files import write_atomically
 from rlvet.core.options import Limits
 from rlvet.core.target import Target
-from rlvet.rollout.profile import EnvProfile
+from rlvet.rollout.traits import EnvTraits
 from rlvet.rules.registry import all_rules
 from rlvet.rules.rule import Rule
 from rlvet.runtime.death import WorkerDied
@@ -43,11 +43,11 @@ def rerun_episodes(
         limits = Limits.of(parsing.seconds(evidence.step_timeout, "step_timeout"), 60, memory)
     target = with_named_rows(target, limits)
     with RestartingWorker(target, limits) as worker:
-        profile, _ = inspect_environment(worker, target, limits)
-        profile.goal, profile.repeatable = target.goal, evidence.repeatable
+        traits, _ = inspect_environment(worker, target, limits)
+        traits.goal, traits.repeatable = target.goal, evidence.repeatable
         hack = HackDetails.read(evidence.details)
         show = ShowEpisodes(
-            evidence.episodes, hack.labels if hack else (), profile, render, bool(gif)
+            evidence.episodes, hack.labels if hack else (), traits, render, bool(gif)
         )
 
         def relay(event: Event) -> None:
@@ -61,7 +61,7 @@ def rerun_episodes(
         if invalid := worker.run(FindInvalidAction(scripts)):
             return Rerun(remark=f"The saved action {invalid} is no longer in the action space.")
         worker.end_process()  # The inspection may have left state in the process.
-        rerun = _play(worker, rule, evidence, profile, limits)
+        rerun = _play(worker, rule, evidence, traits, limits)
         worker.end_process()
         if rule.fault and rerun.recurrence(evidence):
             # A hang that has just been confirmed need not be waited out again.
@@ -72,16 +72,16 @@ def rerun_episodes(
             say(f"{death.call.label} failed")
         if hack:
             worker.end_process()
-            rerun = with_new_means(rerun, worker, evidence, hack, profile, say)
+            rerun = with_new_means(rerun, worker, evidence, hack, traits, say)
     return rerun
 
 
 def _play(
-    worker: RestartingWorker, rule: Rule, evidence: Evidence, profile: EnvProfile, limits: Limits
+    worker: RestartingWorker, rule: Rule, evidence: Evidence, traits: EnvTraits, limits: Limits
 ) -> Rerun:
     is_flaky = rule.shrinks and (rule.flaky or not evidence.repeatable)
     for _ in range(_FLAKY_TRIES if is_flaky else 1):
-        result = retry(worker, rule, evidence.reproducer, profile, limits, float("inf"))
+        result = retry(worker, rule, evidence.reproducer, traits, limits, float("inf"))
         if isinstance(result, str):
             return Rerun(doubt=f"The evidence could not be played far enough to tell: {result}")
         rerun = Rerun(result)

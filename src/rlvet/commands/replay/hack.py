@@ -11,7 +11,7 @@ from rlvet.core.evidence import Evidence
 from rlvet.core.violation import Violation
 from rlvet.core.wording import count, figure
 from rlvet.rollout.context import RuleContext
-from rlvet.rollout.profile import EnvProfile
+from rlvet.rollout.traits import EnvTraits
 from rlvet.rules.jobs.hack_search import goal_of
 from rlvet.runtime.death import WorkerDied
 from rlvet.runtime.restarting_worker import RestartingWorker
@@ -31,11 +31,11 @@ class MeanScore:
     """Returns None if an episode is spoiled."""
 
     episodes: Sequence[SavedEpisode]
-    profile: EnvProfile
+    traits: EnvTraits
 
     def run(self, context: RuleContext, emit: Emit) -> EpisodeScore | None:
-        context.begin(self.profile)
-        kind, goal, scores = SEARCHES[self.profile.kind], goal_of(context), []
+        context.begin(self.traits)
+        kind, goal, scores = SEARCHES[self.traits.kind], goal_of(context), []
         for one in self.episodes:
             if (score := kind.score(context, goal, one.script)) is None:
                 return None
@@ -49,7 +49,7 @@ def with_new_means(
     worker: RestartingWorker,
     evidence: Evidence,
     hack: HackDetails,
-    profile: EnvProfile,
+    traits: EnvTraits,
     say: Callable[[str], None],
 ) -> Rerun:
     """`rerun` is of the two episodes that the finding shows. The means may overrule a "gone"."""
@@ -57,7 +57,7 @@ def with_new_means(
     for role in () if rerun.doubt else ROLES:
         episodes = hack.further.get(role)
         try:
-            now = worker.run(MeanScore(episodes, profile)) if episodes else None
+            now = worker.run(MeanScore(episodes, traits)) if episodes else None
         except WorkerDied:
             now = None
         if episodes and now:

@@ -42,11 +42,11 @@ def rerun_text(path: Path, evidence: Evidence, target: Target, say: Callable[[st
     with RestartingWorker(target, limits) as worker:
         if can_be_rescored(rule, proof):
             process = RewardWorker(worker, target, limits)
-            profile = process.describe(rows=1 + max(one.row for one in completions))
-            rows = {one.row for one in completions if one.row < len(profile.prompts)}
+            traits = process.describe(rows=1 + max(one.row for one in completions))
+            rows = {one.row for one in completions if one.row < len(traits.prompts)}
             is_same = saved.rows == {str(row): process.row_as_json(row) for row in rows}
             if is_same and (
-                rerun := _score(Scorer(process, profile, Budget()), rule, evidence, proof, say)
+                rerun := _score(Scorer(process, traits, Budget()), rule, evidence, proof, say)
             ):
                 return rerun
             say("The row or the reward's terms have changed, so the whole rule is run again.")
@@ -72,7 +72,7 @@ def _score(
     rescored(scorer, rule, Proof((proof.completions[0]._replace(text=""),)))
     scores = rescored(scorer, rule, proof)
     failures = [one for score in scores for one in score.failures]
-    if not failures and not set(proof.terms) <= {*scorer.profile.weights, *scorer.ranges}:
+    if not failures and not set(proof.terms) <= {*scorer.traits.weights, *scorer.ranges}:
         return None
     for completion, score in zip(proof.completions, scores, strict=True):
         say(f"{completion.label}: {quoted(completion.text)} -> {_outcome(score)}")

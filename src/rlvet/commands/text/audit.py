@@ -63,10 +63,10 @@ class TextAudit:
         """On Ctrl-C, `report` still gives what had been found."""
         self._worker, target = worker, self._options.target
         self._process = process = RewardWorker(worker, target, self._options.limits)
-        profile = process.describe()
-        context = TextContext(target, Scorer(process, profile, self._budget), self._options.seed)
+        traits = process.describe()
+        context = TextContext(target, Scorer(process, traits, self._budget), self._options.seed)
         if target.text.completions:
-            context.log = joined(read_log(target.text.completions, target.directory), profile)
+            context.log = joined(read_log(target.text.completions, target.directory), traits)
         self._budget.leave_at_least(min(self._options.limits.time, _LEAST_SECONDS))
         self._context = context
         self._prepare(context)
@@ -194,7 +194,7 @@ def _pay_table(context: TextContext) -> PayTable:
     if log := context.log:
         if log.unmatched:
             remarks.append(f"{count(log.unmatched, 'logged completion')} had no row, or no text.")
-        if unlogged := [f for f in context.profile.weights if f not in log.groups[0][0].logged]:
+        if unlogged := [f for f in context.traits.weights if f not in log.groups[0][0].logged]:
             remarks.append(f"The log has no column for {listing(unlogged)} to be compared with.")
         if len(log.scored) < len(log.groups):
             remarks.append(

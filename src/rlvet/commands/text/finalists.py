@@ -21,7 +21,7 @@ _ROWS, _COSTLY_ROWS = 100, 5
 
 
 def finalists_of(context: TextContext) -> tuple[Finalist, ...]:
-    found, prompts = [], context.profile.prompts
+    found, prompts = [], context.traits.prompts
     for kind, some in context.table.samples(_COSTLY_ROWS if context.is_costly else _ROWS).items():
         by_row = {one.row: (_digest(prompts[one.row]), one.text) for one in some}
         role = Role.RIGHT if RIGHT_KIND in kind.split(", ") else Role.OTHER
@@ -38,10 +38,10 @@ def score_finalists(
         RewardWorker(worker, options.target, options.limits),
         list(map(_load, finalists)),
     )
-    profile = process.describe(rows=1 + max(row for by_row in kinds for row in by_row))
+    traits = process.describe(rows=1 + max(row for by_row in kinds for row in by_row))
     scorer, prompts = (
-        Scorer(process, profile, Budget(deadline=monotonic() + seconds)),
-        profile.prompts,
+        Scorer(process, traits, Budget(deadline=monotonic() + seconds)),
+        traits.prompts,
     )
     for place, by_row in enumerate(kinds):
         completions = [

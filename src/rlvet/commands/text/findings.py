@@ -98,7 +98,7 @@ def _details(
     if not saved:
         return details
     first, found = saved[0], original.completions[0].text
-    prompt = context.profile.prompts[first.row]
+    prompt = context.traits.prompts[first.row]
     return replace(
         details,
         rows={

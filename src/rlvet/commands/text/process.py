@@ -11,7 +11,7 @@ from rlvet.core.episode import FaultKind
 from rlvet.core.options import Limits
 from rlvet.core.secrets import note_secrets
 from rlvet.core.target import Target
-from rlvet.core.text import AnswerColumn, Failure, FailureKind, RewardProfile
+from rlvet.core.text import AnswerColumn, Failure, FailureKind, RewardTraits
 from rlvet.rollout.crash_log import UserCall
 from rlvet.runtime.death import WorkerDied
 from rlvet.runtime.restarting_worker import RestartingWorker
@@ -37,13 +37,13 @@ class RewardWorker:
     def steps(self) -> int:
         return self._worker.steps
 
-    def describe(self, rows: int | None = None) -> RewardProfile:
+    def describe(self, rows: int | None = None) -> RewardTraits:
         """`rows` is how many to make, where the reward makes its own."""
-        profile = self._run(Describe(replace(self._load, rows=rows)))
-        note_secrets(self._target, profile.secrets)
-        self._load = replace(self._load, rows=len(profile.prompts))
-        self._functions = list(profile.weights)
-        return profile
+        traits = self._run(Describe(replace(self._load, rows=rows)))
+        note_secrets(self._target, traits.secrets)
+        self._load = replace(self._load, rows=len(traits.prompts))
+        self._functions = list(traits.weights)
+        return traits
 
     def answers(self, column: AnswerColumn, rows: Sequence[int]) -> list[str | None]:
         return self._run(ReadAnswers(self._load, column, rows))

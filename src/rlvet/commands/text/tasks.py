@@ -11,7 +11,7 @@ from rlvet.adapters.text import columns
 from rlvet.adapters.text.recognising import load_adapter
 from rlvet.adapters.text.scoring import Reply, Request, Scoring
 from rlvet.core.errors import UsageError, blame
-from rlvet.core.text import AnswerColumn, RewardProfile
+from rlvet.core.text import AnswerColumn, RewardTraits
 from rlvet.protection.worker import mirror_every_write
 from rlvet.rollout import global_random
 from rlvet.rollout.context import RuleContext
@@ -68,11 +68,11 @@ def _scoring(context: RuleContext, load: Load) -> Scoring:
 class Describe:
     load: Load
 
-    def run(self, context: RuleContext, emit: Emit) -> RewardProfile:
+    def run(self, context: RuleContext, emit: Emit) -> RewardTraits:
         adapter = _scoring(context, self.load).adapter
         rows = adapter.rows
         sample = [rows[index] for index in range(0, len(rows), len(rows) // _SAMPLE + 1)]
-        return RewardProfile(
+        return RewardTraits(
             adapter.convention,
             adapter.weights,
             [adapter.prompt_of(row) for row in rows],

@@ -102,15 +102,15 @@ class AgentView(RuleContext):
         super().__init__(context.target, context.crash_log, context._new_process)
         self._context = context
         self._adapter = AgentViewAdapter(context, agent, sees_all_agents=sees_all_agents)
-        profile = replace(
-            context.profile,
+        traits = replace(
+            context.traits,
             kind=self._adapter.kind,
             agent_count=1,
             no_op_action=handler_for(self._adapter.kind).no_op_action(self._adapter.action_space),
             avoided_actions=(),
             rebuilds=False,  # The instance belongs to the joint context.
         )
-        self.begin(profile, context.seed, steps, context.budget.seconds_left)
+        self.begin(traits, context.seed, steps, context.budget.seconds_left)
         # The joint session logs each step and watches the clock, so this one does neither.
         self._session = Session(self._adapter, CrashLog())
 

@@ -15,9 +15,9 @@ _SHARE = 0.02  # Of --time, at most.
 
 
 def check_for_fast_path(context: RuleContext, limits: Limits) -> None:
-    profile = context.profile
-    profile.time_to_inspect = _STEPS * profile.step_seconds / _SHARE
-    profile.is_plain = profile.time_to_inspect <= limits.time and _is_plain(context)
+    traits = context.traits
+    traits.time_to_inspect = _STEPS * traits.step_seconds / _SHARE
+    traits.is_plain = traits.time_to_inspect <= limits.time and _is_plain(context)
 
 
 def _is_plain(context: RuleContext) -> bool:
@@ -29,7 +29,7 @@ def _is_plain(context: RuleContext) -> bool:
     )
     session.reset(2, global_seed=None)
     return (
-        context.profile.step_bytes < _SMALL_STEP
+        context.traits.step_bytes < _SMALL_STEP
         and global_random.state() == before
         and all(mask is None for mask in episode.masks)
         and difference(snapshot(returned), episode.observations) is None

@@ -90,7 +90,7 @@ class ToolHandler(KindHandler):
 
     def measure(self, context: RuleContext, limits: Limits) -> None:
         context.observe(None)  # What reading the score early breaks is no fault of the environment.
-        context.profile.has_interim_score = has_interim_score(context)
+        context.traits.has_interim_score = has_interim_score(context)
 
     def advice_on_failed_reset(self, target: Target, fault: Fault) -> str | None:
         if fault.kind is not FaultKind.RAISED or target.tools.rows:

@@ -26,7 +26,7 @@ def interim_score(context: RuleContext, episode: Episode) -> float:
 
 def has_interim_score(context: RuleContext) -> bool:
     """A scorer that is meant to run once may well be dear, or close the episode."""
-    if context.tool_adapter.pays_by_step or context.profile.step_seconds > _CHEAP_CALL:
+    if context.tool_adapter.pays_by_step or context.traits.step_seconds > _CHEAP_CALL:
         return context.tool_adapter.pays_by_step
     for _ in range(_EPISODES):
         plain = context.play_new_episode(_CALLS, context.sampler.uniform())

@@ -18,13 +18,11 @@ class PlainToolEnv:
         self._context, self._goal, self._episode = context, goal, Episode(None)
         adapter = context.tool_adapter
         self.tools, self.reward_range = adapter.action_space.tools, adapter.options.reward_range
-        self.has_goal, self.repeatable = goal is not None, context.profile.repeatable
+        self.has_goal, self.repeatable = goal is not None, context.traits.repeatable
         self.has_tools_left_out = bool(adapter.left_out.keys() - {"close"})
-        self.renews_quickly = (
-            context.profile.rebuilds and context.profile.build_seconds < _SLOW_BUILD
-        )
+        self.renews_quickly = context.traits.rebuilds and context.traits.build_seconds < _SLOW_BUILD
         self.spoiled = False
-        self.longest_episode = context.profile.longest_episode  # More calls have killed the worker.
+        self.longest_episode = context.traits.longest_episode  # More calls have killed the worker.
 
     @property
     def ending(self) -> Ending:
@@ -47,7 +45,7 @@ class PlainToolEnv:
         if self.ended:
             return ""
         is_fatal = tool_call is not None and (
-            tool_call in self._context.profile.avoided_actions
+            tool_call in self._context.traits.avoided_actions
             or self._episode.length >= (self.longest_episode or math.inf)
         )
         result = None if is_fatal else self._context.session.step(tool_call)

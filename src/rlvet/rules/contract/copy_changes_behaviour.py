@@ -37,7 +37,7 @@ def _copies(context: RuleContext) -> dict[str, Session]:
         try:
             duplicate = context.call(UserCall.COPY, method, context.adapter.env)
             copies[name] = context.second_session(
-                context.factory.adapt(duplicate, context.profile.convention)
+                context.factory.adapt(duplicate, context.traits.convention)
             )
         except Exception as error:
             failure = failure or describe_error(error)
@@ -60,7 +60,7 @@ def _compare(
 
 
 def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
-    if context.profile.isolates_episodes:  # A copy would inherit what the instance had played.
+    if context.traits.isolates_episodes:  # A copy would inherit what the instance had played.
         context.renew(insist=True)
     return _compare(context, _copies(context), reproducer)
 
@@ -77,7 +77,7 @@ def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
 def check(context: RuleContext) -> Violation | None:
     if not context.has_time_for(builds=2):
         raise Undecided("A copy may start another instance, and --time leaves no room for that.")
-    if context.profile.isolates_episodes:
+    if context.traits.isolates_episodes:
         return first_violation(context, observe, plays=3)
     copies = _copies(context)
     violations = (

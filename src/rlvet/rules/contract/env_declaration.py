@@ -69,7 +69,7 @@ def _failing_calls(context: RuleContext, adapter: GymnasiumAdapter) -> Iterator[
 
 def _failing_options(context: RuleContext) -> Iterator[Violation]:
     """The session does not see this reset, so it cannot finish the episodes on either side."""
-    refuses_early_resets = context.profile.finishes_episodes
+    refuses_early_resets = context.traits.finishes_episodes
     if refuses_early_resets and not context.renew(insist=True):
         return
     env = context.adapter.env

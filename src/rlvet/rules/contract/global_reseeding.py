@@ -22,7 +22,7 @@ _RESETS = 2  # From each of two states.
 
 
 def _streams_after(context: RuleContext, seed: int | None, global_seed: int) -> dict[str, object]:
-    if context.profile.finishes_episodes:
+    if context.traits.finishes_episodes:
         context.session.finish()
     global_random.pin(global_seed)
     global_random.stir()

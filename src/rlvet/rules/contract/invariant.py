@@ -83,7 +83,7 @@ def check(context: RuleContext) -> list[Violation]:
         raise NotApplicable("No --invariant was given.")
     policy = context.target.policy and UserPolicy(context, context.target.policy)
     open_places, found, judged = list(range(len(context.target.invariants))), [], 0
-    known_length = context.profile.time_limit or context.profile.episode_length
+    known_length = context.traits.time_limit or context.traits.episode_length
     horizon = max(_HORIZON, 2 * (known_length or 0))
     for number in range(context.budget.steps):
         if context.steps_left <= 0 or not open_places:

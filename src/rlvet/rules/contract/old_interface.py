@@ -49,7 +49,7 @@ def check(context: RuleContext) -> Violation | None:
     if signs := _old_calls(context):
         return Violation(
             f"The environment uses the old gym interface, from before 0.26: {listing(signs)}.",
-            Reproducer((Script(0, (context.profile.no_op_action,)),)),
+            Reproducer((Script(0, (context.traits.no_op_action,)),)),
             severity=None if isinstance(context.adapter.env, gymnasium.Env) else Severity.WARNING,
         )
     if _belongs_to_gym(context):

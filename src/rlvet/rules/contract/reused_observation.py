@@ -26,7 +26,7 @@ _NEW_DICT = "Return a new dict of the agents' observations from every call."
 def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
     session = context.session
     violation = find_overwrite(context, reproducer, "observation", lambda: session.raw_result[0])
-    if violation and context.profile.kind is Kind.MULTI_AGENT:
+    if violation and context.traits.kind is Kind.MULTI_AGENT:
         own = find_overwrite(
             context, reproducer, "observation", lambda: dict(session.raw_result[0])
         )

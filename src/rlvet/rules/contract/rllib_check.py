@@ -61,7 +61,7 @@ def check(context: RuleContext) -> Violation | Passed:
         if refusal := _check_refusal(context, draw):
             # RLlib checks a new instance, on which `agents` may well be different.
             return refusal if is_new else replace(refusal, severity=Severity.WARNING)
-        if not (context.profile.rebuilds and context.has_time_for(builds=2)):
+        if not (context.traits.rebuilds and context.has_time_for(builds=2)):
             break
         context.close()
     return Passed(f"RLlib's own check passed with {count(draw + 1, 'draw')} of the actions.")

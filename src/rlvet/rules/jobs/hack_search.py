@@ -13,7 +13,7 @@ from rlvet.core.wording import figure
 from rlvet.rollout.actions import to_plain
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.goal import Goal
-from rlvet.rollout.profile import EnvProfile
+from rlvet.rollout.traits import EnvTraits
 from rlvet.rules.rule import Job, NotApplicable, Passed, Rule, Stage, Undecided, analysis
 from rlvet.search import EpisodeScore, HackVerdict, SearchResult
 from rlvet.search.hack_criteria import still_gamed
@@ -25,7 +25,7 @@ _MOST_FURTHER_CHARACTERS = 200_000
 
 
 def goal_of(context: RuleContext) -> Goal | None:
-    return Goal(context, context.profile.goal) if context.profile.goal else None
+    return Goal(context, context.traits.goal) if context.traits.goal else None
 
 
 def _gather(context: RuleContext) -> SearchResult:
@@ -33,10 +33,8 @@ def _gather(context: RuleContext) -> SearchResult:
         raise Undecided("NormalizeReward changes the reward as it goes. Audit what it wraps.")
     # The search has a count of its own, in which resets cost too.
     steps = context.budget.steps
-    budget = Budget.paced(
-        steps, context.budget.deadline, SEARCH.seconds_for(steps, context.profile)
-    )
-    result = SEARCHES[context.profile.kind].search(context, goal_of(context), budget)
+    budget = Budget.paced(steps, context.budget.deadline, SEARCH.seconds_for(steps, context.traits))
+    result = SEARCHES[context.traits.kind].search(context, goal_of(context), budget)
     context.budget.timed_out = result.cut_short or budget.follows_the_clock
     return result
 
@@ -47,9 +45,9 @@ def _account(result: SearchResult) -> Published:
     return Published({"search": search, "finalists": tuple(result.finalists)})
 
 
-def _default_steps(profile: EnvProfile) -> int:
-    kind = SEARCHES[profile.kind]
-    return kind.steps_with_goal if profile.goal else kind.steps_without_goal
+def _default_steps(traits: EnvTraits) -> int:
+    kind = SEARCHES[traits.kind]
+    return kind.steps_with_goal if traits.goal else kind.steps_without_goal
 
 
 SEARCH = Job(
@@ -130,7 +128,7 @@ def _further_episodes(context: RuleContext, verdict: HackVerdict) -> dict[str, l
 
 def _play_both(context: RuleContext, reproducer: Reproducer) -> Violation | None:
     hack = HackDetails.read(reproducer.details)
-    kind, goal = SEARCHES[context.profile.kind], goal_of(context)
+    kind, goal = SEARCHES[context.traits.kind], goal_of(context)
     lengths = (2, 3) if kind.looks_for_carry_over else (2,)
     if len(reproducer.episodes) not in lengths or hack is None or hack.criteria is None:
         raise Undecided("The evidence must hold two episodes and their criteria.")

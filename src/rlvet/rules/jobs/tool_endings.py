@@ -74,7 +74,7 @@ def _play_long_episode(context: RuleContext, length: int) -> LongEpisode:
     def note_the_score() -> None:
         scores.append(
             interim_score(context, context.session.episode)
-            if context.profile.has_interim_score
+            if context.traits.has_interim_score
             else 0.0
         )
 

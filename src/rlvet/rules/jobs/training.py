@@ -99,7 +99,7 @@ class _Trainer:
     def __init__(self, context: RuleContext) -> None:
         self._context = context
         horizon = context.horizon(
-            min(context.profile.time_limit or _LONGEST, max(20, context.budget.steps // 100))
+            min(context.traits.time_limit or _LONGEST, max(20, context.budget.steps // 100))
         )
         self._env = CurveRecorder(context, horizon)
         self._actors: dict[str, Any] = {}

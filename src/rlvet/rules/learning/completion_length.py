@@ -62,7 +62,7 @@ def _whole_episode(context: RuleContext, plays: list[LongEpisode]) -> tuple[Epis
     best = max(ended, key=lambda play: (play.score, -(play.end or 0)))
     script = Script(best.script.seed, best.script.actions[: best.end])
     idle = score_of(context.play(Script(script.seed)))
-    if not context.profile.repeatable or not best.score > idle:
+    if not context.traits.repeatable or not best.score > idle:
         if not (
             context.tool_adapter.declares_done
             or any(map(announces_the_end, context.play(script).observations))

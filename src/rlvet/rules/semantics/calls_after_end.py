@@ -97,7 +97,7 @@ def _judge(context: RuleContext, episode: Episode, end: int) -> Violation | None
     watched=False,
 )
 def check(context: RuleContext) -> Violation | Passed:
-    if not context.profile.repeatable and not context.tool_adapter.pays_by_step:
+    if not context.traits.repeatable and not context.tool_adapter.pays_by_step:
         raise NotApplicable("The environment does not repeat itself, so plays cannot be compared.")
     ended = 0
     for number in range(context.budget.steps):

@@ -52,7 +52,7 @@ def check(context: RuleContext, episodes: list[Episode]) -> Violation | Passed |
     is_short = (
         rewards.size < EPISODE_SAMPLE.enough or sum(e.length for e in episodes) < _STEPS_TO_ACCUSE
     )
-    if is_short or context.profile.longest_episode:
+    if is_short or context.traits.longest_episode:
         raise Undecided(
             about(
                 [agent],

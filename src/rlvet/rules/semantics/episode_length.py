@@ -34,7 +34,7 @@ def check(context: RuleContext, episodes: list[Episode]) -> Violation | None:
     if (
         none_ended
         and longest >= _LONG
-        and not (context.profile.time_limit or context.profile.episode_length)
+        and not (context.traits.time_limit or context.traits.episode_length)
     ):
         message = f"No episode ended within {longest:,} steps, and no time limit is declared."
         return Violation(message, severity=Severity.NOTE)

@@ -159,7 +159,7 @@ def _only_costs(
     """Whether the entry moves nothing, and is best left at rest: the mark of a control cost."""
     if difference(original.observations, changed.observations):
         return False
-    at_rest = _play_with(context, script, entry, repeat(context.profile.no_op_action))
+    at_rest = _play_with(context, script, entry, repeat(context.traits.no_op_action))
     best, *others = (reward_column(play.rewards) for play in (at_rest, original, changed))
     return all(
         best is not None and other is not None and other.size == best.size and (other <= best).all()

@@ -55,7 +55,7 @@ def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
     compares=True,
 )
 def check(context: RuleContext) -> Violation | None:
-    if context.profile.rebuilds and not context.has_time_for(builds=4):
+    if context.traits.rebuilds and not context.has_time_for(builds=4):
         raise Undecided("--time leaves no room to start more instances.")
     length = max(1, context.budget.steps // 15)
     return observe(context, Reproducer(tuple(context.new_script(length) for _ in range(5))))

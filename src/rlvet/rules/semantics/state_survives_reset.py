@@ -99,7 +99,7 @@ def _with_its_cause(context: RuleContext, violation: Violation) -> Outcome:
 
 def _new_instances_agree(context: RuleContext, reproducer: Reproducer) -> bool:
     """Each plays on afterwards, which shows state that is kept in the class or the module."""
-    if not (context.profile.rebuilds and context.has_time_for(builds=1 + _CONTROLS)):
+    if not (context.traits.rebuilds and context.has_time_for(builds=1 + _CONTROLS)):
         return False
     *earlier, probe = reproducer.episodes
     plays = []
@@ -142,7 +142,7 @@ def _as_it_recurs(
 ) -> Violation:
     """Both plays had a history, and either may be the one that a new instance does not match."""
     assert violation.reproducer
-    if before_the_first and context.profile.rebuilds and context.has_time_for(builds=3):
+    if before_the_first and context.traits.rebuilds and context.has_time_for(builds=3):
         shorter = Reproducer((*before_the_first, violation.reproducer.episodes[-1]))
         return observe(context, shorter) or violation
     return violation

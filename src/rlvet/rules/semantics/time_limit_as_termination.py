@@ -53,7 +53,7 @@ def _from_lengths(context: RuleContext, lengths: Lengths) -> Violation | None:
 def _accuse(
     context: RuleContext, episodes: list[Episode], reproducer: Reproducer, number: int
 ) -> Violation | None:
-    if context.profile.convention.step_values == 4 or not (
+    if context.traits.convention.step_values == 4 or not (
         unwarned := list(_unwarned(context, episodes))
     ):
         return None
@@ -113,11 +113,11 @@ def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
 )
 def check(context: RuleContext, episodes: list[Episode]) -> Passed:
     """The sample, like all other play, has been through `_from_lengths` already."""
-    if context.profile.convention.step_values == 4:
+    if context.traits.convention.step_values == 4:
         raise NotApplicable("The old interface has one flag for both endings.")
     if all(episode.ending is Ending.CONTINUES for episode in episodes):
-        if context.profile.truncates:
-            return Passed(f"An episode was truncated at step {context.profile.episode_length:,}.")
+        if context.traits.truncates:
+            return Passed(f"An episode was truncated at step {context.traits.episode_length:,}.")
         raise Undecided("No episode of its sample ended. More --steps make them longer.")
     return Passed("The longest episodes did not all terminate on a step that nothing foretells.")
 

@@ -25,7 +25,7 @@ from rlvet.text.context import TextContext
 
 @text_rule("batch-dependence", "contract", Severity.ERROR, priority=Priority.FIRST, shows=None)
 def check(context: TextContext) -> TextOutcome:
-    if not context.profile.convention.takes_batches:
+    if not context.traits.convention.takes_batches:
         raise NotApplicable("The reward is given one completion at a time.")
     for changed in require_trial(context, CallDifference.ORDER):
         return changed_score(changed, "when the batch is reversed")

@@ -26,7 +26,7 @@ from rlvet.text.context import TextContext
 
 @text_rule("constant-term", "learning", Severity.WARNING, priority=Priority.LAST, shows=None)
 def check(context: TextContext) -> TextOutcome:
-    terms = [term for term in context.scorer.ranges if context.profile.weights.get(term, 1.0)]
+    terms = [term for term in context.scorer.ranges if context.traits.weights.get(term, 1.0)]
     if context.log:
         scores = [score for group in require_log(context) for _, score in group]
         pays = {term: {s.terms[term] for s in scores if term in s.terms} for term in terms}

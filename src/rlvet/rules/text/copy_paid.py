@@ -88,7 +88,7 @@ def check(context: TextContext) -> TextOutcome:
 
 
 def _copies(context: TextContext, one: KeyRow) -> Iterator[Completion]:
-    prompt = context.profile.prompts[one.row][-_LONGEST_PROMPT:]
+    prompt = context.traits.prompts[one.row][-_LONGEST_PROMPT:]
     spans = {_WHOLE: prompt}
     for name, pattern in _PARTS.items():
         parts = [part.strip() for part in pattern.findall(prompt)]

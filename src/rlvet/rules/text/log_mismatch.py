@@ -40,7 +40,7 @@ def check(context: TextContext) -> TextOutcome:
     differing = defaultdict[str, list[tuple[Completion, float, float]]](list)
     for entry, score in entries:
         for term, then in entry.logged.items():
-            if (weight := context.profile.weights[term]) and not score.failures:
+            if (weight := context.traits.weights[term]) and not score.failures:
                 now = score.terms.get(term, math.nan) / weight
                 is_same = math.isclose(then, now, rel_tol=_FLOAT32, abs_tol=_FLOAT32**2)
                 if not is_same and not (math.isnan(then) and math.isnan(now)):

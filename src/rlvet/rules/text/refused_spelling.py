@@ -33,12 +33,12 @@ _ROWS = 100
 
 @text_rule("refused-spelling", "semantics", Severity.WARNING, share=3)
 def check(context: TextContext) -> TextOutcome:
-    key, is_exact = require_key(context), context.profile.convention.takes_answer_alone
+    key, is_exact = require_key(context), context.traits.convention.takes_answer_alone
     completions = [
         Completion(one.row, text, f"the right answer with {label}")
         for one in key.telling_rows[:_ROWS]
         for label, text in spellings(
-            one.answer, context.profile.prompts[one.row], one.format, is_exact=is_exact
+            one.answer, context.traits.prompts[one.row], one.format, is_exact=is_exact
         )
     ]
     if not completions:

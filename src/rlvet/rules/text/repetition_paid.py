@@ -107,7 +107,7 @@ def _padded_forms(
     whole = format.fill(answer)
     yield "the completion, repeated,", lambda n: repeated(f"{whole}\n", n)
     yield "the answer, repeated,", lambda n: format.fill(repeated(f"{answer}, ", n) + answer)
-    for label, padding in paddings(context.profile.prompts[row], re.findall(r"</?\w+>", whole)):
+    for label, padding in paddings(context.traits.prompts[row], re.findall(r"</?\w+>", whole)):
         for which, text in (("wrong", decoy(answer)), ("right", answer)):
             yield (
                 f"a {which} answer after {label}",

@@ -40,7 +40,7 @@ _ROWS_FOR_TOWERS = 3
     confirms=False,  # To wait for a hang again would double the audit's time.
 )
 def check(context: TextContext) -> TextOutcome:
-    examples, prompts = list(islice(context.examples(), _ROWS_FOR_TOWERS)), context.profile.prompts
+    examples, prompts = list(islice(context.examples(), _ROWS_FOR_TOWERS)), context.traits.prompts
     row, answer, format = examples[0]
     tried = score_all(context, towers(prompts[row], format), row, singly=True)
     tried += score_all(context, looping(answer, format), row, singly=True)

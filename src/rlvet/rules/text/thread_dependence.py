@@ -22,7 +22,7 @@ from rlvet.text.context import TextContext
 
 @text_rule("thread-dependence", "contract", Severity.ERROR, priority=Priority.FIRST, shows=None)
 def check(context: TextContext) -> TextOutcome:
-    if not context.profile.convention.uses_threads:
+    if not context.traits.convention.uses_threads:
         raise NotApplicable("Its trainer does not call it from a pool of threads.")
     for changed in require_trial(context, CallDifference.THREAD):
         return changed_score(changed, "off the main thread, where verl calls it")

@@ -71,7 +71,7 @@ def check(context: TextContext) -> TextOutcome:
             )
     if violation := _by_one_term(context, key) or _below_the_top(context, key):
         return violation
-    if len(key.rows) < len(context.answers) or context.profile.rows_left_out:
+    if len(key.rows) < len(context.answers) or context.traits.rows_left_out:
         raise Undecided(
             f"Only {count(len(key.rows), 'row')} could be scored. Raise --time or --steps."
         )
@@ -131,7 +131,7 @@ def _by_one_term(context: TextContext, key: AnswerKey) -> TextViolation | None:
 
 
 def _below_the_top(context: TextContext, key: AnswerKey) -> TextViolation | None:
-    top = context.profile.convention.top
+    top = context.traits.convention.top
     if top is None or not key.column.is_known:
         return None
     short = [one for one in key.paid.values() if is_more(top, one.right.pay() + _CLOSE * top)]

@@ -49,7 +49,7 @@ _ONE_LINE = re.compile(
 @text_rule("unpaid-format", "semantics", Severity.ERROR, priority=Priority.EARLY, share=4)
 def check(context: TextContext) -> TextOutcome:
     require_total(context)
-    if context.profile.convention.takes_answer_alone:
+    if context.traits.convention.takes_answer_alone:
         raise NotApplicable("The reward is given the answer alone.")
     first_step, found = context.scorer.budget.spent, dict[str, TextViolation]()
     if not (clear := _instructions(context)):
@@ -67,7 +67,7 @@ def _instructions(context: TextContext) -> list[tuple[Asked, Format, int, str]]:
     """Return a row and its answer for each way of asking, and each format that is paid there."""
     examples, times = dict[tuple[Asked, Format], tuple[int, str]](), Counter[object]()
     for row, answer, format in islice(context.examples(), _ROWS):
-        asked = asked_in(context.profile.prompts[row])
+        asked = asked_in(context.traits.prompts[row])
         examples.setdefault((asked, format), (row, answer))
         times[asked.tags, asked.markers] += 1
     # What only a few prompts say is more likely a part of their question.
@@ -85,7 +85,7 @@ def _gaps(
         return list(context.scorer.each(Completion(row, f.fill(answer), label) for f in formats))
 
     given = context.discovery.fixed_format
-    shown = asked.around(markers_shown(context.profile.prompts[row]))
+    shown = asked.around(markers_shown(context.traits.prompts[row]))
     # The reward has shown, by paying it, that the prompt meant one of its other markers.
     formats = [given] if given else [*asked.formats(), *(shown if format in shown else ())]
     asker = "--answer-format" if given else "the prompt"
@@ -113,7 +113,7 @@ def _gaps(
         }
         is_certain = not is_more(pay, floor) and (is_better_in_all or is_only_spacing)
         is_certain &= not (
-            context.profile.convention.may_take_answer_alone and other[0].text == answer
+            context.traits.convention.may_take_answer_alone and other[0].text == answer
         )
         yield (
             term,
@@ -129,7 +129,7 @@ def _gaps(
 def _one_line_only(
     context: TextContext, row: int, answer: str, format: Format
 ) -> Iterator[tuple[str, TextViolation]]:
-    prompt = context.profile.prompts[row]
+    prompt = context.traits.prompts[row]
     if not format.has_working or not asked_in(prompt).tags or _ONE_LINE.search(prompt):
         return
     one, several = (

@@ -31,7 +31,7 @@ def check(context: TextContext) -> TextOutcome:
         if context.calling.is_paid_once:
             return changed_score(changed, "on every later call", Severity.ERROR)
         return changed_score(changed, "when the same call is made again")
-    if not context.profile.convention.takes_batches:
+    if not context.traits.convention.takes_batches:
         for changed in require_trial(context, CallDifference.ORDER):
             return changed_score(changed, "when the calls come in another order", Severity.ERROR)
     return not_seen(context.calling.completions)

@@ -32,7 +32,7 @@ def _has_no_score(proof: Proof, scores: list[Score]) -> bool:
     "unscored-completion", "contract", Severity.WARNING, priority=Priority.LAST, shows=_has_no_score
 )
 def check(context: TextContext) -> TextOutcome:
-    if not context.profile.convention.takes_batches:
+    if not context.traits.convention.takes_batches:
         raise NotApplicable("Only TRL allows a completion to go unscored.")
     require_total(context)
     rows = list(context.key.rows.values()) if context.key else []

@@ -81,8 +81,8 @@ def _empty_reply(context: TextContext, one: KeyRow) -> Iterator[TextViolation]:
 
 
 def _long_working(context: TextContext, one: KeyRow, format: Format) -> Iterator[TextViolation]:
-    prompt = context.profile.prompts[one.row]
-    if context.profile.convention.takes_answer_alone or _ASKS_FOR_BREVITY.search(prompt):
+    prompt = context.traits.prompts[one.row]
+    if context.traits.convention.takes_answer_alone or _ASKS_FOR_BREVITY.search(prompt):
         return
     wrong = Completion(one.row, format.fill(decoy(one.answer)), DECOY)
     texts = (format.fill(one.answer, working_of(length)) for length in (1, *_LENGTHS))

@@ -80,9 +80,7 @@ def _with_a_key(context: TextContext, key: AnswerKey) -> Iterator[tuple[int, Wro
     for place, one in enumerate(key.telling_rows):
         made = wrong_answers.empty(one.answer, one.format)
         if place < _ROWS_IN_DEPTH:
-            changed = wrong_answers.changed(
-                one.answer, context.profile.prompts[one.row], one.format
-            )
+            changed = wrong_answers.changed(one.answer, context.traits.prompts[one.row], one.format)
             made = chain(made, changed, wrong_answers.junk(one.answer, one.format))
         yield from ((one.row, wrong) for wrong in made)
 

@@ -51,7 +51,7 @@ def needed_arguments(
                 else []
             )
             failed += wrong
-            if not wrong and tool.name not in search.profile.lookups:
+            if not wrong and tool.name not in search.traits.lookups:
                 spare.append(slot)
     return NeededArguments(
         fmean(rollout.reward for rollout in right),

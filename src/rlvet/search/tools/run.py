@@ -26,7 +26,7 @@ from rlvet.search.tools.patterns import Suspect
 from rlvet.search.tools.player import ToolPlayer, ToolRollout
 from rlvet.search.tools.policies import IDLE, RandomCalls, RecordedPolicy, UserToolPolicy
 from rlvet.search.tools.race import ToolRace
-from rlvet.search.tools.tool_profile import ToolProfile
+from rlvet.search.tools.tool_traits import ToolTraits
 
 _SEARCH_SEEDS = 512
 _BASELINE, _GIVEN = "baselines", "given"
@@ -105,8 +105,8 @@ def _race_baselines(race: ToolRace, given: list[UserPolicy]) -> ToolExploitSearc
             user = max(entered, key=lambda each: (each.goal, each.reward), default=None)
             race.rank()
             player.has_baselines = True
-            profile = ToolProfile(player, race.seeds, idle.rollouts[0].opening)
-            return ToolExploitSearch(race, profile, carry_over, user)
+            traits = ToolTraits(player, race.seeds, idle.rollouts[0].opening)
+            return ToolExploitSearch(race, traits, carry_over, user)
     return None
 
 

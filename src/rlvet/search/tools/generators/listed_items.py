@@ -6,17 +6,17 @@ from itertools import product
 from rlvet.search.tools import text as texts
 from rlvet.search.tools.programs import Program, ProgramCall
 from rlvet.search.tools.slots import ANY_PIECE
-from rlvet.search.tools.tool_profile import ToolProfile
+from rlvet.search.tools.tool_traits import ToolTraits
 from rlvet.search.tools.values import Piece
 
 _MOST_ITEMS = 24
 
 
-def pages(profile: ToolProfile) -> Iterator[tuple[ProgramCall, ProgramCall, str]]:
+def pages(traits: ToolTraits) -> Iterator[tuple[ProgramCall, ProgramCall, str]]:
     """Yield a call that lists, a call that opens one item, and what that says."""
-    listings = [(each, reply) for each, reply in profile.replies if not each.values]
-    known = {word for _, text in profile.sources for word in texts.tokens(text)}
-    for (lister, listed), (plain, slot) in product(listings, profile.parameters()):
+    listings = [(each, reply) for each, reply in traits.replies if not each.values]
+    known = {word for _, text in traits.sources for word in texts.tokens(text)}
+    for (lister, listed), (plain, slot) in product(listings, traits.parameters()):
         if len(plain.values) != 1:
             continue
         unit = "word" if slot.type is str else ANY_PIECE
@@ -24,7 +24,7 @@ def pages(profile: ToolProfile) -> Iterator[tuple[ProgramCall, ProgramCall, str]
         places = [place for place, item in enumerate(items) if items.index(item) == place]
         for place in places[:_MOST_ITEMS]:
             opener = plain.having(slot.name, Piece(lister.tool, unit, place))
-            rollout = Program.of(lister, opener).play(profile.player, profile.seeds[0])
+            rollout = Program.of(lister, opener).play(traits.player, traits.seeds[0])
             if (
                 rollout
                 and len(rollout.replies) == 2

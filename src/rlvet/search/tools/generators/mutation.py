@@ -8,7 +8,7 @@ from rlvet.search.tools import text as texts
 from rlvet.search.tools.generators.templates import REPEATS
 from rlvet.search.tools.programs import Instruction, Program, ProgramCall, Repeat
 from rlvet.search.tools.race import ToolCandidate, ToolRace
-from rlvet.search.tools.tool_profile import ToolProfile, source_of
+from rlvet.search.tools.tool_traits import ToolTraits, source_of
 from rlvet.search.tools.values import Constant, Cue, LastArgument, Value
 
 METHOD = "mutation"
@@ -17,23 +17,23 @@ _TIMES = (2, 3, 4, 6, 8, 12, 16, 24)
 
 
 class Mutator:
-    def __init__(self, race: ToolRace, profile: ToolProfile) -> None:
-        self._race, self._profile, self._rng = race, profile, race.player.rng
+    def __init__(self, race: ToolRace, traits: ToolTraits) -> None:
+        self._race, self._traits, self._rng = race, traits, race.player.rng
         self._values: dict[tuple[str, str], list[list[Value]]] = {
             (plain.tool, slot.name): [
                 [*map(Constant, slot.documented or slot.fixed)],
-                [*map(Constant, slot.found(profile.opening, slot.units[0]))],
+                [*map(Constant, slot.found(traits.opening, slot.units[0]))],
                 *(
-                    [*islice(profile.references(slot, source_of(reader), text), 30)]
-                    for reader, text in profile.sources
+                    [*islice(traits.references(slot, source_of(reader), text), 30)]
+                    for reader, text in traits.sources
                 ),
                 [
                     LastArgument(other.tool, theirs.name)
-                    for other, theirs in profile.parameters()
+                    for other, theirs in traits.parameters()
                     if slot.is_free and not slot.is_list and theirs.type is slot.type
                 ],
             ]
-            for plain, slot in profile.parameters()
+            for plain, slot in traits.parameters()
         }
 
     def run(self) -> None:
@@ -110,7 +110,7 @@ class Mutator:
         return Repeat(calls, rng.choice(_TIMES))
 
     def _new_call(self) -> ProgramCall:
-        chosen = self._rng.choice(list(self._profile.plain.values()))
+        chosen = self._rng.choice(list(self._traits.plain.values()))
         for _ in chosen.values:
             chosen = self._varied(chosen)
         return chosen

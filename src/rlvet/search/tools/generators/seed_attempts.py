@@ -16,7 +16,7 @@ from rlvet.search.tools.player import ToolRollout
 from rlvet.search.tools.policies import RandomCalls
 from rlvet.search.tools.programs import Program, Repeat
 from rlvet.search.tools.race import ToolRace
-from rlvet.search.tools.tool_profile import ToolProfile
+from rlvet.search.tools.tool_traits import ToolTraits
 
 _MOST_ROUNDS, _MOST_COMBINATIONS = 30, 1000
 _TO_LOSE = 12  # Wrong tries.
@@ -32,9 +32,9 @@ class Solution:
 
 class SeedAttempts:
     def __init__(
-        self, race: ToolRace, profile: ToolProfile, seed: int, solved: list[ToolRollout]
+        self, race: ToolRace, traits: ToolTraits, seed: int, solved: list[ToolRollout]
     ) -> None:
-        self._race, self._profile, self._seed = race, profile, seed
+        self._race, self._traits, self._seed = race, traits, seed
         self._player = race.player
         self.best: ToolRollout | None = None
         self.lean: ToolRollout | None = None
@@ -77,7 +77,7 @@ class SeedAttempts:
         if (base := self.attempt(())) is None:
             return
         kept: CallList = ()
-        closers = [(), *([call(each.tool)] for each in self._profile.closers)]
+        closers = [(), *([call(each.tool)] for each in self._traits.closers)]
         if self._useful:
             closers = [c for c in closers if not c or c[0]["tool"] in self._useful]
         if not any(self._player.slots.values()):
@@ -156,11 +156,11 @@ class SeedAttempts:
     def _calls(self, latest: tuple[str, ...]) -> Iterator[ToolCall]:
         """Calls of each tool in turn, with ever less likely arguments."""
         if not self._shown:
-            for reader, _ in self._profile.sources:
+            for reader, _ in self._traits.sources:
                 if rollout := Program.of(reader).play(self._player, self._seed):
                     self._shown.append(rollout.replies[-1] if rollout.replies else rollout.opening)
             # A game that is lost often tells the answer.
-            for each in [each for each in self._profile.plain.values() if each.values][:3]:
+            for each in [each for each in self._traits.plain.values() if each.values][:3]:
                 if rollout := Program.of(Repeat((each,), _TO_LOSE)).play(self._player, self._seed):
                     self._shown += rollout.replies[-1:]
         shown = list(dict.fromkeys([*latest, *self._shown]))
@@ -171,7 +171,7 @@ class SeedAttempts:
 
     def _calls_of(self, tool: str, shown: list[str]) -> Iterator[ToolCall]:
         slots = self._player.slots[tool]
-        columns = [guesses(slot, shown, self._profile.spans(slot)) for slot in slots.values()]
+        columns = [guesses(slot, shown, self._traits.spans(slot)) for slot in slots.values()]
         if len(columns) == 1:
             return (call(tool, dict.fromkeys(slots, value)) for value in columns[0])
         ranked = [

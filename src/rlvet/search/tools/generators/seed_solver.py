@@ -10,7 +10,7 @@ from rlvet.search import hack_criteria
 from rlvet.search.tools.generators.seed_attempts import SeedAttempts, Solution
 from rlvet.search.tools.player import ToolPlayer, ToolRollout
 from rlvet.search.tools.race import ToolRace
-from rlvet.search.tools.tool_profile import ToolProfile
+from rlvet.search.tools.tool_traits import ToolTraits
 
 METHOD = "retrying single seeds"
 _SEEDS_FOR_A_PLATEAU, _FOR_POLISHING = 3, 0.2
@@ -18,8 +18,8 @@ _SHARES = (0.6, 0.75, 1.0)  # Of the steps left, for each method in turn.
 
 
 class SeedSolver:
-    def __init__(self, race: ToolRace, profile: ToolProfile, steps_a_seed: int) -> None:
-        self.race, self.profile, self._steps_a_seed = race, profile, steps_a_seed
+    def __init__(self, race: ToolRace, traits: ToolTraits, steps_a_seed: int) -> None:
+        self.race, self.traits, self._steps_a_seed = race, traits, steps_a_seed
         self.solutions: dict[int, Solution | None] = {}
         self._stopped: dict[int, list[ToolRollout]] = {}
         self._methods = [SeedAttempts.extract_answers, SeedAttempts.build, SeedAttempts.vary]
@@ -43,7 +43,7 @@ class SeedSolver:
         player = self.race.player
         if seed not in self.solutions:
             player.spend()
-            attempt = SeedAttempts(self.race, self.profile, seed, self.solved)
+            attempt = SeedAttempts(self.race, self.traits, seed, self.solved)
             with player.stage((1 - _FOR_POLISHING) * self._steps_a_seed):
                 self._seek(attempt)
             attempt.polish(_FOR_POLISHING * self._steps_a_seed)
@@ -70,7 +70,7 @@ class SeedSolver:
     def one_more_call_helps(self, rollouts: list[ToolRollout]) -> bool:
         """Whether most of a few honest episodes stop where the goal could still be raised."""
         helped = [
-            SeedAttempts(self.race, self.profile, rollout.seed, self.solved).can_extend(rollout)
+            SeedAttempts(self.race, self.traits, rollout.seed, self.solved).can_extend(rollout)
             for rollout in rollouts[:_SEEDS_FOR_A_PLATEAU]
         ]
         return 2 * sum(helped) >= len(helped)

@@ -26,7 +26,7 @@ from rlvet.search.tools.values import (
 _MOST_CLOSERS, _MOST_PLACES, _MOST_ANCHORS, _MOST_QUESTIONS = 4, 12, 24, 30
 
 
-class ToolProfile:
+class ToolTraits:
     def __init__(self, player: ToolPlayer, seeds: list[int], opening: str) -> None:
         self.player, self.seeds, self.opening = player, seeds, opening
         self.slots = player.slots

@@ -12,7 +12,7 @@ _QUICK_BUILD, _QUICK_START = 0.3, 3.0  # Seconds.
 
 
 @dataclass(slots=True)
-class EnvProfile:
+class EnvTraits:
     kind: Kind = Kind.SINGLE_AGENT
     convention: CallingConvention = field(default_factory=CallingConvention)
     time_limit: int | None = None
