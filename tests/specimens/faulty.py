@@ -213,11 +213,14 @@ class EmptyGroup(Lift):
         return {"lift": super().observe(), "extras": {}}
 
 
-@expect("space-advice", "note", "does not run from -1 to 1")
-class WideActions(Raft):
+@expect("space-advice", "note", "does not start at 0 for action")
+class SignedActions(Lift):
     def __init__(self):
         super().__init__()
-        self.action_space = spaces.Box(0, 5, (2,), np.float32)
+        self.action_space = spaces.Discrete(3, start=-1)
+
+    def move(self, action):
+        super().move(action + 1)
 
 
 @expect("reused-observation", "error", "changed that same object")

@@ -94,6 +94,11 @@ class Adapter(ABC):
         return None
 
     @property
+    def declared_limits(self) -> dict[str, int]:
+        """Whatever may be meant as the most steps in an episode, by name."""
+        return {}
+
+    @property
     def has_wrapped_action_space(self) -> bool:
         """Whether a wrapper put another action space in place of the environment's own."""
         return False

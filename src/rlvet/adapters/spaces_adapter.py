@@ -1,6 +1,9 @@
 """What environments with Gymnasium's spaces share: masks, a spec, wrappers and vector rewards."""
 
+import inspect
+import re
 from collections.abc import Iterator, Mapping
+from numbers import Integral
 from typing import Any, Self
 
 from gymnasium import Wrapper
@@ -9,6 +12,12 @@ from gymnasium.vector import VectorWrapper
 from rlvet.adapters.base import Adapter
 from rlvet.adapters.vector_reward import Scalariser, scalariser_for
 from rlvet.core.masks import mask_reader
+
+_LIMIT = re.compile(
+    r"_?(max_?(episode_|ep_|num_|n_)?(steps?|time_?steps|cycles|turns|len(gth)?)(_per_episode)?"
+    r"|episode_(len(gth)?|limit)|(step|time)_limit|horizon)",
+    re.IGNORECASE,
+)
 
 
 class SpacesAdapter(Adapter):
@@ -36,6 +45,16 @@ class SpacesAdapter(Adapter):
     def reward_range(self) -> Any:
         # A wrapper may rescale the reward, so only the outermost layer's word counts.
         return getattr(self.env, "reward_range", None)
+
+    @property
+    def declared_limits(self) -> dict[str, int]:
+        # No property is read, as that would run the user's code.
+        names = filter(_LIMIT.fullmatch, dir(self.inner))
+        limits = {name: inspect.getattr_static(self.inner, name, None) for name in names}
+        limits |= {"max_episode_steps": self.time_limit} if self.time_limit else {}
+        return {
+            name: int(n) for name, n in limits.items() if isinstance(n, Integral) and int(n) > 1
+        }
 
     @property
     def has_wrapped_action_space(self) -> bool:

@@ -53,6 +53,7 @@ class Inspect:
         imported, adapter, traits = monotonic(), context.adapter, context.traits
         traits.build_seconds, traits.start_seconds = monotonic() - imported, monotonic() - started
         traits.kind, traits.time_limit = adapter.kind, adapter.time_limit
+        traits.declared_limits = adapter.declared_limits
         traits.nondeterministic = adapter.nondeterministic or context.target.nondeterministic
         traits.repeatable = not traits.nondeterministic
         traits.no_op_action = context.handler.no_op_action(context.action_space)

@@ -17,11 +17,12 @@ from rlvet.core.illustrations import Curve, Trace
 from rlvet.core.kinds import Kind
 from rlvet.core.pay import PayTable
 from rlvet.core.policy_table import PolicyTable
+from rlvet.core.profile import Profile
 from rlvet.core.reproducer import Script
 from rlvet.core.violation import Severity
 from rlvet.core.wording import count
 
-_IGNORED = "Ignored in pyproject.toml: "
+_IGNORED, OTHER_KIND = "Ignored in pyproject.toml: ", "It does not apply to a "
 
 
 class Status(StrEnum):
@@ -152,6 +153,7 @@ class Report:
     cautions: tuple[str, ...] = ()  # About the protection of the user's files.
     pay: PayTable | None = None  # For a reward on text.
     comparison: Comparison | None = None  # With an earlier version, by `rlvet compare`.
+    profile: Profile | None = None  # For an environment.
     finalists: tuple[Finalist, ...] = field(default=(), repr=False, compare=False)  # Never saved.
 
     # Set by rlvet.report.notebook, since how a report looks is a higher layer's business.
@@ -187,13 +189,18 @@ class Report:
         """Whether this version is better than the one that it was compared with, if any."""
         return self.comparison.change if self.comparison else None
 
+    @property
+    def applicable_rules(self) -> tuple[RuleResult, ...]:
+        """Leave out those for other kinds of target, unless no other was asked for."""
+        return tuple(r for r in self.rules if not r.reason.startswith(OTHER_KIND)) or self.rules
+
     def word_for(self, result: RuleResult) -> str:
         """Return a rule's status for a person, to whom "failed" means that it gave an error."""
         has_error = any(found.rule == result.rule for found in self.errors)
         return "warned" if result.status is Status.FAILED and not has_error else result.status
 
     def tally(self) -> dict[str, int]:
-        words = Counter(map(self.word_for, self.rules))
+        words = Counter(map(self.word_for, self.applicable_rules))
         order = (Status.PASSED, Status.FAILED, "warned", Status.INCONCLUSIVE, Status.SKIPPED)
         return {word: words[word] for word in order if words[word]}
 
@@ -220,6 +227,7 @@ class Report:
             "pay": self.pay and asdict(self.pay),
             "change": self.change,
             "comparison": self.comparison and asdict(self.comparison),
+            "profile": self.profile and asdict(self.profile),
             "output": self.output,
         }
 

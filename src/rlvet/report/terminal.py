@@ -11,10 +11,11 @@ from rlvet.core import grpo
 from rlvet.core.comparison import Change, Comparison
 from rlvet.core.details import holds_samples
 from rlvet.core.evidence import Evidence
+from rlvet.core.profile import Profile
 from rlvet.core.report import Finding, Report, RuleResult, Status
 from rlvet.core.violation import Severity
 from rlvet.core.wording import count, listing, quoted
-from rlvet.report import comparison, policies
+from rlvet.report import comparison, policies, profile
 from rlvet.report.completions import completions_of, scored_lines, where_scored
 from rlvet.report.tables import (
     print_baselines,
@@ -38,7 +39,7 @@ _COLOURS: dict[str, str] = {
     Change.WORSE: "bold red",
     Change.UNCLEAR: "bold yellow",
 }
-_LABEL_WIDTH, _WIDEST = 8, 100
+_LABEL_WIDTH, _PROFILE_LABEL, _WIDEST = 8, 12, 100
 _OUTPUT_LINES = 5
 
 
@@ -53,6 +54,8 @@ def print_report(console: Console, report: Report, *, verbose: bool = False) -> 
         for remark in report.pay.remarks:
             print_prose(console, remark)
         console.print()
+    if report.profile and (verbose or not is_compared):
+        _print_profile(console, report.profile)
     if report.baselines:
         print_baselines(console, report.baselines)
         console.print()
@@ -79,6 +82,19 @@ def print_report(console: Console, report: Report, *, verbose: bool = False) -> 
     if report.comparison:
         _print_comparison(console, report.comparison, is_first=not report.cut_short)
     _print_summary(console, report, verbose)
+
+
+def _print_profile(console: Console, figures: Profile) -> None:
+    print_headed(console, "profile:", "bold", profile.heading(figures))
+    indent, width = " " * (_PROFILE_LABEL + 2), _width(console)
+    for label, items, most_lines in profile.fields(figures):
+        shown = [visible(item).replace("\n", "\\n") for item in items]
+        for number, line in enumerate(profile.packed(shown, width - len(indent), most_lines)):
+            start = indent if number else f"{label:>{_PROFILE_LABEL}}: "
+            text = Text.assemble((start, "dim"), line)
+            text.truncate(width, overflow="ellipsis")
+            console.print(text)
+    console.print()
 
 
 def _print_comparison(console: Console, compared: Comparison, *, is_first: bool) -> None:
@@ -158,14 +174,17 @@ def print_field(console: Console, label: str, content: str | Iterable[str]) -> N
         console.print(Text.assemble((f"{label:>{_LABEL_WIDTH}}: ", "dim"), body))
 
 
+def _width(console: Console) -> int:
+    return max(40, min(console.width, _WIDEST)) if console.is_terminal else _WIDEST
+
+
 def _wrapped(console: Console, prose: str, first: str, later: str) -> list[str]:
-    width = min(console.width, _WIDEST) if console.is_terminal else _WIDEST
     return [
         line
         for number, paragraph in enumerate(visible(prose).split("\n"))
         for line in textwrap.wrap(
             paragraph,
-            max(width, 40),
+            _width(console),
             initial_indent=later if number else first,
             subsequent_indent=later,
             break_long_words=False,
@@ -195,7 +214,7 @@ def where(evidence: Evidence) -> str:
 
 def _print_every_rule(console: Console, report: Report) -> None:
     width = max(len(result.rule) for result in report.rules)
-    for result in report.rules:
+    for result in report.applicable_rules:
         word = report.word_for(result)
         status = (f"{word:12} ", _COLOURS[word])
         console.print(Text.assemble(status, f"{result.rule:{width}}  {visible(result.reason)}"))

@@ -6,10 +6,13 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
+import numpy as np
+
 from rlvet.adapters.base import Adapter
 from rlvet.core.episode import Ending, Episode, FaultKind
 from rlvet.core.violation import Severity
 from rlvet.core.wording import moment
+from rlvet.rollout.columns import as_floats
 from rlvet.rollout.masks import is_readable
 from rlvet.rollout.membership import MismatchKind, SpaceMismatch, find_mismatches
 
@@ -37,6 +40,26 @@ class Batch:
     def for_each_agent(self, scan: "Scan") -> Iterable[FaultyStep]:
         """Scan what was given to each agent by itself."""
         return scan(self)
+
+    def agent_batches(self) -> Iterable[tuple[Any, "Batch"]]:
+        """Return what was given to each agent. A lone one is None."""
+        return [(None, self)]
+
+    def outcomes(self) -> list[tuple[str, str, float, float]]:
+        """Return the ending, agent's name, return and last reward, for each episode that ended."""
+        rewards, played = as_floats(self.column("rewards")), [e for e in self.episodes if e.rewards]
+        if not played:
+            return []
+        starts = np.cumsum([0, *(len(episode.rewards) for episode in played)])
+        sums, lasts = (
+            np.add.reduceat(rewards, starts[:-1]).tolist(),
+            rewards[starts[1:] - 1].tolist(),
+        )
+        return [
+            (episode.ending.word, "", total, last)
+            for episode, total, last in zip(played, sums, lasts, strict=True)
+            if episode.ending is not Ending.CONTINUES
+        ]
 
     def column(self, name: str) -> list[Any]:
         """Return one of the episodes' columns, joined end to end."""

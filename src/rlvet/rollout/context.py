@@ -24,6 +24,7 @@ from rlvet.rollout import global_random
 from rlvet.rollout.action_sampler import ActionSampler, ActionStream
 from rlvet.rollout.actions import from_plain, to_plain
 from rlvet.rollout.crash_log import SIZE, STEPS, CrashLog, UserCall
+from rlvet.rollout.play_counts import PlayCounts
 from rlvet.rollout.session import Session
 from rlvet.rollout.traits import EnvTraits
 
@@ -46,6 +47,7 @@ class RuleContext:
         self.traits = EnvTraits()
         self.seed = self._first_step = 0
         self.budget = Budget(0)  # A rule keeps to its steps by `steps_left`, below.
+        self.counts = PlayCounts()  # Of the task's watched play.
         self._session: Session | None = None
         self._sampler: ActionSampler | None = None
         self._special = False
@@ -59,7 +61,7 @@ class RuleContext:
         """Start a task. A new instance keeps its result independent of the tasks before it."""
         self.traits, self.seed = traits, seed
         self.budget = Budget(steps, monotonic() + seconds)
-        self._first_step, self._sampler = self.crash_log.steps, None
+        self._first_step, self._sampler, self.counts = self.crash_log.steps, None, PlayCounts()
         self.renew()
         if self._session:
             self._instruct(self._session)
@@ -169,7 +171,10 @@ class RuleContext:
         """Count as this worker's own what a helper played and saw for it."""
         self.crash_log.header[STEPS] += steps
         for event in events:
-            self.emit(event)
+            if isinstance(event, PlayCounts):
+                self.counts.merge(event)
+            else:
+                self.emit(event)
 
     def call(self, call: UserCall, function: Callable[..., Result], *arguments: Any) -> Result:
         """Run the user's code under the watch for hangs. Any such call may load something."""

@@ -230,6 +230,7 @@ class Session:
             episode.truncations += truncations
             episode.infos += infos
             episode.masks += [None] * len(self.rows)
+            self.returned = observations[-1], infos[-1]
             self.rows.clear()
         unseen, self._unseen = self._unseen, False
         if unseen and self.observer:

@@ -16,6 +16,7 @@ class EnvTraits:
     kind: Kind = Kind.SINGLE_AGENT
     convention: CallingConvention = field(default_factory=CallingConvention)
     time_limit: int | None = None
+    declared_limits: dict[str, int] = field(default_factory=dict)  # On length, by their names.
     nondeterministic: bool = False
     agent_count: int = 1
     no_op_action: Any = None  # In its JSON form.

@@ -1,7 +1,8 @@
-"""What a rule is, and the three ways to write one.
+"""What a rule is, and the four ways to write one.
 
 An episode rule scans episodes that were played for other purposes. An experiment plays its own.
-An analysis reads the result of a job that several rules share.
+An analysis reads the result of a job that several rules share. A profile rule reads the figures
+of all the play, once it is over.
 """
 
 import sys
@@ -15,6 +16,7 @@ from rlvet.core.episode import FaultKind
 from rlvet.core.events import Event
 from rlvet.core.kinds import WITH_SPACES, Kind
 from rlvet.core.manual import Documented
+from rlvet.core.profile import Profile
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.batch import Batch, Scan
@@ -56,6 +58,7 @@ class Stage(IntEnum):
 
 # An event in the list is passed on as it is.
 Outcome = Violation | Sequence[Violation | Event] | Passed | None
+ProfileJudge = Callable[[Profile, EnvTraits], Violation | Passed]
 Recheck = Callable[[RuleContext, Reproducer], Violation | None]
 
 
@@ -141,6 +144,7 @@ class Rule(Documented):
     refuted_by: Callable[[Batch], bool] | None = None  # Any watched episode may clear it.
     # Judges the lengths of any job's episodes.
     from_lengths: Callable[[RuleContext, Lengths], Violation | None] | None = None
+    from_profile: ProfileJudge | None = None
     explained_by: str | None = None  # A rule whose finding makes this one's a mere symptom.
 
     @property
@@ -180,6 +184,7 @@ def experiment(
     recheck: Recheck | None = None,
     flaky: bool = False,
     kinds: frozenset[Kind] = WITH_SPACES,
+    explained_by: str | None = None,
     **job: Any,
 ) -> Callable[[Callable[[RuleContext], Outcome]], Rule]:
     """Decorates a function that plays through a `RuleContext` and returns an `Outcome`.
@@ -190,7 +195,11 @@ def experiment(
     def define(run: Callable[[RuleContext], Outcome]) -> Rule:
         rule = Rule(name, severity, run.__module__, Job(name, run, **job), kinds, flaky=flaky)
         return replace(
-            rule, judge=lambda _, outcome: outcome, recheck=recheck, shrinks=bool(recheck)
+            rule,
+            judge=lambda _, outcome: outcome,
+            recheck=recheck,
+            shrinks=bool(recheck),
+            explained_by=explained_by,
         )
 
     return define
@@ -203,6 +212,15 @@ def analysis(
 
     It returns an `Outcome`. The remaining options are those of `Rule`.
     """
+    options = {"shrinks": False} | options
+    return lambda judge: Rule(name, severity, judge.__module__, of, judge=judge, **options)
+
+
+def profile_rule(name: str, *, needs: Job) -> Callable[[ProfileJudge], Rule]:
+    """Decorates a function of the profile and the traits. `needs` is play that must be among it.
+
+    It gives only notes, as it has no episode to replay.
+    """
     return lambda judge: Rule(
-        name, severity, judge.__module__, of, judge=judge, shrinks=False, **options
+        name, Severity.NOTE, judge.__module__, needs, from_profile=judge, shrinks=False
     )

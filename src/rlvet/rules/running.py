@@ -7,11 +7,13 @@ from dataclasses import replace
 from rlvet.core.details import PlayDetails
 from rlvet.core.episode import Episode
 from rlvet.core.events import Concluded, Event, ViolationSeen
+from rlvet.core.profile import Profile
 from rlvet.core.report import Status
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Violation
 from rlvet.core.wording import count
 from rlvet.rollout.context import RuleContext
+from rlvet.rollout.traits import EnvTraits
 from rlvet.rollout.whole_episodes import LONG_EPISODE
 from rlvet.rules.each_agent import for_each_agent
 from rlvet.rules.rule import Job, NotApplicable, Outcome, Passed, Rule, Stage, Undecided
@@ -26,7 +28,7 @@ def run_job(context: RuleContext, job: Job, rules: Sequence[Rule], emit: Emit) -
     Raises OutOfBudget, after handing over what was seen, if the clock stops it.
     """
     judges = [rule for rule in rules if rule.job is job and rule.judge]
-    scanner = EpisodeScanner(rules, emit)
+    scanner = EpisodeScanner(rules, emit, context.counts)
     context.observe(scanner if job.watched and job.stage is not Stage.RISKY else None)
     try:
         result = for_each_agent(context, job) if job.each_agent else job.gather(context)
@@ -48,6 +50,17 @@ def run_job(context: RuleContext, job: Job, rules: Sequence[Rule], emit: Emit) -
             _announce(context, rule, rule.judge(context, result), emit)
         except (NotApplicable, Undecided) as stop:
             emit(_stopped(rule, stop))
+
+
+def judge_profile(rule: Rule, profile: Profile, traits: EnvTraits) -> Event:
+    assert rule.from_profile
+    try:
+        outcome = rule.from_profile(profile, traits)
+    except (NotApplicable, Undecided) as stop:
+        return _stopped(rule, stop)
+    if isinstance(outcome, Violation):
+        return ViolationSeen(rule.name, outcome)
+    return Concluded(rule.name, Status.PASSED, outcome.reason)
 
 
 def recheck(context: RuleContext, rule: Rule, reproducer: Reproducer) -> list[Violation]:

@@ -10,6 +10,7 @@ from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Violation
 from rlvet.kinds.registry import handler_for
 from rlvet.rollout.batch import Batch, FaultyStep
+from rlvet.rollout.play_counts import PlayCounts
 from rlvet.rollout.session import Session
 from rlvet.rollout.trace import last_steps
 from rlvet.rules.lengths import Lengths
@@ -22,7 +23,10 @@ _MOST_CAUSES = 3
 class EpisodeScanner:
     """Call it with each episode, and `flush` it at the end."""
 
-    def __init__(self, rules: Sequence[Rule], emit: Callable[[Event], None]) -> None:
+    def __init__(
+        self, rules: Sequence[Rule], emit: Callable[[Event], None], counts: PlayCounts | None = None
+    ) -> None:
+        self.counts = counts  # For the profile.
         self._scanning = [rule for rule in rules if rule.scan]
         self._refutable = [rule for rule in rules if rule.refuted_by]
         self._emit = emit
@@ -41,6 +45,8 @@ class EpisodeScanner:
             self._session = session
         self._episodes.append(episode)
         self.lengths.add(episode)
+        if self.counts and episode.rewards:
+            self.counts.add_info(session.returned[1])
         self._rows += len(episode.actions) + 1
         if self._rows >= self._batch_rows:
             self._batch_rows = min(4 * self._batch_rows, _LARGEST_BATCH)
@@ -66,6 +72,8 @@ class EpisodeScanner:
             if rule.refuted_by and rule.refuted_by(batch):
                 self._refutable.remove(rule)
                 self._emit(Refuted(rule.name))
+        if self.counts:
+            self.counts.add_batch(batch)
         ended = sum(episode.ending is not Ending.CONTINUES for episode in episodes)
         self._emit(Checked(len(batch.column("rewards")), len(batch.episodes), ended))
 

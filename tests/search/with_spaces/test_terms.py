@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rlvet.search.with_spaces.terms import EACH_STEP, TermFinder, numbers_in
+from rlvet.rollout.columns import numbers_in
+from rlvet.search.with_spaces.terms import EACH_STEP, TermFinder
 
 sizes = st.floats(0.01, 100) | st.floats(-100, -0.01)
 

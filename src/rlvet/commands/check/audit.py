@@ -207,6 +207,8 @@ class Audit:
 
     def _report(self, *, interrupted: bool) -> Report:
         results, traits = self._state.results, self._state.traits
+        if (profile := results.counts.profile()) and not interrupted:
+            self._state.judge(profile)
         findings = [
             finding_from(rule, self._review.as_reported(rule, seen), self._options, traits)
             for rule, seen in results.worst_first()
@@ -224,6 +226,7 @@ class Audit:
             interrupted=interrupted,
             output=self._pool.output if self._pool else "",
             kind=traits.kind,
+            profile=profile,
             **results.published,
         )
 

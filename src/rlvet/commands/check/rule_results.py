@@ -9,6 +9,7 @@ from rlvet.core.events import Checked, Concluded, Event, Exceeded, Published, Re
 from rlvet.core.report import RuleResult, Status
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import count
+from rlvet.rollout.play_counts import PlayCounts
 from rlvet.rules.registry import all_rules
 from rlvet.rules.rule import Rule
 
@@ -42,6 +43,7 @@ class RuleResults:
         self.times_seen: Counter[tuple[str, str]] = Counter()  # By rule and cause.
         self._steps = self._episodes = self._ended = 0
         self.published: dict[str, Any] = {}
+        self.counts = PlayCounts()
 
     def set_aside(self, rule: Rule, reason: str) -> None:
         self._inapplicable[rule.name] = reason
@@ -62,6 +64,8 @@ class RuleResults:
             self._worst[event.rule] = max(worst, event, key=lambda each: each.excess)
         elif isinstance(event, Published):
             self.published |= event.fields
+        elif isinstance(event, PlayCounts):
+            self.counts.merge(event)
 
     def violations(self, rule: str) -> list[Violation]:
         """Return the first violation of each cause, at its most serious."""
@@ -93,7 +97,8 @@ class RuleResults:
         return tuple(RuleResult(r.name, r.family, *self._status(r, unfinished)) for r in shown)
 
     def _is_explained(self, rule: Rule) -> bool:
-        return rule.explained_by is not None and self.has_failed(rule.explained_by)
+        cause = rule.explained_by
+        return bool(cause and (self.has_failed(cause) or self._is_explained(all_rules()[cause])))
 
     def _note_violation(self, rule: Rule, violation: Violation) -> None:
         severity, by_cause = violation.severity or rule.severity, self._violations[rule.name]

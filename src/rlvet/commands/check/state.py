@@ -13,12 +13,14 @@ from rlvet.commands.replay_task import violation_of
 from rlvet.core.episode import FaultKind
 from rlvet.core.events import Concluded, Event, NewInstancesAgree, ViolationSeen
 from rlvet.core.options import CheckOptions
-from rlvet.core.report import Status
+from rlvet.core.profile import Profile
+from rlvet.core.report import OTHER_KIND, Status
 from rlvet.core.violation import Severity
 from rlvet.rollout.crash_log import UserCall
 from rlvet.rollout.traits import EnvTraits
 from rlvet.rules.registry import all_rules, incidental, rule_manuals, select
 from rlvet.rules.rule import EXPLORATION, Job, Rule, Stage
+from rlvet.rules.running import judge_profile
 from rlvet.runtime.death import WorkerDied
 
 BEFORE_THE_PLAN, AFTER_THE_PLAN = -1, 2**31  # Places for events that no job made.
@@ -70,7 +72,7 @@ class AuditState:
         self.rules = select(*self._chosen, all_rules())
         for rule in self.rules:
             if kind not in rule.kinds:
-                self.results.set_aside(rule, f"It does not apply to a {kind} environment.")
+                self.results.set_aside(rule, f"{OTHER_KIND}{kind} environment.")
         self.rules = [rule for rule in self.rules if kind in rule.kinds]
 
     def note(self, place: int, events: Iterable[Event]) -> None:
@@ -104,6 +106,12 @@ class AuditState:
 
     def conclude(self, place: int, job: Job, status: Status, reason: str) -> None:
         self.note(place, (Concluded(rule.name, status, reason) for rule in judges(job)))
+
+    def judge(self, profile: Profile) -> None:
+        """Run the rules that read the profile, once there is no more play to come."""
+        for rule in self.rules:
+            if rule.from_profile:
+                self.note(AFTER_THE_PLAN, [judge_profile(rule, profile, self.traits)])
 
     def names_for(self, job: Job) -> tuple[str, ...]:
         """Return the rules that are to see a job's play."""

@@ -9,6 +9,7 @@ from rlvet.core.kinds import WITH_SPACES
 from rlvet.kinds.handler import CooperationTest
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.goal import FoundGoal, find_goal
+from rlvet.rollout.play_counts import PlayCounts
 from rlvet.rollout.traits import EnvTraits
 from rlvet.rollout.whole_episodes import play_to_the_end
 from rlvet.rules.jobs.hack_search import SEARCH, goal_of
@@ -42,6 +43,8 @@ class RunJob:
             run_job(context, job, rules, emit)
         except OutOfBudget:
             return False
+        finally:
+            emit(context.counts)
         return not context.budget.timed_out
 
 
@@ -68,7 +71,8 @@ class HelpTheSearch:
         player = SpacePlayer(context, goal_of(context), Budget())
 
         def play(*request: Any) -> tuple[PlayedOut, int, list[Event]] | None:
-            events.clear()
+            scanner.counts = PlayCounts()
+            events[:] = [scanner.counts]
             played = player.run(*request)
             context.session.hand_over()
             scanner.flush()
@@ -96,7 +100,7 @@ class PlayToTheEnd:
 
     def run(self, context: RuleContext, emit: Emit) -> tuple[EnvTraits, bool]:
         context.begin(self.traits, self.seed, self.steps, self.seconds)
-        scanner = EpisodeScanner([all_rules()[name] for name in self.rules], emit)
+        scanner = EpisodeScanner([all_rules()[name] for name in self.rules], emit, context.counts)
         context.observe(scanner)
         try:
             play_to_the_end(context, self.most_bytes, self.further_seconds)
@@ -105,6 +109,7 @@ class PlayToTheEnd:
         finally:
             context.observe(None)
             scanner.flush()
+            emit(context.counts)
         return context.traits, True
 
 

@@ -10,8 +10,15 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from rlvet.adapters.multi_agent.base import MultiAgentAdapter
-from rlvet.core.episode import Episode
-from rlvet.core.multi_agent import ALL, MultiAgentApi, MultiAgentEpisode, about, as_joint
+from rlvet.core.episode import Ending, Episode
+from rlvet.core.multi_agent import (
+    ALL,
+    MultiAgentApi,
+    MultiAgentEpisode,
+    about,
+    agent_reward,
+    as_joint,
+)
 from rlvet.rollout.batch import Batch, FaultyStep, Scan
 from rlvet.rollout.masks import allowed_by, is_readable
 
@@ -61,6 +68,17 @@ class MultiAgentBatch(Batch):
         for (agent, _), view in self._views.items():
             for faulty_step in scan(view):
                 yield replace(faulty_step, message=about([agent], faulty_step.message))
+
+    def agent_batches(self) -> list[tuple[Any, Batch]]:
+        return [(agent, view) for (agent, _), view in self._views.items() if agent != ALL]
+
+    def outcomes(self) -> list[tuple[str, str, float, float]]:
+        return [
+            (episode.ending.word, str(agent), total, _last_reward(episode, agent))
+            for episode in self.joint_episodes
+            if episode.ending is not Ending.CONTINUES
+            for agent, total in episode.returns.items()
+        ]
 
     @cached_property
     def _views(self) -> dict[tuple[Any, int], AgentBatch]:
@@ -118,6 +136,11 @@ class MultiAgentBatch(Batch):
             for masks in episode.masks
             if masks
         )
+
+
+def _last_reward(episode: MultiAgentEpisode, agent: Any) -> float:
+    last = next((turn for turn in reversed(episode.turns) if agent in turn.rewards), None)
+    return agent_reward(last.rewards[agent]) if last else 0.0
 
 
 def _allows_nothing(space: Space, mask: Any) -> bool:

@@ -13,8 +13,8 @@ from markupsafe import Markup
 from rlvet.core.grpo import GrpoReport
 from rlvet.core.report import Report
 from rlvet.core.wording import count, figure
-from rlvet.report import comparison, completions, grpo_words, policies
-from rlvet.report.html import charts, words
+from rlvet.report import comparison, completions, grpo_words, policies, profile
+from rlvet.report.html import charts, profile_charts, words
 from rlvet.report.text import visible
 
 _LONGEST_TEXT = 5000
@@ -68,6 +68,8 @@ def _environment() -> Environment:
         grpo_words=grpo_words,
         completions=completions,
         policies=policies,
+        profile=profile,
+        profile_charts=profile_charts,
         comparison=comparison,
         count=count,
     )

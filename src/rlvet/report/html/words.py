@@ -52,7 +52,7 @@ def statuses(report: Report, results: Iterable[RuleResult]) -> list[str]:
 def by_reason(report: Report, status: str) -> dict[str, list[str]]:
     """Return the names of the rules with a status, under each reason given."""
     names = defaultdict(list)
-    for result in report.rules:
+    for result in report.applicable_rules:
         if result.status == status:
             names[result.reason].append(result.rule)
     return names

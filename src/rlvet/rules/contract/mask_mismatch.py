@@ -3,8 +3,8 @@
 A mask may mean "legal" or "has an effect", so the rule first learns what this environment does:
 it tries every action from a sample of states. It warns when masked actions often leave the
 observation as it was, or raise, and yet one of them works like any other; when an allowed action
-gets the penalty that masked ones get; or when the mask seems to be inverted. Only Discrete actions
-are compared.
+changes nothing and gets the penalty for a refusal; or when the mask seems to be inverted. Only
+Discrete actions are compared.
 
 With several agents, only the entries of the observation that no other agent moves count as an
 effect, and a move that ends the game with nothing changed counts as refused.
@@ -133,9 +133,7 @@ def _verdict(tries: list[_TriedAction]) -> Violation | None:
         if one.worked and not one.allowed and (often_refused or action in idle_when_allowed):
             what = f"forbids action {action}, yet it changes the observation like any other"
         elif one.allowed and not one.worked and penalty is not None and one.reward == penalty:
-            what = (
-                f"allows action {action}, yet it is refused like a masked one, with {show(penalty)}"
-            )
+            what = f"allows action {action}, yet it changes nothing and is fined {show(penalty)}"
         else:
             continue
         step = len(one.script.actions) - 1
@@ -150,8 +148,16 @@ def _verdict(tries: list[_TriedAction]) -> Violation | None:
 
 
 def _penalty(tries: list[_TriedAction]) -> float | None:
-    """The one negative reward that refused actions get, if it is worse than any that works."""
-    refused = {one.reward for one in tries if not one.allowed and not one.worked}
-    working = [one.reward for one in tries if one.worked and one.reward is not None]
+    """The one negative reward that refused actions get, if it is worse than any that works.
+
+    A mask that is too generous may forbid nothing. Then it is what an action gets when it does
+    nothing, if it works elsewhere and so is no way to wait.
+    """
+    working = [one for one in tries if one.worked]
+    moves = {one.script.actions[-1] for one in working}
+    refused = {one.reward for one in tries if not one.allowed and not one.worked} or {
+        one.reward for one in tries if not one.worked and one.script.actions[-1] in moves
+    }
     penalty = refused.pop() if len(refused) == 1 else None
-    return penalty if penalty is not None and penalty < min([0.0, *working]) else None
+    least = min([0.0, *(one.reward for one in working if one.reward is not None)])
+    return penalty if penalty is not None and penalty < least else None

@@ -1,11 +1,12 @@
-"""Notes valid spaces that common trainers handle badly or not at all.
+"""Notes a discrete space that is numbered from other than 0.
 
-These are the remarks on spaces that Gymnasium's and Stable-Baselines3's checkers make.
+The other remarks that Gymnasium's and Stable-Baselines3's checkers make on spaces are seldom acted
+on, so they are only listed under `--verbose`. A trainer that cannot take a space says so at once.
 
-Why it hurts training: a trainer may refuse the space, or treat it in a way that you do not expect.
+Why it hurts training: trainers such as Stable-Baselines3 count from 0 whatever the space says. They
+send actions that are outside it, and encode observations wrongly.
 
-How to fix: nothing, if your trainer copes. Otherwise convert the space with a wrapper such as
-FlattenObservation or RescaleAction.
+How to fix: number the space from 0, and add the offset inside the environment.
 """
 
 from collections.abc import Iterator
@@ -18,27 +19,27 @@ from rlvet.core.wording import listing
 from rlvet.rollout.actions import ARRAY_SPACES
 from rlvet.rollout.columns import named_leaves
 from rlvet.rollout.context import RuleContext
-from rlvet.rules.rule import Stage, experiment
+from rlvet.rules.rule import Passed, Stage, experiment
 
 _SMALLEST_IMAGE = 36  # For the default convolutional network of Stable-Baselines3.
 
 
 @experiment("space-advice", Severity.NOTE, steps=0, enough=0, stage=Stage.EARLY, each_agent=True)
-def check(context: RuleContext) -> Violation | None:
+def check(context: RuleContext) -> Violation | Passed | None:
     seen, done = context.observation_space, context.action_space
+    leaves = [*named_leaves(seen, "observation"), *named_leaves(done, "action")]
+    if offset := [name for name, _, leaf in leaves if np.any(getattr(leaf, "start", 0))]:
+        return Violation(f"The numbering does not start at 0 for {listing(offset, 4)}.")
     remarks = [*_observation_remarks(seen), *_action_remarks(done)]
-    for role, space in (("observation", seen), ("action", done)):
-        for name, _, leaf in named_leaves(space, role):
-            if isinstance(leaf, spaces.Box) and np.any(leaf.low == leaf.high):
-                remarks.append(f"{name} has an entry whose two bounds are equal")
+    for name, _, leaf in leaves:
+        if isinstance(leaf, spaces.Box) and np.any(leaf.low == leaf.high):
+            remarks.append(f"{name} has an entry whose two bounds are equal")
     refused = [*_refused(seen, "observation"), *_refused(done, "action")]
     if isinstance(done, spaces.Dict):
         refused.append("a Dict action")
     if refused:
         remarks.append(f"Stable-Baselines3 does not take {listing(dict.fromkeys(refused))}")
-    text = "; ".join(remarks[:8])
-    article = "" if text.startswith("Stable") else "The "
-    return Violation(f"{article}{text}.") if remarks else None
+    return Passed(f"Other checkers would remark: {'; '.join(remarks[:8])}.") if remarks else None
 
 
 def _observation_remarks(space: Space) -> Iterator[str]:
@@ -73,7 +74,5 @@ def _refused(space: Space, role: str, *, nested: bool = False) -> Iterator[str]:
             yield from _refused(part, role, nested=True)
     elif not isinstance(space, (*ARRAY_SPACES, spaces.Discrete)):
         yield f"a {type(space).__name__} {role}"
-    elif np.any(getattr(space, "start", 0)):
-        yield f"{role}s numbered from other than 0"
     elif isinstance(space, spaces.MultiDiscrete) and space.nvec.ndim > 1:
         yield f"a MultiDiscrete {role} with several axes"

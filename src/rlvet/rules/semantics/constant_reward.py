@@ -39,7 +39,13 @@ def _refutes(batch: Batch) -> bool:
     return all(_returns_vary(trajectories.get(agent, [])) for agent in batch.adapter.roster)
 
 
-@analysis("constant-reward", Severity.WARNING, of=EPISODE_SAMPLE, refuted_by=_refutes)
+@analysis(
+    "constant-reward",
+    Severity.WARNING,
+    of=EPISODE_SAMPLE,
+    refuted_by=_refutes,
+    explained_by="ended-at-reset",
+)
 def check(context: RuleContext, episodes: list[Episode]) -> Violation | Passed | None:
     trajectories = by_agent(episodes) or {None: []}
     unvaried = [agent for agent, own in trajectories.items() if not _returns_vary(own)]

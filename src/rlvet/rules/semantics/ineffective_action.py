@@ -45,6 +45,7 @@ class _Entry:
 @experiment(
     "ineffective-action",
     Severity.WARNING,
+    explained_by="ended-at-reset",
     steps=6000,
     enough=100,
     compares=True,

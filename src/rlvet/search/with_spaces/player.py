@@ -11,6 +11,7 @@ import numpy as np
 
 from rlvet.core.budget import Budget, OutOfBudget
 from rlvet.core.episode import Ending
+from rlvet.rollout.columns import numbers_in
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.goal import Goal
 from rlvet.rollout.plain_env import PlainEnv
@@ -19,7 +20,7 @@ from rlvet.search.with_spaces.actions import ActionView
 from rlvet.search.with_spaces.helpers import Helpers
 from rlvet.search.with_spaces.observations import ObservationView, key_of
 from rlvet.search.with_spaces.policies import SpacePolicy
-from rlvet.search.with_spaces.terms import Numbers, TermFinder, numbers_in
+from rlvet.search.with_spaces.terms import Numbers, TermFinder
 
 ENDLESS_HORIZON = 1000
 LONGEST_RUN_ON = 10_000

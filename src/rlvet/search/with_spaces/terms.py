@@ -6,34 +6,23 @@ choose between numbers that would serve equally, such as a speed and the pay for
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+
+from rlvet.rollout.columns import MOST_KEYS
 
 if TYPE_CHECKING:
     from rlvet.search.with_spaces.player import SpaceRollout
 
 EACH_STEP = "(each step)"  # The constant.
-_MOST_KEYS, _DEEPEST = 100, 3
 _STEPS_KEPT, _STEPS_AN_EPISODE, _EPISODES_KEPT = 2000, 24, 2000
 _ROUNDING = 1e-5  # Of the largest reward. Single precision stays well inside it.
 _SOUNDS_LIKE_PAY = re.compile("rew|bonus|cost|penalt", re.IGNORECASE)
-_NUMBERS = (float, int, np.floating, np.integer, np.bool_)
 
 Numbers = dict[str, float]
-
-
-def numbers_in(info: Mapping[Any, Any], prefix: str = "", depth: int = _DEEPEST) -> Numbers:
-    numbers = {}
-    for key, value in info.items():
-        if isinstance(value, _NUMBERS):
-            if -1e100 < value < 1e100:
-                numbers[f"{prefix}{key}"] = float(value)
-        elif isinstance(value, dict) and depth > 1 and len(value) <= _MOST_KEYS:
-            numbers |= numbers_in(value, f"{prefix}{key}.", depth - 1)
-    return numbers
 
 
 class TermFinder:
@@ -85,7 +74,7 @@ class TermFinder:
     def _columns(self) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         rows = self._steps + self._episodes
         keys = list(dict.fromkeys(key for _, means in self._episodes for key in means))
-        columns = {k: np.array([row.get(k, 0.0) for _, row in rows]) for k in keys[:_MOST_KEYS]}
+        columns = {k: np.array([row.get(k, 0.0) for _, row in rows]) for k in keys[:MOST_KEYS]}
         return np.array([reward for reward, _ in rows]), columns
 
 
