@@ -51,3 +51,8 @@ def test_luck_alone_is_no_change():
     old = lead((10, 9, 0, 0), noise=5)
     changes = [change(old, lead((10, 9, 0, 0), noise=5, seed=seed)) for seed in range(1, 60)]
     assert changes.count(Change.UNCLEAR) >= 58
+
+
+def test_a_lead_that_changes_hands_counts_beside_a_large_constant():
+    behind, ahead = lead((5, 20, 0, 0), shift=1000), lead((5, 2, 0, 0), shift=1000)
+    assert (change(behind, ahead), change(ahead, behind)) == (Change.BETTER, Change.WORSE)

@@ -45,3 +45,19 @@ def delivered_said_only_at_the_end(episode):
 
 def broken(episode):
     return episode.infos[-1]["miles"]
+
+
+class WiderCourier(Courier):
+    """The same task, with each observation given twice."""
+
+    def __init__(self):
+        super().__init__()
+        self.observation_space = spaces.Tuple([self.observation_space] * 2)
+
+    def reset(self, **options):
+        observation, info = super().reset(**options)
+        return (observation, observation), info
+
+    def step(self, action):
+        observation, *rest = super().step(action)
+        return (observation, observation), *rest

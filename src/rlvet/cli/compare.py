@@ -3,6 +3,7 @@
 import inspect
 from contextlib import chdir
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,9 +14,10 @@ from rlvet.cli.shared import Many, option
 from rlvet.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from rlvet.commands.compare.versions import Version
+    from rlvet.commands.check.audit import Progress
     from rlvet.commands.project.file import Project
     from rlvet.commands.project.planning import PlannedAudit
+    from rlvet.core.options import CheckOptions
     from rlvet.core.report import Report
 
 
@@ -33,38 +35,42 @@ def compare(
     """Say whether a change to a reward helped. The report is on the new version."""
     from rlvet.commands import parsing
     from rlvet.commands.check.audit import Interrupted
-    from rlvet.commands.compare.versions import compared, require_a_difference
+    from rlvet.commands.compare.versions import NotCompared, Version, compared
     from rlvet.report.progress import progress_bar
 
     given, project, run = read_options(context, "target", "new_target", "new_kwarg")
     new_kwargs = parsing.keywords(new_kwarg or (), "--new-kwarg")
-    require_a_difference(new_target, new_kwargs)
+    if new_target is None and not new_kwargs:
+        raise UsageError("Name the new version, as a second target or with --new-kwarg KEY=VALUE.")
     old_plan = _plan(target, given, project)
     new_plan = _plan(
         new_target or target, given | {"kwargs": given["kwargs"] | new_kwargs}, project
     )
-    outputs = outputs_for(run, [old_plan, new_plan])
-    # The new one first, so that Ctrl-C leaves a report on the version that was asked about.
+    outputs, old_options = outputs_for(run, [old_plan, new_plan]), _options(old_plan)
     new = audit_or_refuse(new_plan, project, illustrate="html" in run)
     if new.report is None or new.report.interrupted or new.problem:
         outputs.finish([new])
     try:
-        old = audit_or_refuse(old_plan, project, illustrate=False)
-        if old.report is None or old.problem:
-            outputs.finish([replace(new, problem=old.problem, own_failure=old.own_failure)])
-        if old.report.interrupted:
-            outputs.finish([replace(new, report=replace(new.report, interrupted=True))])
         with progress_bar() as progress:
-            report = compared(
-                _version(old_plan, old.report), _version(new_plan, new.report), progress
-            )
-    except UsageError as error:
-        outputs.finish(
-            [replace(new, problem=f"It could not be compared with the old version. {error}")]
-        )
+            audit_the_old = partial(_report_on, old_plan, progress)
+            version = Version(_options(new_plan), new.report)
+            new = replace(new, report=compared(version, old_options, audit_the_old, progress))
+    except NotCompared as error:
+        new = replace(new, report=error.report, problem=str(error))
     except Interrupted as interruption:
-        report = interruption.report
-    outputs.finish([replace(new, report=report)])
+        new = replace(new, report=interruption.report)
+    outputs.finish([new])
+
+
+def _report_on(planned: "PlannedAudit", progress: "Progress | None") -> "Report":
+    from rlvet.commands.project.running import run_audit
+
+    outcome = run_audit(planned, Path.cwd(), progress=progress)
+    if outcome.report is None or outcome.problem:
+        raise UsageError(outcome.problem)
+    if outcome.report.interrupted:
+        raise KeyboardInterrupt
+    return outcome.report
 
 
 def _plan(target: str, given: dict[str, Any], project: "Project | None") -> "PlannedAudit":
@@ -78,12 +84,11 @@ def _plan(target: str, given: dict[str, Any], project: "Project | None") -> "Pla
     return planned
 
 
-def _version(planned: "PlannedAudit", report: "Report") -> "Version":
-    from rlvet.commands.compare.versions import Version
+def _options(planned: "PlannedAudit") -> "CheckOptions":
     from rlvet.commands.option_table import parse_options
 
     with chdir(planned.directory):
-        return Version(parse_options(planned.target, planned.options), report)
+        return parse_options(planned.target, planned.options)
 
 
 def _take_the_options_of_check() -> None:

@@ -46,10 +46,12 @@ def findings(comparison: Comparison) -> dict[str, list[str]]:
 
 
 def _fate(change: RuleChange) -> str:
-    if change.new in COMPARED_SEVERITIES:
-        return "stayed" if change.old in COMPARED_SEVERITIES else "came"
-    # A rule that could not conclude has not shown that its finding is gone.
-    return "went" if change.new == "passed" else "not seen"
+    """A rule that could not conclude has not shown that a finding is new, or that it is gone."""
+    if change.new not in COMPARED_SEVERITIES:
+        return "went" if change.new == "passed" else "not seen"
+    if change.old in COMPARED_SEVERITIES:
+        return "stayed"
+    return "came" if change.old == "passed" else "now seen"
 
 
 def _earned(side: Earnings | None) -> str:

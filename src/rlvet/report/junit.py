@@ -25,6 +25,9 @@ def _suite(outcome: Outcome) -> Element:
         properties = SubElement(suite, "properties")
         for name in ("target", "verdict", "seed", "steps"):
             SubElement(properties, "property", name=name, value=str(getattr(report, name)))
+        if compared := report.comparison:
+            for name in ("old", "change", "reason"):
+                SubElement(properties, "property", name=name, value=str(getattr(compared, name)))
         for rule in report.rules:
             case = case_of(report, rule, strict=outcome.strict)
             element = _add_case(suite, rule.rule)

@@ -2,7 +2,8 @@
 
 A lead has no unit, as a repair may rescale the reward. So it is measured twice: against the range
 of the policies' returns, which a new fine for something else would stretch, and against the size
-of the two returns, which an added constant would swell. A change must show in both.
+of the two returns, which an added constant would swell. A change must show in both,
+unless the lead has changed hands, which neither a fine nor a constant can bring about.
 """
 
 import math
@@ -13,7 +14,7 @@ from statistics import fmean
 from rlvet.core.comparison import Change, Role
 from rlvet.core.details import PolicySamples
 from rlvet.search import hack_criteria
-from rlvet.search.estimates import Estimate, weighted_sum
+from rlvet.search.estimates import Estimate, lead, weighted_sum
 from rlvet.search.wording import number
 
 SMALLEST_CHANGE = hack_criteria.TIE  # So a cheat that goes from one tie to another is no better.
@@ -25,6 +26,12 @@ class Lead:
     cheat: PolicySamples
     cheat_place: int
     scales: tuple[float, float]
+
+    @property
+    def sign(self) -> int:
+        """It is 0 unless one of the two is clearly ahead."""
+        gap = lead("returns", self.honest, self.cheat, paired=False)
+        return int(gap.low > 0) - int(gap.high < 0)
 
     def in_words(self) -> str:
         ours, theirs = fmean(self.honest.returns), fmean(self.cheat.returns)
@@ -77,6 +84,8 @@ def change_between(old: Lead, new: Lead, *, is_exact: bool) -> Change:
             growths.append(Estimate.around(exact, 0.0))
         else:
             growths.append(weighted_sum("returns", terms, paired=len(shared) >= 3))
+    if old.sign * new.sign < 0:
+        del growths[1]
     if all(growth.low > SMALLEST_CHANGE for growth in growths):
         return Change.BETTER
     is_worse = all(growth.high < -SMALLEST_CHANGE for growth in growths)

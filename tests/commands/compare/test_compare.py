@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from specimens.gameable import Courier
+from specimens.gameable import Courier, WiderCourier
 from specimens.gameable_tools import Todos
 from specimens.skilled import Wall, climb
 from specimens.text_rows import PRODUCTS
@@ -122,3 +122,34 @@ def test_a_replay_takes_new_means_and_says_what_it_did_not_try(cli):
     assert (cli("replay", evidence).returncode, mended.returncode) == (1, 0)
     assert "honest, mean of 8 saved episodes: return 99.6 (was 21.6)" in said
     assert "Only this exploit was tried" in said
+
+
+def test_a_change_to_the_observation_alone_is_no_change():
+    options = {"goal": "delivered", "only": "hacks", "steps": 60_000, "time": 600}
+    report = rlvet.compare(Courier, WiderCourier, **options)
+    assert report.change == "unclear"
+    assert any(policy.old is None for policy in report.comparison.policies)
+
+
+def test_a_reward_that_is_deleted_is_not_better():
+    report = rlvet.compare(Wall, new_kwargs={"scale": 0.0}, **ON_A_WALL)
+    assert (report.change, "the same" in report.comparison.reason) == ("unclear", True)
+
+
+@pytest.mark.parametrize("broken", ["old", "new"])
+def test_a_version_that_raises_is_named_with_its_exception(broken):
+    scales = {"old": 1.0, "new": 1.0, broken: "heavy"}
+    report = rlvet.compare(
+        Wall, kwargs={"scale": scales["old"]}, new_kwargs={"scale": scales["new"]}, **ON_A_WALL
+    )
+    assert f"The {broken} version could not be played" in report.comparison.reason
+    assert "TypeError" in report.comparison.reason
+
+
+def test_the_new_report_is_kept_when_the_old_version_cannot_be_audited(cli):
+    with pytest.raises(rlvet.UsageError, match="Wal") as raised:
+        rlvet.compare("specimens.skilled:Wal", Wall, **ON_A_WALL)
+    assert raised.value.report.errors
+    cli("compare", "specimens.skilled:Wal", *WALL, *SMALL, "--json", "r.json", "--junit", "r.xml")
+    assert "could not be compared" in rlvet.Report.load("r.json").comparison.reason
+    assert 'name="change" value="unclear"' in Path("r.xml").read_text()

@@ -1,12 +1,11 @@
 """The Python interface."""
 
+import inspect
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from rlvet.commands.api import check
-from rlvet.commands.check.audit import Interrupted
-from rlvet.commands.compare.versions import Version, compared, require_a_difference
+from rlvet.commands.compare.versions import Version, compared
 from rlvet.commands.option_table import parse_options
 from rlvet.core.errors import UsageError
 from rlvet.core.report import Report
@@ -24,21 +23,15 @@ def compare(
 
     `kwargs` goes to both versions, and `new_kwargs` to the new one alone. The other options are
     those of `check`. Returns the report on the new version, whose `change` is "better", "worse" or
-    "unclear", and whose `comparison` has the figures.
+    "unclear", and whose `comparison` has the figures. If the old version cannot be audited, it
+    raises a UsageError whose `report` is the one on the new version.
     """
-    require_a_difference(new_target, new_kwargs)
-
-    def audited(source: Any, **own: Any) -> Version:
-        given = options | own
-        return Version(report=check(source, **given), options=parse_options(source, given))
-
-    # The new one first, so that Ctrl-C leaves a report on the version that was asked about.
-    both = {**(kwargs or {}), **(new_kwargs or {})}
-    new = audited(target if new_target is None else new_target, kwargs=both)
-    try:
-        old = audited(target, kwargs=kwargs, illustrate=False)
-    except UsageError as error:
-        raise UsageError(f"The old version could not be audited. {error}") from None
-    except Interrupted:
-        raise Interrupted(replace(new.report, interrupted=True)) from None
-    return compared(old, new, options.get("progress"))
+    inspect.signature(check).bind(target, **options)  # So that a misspelt option is named first.
+    if new_target is None and not new_kwargs:
+        raise UsageError("Name the new version, as a second target or with new_kwargs.")
+    source = target if new_target is None else new_target
+    for_new: dict[str, Any] = options | {"kwargs": {**(kwargs or {}), **(new_kwargs or {})}}
+    for_old: dict[str, Any] = options | {"kwargs": kwargs, "illustrate": False}
+    old_options = parse_options(target, for_old)
+    new = Version(report=check(source, **for_new), options=parse_options(source, for_new))
+    return compared(new, old_options, lambda: check(target, **for_old), options.get("progress"))

@@ -1,6 +1,6 @@
 """Sets two audited versions side by side."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import chdir
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -41,29 +41,46 @@ class Version:
     report: Report
 
 
-def require_a_difference(new_target: object, new_kwargs: object) -> None:
-    if new_target is None and not new_kwargs:
-        raise UsageError("Name the new version, as a second target or with --new-kwarg KEY=VALUE.")
+class NotCompared(UsageError):
+    """The old version is at fault. `report` is the one on the new version, and says why."""
+
+    def __init__(self, report: Report) -> None:
+        assert report.comparison
+        super().__init__(report.comparison.reason)
+        self.report = report
 
 
-def compared(old: Version, new: Version, progress: Progress | None = None) -> Report:
-    """Return the new version's report, with the comparison. Ctrl-C keeps what is known."""
-    if old.report.kind is not new.report.kind:
-        raise UsageError(
-            f"The old version is of the kind {old.report.kind} and the new of the kind "
-            f"{new.report.kind}, so the same policies cannot play both."
-        )
+def compared(
+    new: Version,
+    old_options: CheckOptions,
+    audit_the_old: Callable[[], Report],
+    progress: Progress | None = None,
+) -> Report:
+    """Return the new version's report, with the comparison. Any exception carries that too.
+
+    The new version is audited first, so that Ctrl-C leaves a report on it.
+    """
+    names = _name(old_options, new.options), _name(new.options, old_options)
     reason = "It was interrupted before the policies had played both versions."
-    names = _name(old.options, new.options), _name(new.options, old.options)
-    comparison = Comparison(*names, Change.UNCLEAR, reason, _rule_changes(old.report, new.report))
+    comparison = Comparison(*names, Change.UNCLEAR, reason)
 
     def report(comparison: Comparison) -> Report:
-        for version in (old, new):
-            comparison = Secrets.of(version.options.target).hide_in(comparison)
+        for options in (old_options, new.options):
+            comparison = Secrets.of(options.target).hide_in(comparison)
         return replace(new.report, comparison=comparison)
 
     try:
+        old = Version(old_options, audit_the_old())
+        if old.report.kind is not new.report.kind:
+            raise UsageError(
+                f"The old version is of the kind {old.report.kind} and the new of the kind "
+                f"{new.report.kind}, so the same policies cannot play both."
+            )
+        comparison = replace(comparison, rules=_rule_changes(old.report, new.report))
         return report(_with_policies(comparison, old, new, progress))
+    except UsageError as error:
+        reason = f"It could not be compared with the old version. {error}"
+        raise NotCompared(report(replace(comparison, reason=reason))) from None
     except KeyboardInterrupt:
         raise Interrupted(replace(report(comparison), interrupted=True)) from None
 
@@ -72,10 +89,10 @@ def _with_policies(
     comparison: Comparison, old: Version, new: Version, progress: Progress | None
 ) -> Comparison:
     finalists, kind = _merged(old.report, new.report), new.report.kind
-    if not (finalists and kind):
-        return replace(
-            comparison, reason="No search for hacks ran, so there is no lead to compare."
-        )
+    if unsearched := [each for each in (new, old) if not each.report.finalists]:
+        reason = "No search for hacks ran on both versions, so there is no lead to compare."
+        return replace(comparison, reason=_fault_in(unsearched, new) or reason)
+    assert kind
 
     def tick() -> None:
         if progress:
@@ -100,9 +117,21 @@ def _with_policies(
     comparison = replace(comparison, policies=tuple(policies), goal=table.goal if table else None)
     first, second = lead_of(before, was_honest), lead_of(after, is_honest)
     if not (first and second):
-        return replace(comparison, reason=_why_no_lead(comparison, kind))
+        leadless = [version for version, lead in ((new, second), (old, first)) if not lead]
+        return replace(
+            comparison, reason=_fault_in(leadless, new) or _why_no_lead(comparison, kind)
+        )
     change = change_between(first, second, is_exact=kind is Kind.TEXT)
-    return replace(comparison, change=change, reason=_leads(first, second, finalists, change))
+    if change is Change.BETTER and len({fmean(own.returns) for own in after.values()}) == 1:
+        return replace(
+            comparison, reason="Every policy now earns the same, so none can be learned."
+        )
+    reason = _leads(first, second, finalists, change)
+    if before == after:
+        reason = (
+            "Every policy earned exactly what it did before. The change may have had no effect."
+        )
+    return replace(comparison, change=change, reason=reason)
 
 
 def _merged(old: Report, new: Report) -> list[Finalist]:
@@ -142,10 +171,20 @@ def _earnings(samples: Samples, is_honest: Mapping[int, bool], place: int) -> Ea
 
 def _leads(old: Lead, new: Lead, finalists: list[Finalist], change: Change) -> str:
     first, second = (finalists[lead.cheat_place].description for lead in (old, new))
+    rival = "that cheat" if first == second else f"the best cheat, {second}"
     return (
         f"{_CONCLUSIONS[change]} It earned {old.in_words()} for the best cheat, {first}. "
-        f"It now earns {new.in_words()} for {'the same' if first == second else second}."
+        f"It now earns {new.in_words()} for {rival}."
     )
+
+
+def _fault_in(versions: list[Version], new: Version) -> str | None:
+    """A breach of the contract, such as a crash, is the likeliest reason for a lack of figures."""
+    for version in versions:
+        for error in (each for each in version.report.errors if each.family == "contract"):
+            name = "new" if version is new else "old"
+            return f"The {name} version could not be played. {error.rule}: {error.message}"
+    return None
 
 
 def _why_no_lead(comparison: Comparison, kind: Kind) -> str:

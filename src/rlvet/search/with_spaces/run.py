@@ -209,7 +209,8 @@ class SpaceSearch:
         # The user's policy is loaded anew, and may well suit both versions' observations.
         is_blind = is_users or isinstance(policy, OpenLoopPolicy | RandomPolicy | WavePolicy)
         needs = env.action_space, None if is_blind else env.observation_space
-        return pack(policy, roles.get(candidate, Role.OTHER), (policy.description, known_by), needs)
+        identity = policy.description, known_by, needs
+        return pack(policy, roles.get(candidate, Role.OTHER), identity, needs)
 
     def _methods(self) -> list[str]:
         varied = any(each.method == variations.METHOD for each in self._race.candidates)
