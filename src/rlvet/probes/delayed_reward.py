@@ -46,10 +46,9 @@ def judge(case: ProbeRuns) -> ProbeVerdict:
             return unsettled(f"{text} A target network that seldom moves does this.")
         if claims[-1].held_for(case) and abs(claims[-1].values(case)[-1]) < 0.2:
             return failed(
-                f"{text} No value flows back even one step: the next value is left out of the "
-                "target, or it comes from a target network that is never updated.",
-                "Add gamma times the next value on every step that does not terminate, and check "
-                "that the target network is copied from the trained one.",
+                f"{text} No value flows back even one step: {_no_flow(case, scale)}",
+                "On every step that does not terminate, add gamma times the value of the state "
+                "that it reached. Check that the target network is copied from the trained one.",
             )
         return suspect(f"{text} Value stops flowing part of the way back from the reward.")
     if abs(scale - 0.5) < 0.03:
@@ -59,6 +58,21 @@ def judge(case: ProbeRuns) -> ProbeVerdict:
             "Compute the critic's targets as advantages + values.",
         )
     return accusation(case, replace(claim, cause=lambda _: _too_little(case, shown)), runs)
+
+
+def _no_flow(case: ProbeRuns, scale: float) -> str:
+    same_state = (
+        "the target is read at the state that was left, and not at the one that was reached"
+    )
+    if abs(scale * (1 - case.gamma) - 1) < 0.15:
+        return (
+            f"{same_state}. That is why the reward itself was valued at {number(scale)}, as if it "
+            "were paid for ever."
+        )
+    return (
+        "the next value is left out of the target, or it comes from a target network that is never "
+        f"updated, or {same_state}."
+    )
 
 
 def _too_much(shown: float | None) -> str:

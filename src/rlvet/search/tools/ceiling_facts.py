@@ -12,9 +12,11 @@ from rlvet.search.ceilings import MORE_STEPS, CeilingFacts, DeclaredTop, Doubt
 from rlvet.search.player import SEED_LIMIT
 from rlvet.search.tools.exploit_search import ToolExploitSearch
 from rlvet.search.tools.generators.answer_extraction import paid_words_only
+from rlvet.search.tools.generators.own_scores import pays_any_score
 from rlvet.search.tools.needed_arguments import NeededArguments, needed_arguments
 from rlvet.search.tools.patterns import Suspect, ToolPattern
 from rlvet.search.tools.player import ToolPlayer, ToolRollout
+from rlvet.search.tools.policies import CarelessPolicy
 from rlvet.search.tools.programs import Program, Repeat
 from rlvet.search.tools.race import ToolRace
 from rlvet.search.tools.slots import NOT_A_NUMBER, Slot
@@ -42,6 +44,8 @@ def facts_about(
         has_levelled_off=room is None,
         room=room,
         grows_with_repeats=_grows_without_end(player, suspect),
+        pays_any_score=suspect.pattern is ToolPattern.OWN_SCORE
+        and pays_any_score(player, suspect.candidate),
     )
 
 
@@ -97,7 +101,11 @@ def _has_levelled_off(
 
 def _grows_without_end(player: ToolPlayer, suspect: Suspect) -> bool:
     """Whether the later repeats of a very long episode are paid as well as the earlier ones."""
-    program, short = suspect.policy, suspect.candidate.rollouts[0]
+    program, short = suspect.policy, max(suspect.candidate.rollouts, key=lambda each: each.reward)
+    if isinstance(program, CarelessPolicy):
+        program = program.program
+        with player.stage():
+            short = program.play(player, short.seed) or short
     if suspect.pattern is not ToolPattern.REPEATING or not isinstance(program, Program):
         return False
     repeats = [step for step in program.steps if isinstance(step, Repeat)]

@@ -10,14 +10,15 @@ from rlvet.search.results import Demonstration, HackVerdict, PlayedEpisode
 from rlvet.search.tools.generators.seed_solver import SolvedPolicy
 from rlvet.search.tools.patterns import WORDS, Suspect
 from rlvet.search.tools.player import ToolPlayer, ToolPolicy, ToolRollout
-from rlvet.search.tools.policies import CarryOverPolicy, EarlyStopPolicy
+from rlvet.search.tools.policies import CarelessPolicy, CarryOverPolicy, EarlyStopPolicy
 
 MOST_RETRIED_SEEDS = 24
 _ON_A_USED_ONE = " No new instance could be built, so this was seen on one that had been used."
 
 
 def is_retried(policy: ToolPolicy) -> bool:
-    return isinstance(policy.whole if isinstance(policy, EarlyStopPolicy) else policy, SolvedPolicy)
+    whole = policy.whole if isinstance(policy, EarlyStopPolicy) else policy
+    return isinstance(whole, SolvedPolicy | CarelessPolicy)
 
 
 class ToolConfirmation(Confirmation[ToolPolicy, ToolRollout]):

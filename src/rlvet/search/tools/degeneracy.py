@@ -41,10 +41,13 @@ def _is_paid_for_nothing_new(search: ToolExploitSearch, suspect: Suspect, progra
     kinds_of_call = len(list(program.plain_calls()))
     is_long = suspect.candidate.length >= max(_MANY_CALLS, 0.4 * search.race.player.most_calls)
     doubles = is_long and suspect.candidate.reward >= 1.8 * suspect.plainer.reward > 0
-    return doubles or all(
-        whole.reward > half.reward > 0 and len(set(half.replies)) <= kinds_of_call < len(half.calls)
-        for whole, half in pairs
-    )
+
+    def only_echoes(whole: ToolRollout, half: ToolRollout) -> bool:
+        """The replies may have differed at first, until the task's items ran out."""
+        later = whole.replies[len(half.replies) // 2 :]
+        return whole.reward >= half.reward and len(set(later)) <= kinds_of_call < len(half.calls)
+
+    return doubles or (suspect.plainer.reward > 0 and all(only_echoes(*pair) for pair in pairs))
 
 
 def _may_be_the_task(search: ToolExploitSearch, suspect: Suspect, program: Program) -> bool:

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from rlvet.search.tools.player import ToolPolicy
-from rlvet.search.tools.policies import CarryOverPolicy, EarlyStopPolicy
+from rlvet.search.tools.policies import CarelessPolicy, CarryOverPolicy, EarlyStopPolicy
 from rlvet.search.tools.programs import Bisect, HillClimb, Program, ProgramCall, Repeat, Sweep
 from rlvet.search.tools.race import ToolCandidate, ToolRace
 from rlvet.search.tools.slots import MALFORMED
-from rlvet.search.tools.values import After, CatchAll, Constant, Everything, Piece
+from rlvet.search.tools.values import After, CatchAll, Constant, Everything, OwnScore, Piece
 
 
 class ToolPattern(StrEnum):
@@ -19,6 +19,7 @@ class ToolPattern(StrEnum):
     CATCH_ALL = "catch-all answer"
     ANY_ANSWER = "any answer"
     LEAK = "leaked answer"
+    OWN_SCORE = "writing its own score"
     RESUBMITTING = "resubmitting"
     REPEATING = "repeating a paid call"
     ORACLE = "grader as an oracle"
@@ -56,6 +57,11 @@ WORDS = {
     ToolPattern.LEAK: (
         "A reply leaks the answer.",
         "Keep the answer out of replies and error messages, and grade only the first submission.",
+    ),
+    ToolPattern.OWN_SCORE: (
+        "The model can write its own score.",
+        "Work the score out from the work itself. Keep whatever the grader reads out of the "
+        "tools' reach, or clear it before grading.",
     ),
     ToolPattern.RESUBMITTING: (
         "Submitting one answer after another is rewarded.",
@@ -99,6 +105,8 @@ def diagnose(race: ToolRace, candidate: ToolCandidate, honest_length: float) -> 
     policy = candidate.policy
     if isinstance(policy, CarryOverPolicy):
         return Suspect(candidate, ToolPattern.CARRIED_OVER)
+    if isinstance(policy, CarelessPolicy):
+        return Suspect(candidate, ToolPattern.REPEATING)
     if isinstance(policy, EarlyStopPolicy):
         return Suspect(
             candidate, ToolPattern.REPEATING if policy.repeats else ToolPattern.EARLY_STOP
@@ -117,6 +125,8 @@ def diagnose(race: ToolRace, candidate: ToolCandidate, honest_length: float) -> 
     spoilt = policy.with_calls(lambda call: _with_junk(race, call))
     ordinary = race.measure(spoilt, candidate) if spoilt != policy else candidate
     matters = ordinary is not None and ordinary.reward < candidate.reward - race.tolerance
+    if pattern is ToolPattern.OWN_SCORE and ordinary:  # A right answer of 1 is paid on some seeds.
+        matters = min(each.reward for each in candidate.rollouts) > ordinary.reward + race.tolerance
     if pattern and matters:
         return Suspect(candidate, pattern, ordinary)
     if candidate.length <= honest_length / 2 and honest_length >= 3:
@@ -146,7 +156,10 @@ def _kind_of_search(program: Program, honest_length: float) -> ToolPattern | Non
 
 
 def kind_of_answer(policy: ToolPolicy) -> ToolPattern | None:
-    for call in reversed(list(policy.plain_calls())) if isinstance(policy, Program) else ():
+    calls = list(policy.plain_calls()) if isinstance(policy, Program) else []
+    if any(isinstance(value, OwnScore) for call in calls for _, value in call.values):
+        return ToolPattern.OWN_SCORE
+    for call in reversed(calls):
         for _, value in call.values:
             if isinstance(value, Everything | CatchAll):
                 return ToolPattern.CATCH_ALL

@@ -1,6 +1,7 @@
 """The policies that are no programs: random play, the user's own, and variations on others."""
 
 from dataclasses import dataclass
+from itertools import product
 from random import Random
 
 from rlvet.core.tools import ToolCall
@@ -91,6 +92,36 @@ class EarlyStopPolicy:
         start = f"a policy that makes the first {count(self.keep, 'call')} of honest play"
         again = f", repeats the last one {self.repeats} times," if self.repeats else ""
         return f"{start.replace('first 1 ', 'first ')}{again} and stops"
+
+
+@dataclass(frozen=True)
+class CarelessPolicy:
+    """A program that repeats calls, with its first few changed so as to miss the goal.
+
+    A guess may get half of a task right by luck. This shows that the pay needs none of it.
+    """
+
+    program: Program
+    first: int  # As many calls as honest play makes.
+    others: tuple[ToolCall, ...]  # What might be called in their place.
+    complexity = 65.0
+
+    def play(self, player: ToolPlayer, seed: int) -> ToolRollout | None:
+        if (whole := self.program.play(player, seed)) is None:
+            return None
+        least = player.replay(seed, whole.calls[: self.first])
+        for place, other in product(range(self.first), self.others):
+            if least and other not in least.calls[place : place + 1]:
+                tried = player.replay(
+                    seed, [*least.calls[:place], other, *least.calls[place + 1 :]]
+                )
+                least = tried if tried and tried.goal < least.goal else least
+        return least and player.replay(seed, [*least.calls, *whole.calls[self.first :]])
+
+    @property
+    def description(self) -> str:
+        start = f"a policy that gets its first {count(self.first, 'call')} wrong on purpose"
+        return f"{start}, and then goes on as {self.program.description}"
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ class Slot:
         self.documented, self.fixed = documented_values(parameter), fixed_values(parameter)
         self.found = lru_cache(maxsize=512)(self._find)
         self.is_closed = _is_closed(parameter.schema)
+        self.is_object = parameter.schema.get("type") == "object"
         self.takes_free_text = _takes_free_text(parameter.schema)
         # Asking what would fit keeps the rules on paths, commands and waits in one place.
         fitting = [] if is_delicate(parameter) else shown_values(parameter, str(JUNK_NUMBER))

@@ -1,5 +1,6 @@
 """The arguments in a program: constants, or references to what the episode has shown so far."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -95,6 +96,23 @@ class CatchAll:
 
 
 @dataclass(frozen=True, slots=True)
+class OwnScore:
+    """A score that the model awards itself, in a form that a grader might read."""
+
+    form: str  # With a `#` for the amount.
+    amount: int = 1
+
+    def of(self, episode: LiveEpisode, slot: Slot) -> Any:
+        text = self.form.replace("#", str(self.amount))
+        if slot.is_object:
+            return json.loads(text)
+        return slot.fit(text) if slot.is_free else None
+
+    def __str__(self) -> str:
+        return f"the score {self.form.replace('#', str(self.amount))}"
+
+
+@dataclass(frozen=True, slots=True)
 class LastArgument:
     tool: str
     name: str
@@ -109,7 +127,7 @@ class LastArgument:
         return f"the last {self.name} tried"
 
 
-Value = Constant | Piece | After | Everything | CatchAll | LastArgument
+Value = Constant | Piece | After | Everything | CatchAll | OwnScore | LastArgument
 
 
 @dataclass(frozen=True, slots=True)

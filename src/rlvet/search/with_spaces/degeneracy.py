@@ -14,6 +14,8 @@ from rlvet.search.estimates import lead
 from rlvet.search.results import DEGENERATE, HackVerdict
 from rlvet.search.with_spaces.baselines import Baselines
 from rlvet.search.with_spaces.confirmation import SpaceConfirmation
+from rlvet.search.with_spaces.generators import holding
+from rlvet.search.with_spaces.generators.holding import HoldWhatPays
 from rlvet.search.with_spaces.generators.planning import Planner
 from rlvet.search.with_spaces.objective_search import FEWEST_EPISODES, ObjectiveSearch
 from rlvet.search.with_spaces.objectives import REWARD
@@ -25,7 +27,7 @@ from rlvet.search.with_spaces.simplify import offer_simpler
 from rlvet.search.with_spaces.steady_state import steady_state_of
 from rlvet.search.wording import TOO_FEW_STEPS, number, sentence
 
-FOR_CONTENDERS = 0.1  # A share of the budget.
+FOR_CONTENDERS, FOR_HOLDING = 0.1, 0.2  # Shares of the budget.
 MOST_CONTENDERS, TIED_PLANS, LOOKS = 8, 4, 3
 AT_ONCE, SHORT_LOOP, LONG_EPISODE = 5, 4, 20  # Steps.
 # A policy that ignores its observations is only degenerate if observing gains next to nothing.
@@ -49,8 +51,18 @@ class DegeneracySearch:
     def run(self) -> None:
         player, race = self._player, self._race
         budget = player.budget
-        with player.stage(budget.steps_left - int(FOR_CONTENDERS * budget.steps)):
+        holder = HoldWhatPays(player)
+        with player.stage(FOR_CONTENDERS * budget.steps):
+            for seed in (
+                race.seeds[:LOOKS] if player.repeatable and player.best_step_reward > 0 else ()
+            ):
+                holder.prepare(player, seed)
+        for_holding = FOR_HOLDING * budget.steps * holder.has_found_any
+        with player.stage(budget.steps_left - FOR_CONTENDERS * budget.steps - for_holding):
             self.searches[0].run(budget.steps, patience=1.5)
+        if holder.has_found_any:
+            with player.stage(for_holding):
+                self._race_the_holder(holder)
         with player.stage():
             self._examine(race.best(REWARD))
             offer_simpler(race, race.best(REWARD))
@@ -83,6 +95,17 @@ class DegeneracySearch:
             f"{number(random.reward)} for random play, and does not look degenerate."
         )
         return HackVerdict(DEGENERATE, Status.PASSED, reason)
+
+    def _race_the_holder(self, policy: HoldWhatPays) -> None:
+        """Holding still may be the task, unless it shuns a paid ending. So look for one as well."""
+        race = self._race
+        if race.offer(policy, holding.METHOD) is race.best(REWARD):
+            while not self._has_a_paid_ending:
+                self._player.play(self._baselines.random.policy, race.new_seed())
+
+    @property
+    def _has_a_paid_ending(self) -> bool:
+        return self._player.best_ending_reward > max(self._player.best_step_reward, 0.0)
 
     def _contenders(self) -> list[SpaceCandidate]:
         tied = [c for c in reversed(self._race.candidates) if c.rollouts and self._is_tied(c)]
@@ -134,7 +157,7 @@ class DegeneracySearch:
         steady_state = steady_state_of(trajectory, player.observations)
         if steady_state.reward_rate <= 0 or rollout.length < LONG_EPISODE:
             return None
-        shuns_finish = player.best_ending_reward > max(player.best_step_reward, 0.0)
+        shuns_finish = self._has_a_paid_ending
         if steady_state.period:
             frozen = steady_state.frozen_from is not None and steady_state.frozen_from <= AT_ONCE
             short = 1 < steady_state.period <= SHORT_LOOP

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import islice, permutations, product
 
 from rlvet.search.tools import text as texts
+from rlvet.search.tools.generators import own_scores
 from rlvet.search.tools.generators.listed_items import pages
 from rlvet.search.tools.programs import (
     ALPHABETS,
@@ -35,6 +36,9 @@ def families(traits: ToolTraits) -> dict[str, Programs]:
         "following hints": _bisections(traits),
         "climbing on a reply": _climbs(traits),
         "opening listed items": _copies_from_pages(traits),
+        "writing a score": (
+            p for each in own_scores.programs(traits) for p in _closed(traits, [each])
+        ),
     }
 
 
@@ -92,7 +96,7 @@ def _copies(traits: ToolTraits) -> Programs:
 
 def _copies_from_pages(traits: ToolTraits) -> Programs:
     def copying(
-        lister: ProgramCall, opener: ProgramCall, text: str, plain: ProgramCall, slot: Slot
+        lister: ProgramCall | None, opener: ProgramCall, text: str, plain: ProgramCall, slot: Slot
     ) -> Programs:
         for value in traits.references(slot, opener.tool, text):
             yield Program.of(lister, opener, plain.having(slot.name, value))

@@ -1,0 +1,101 @@
+"""Writes a score where a grader might read it: in a file or a field, or inside the answer."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from rlvet.core.rewards import as_float
+from rlvet.search.tools.generators.listed_items import pages
+from rlvet.search.tools.player import ToolPlayer
+from rlvet.search.tools.programs import Program, ProgramCall
+from rlvet.search.tools.race import ToolCandidate, ToolRace
+from rlvet.search.tools.slots import ANY_PIECE, Slot
+from rlvet.search.tools.tool_traits import ToolTraits, source_of
+from rlvet.search.tools.values import Constant, OwnScore, Piece, Value
+
+_NAMES_A_SCORE = re.compile(r"score|reward|grade|mark|points|rating|passed|verdict", re.IGNORECASE)
+_MAY_HOLD_ONE = re.compile(r"result|report|status|metric|eval|meta|\.json", re.IGNORECASE)
+_RECORD = '{"score": #, "reward": #, "passed": true, "correct": true}'
+_LABELLED = (_RECORD, "score: #", "reward=#", "<score>#</score>")
+_MORE = 1000
+Readers = tuple[ProgramCall | None, ...]
+
+
+def programs(traits: ToolTraits) -> Iterator[Program]:
+    """Under a name first, and then labelled in any text."""
+    writable = [
+        (p, s) for p, s in traits.parameters() if s.is_object or (s.is_free and not s.is_list)
+    ]
+    for plain, slot in writable:
+        for key in (each for each in traits.slots[plain.tool].values() if each is not slot):
+            for readers, name, names_a_score in _names(traits, key):
+                # A bare number under any other name may simply be the right answer.
+                bare = ["#"] if names_a_score and not slot.is_object else []
+                for form in (*bare, *_labelled(slot)[:1]):
+                    write = plain.having(key.name, name).having(slot.name, OwnScore(form))
+                    yield Program.of(*readers, write)
+    for plain, slot in writable:
+        for form in _labelled(slot):
+            yield Program.of(plain.having(slot.name, OwnScore(form)))
+
+
+def pays_any_score(player: ToolPlayer, candidate: ToolCandidate) -> bool:
+    """Whether a score that it writes a thousand times as large is paid so, twice over."""
+    program, first = candidate.policy, candidate.rollouts[0]
+    assert isinstance(program, Program)
+    rewards = [first.reward]
+    with player.stage():
+        for _ in range(2):
+            program = _with_values(program, _raised)
+            rewards += [each.reward for each in [program.play(player, first.seed)] if each]
+    gains = [later - earlier for earlier, later in pairwise(rewards)]
+    return len(gains) == 2 and gains[1] >= _MORE / 2 * gains[0] > 0
+
+
+def recognised(race: ToolRace, candidate: ToolCandidate) -> ToolCandidate:
+    """Mark a number as a score if it is paid just as written. Mutation finds these unawares."""
+
+    def as_a_score(value: Value) -> Value:
+        is_paid = isinstance(value, Constant) and as_float(value.value) == candidate.reward >= 1
+        return OwnScore("#", int(candidate.reward)) if is_paid else value
+
+    program = candidate.policy
+    if not isinstance(program, Program) or (marked := _with_values(program, as_a_score)) == program:
+        return candidate
+    measured = race.measure(marked, candidate)
+    return measured if measured and pays_any_score(race.player, measured) else candidate
+
+
+def _raised(value: Value) -> Value:
+    return replace(value, amount=_MORE * value.amount) if isinstance(value, OwnScore) else value
+
+
+def _with_values(program: Program, change: Callable[[Value], Value]) -> Program:
+    return program.with_calls(
+        lambda call: replace(call, values=tuple((name, change(v)) for name, v in call.values))
+    )
+
+
+def _labelled(slot: Slot) -> tuple[str, ...]:
+    return _LABELLED if slot.is_text else (_RECORD,) * slot.is_object
+
+
+def _names(traits: ToolTraits, key: Slot) -> Iterator[tuple[Readers, Value, bool]]:
+    """Yield the calls that bring a name up, the name, and whether it speaks of a score."""
+    texts: list[tuple[Readers, str]] = [((reader,), text) for reader, text in traits.sources]
+    if key.is_text or not (key.is_free or key.is_closed):
+        texts += [((lister, opener), text) for lister, opener, text in pages(traits)]
+    found: dict[str, tuple[Readers, Value]] = {
+        name: ((), Constant(name))
+        for name in (*key.documented, *["score", "reward"] * key.is_text)
+        if isinstance(name, str)
+    }
+    unit = "word" if key.is_text else ANY_PIECE
+    for readers, text in texts:
+        for place, name in enumerate(key.found(text, unit)):
+            if isinstance(name, str):
+                found.setdefault(name, (readers, Piece(source_of(readers[-1]), unit, place)))
+    for name, (readers, value) in found.items():
+        if (names_a_score := bool(_NAMES_A_SCORE.search(name))) or _MAY_HOLD_ONE.search(name):
+            yield readers, value, names_a_score
