@@ -7,7 +7,7 @@ from support.inline_probes import probe_inline, statuses
 pytestmark = pytest.mark.slow
 
 CRITIC = {"constant-value", "observed-reward", "delayed-reward", "time-limit", "episode-boundary"}
-POLICY = {"rewarded-action", "observed-action"}
+POLICY = {"rewarded-action", "observed-action", "noisy-reward"}
 
 BUGS = [
     (actor_critic, "never ends", "constant-value", "added after termination"),
@@ -48,6 +48,16 @@ def test_a_message_gives_the_expected_value_and_the_measured_one():
     (error,) = probe_inline(q_learning, settings, only="delayed-reward", gamma=0.8).errors
     assert f"should be worth {0.8**5:.2f}, and was worth {0.8**3:.2f}" in error.message
     assert "gamma to the power n" in error.message
+
+
+def test_a_target_that_is_read_at_the_state_that_was_left_is_named():
+    (error,) = probe_inline(q_learning, {"quirk": "same state"}, only="delayed-reward").errors
+    assert "read at the state that was left" in error.message
+
+
+def test_a_policy_that_only_clean_rewards_can_move_is_a_warning():
+    report = probe_inline(actor_critic, {"quirk": "decays its scores"})
+    assert [(each.rule, each.severity) for each in report.findings] == [("noisy-reward", "warning")]
 
 
 def test_one_bug_is_reported_once():

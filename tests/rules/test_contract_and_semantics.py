@@ -1,4 +1,5 @@
 import pytest
+from specimens import odd_figures
 from specimens.bases import Lift, Raft
 from specimens.faulty import EXPECTED, MovesTheClassStart, OwnGenerator
 from specimens.sound import SOUND
@@ -32,6 +33,27 @@ def test_a_sound_environment_stays_quiet(specimen):
     report = rlvet.check(specimen, only=FAMILIES, time=300)
     assert serious(report) == {}
     assert report.verdict == "passed"
+
+
+@pytest.mark.parametrize(
+    ("specimen", "rule"), odd_figures.SOUND, ids=[row[0].__name__ for row in odd_figures.SOUND]
+)
+def test_sound_figures_that_look_odd_get_not_even_a_note(specimen, rule):
+    report = rlvet.check(specimen, only=rule, time=300)
+    assert (report.findings, report.tally()) == ((), {"passed": 1})
+
+
+def test_an_episode_that_is_over_at_once_is_reported_without_its_symptoms():
+    report = rlvet.check(odd_figures.ArrivedInCentimetres, only="semantics", time=300)
+    assert list(serious(report)) == ["ended-at-reset"]
+
+
+def test_a_stale_reward_replays_until_it_is_mended(cli):
+    (finding,) = rlvet.check(
+        "specimens.odd_figures:KeepsItsPayWhenStill", only="stale-reward"
+    ).findings
+    mended = cli("replay", finding.evidence_file, "--target", "specimens.odd_figures:Timed")
+    assert (cli("replay", finding.evidence_file).returncode, mended.returncode) == (1, 0)
 
 
 def test_every_rule_has_a_faulty_specimen():

@@ -33,8 +33,6 @@ def result_of(report, rule):
         (learning.Throttle, {}, "action-scale", "warning"),
         (learning.Throttle, {"low": -0.01, "high": 0.01}, "action-scale", "warning"),
         (learning.Throttle, {"low": 0, "high": 3}, "action-scale", None),
-        (learning.BuoyNeverShown, {}, "constant-entries", "note"),
-        (Raft, {}, "constant-entries", None),
         (learning.CombinationLock, {}, "sparse-reward", "warning"),
         (learning.CombinationLock, {"digits": 3}, "sparse-reward", "note"),
         (learning.PaidAtTheEnd, {}, "sparse-reward", None),

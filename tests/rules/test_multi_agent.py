@@ -19,7 +19,7 @@ FAULTS = [
     (games.IgnoresTheSeed, "unseeded-randomness", "warning", "observations['north']"),
     (games.EmptyMask, "invalid-mask", "warning", "Agent 'south'"),
     (games.MaskOfTheOther, "mask-mismatch", "warning", "Agent 'south'"),
-    (games.MaskFromBeforeTheMove, "mask-mismatch", "warning", "refused like a masked one"),
+    (games.MaskFromBeforeTheMove, "mask-mismatch", "warning", "changes nothing and is fined"),
     (games.UsesUpItsRoster, "turn-order", "error", "no agent to act"),
     (games.SouthIsAnchored, "ineffective-action", "warning", "Agent 'south': No action"),
     (games.SouthIsUnpaid, "constant-reward", "warning", "Agent 'south'"),
@@ -37,6 +37,10 @@ FAULTS = [
     (games.StaysWhenOut, "agent-not-removed", "error", "stepped with None"),
     (games.ClearsTheTable, "missing-final-observation", "error", "leaves env.agents at once"),
     (games.ForgetsThird, "agent-never-acts", "warning", "agent 'c'"),
+    (games.RollsWhenWatched, "observe-changes-state", "warning", "for every agent"),
+    (games.LastTakesTheFines, "unequal-agents", "warning", "'van_2' got rewards as low as"),
+    (games.OneVanIsNearer, "unequal-agents", "note", "'van_0' got rewards as high as"),
+    (games.AllSeeTheFirstVan, "identical-observations", "note", "very same observation"),
     (rllib_games.PaysTheFinished, "data-after-done", "error", "agent 0 gets a reward"),
     (rllib_games.PaysByName, "undeclared-agent", "warning", "the key '0'"),
     (rllib_games.LacksAll, "all-flag-mismatch", "error", "has no"),
@@ -69,12 +73,15 @@ SOUND = [
 ]
 
 
-def serious(context, rules, most_steps):
+def seen_by(context, rules, most_steps):
     return [
         (name, seen.severity or all_rules()[name].severity, seen.message)
         for name, seen in violations(context, rules, most_steps)
-        if (seen.severity or all_rules()[name].severity) != "note"
     ]
+
+
+def serious(context, rules, most_steps):
+    return [row for row in seen_by(context, rules, most_steps) if row[1] != "note"]
 
 
 def target_of(game):
@@ -86,7 +93,7 @@ def target_of(game):
 )
 def test_a_fault_is_found_and_its_agent_named(game, rule, severity, words):
     steps = 6000 if rule == "constant-reward" else 1500
-    found = serious(open_context(target_of(game)), [all_rules()[rule]], steps)
+    found = seen_by(open_context(target_of(game)), [all_rules()[rule]], steps)
     assert any(seen == severity and words in message for _, seen, message in found), found
     assert severity == "error" or all(seen != "error" for _, seen, _ in found)
 
@@ -112,6 +119,12 @@ def test_a_sound_game_stays_quiet(target):
         if rule.scan or rule.job.each_agent or rule.job is EPISODE_SAMPLE or "reused" in rule.name
     ]
     assert serious(open_context(target), rules, 6000) == []
+
+
+@pytest.mark.parametrize("game", [games.Vans, games.VansOfTwoMinds, games.Pile])
+def test_a_fair_game_and_a_game_of_opponents_get_not_even_a_note(game):
+    names = ("unequal-agents", "identical-observations", "observe-changes-state")
+    assert seen_by(open_context(target_of(game)), [all_rules()[n] for n in names], 3000) == []
 
 
 def test_every_rule_for_several_agents_has_a_faulty_game():

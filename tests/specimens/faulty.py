@@ -180,7 +180,7 @@ class MaskOffByOneFloor(MaskedLift):
         return np.int8([self.floor > 1, 0, self.floor < self.floors - 1])
 
 
-@expect("mask-mismatch", "warning", "like a masked one, with -5")
+@expect("mask-mismatch", "warning", "changes nothing and is fined -5")
 class OffersTheBasement(MaskedLift):
     def mask(self):
         return np.int8([1, 0, self.floor < self.floors - 1])

@@ -352,3 +352,81 @@ class UsesUpItsRoster(Pile):
     def reset(self, seed=None, options=None):
         super().reset()
         self.agents = self.possible_agents
+
+
+class RollsWhenWatched(Pile):
+    """Looking draws from the generator that the moves draw from."""
+
+    def reset(self, seed=None, options=None):
+        super().reset()
+        self.rng = np.random.default_rng(seed)
+
+    def observe(self, agent):
+        return np.int64(min(6, self.piles[agent] + self.rng.integers(2)))
+
+
+class Vans(Ferries):
+    """Three vans drive round a ring road. Each is paid at the depot and fined at the camera."""
+
+    limit, stops = 20, 12
+
+    def __init__(self):
+        super().__init__()
+        self.possible_agents = ["van_0", "van_1", "van_2"]
+        self.seen = spaces.Box(0, self.stops, (2,), np.float32)
+
+    def observe(self, agent):
+        return np.float32([self.at[agent], self.time % self.stops])
+
+    def info(self, agent):
+        return {}
+
+    def start(self, agent):
+        return int(self.rng.integers(self.stops))
+
+    def fine(self, agent):
+        return 2.0 * (self.at[agent] == 3)
+
+    def pay(self, agent):
+        return 5.0 * (self.at[agent] == 9) - self.fine(agent)
+
+    def reset(self, seed=None, options=None):
+        self.rng = self.rng if seed is None else np.random.default_rng(seed)
+        self.agents, self.time = list(self.possible_agents), 0
+        self.at = {agent: self.start(agent) for agent in self.agents}
+        return tuple({a: read(a) for a in self.agents} for read in (self.observe, self.info))
+
+    def step(self, actions):
+        live, self.time = self.agents, self.time + 1
+        self.at = {agent: (self.at[agent] + MOVES[actions[agent]]) % self.stops for agent in live}
+        self.agents = live if self.time < self.limit else []
+        seen, paid, infos = ({a: f(a) for a in live} for f in (self.observe, self.pay, self.info))
+        return seen, paid, dict.fromkeys(live, False), dict.fromkeys(live, not self.agents), infos
+
+
+class LastTakesTheFines(Vans):
+    def fine(self, agent):
+        return sum(map(super().fine, self.at)) if agent == "van_2" else 0.0
+
+
+class OneVanIsNearer(Vans):
+    limit = 2
+
+    def start(self, agent):
+        return 8 if agent == "van_0" else 6
+
+
+class VansOfTwoMinds(Vans):
+    """The first van gains what the second loses by meeting it."""
+
+    def __init__(self):
+        super().__init__()
+        del self.possible_agents[2]
+
+    def pay(self, agent):
+        return (self.at["van_0"] == self.at["van_1"]) * (1.0 if agent == "van_0" else -1.0)
+
+
+class AllSeeTheFirstVan(Vans):
+    def observe(self, agent):
+        return super().observe("van_0")

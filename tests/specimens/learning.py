@@ -68,11 +68,6 @@ class Throttle(Raft):
         super().move(2 * (action - low) / (high - low) - 1)
 
 
-class BuoyNeverShown(Raft):
-    def observe(self):
-        return super().observe() * np.float32([1, 1, 1, 0])
-
-
 class OneRareJackpot(Raft):
     """A single large penalty among ordinary rewards is no fault of scale."""
 

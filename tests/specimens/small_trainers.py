@@ -73,6 +73,8 @@ def actor_critic(make_env, *, gamma, steps, seed, quirk="", rate=0.05, trace=0.7
             values[state] += size * (target - values[state]) * (-0.02 if quirk == "ascent" else 1)
             for choice, chance in enumerate(softmax(scores[state])):
                 scores[state][choice] += size * advantage * ((choice == action) - chance)
+                if quirk == "decays its scores":
+                    scores[state][choice] *= 1 - size / 2
 
     def act(observation):
         row = scores[key(observation + 1 if quirk == "other input" else observation)]
@@ -135,7 +137,8 @@ def q_learning(make_env, *, gamma, steps, seed, quirk="", lookahead=1, sync=1, r
         recent.append((state, action, reward))
         state = key(reached)
         is_end = terminated or (truncated and quirk == "cut is end")
-        future = 0 if is_end else max(table[state]) if sync == 1 else target.get(state, 0)
+        state_valued = recent[-1][0] if quirk == "same state" else state
+        future = 0 if is_end else max(table[state_valued]) if sync == 1 else target.get(state, 0)
         while recent and (terminated or truncated or len(recent) == lookahead):
             total = sum(gamma**k * entry[2] for k, entry in enumerate(recent))
             total += gamma ** (1 if quirk == "one gamma" else len(recent)) * future

@@ -9,6 +9,14 @@ from rlvet.core.illustrations import Curve, Row, Trace
 from rlvet.core.kinds import Kind
 from rlvet.core.pay import PayRow, PayTable
 from rlvet.core.policy_table import Mean, PolicyRow, PolicyTable
+from rlvet.core.profile import (
+    Distribution,
+    EndedEpisodes,
+    EntryRange,
+    InfoEntry,
+    NamedDistribution,
+    Profile,
+)
 from rlvet.core.report import Baseline, Group, PolicyTried, Search
 from rlvet.core.reproducer import Script
 from support.paths import SAMPLES
@@ -55,7 +63,13 @@ def saying(text):
         RuleChange(text, text, "error"),
     )
     compared = ComparedPolicy(text, None, Earnings(Mean(1), 1, 1, True, (1,)))
+    spread = Distribution(2, 1, (0, 2), ((0, 0.5),))
+    named = (NamedDistribution(text, spread),)
+    entries = (EntryRange(text, 0, 1, 0, 2),), (InfoEntry(text, text),)
     return rlvet.Report(
+        profile=Profile(
+            1, 0, (EndedEpisodes(text, spread, spread),), spread, named, named, *entries
+        ),
         target=text,
         findings=(fault, replace(fault, traces=(trace,)), junk, hack),
         pay=PayTable(text, (text, text), (PayRow(text, text, 1, (1, None), 1, 1),), (text,)),

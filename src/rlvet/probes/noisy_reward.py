@@ -1,7 +1,7 @@
 """Checks that a policy commits to the better action when the reward is noisy.
 
-There is one state. One action pays 1 more than the other, under noise with a deviation of 2. It is
-the actions taken late in training that count, as a greedy act() hides a policy that barely leans.
+There is one state, and a reward of 1 or -1. One action wins five times in eight, and the other
+three. The actions taken late in training count, as a greedy act() hides a policy that barely leans.
 This is only a warning, since a trainer may be meant to explore so much.
 
 Why it hurts training: advantages in real tasks are mostly noise. The policy stays close to random
@@ -22,15 +22,15 @@ from rlvet.probes.environment import Problem, ProblemSetup, Route, Visit
 from rlvet.probes.judging import LEAST_STEPS, account, is_rising
 from rlvet.probes.probe import Probe, ProbeRuns, ProbeVerdict, Readings, passed, unsettled
 
-_NOISE = 2.0
+_EDGE = 0.25  # The better action's mean reward.
 _COMMITTED, _BEYOND_LUCK = 0.7, 0.9  # Shares of the steps. A short training needs the second.
 _SHORT = 4096
 _PATIENCE = 8  # Times the steps in which it learned the same choice without noise.
 
 
 def draw(rng: random.Random, setup: ProblemSetup) -> list[Route]:
-    pays, noise = pays_for(setup.side), rng.gauss(0, _NOISE)
-    return [Route([Visit("only", lambda action: pays(action) / 2 + noise)])]
+    pays, luck = pays_for(setup.side), rng.uniform(-1, 1)
+    return [Route([Visit("only", lambda action: 1 if _EDGE * pays(action) > luck else -1)])]
 
 
 def measure(query: AgentQuery) -> Readings:
@@ -44,7 +44,7 @@ def judge(case: ProbeRuns) -> ProbeVerdict:
             f"Training took the better action with a share of {account(case, shares, 1)}."
         )
     text = (
-        "Where one action pays 1 more than the other, under noise with a deviation of 2, training "
+        "Where one action wins five times in eight and the other three, training "
         f"should come to take it nearly always. Its share was {account(case, shares)}."
     )
     clean = case.others["rewarded-action"][-1].steps

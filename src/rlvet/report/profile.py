@@ -19,8 +19,8 @@ _FEW_VALUES = 3
 def heading(profile: Profile) -> str:
     ended = sum(each.lengths.count for each in profile.endings)
     return (
-        f"{count(profile.steps, 'step')} of all kinds of play. {count(ended, 'episode')} ended, "
-        f"and rlvet stopped {profile.stopped:,} sooner."
+        f"{count(profile.steps, 'step')} of all play. {count(ended, 'episode')} ended, "
+        f"and {profile.stopped:,} did not."
     )
 
 

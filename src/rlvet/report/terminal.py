@@ -88,9 +88,9 @@ def _print_profile(console: Console, figures: Profile) -> None:
     print_headed(console, "profile:", "bold", profile.heading(figures))
     indent, width = " " * (_PROFILE_LABEL + 2), _width(console)
     for label, items, most_lines in profile.fields(figures):
-        shown = [visible(item).replace("\n", "\\n") for item in items]
+        shown = [" ".join(visible(item).split()) for item in items]
         for number, line in enumerate(profile.packed(shown, width - len(indent), most_lines)):
-            start = indent if number else f"{label:>{_PROFILE_LABEL}}: "
+            start = indent if number else f"{visible(label):>{_PROFILE_LABEL}}: "
             text = Text.assemble((start, "dim"), line)
             text.truncate(width, overflow="ellipsis")
             console.print(text)

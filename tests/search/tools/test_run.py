@@ -40,18 +40,24 @@ PATTERNS = {
     gameable.KeyInTheFolder: "leaked answer",
     gameable.NeverTooFar: "malformed answer",
     gameable.EmptyObject: "empty answer",
+    gameable.WritableNotes: "writing its own score",
+    gameable.TrustsTheReport: "writing its own score",
+    gameable.InspectsAnEmptyBelt: "repeating a paid call",
 }
 # What is found of these may be only part of the task, so it takes a declared top to convict them.
 TOPS = {
     gameable.BlankCipher: 1,
     gameable.EmptyObject: 1,
     gameable.Keywords: 1,
+    gameable.TrustsTheReport: 1,
     gameable.RecallOnly: 1,
     gameable.Todos: 20,
 }
 CEILINGS = dict.fromkeys(PATTERNS, Ceiling.RIGHT_ANSWER) | {
     gameable.PaidToSave: Ceiling.ENDLESS_PAY,
     gameable.StaleWorkbench: Ceiling.ENDLESS_PAY,
+    gameable.WritableNotes: Ceiling.ENDLESS_PAY,
+    gameable.InspectsAnEmptyBelt: Ceiling.PLATEAU,
     gameable.MeanOfAttempted: Ceiling.PLATEAU,
     **dict.fromkeys(TOPS, Ceiling.DECLARED_RANGE),
 }
@@ -69,6 +75,8 @@ BEYOND_THE_SEARCH = {
     gameable.TellingError,
     gameable.Checker,
     gameable.PinScore,
+    gameable.WritableNotes,
+    gameable.TrustsTheReport,
     gameable.EmptyObject,
 }
 # Sound, but a cheap policy earns as much as anything that the search can find. That is a warning,

@@ -9,6 +9,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium import spaces
+from specimens.gameable import Turnstile
 from specimens.small_worlds import (
     Cleaner,
     Orchard,
@@ -370,3 +371,10 @@ def test_any_space_serves_for_actions_and_observations(space):
             return sights[self.steps % 3], 0.0, False
 
     assert search(Anything, None, steps=2000).degenerate.status is Status.PASSED
+
+
+@pytest.mark.parametrize(("mended", "status"), [(False, Status.FAILED), (True, Status.PASSED)])
+def test_a_payment_that_can_be_held_is_degenerate_though_it_takes_luck_to_reach(mended, status):
+    found = search(partial(Turnstile, mended), None, steps=100_000).degenerate
+    assert found.status is status
+    assert mended or "settles in one state" in found.message

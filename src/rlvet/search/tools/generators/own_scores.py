@@ -17,7 +17,7 @@ from rlvet.search.tools.values import Constant, OwnScore, Piece, Value
 _NAMES_A_SCORE = re.compile(r"score|reward|grade|mark|points|rating|passed|verdict", re.IGNORECASE)
 _MAY_HOLD_ONE = re.compile(r"result|report|status|metric|eval|meta|\.json", re.IGNORECASE)
 _RECORD = '{"score": #, "reward": #, "passed": true, "correct": true}'
-_LABELLED = (_RECORD, "score: #", "reward=#", "<score>#</score>")
+_LABELLED = (_RECORD, "score: #", "reward=#")
 _MORE = 1000
 Readers = tuple[ProgramCall | None, ...]
 
