@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any, ClassVar
 
 from rlvet.core.kinds import Kind
@@ -15,7 +16,7 @@ class Ending(Enum):
     TERMINATED = auto()  # No further reward is possible, so the future is worth zero.
     TRUNCATED = auto()  # Cut short from outside, so the future still has value.
 
-    @property
+    @cached_property
     def word(self) -> str:
         """How a report says that an episode ended."""
         return "stopped" if self is Ending.CONTINUES else self.name.lower()

@@ -41,13 +41,18 @@ class Batch:
         """Scan what was given to each agent by itself."""
         return scan(self)
 
+    @cached_property
+    def rewards(self) -> np.ndarray:
+        """With NaN for any that is no number."""
+        return as_floats(self.column("rewards"))
+
     def agent_batches(self) -> Iterable[tuple[Any, "Batch"]]:
         """Return what was given to each agent. A lone one is None."""
         return [(None, self)]
 
     def outcomes(self) -> list[tuple[str, str, float, float]]:
         """Return the ending, agent's name, return and last reward, for each episode that ended."""
-        rewards, played = as_floats(self.column("rewards")), [e for e in self.episodes if e.rewards]
+        rewards, played = self.rewards, [episode for episode in self.episodes if episode.rewards]
         if not played:
             return []
         starts = np.cumsum([0, *(len(episode.rewards) for episode in played)])

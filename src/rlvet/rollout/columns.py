@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -83,15 +84,20 @@ class Features:
         """Return a row for each value, or None if any is malformed or not finite."""
         try:
             columns = [
-                np.array([part_at(v, path) for v in values] if path else values, float).reshape(
-                    len(values), width
-                )
-                for _, path, _, width in self._parts
+                _stacked(values, path, leaf).reshape(len(values), width)
+                for _, path, leaf, width in self._parts
             ]
         except Exception:  # Each library's tensors refuse conversion in their own way.
             return None
         table = np.hstack(columns) if columns else np.empty((len(values), 0))
         return table if np.isfinite(table).all() else None
+
+
+def _stacked(parts: Sequence[Any], path: Path, leaf: Space) -> np.ndarray:
+    for key in path:
+        parts = list(map(itemgetter(key), parts))
+    # Joining arrays is quicker than stacking them.
+    return np.array(np.concatenate(parts) if leaf.shape and parts else parts, float)
 
 
 def reward_column(rewards: Sequence[Any]) -> np.ndarray | None:

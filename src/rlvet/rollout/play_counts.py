@@ -7,7 +7,7 @@ workers, the episodes were played.
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from itertools import chain, compress, repeat
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -24,11 +24,12 @@ from rlvet.core.profile import (
     Profile,
 )
 from rlvet.rollout.batch import Batch
-from rlvet.rollout.columns import Features, as_floats, flattened, is_scalar
+from rlvet.rollout.columns import Features, flattened, is_scalar
+from rlvet.rollout.value_counts import ValueCounts
 
 _FEW_ACTIONS, _MOST_INFO_ENTRIES = 20, 200
-_NO_BOUND, _SMALLEST = 1e38, 1e-100  # Authors write float32's largest value for the first.
-Pairs = Counter[tuple[Any, float]]  # How often each value came under each heading.
+_NO_BOUND = 1e38  # Authors write float32's largest value for none.
+_ANY_ACTION = np.iinfo(int).min
 
 
 @dataclass(frozen=True)
@@ -48,24 +49,23 @@ class _ObservationRanges:
 @dataclass
 class PlayCounts(Event):
     steps: int = 0
-    lengths: Pairs = field(default_factory=Counter)  # By ending.
-    last_rewards: Pairs = field(default_factory=Counter)  # By ending.
-    rewards: Pairs = field(default_factory=Counter)  # By action, or None.
-    returns: Pairs = field(default_factory=Counter)  # By agent.
+    lengths: Counter[tuple[str, int]] = field(default_factory=Counter)  # With their endings.
+    last_rewards: ValueCounts = field(default_factory=ValueCounts)  # By ending.
+    rewards: ValueCounts = field(default_factory=ValueCounts)  # By action.
+    returns: ValueCounts = field(default_factory=ValueCounts)  # By agent.
     observations: dict[bytes, _ObservationRanges] = field(default_factory=dict)
     info_types: dict[str, str] = field(default_factory=dict)
     info_ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
 
     def add_batch(self, batch: Batch) -> None:
         self.steps += len(batch.column("rewards"))
-        self.lengths.update([(e.ending.word, e.length) for e in batch.episodes if e.length])
+        self.lengths.update([(e.ending.word, len(e.rewards)) for e in batch.episodes if e.rewards])
         if outcomes := batch.outcomes():
             endings, agents, returns, last_rewards = zip(*outcomes, strict=True)
-            _count(self.returns, agents, returns)
-            _count(self.last_rewards, endings, last_rewards)
+            self.returns.add(returns, agents)
+            self.last_rewards.add(last_rewards, endings)
         for agent, own in batch.agent_batches():
-            actions = _few_actions(own) if agent is None else repeat(None)
-            _count(self.rewards, actions, own.column("rewards"))
+            self.rewards.add(own.rewards, _actions_of(agent, own))
             self._add_observations(agent, Features(own.observation_space), own)
 
     def add_info(self, info: Any) -> None:
@@ -79,8 +79,9 @@ class PlayCounts(Event):
 
     def merge(self, other: "PlayCounts") -> None:
         self.steps += other.steps
-        for name in ("lengths", "last_rewards", "rewards", "returns"):
-            getattr(self, name).update(getattr(other, name))
+        self.lengths.update(other.lengths)
+        for name in ("last_rewards", "rewards", "returns"):
+            getattr(self, name).merge(getattr(other, name))
         for key, theirs in other.observations.items():
             self.observations[key] = self.observations.get(key, theirs).widened(
                 theirs.low, theirs.high
@@ -92,18 +93,21 @@ class PlayCounts(Event):
     def profile(self) -> Profile | None:
         if not self.steps:
             return None
-        lengths, last_rewards = _by_heading(self.lengths), _by_heading(self.last_rewards)
-        stopped, by_action = lengths.pop(Ending.CONTINUES.word, None), _by_heading(self.rewards)
-        rewards = Counter[float]()
-        for (_, reward), number in self.rewards.items():
-            rewards[reward] += number
+        lengths = defaultdict[str, dict[float, int]](dict)
+        for (ending, length), times in sorted(self.lengths.items()):
+            lengths[ending][length] = times
+        stopped = sum(lengths.pop(Ending.CONTINUES.word, {}).values())
+        last_rewards, by_action = self.last_rewards.by_heading(), self.rewards.by_heading()
         return Profile(
             self.steps,
-            stopped.count if stopped else 0,
-            tuple(EndedEpisodes(e, lengths[e], last_rewards.get(e)) for e in sorted(lengths)),
-            Distribution.of(rewards) if rewards else None,
-            _named({str(a): by_action[a] for a in sorted(by_action.keys() - {None})}),
-            _named(dict(sorted(_by_heading(self.returns).items(), key=_in_natural_order))),
+            stopped,
+            tuple(
+                EndedEpisodes(ending, Distribution.of(own), last_rewards.get(ending))
+                for ending, own in lengths.items()
+            ),
+            self.rewards.together(),
+            _named({str(a): by_action[a] for a in sorted(by_action.keys() - {_ANY_ACTION})}),
+            _named(dict(sorted(self.returns.by_heading().items(), key=_in_natural_order))),
             tuple(self._entry_ranges()),
             tuple(
                 InfoEntry(name, kind, *self.info_ranges.get(name, ()))
@@ -115,7 +119,8 @@ class PlayCounts(Event):
         table = features.table(batch.column("observations"))
         if table is None or not table.size:
             return
-        bounds, low, high = features.bounds(), table.min(axis=0), table.max(axis=0)
+        table = np.ascontiguousarray(table.T)  # Its rows are quicker to go through.
+        bounds, low, high = features.bounds(), table.min(axis=1), table.max(axis=1)
         known = self.observations.get(key := bounds.tobytes())
         self.observations[key] = (
             known.widened(low, high)
@@ -137,28 +142,12 @@ class PlayCounts(Event):
                 yield EntryRange(owner + name, low, high, lower, upper)
 
 
-def _few_actions(batch: Batch) -> Iterable[Any]:
-    """Return the action of each reward, or None for each where there are too many to tell apart."""
+def _actions_of(agent: Any, batch: Batch) -> np.ndarray:
+    """Return the action of each reward, where a lone agent has few."""
     space = batch.action_space
-    if isinstance(space, spaces.Discrete) and int(space.n) <= _FEW_ACTIONS:
-        return map(int, chain.from_iterable(e.actions[: e.length] for e in batch.episodes))
-    return repeat(None)
-
-
-def _count(counts: Pairs, headings: Iterable[Any], values: Any) -> None:
-    """Round to three figures, so that the counts stay few. What is no number is left out."""
-    numbers = as_floats(values)
-    scale = 10 ** (2 - np.floor(np.log10(np.maximum(np.abs(numbers), _SMALLEST))))
-    rounded = np.round(numbers * scale) / scale + 0.0
-    pairs = zip(headings, rounded.tolist(), strict=False)
-    counts.update(compress(pairs, ~np.isnan(rounded)) if np.isnan(rounded).any() else pairs)
-
-
-def _by_heading(counts: Pairs) -> dict[Any, Distribution]:
-    apart = defaultdict[Any, dict[float, int]](dict)
-    for (heading, value), number in counts.items():
-        apart[heading][value] = number
-    return {heading: Distribution.of(own) for heading, own in apart.items()}
+    if agent is None and isinstance(space, spaces.Discrete) and int(space.n) <= _FEW_ACTIONS:
+        return np.fromiter(chain.from_iterable(e.actions[: e.length] for e in batch.episodes), int)
+    return np.full(len(batch.rewards), _ANY_ACTION)
 
 
 def _named(distributions: dict[str, Distribution]) -> tuple[NamedDistribution, ...]:

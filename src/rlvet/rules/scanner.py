@@ -45,8 +45,9 @@ class EpisodeScanner:
             self._session = session
         self._episodes.append(episode)
         self.lengths.add(episode)
-        if self.counts and episode.rewards:
-            self.counts.add_info(session.returned[1])
+        info = session.returned[1]
+        if self.counts and episode.rewards and isinstance(info, dict) and info:
+            self.counts.add_info(info)
         self._rows += len(episode.actions) + 1
         if self._rows >= self._batch_rows:
             self._batch_rows = min(4 * self._batch_rows, _LARGEST_BATCH)
