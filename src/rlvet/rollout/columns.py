@@ -35,12 +35,6 @@ def named_leaves(space: Space, name: str) -> Iterator[tuple[str, Path, Space]]:
         yield name + "".join(f"[{key!r}]" for key in path), path, leaf
 
 
-def part_at(value: Any, path: Path) -> Any:
-    for key in path:
-        value = value[key]
-    return value
-
-
 class Features:
     """One column for each number in a value. Images, text and graphs are left out."""
 
