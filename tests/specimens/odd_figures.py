@@ -195,6 +195,16 @@ class FinedForWaiting(Lift):
         return replaced(result, 1, result[1] if action != 1 else -2.0)
 
 
+@expect("ineffective-action", "note", "Actions 1, 3 and 4 always did the same")
+class HasSpareButtons(Lift):
+    def __init__(self):
+        super().__init__()
+        self.action_space = spaces.Discrete(5)
+
+    def move(self, action):
+        super().move(action if action < 3 else 1)
+
+
 SOUND = [
     (DeclaresItsPadding, "constant-entries"),
     (HasAPlanningHorizon, "limit-off-by-one"),

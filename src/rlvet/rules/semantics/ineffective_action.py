@@ -3,7 +3,9 @@
 It replays an episode with one entry of the action changed throughout, or one Discrete action put
 in place of another, and reports those that never changed an observation, a reward or an ending.
 The same goes for an entry that only adds a cost, or only acts at its very limits. An action that
-matters only in states that blind play does not reach looks ineffective too.
+matters only in states that blind play does not reach looks ineffective too. Three or more
+Discrete actions that do the same are only a note: those are usually spare ones, in a set that
+several tasks share.
 
 Why it hurts training: the policy cannot do what that action was meant for, and spends its
 exploration on choices that do not matter.
@@ -91,8 +93,11 @@ def _alike_choices(context: RuleContext, choices: list[int]) -> Violation | Pass
     else:
         what = f"Actions {listing(groups[0])} always did the same as each other"
         what += "".join(f", as did {listing(group)}" for group in groups[1:4])
+    are_spare = groups != [choices] and all(len(group) > 2 for group in groups)
     return Violation(
-        f"{what}, in {tried:,} steps of episodes that swapped them.", Reproducer((script,))
+        f"{what}, in {tried:,} steps of episodes that swapped them.",
+        Reproducer((script,)),
+        severity=Severity.NOTE if are_spare else None,
     )
 
 
