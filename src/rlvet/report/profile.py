@@ -73,7 +73,8 @@ def _runs(entries: Iterable[EntryRange]) -> Iterator[str]:
     """Neighbours whose figures are the same share an item."""
     for words, run in groupby(entries, _range_in_bounds):
         first, *rest = (each.name.replace("observation[", "[", 1) for each in run)
-        yield f"{first}..{rest[-1]} {words}" if rest else f"{first} {words}"
+        last = rest[-1].removeprefix(first.rpartition("[")[0]) if rest else ""
+        yield f"{first}..{last} {words}" if last else f"{first} {words}"
 
 
 def _range_in_bounds(each: EntryRange) -> str:
@@ -100,18 +101,20 @@ def info_values(each: InfoEntry) -> str:
 
 def packed(items: Sequence[str], width: int, most_lines: int) -> list[str]:
     """Fill lines with as many items as fit, and say how many more there are."""
-    lines = [items[0]]
-    for place, item in enumerate(items[1:], 1):
-        is_last_line, left = len(lines) == most_lines, len(items) - place
-        room = width - len(f"; {left - 1:,} more") * (is_last_line and left > 1)
-        if len(f"{lines[-1]}; {item}") <= room:
-            lines[-1] += f"; {item}"
-        elif is_last_line:
-            lines[-1] += f"; {left:,} more"
-            break
+    lines, left = [[items[0]]], list(reversed(items[1:]))
+    while left:
+        if len("; ".join([*lines[-1], left[-1]])) <= width:
+            lines[-1].append(left.pop())
+        elif len(lines) < most_lines:
+            lines.append([left.pop()])
         else:
-            lines.append(item)
-    return lines
+            while (
+                len(lines[-1]) > 1 and len("; ".join([*lines[-1], f"{len(left):,} more"])) > width
+            ):
+                left.append(lines[-1].pop())
+            lines[-1].append(f"{len(left):,} more")
+            break
+    return ["; ".join(line) for line in lines]
 
 
 def _named(distributions: Iterable[NamedDistribution]) -> list[str]:
