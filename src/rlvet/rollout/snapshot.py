@@ -1,7 +1,7 @@
 """Copies what an environment returns, because some overwrite one array on every step."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import lru_cache
 from typing import Any
 
@@ -31,6 +31,15 @@ def snapshot(value: Any, within: tuple[int, ...] = ()) -> Any:
     if isinstance(value, spaces.GraphInstance):
         return spaces.GraphInstance(*items)
     return type(value)(items) if type(value) in (list, tuple) else value
+
+
+def exact_key(copied: Any) -> Hashable:
+    """Return a value that is equal for equal snapshots, and can go in a set."""
+    if isinstance(copied, np.ndarray):
+        return copied.tobytes()
+    if isinstance(copied, dict | list | tuple):
+        return tuple(map(exact_key, copied.values() if isinstance(copied, dict) else copied))
+    return copied if isinstance(copied, int | float | str | np.generic) else repr(copied)
 
 
 def bytes_in(copied: Any) -> int:

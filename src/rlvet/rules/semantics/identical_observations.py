@@ -9,8 +9,6 @@ How to fix: check that the observation is built for the agent that was asked abo
 to be the whole state, add the agent's number to it before sharing a policy.
 """
 
-import pickle
-
 from rlvet.core.episode import Episode
 from rlvet.core.kinds import ONLY_MULTI_AGENT
 from rlvet.core.multi_agent import ALL, agent_reward, as_joint, named
@@ -18,6 +16,7 @@ from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.difference import difference
+from rlvet.rollout.snapshot import exact_key
 from rlvet.rules.jobs.episode_sample import EPISODE_SAMPLE
 from rlvet.rules.rule import NotApplicable, Passed, analysis
 
@@ -29,12 +28,12 @@ def check(context: RuleContext, episodes: list[Episode]) -> Violation | Passed |
     turns = [t for episode in episodes for t in as_joint(episode).turns if len(t.to_act) > 1]
     if not turns:
         raise NotApplicable("No two agents acted at once.")
-    states, is_paid_apart = set[bytes](), False
+    states, is_paid_apart = set[object](), False
     for turn in turns:
         first, *others = map(turn.observations.get, turn.to_act)
         if any(difference(first, other) for other in others):
             return Passed("The agents' observations differed.")
-        states.add(pickle.dumps(first))
+        states.add(exact_key(first))
         paid = {agent_reward(reward) for agent, reward in turn.rewards.items() if agent != ALL}
         is_paid_apart |= len(paid) > 1
     if len(states) < _FEWEST_STATES or not is_paid_apart:

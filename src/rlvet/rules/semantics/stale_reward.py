@@ -12,9 +12,8 @@ How to fix: work the reward out on every path through step(), early returns incl
 variable and not an attribute that keeps its last value.
 """
 
-import pickle
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -29,11 +28,12 @@ from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import show
 from rlvet.rollout.columns import Features, as_floats
 from rlvet.rollout.context import RuleContext
+from rlvet.rollout.snapshot import exact_key
 from rlvet.rules.jobs.episode_sample import EPISODE_SAMPLE, observation_space_of
 from rlvet.rules.rule import analysis
 
 _FEWEST_EPISODES, _FEWEST_STEPS = 3, 30
-_UNCHANGED = b""  # The kind of step that leaves the observation as it was.
+_UNCHANGED = object()  # The kind of step that leaves the observation as it was.
 
 
 @dataclass
@@ -54,26 +54,26 @@ class _Steps:
         return np.flatnonzero(self.rewards[1:] == self.rewards[:-1]) + 1
 
     @cached_property
-    def states(self) -> list[bytes]:
+    def states(self) -> list[Hashable]:
         features = Features(self.space)
         table = features.table(self.own.observations) if features.is_complete else None
         if table is None:
-            return list(map(pickle.dumps, self.own.observations))
+            return list(map(exact_key, self.own.observations))
         # A clock would make every state a new one.
         changes = np.diff(table, axis=0)
         is_clock = (changes > 0).all(axis=0) | (changes < 0).all(axis=0)
         return [row.tobytes() for row in table[:, ~is_clock]]
 
-    def kinds(self, index: int) -> list[bytes]:
+    def kinds(self, index: int) -> list[Hashable]:
         """Its action comes first."""
         is_unchanged = self.states[index] == self.states[index + 1]
-        return [pickle.dumps(self.own.actions[index]), *[_UNCHANGED] * is_unchanged]
+        return [exact_key(self.own.actions[index]), *[_UNCHANGED] * is_unchanged]
 
     def paid_differently(self) -> Iterator[tuple[int, int]]:
         """Yield pairs of equal transitions that each repeat a different reward."""
         if len(set(self.rewards[self.repeats])) < 2:
             return
-        first: dict[tuple[bytes, ...], int] = {}
+        first: dict[Hashable, int] = {}
         for index in self.repeats.tolist():
             transition = self.states[index], self.kinds(index)[0], self.states[index + 1]
             earlier = first.setdefault(transition, index)
@@ -109,7 +109,7 @@ def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
 @analysis("stale-reward", Severity.WARNING, of=EPISODE_SAMPLE, recheck=observe, shrinks=True)
 def check(context: RuleContext, episodes: list[Episode]) -> Violation | None:
     sample = [steps for episode in episodes for steps in _steps_of(context, episode)]
-    suspects = defaultdict[tuple[Any, bytes], dict[int, tuple[int, int]]](dict)
+    suspects = defaultdict[tuple[Any, Hashable], dict[int, tuple[int, int]]](dict)
     for place, steps in enumerate(sample):
         for pair in steps.paid_differently():
             for kind in steps.kinds(pair[1]):
@@ -121,7 +121,7 @@ def check(context: RuleContext, episodes: list[Episode]) -> Violation | None:
     return None
 
 
-def _always_repeats(sample: list[_Steps], agent: Any, kind: bytes) -> bool:
+def _always_repeats(sample: list[_Steps], agent: Any, kind: Hashable) -> bool:
     """The last step is left out, as an ending may add pay of its own."""
     seen = 0
     for steps in (each for each in sample if each.agent == agent):

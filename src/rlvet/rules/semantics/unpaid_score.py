@@ -12,7 +12,6 @@ How to fix: when a step covers several frames or events, add up the rewards of t
 number counts attempts and not successes, ignore this rule.
 """
 
-import pickle
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import compress, islice
@@ -27,6 +26,7 @@ from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import figure
 from rlvet.rollout.columns import MOST_KEYS, Features, as_floats
 from rlvet.rollout.context import RuleContext
+from rlvet.rollout.snapshot import exact_key
 from rlvet.rules.jobs.episode_sample import EPISODE_SAMPLE, observation_space_of, play_with_numbers
 from rlvet.rules.rule import analysis
 
@@ -147,6 +147,6 @@ def _follows_the_actions(
 
 
 def _one_action_decides(steps: _Steps, rising: np.ndarray) -> bool:
-    actions = list(map(pickle.dumps, steps.actions))
+    actions = list(map(exact_key, steps.actions))
     raising = set(compress(actions, rising))
     return rising.sum() > 0.9 * sum(action in raising for action in actions)
