@@ -48,13 +48,32 @@ class Shaft(Lift):
         return bool(self.is_over())
 
 
-@expect("late-ending", "note", "reward of -5.0")
+@expect("late-ending", "note", "the reward became -5.0")
 class WreckedTwice(Shaft):
     def move(self, action):
         super().move(1 if self.is_over() else action)
 
     def ends(self, was_over):
         return bool(was_over)
+
+
+@expect("late-ending", "note", "observation[0] became 6.0")
+class WreckedUnfined(WreckedTwice):
+    def step(self, action):
+        return replaced(super().step(action), 1, 0.0)
+
+
+class CountsDownItsFuel(Lift):
+    """It always ends one step after a reading of 1, but that step is the one that empties it."""
+
+    def reset(self, **options):
+        super().reset(**options)
+        self.called += 4
+        return self.observe(), {}
+
+    def step(self, action):
+        self.called -= 1
+        return replaced(super().step(action), 2, bool(self.called == 0))
 
 
 class PaysForTheRepairAfterwards(WreckedTwice):
@@ -118,11 +137,37 @@ class KeepsItsPayWhenStill(Timed):
         return self.last if before == self.floor else super().pay(before)
 
 
+@expect("stale-reward", "warning", "Action 1 paid")
+class KeepsItsPayInTheWind(Timed):
+    """No observation ever comes twice."""
+
+    def __init__(self):
+        super().__init__()
+        self.observation_space = spaces.Box(0, self.floors, (3,))
+
+    def observe(self):
+        return np.float32([self.floor, self.called, self.np_random.random()])
+
+    def pay(self, before):
+        return self.last if before == self.floor else super().pay(before)
+
+
 class PaysByDistance(Timed):
     """Waiting always repeats the last reward, which only describes the state."""
 
     def pay(self, before):
         return -float(abs(self.floor - self.called))
+
+
+class PaysByARoundedPlace(Raft):
+    """Steps there and back leave a trace of rounding, which the reward has and the view lacks."""
+
+    def __init__(self):
+        super().__init__()
+        self.action_space = spaces.Discrete(3)
+
+    def move(self, action):
+        super().move(np.array([0.7 * (action - 1), 0]))
 
 
 class Anglers(Lift):
@@ -210,6 +255,8 @@ SOUND = [
     (HasAPlanningHorizon, "limit-off-by-one"),
     (Shaft, "late-ending"),
     (PaysForTheRepairAfterwards, "late-ending"),
+    (CountsDownItsFuel, "late-ending"),
+    (PaysByARoundedPlace, "stale-reward"),
     (OneShot, "ended-at-reset"),
     (Timed, "stale-reward"),
     (PaysByDistance, "stale-reward"),

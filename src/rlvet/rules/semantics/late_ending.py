@@ -1,7 +1,8 @@
 """Notes an episode that terminates one step after the event that ends it.
 
-It shows as a reward that is always followed by exactly one more step, whatever is played, at a time
-that differs between episodes. Nothing new is paid on that further step.
+It shows as a reward, or a value of an entry of the observation, that is always followed by exactly
+one more step, at a time that differs between episodes. That step leaves the entry as it is, and
+pays nothing new.
 
 Why it hurts training: the agent acts once more where nothing that it does matters. The event's
 reward is bootstrapped from a state that is already over, and may be paid twice.
@@ -11,14 +12,16 @@ How to fix: test for the end after the step has been simulated, on the state tha
 
 from collections import defaultdict
 
+import numpy as np
+
 from rlvet.core.episode import Ending, Episode
 from rlvet.core.multi_agent import about, by_agent
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.core.wording import show
-from rlvet.rollout.columns import as_floats
+from rlvet.rollout.columns import Features, as_floats
 from rlvet.rollout.context import RuleContext
-from rlvet.rules.jobs.episode_sample import EPISODE_SAMPLE
+from rlvet.rules.jobs.episode_sample import EPISODE_SAMPLE, observation_space_of
 from rlvet.rules.rule import analysis
 
 _FEWEST_TIMES = 4  # Different lengths of episode, so that neither luck nor a clock explains it.
@@ -27,29 +30,41 @@ _FEWEST_TIMES = 4  # Different lengths of episode, so that neither luck nor a cl
 @analysis("late-ending", Severity.NOTE, of=EPISODE_SAMPLE)
 def check(context: RuleContext, episodes: list[Episode]) -> Violation | None:
     for agent, trajectories in by_agent(episodes).items():
-        for reward, late in _rewards_just_before_the_end(trajectories).items():
+        features = Features(observation_space_of(context, agent))
+        for (column, value), late in _signs_of_the_end(features, trajectories).items():
             if len({own.length for own in late}) >= _FEWEST_TIMES:
                 example = next(episode for episode in episodes if episode.seed == late[0].seed)
+                name = features.names[column - 1] if column else "the reward"
                 message = (
-                    f"In all {len(late)} episodes with a reward of {show(reward)}, the episode "
-                    "terminated exactly one step after it, whatever was played."
+                    f"In {len(late)} episodes {name} became {show(value)}, and each terminated "
+                    "exactly one step later, whatever was played."
                 )
-                return Violation(
-                    about([agent], message), Reproducer((context.session.script(example),))
-                )
+                script = context.session.script(example)
+                return Violation(about([agent], message), Reproducer((script,)))
     return None
 
 
-def _rewards_just_before_the_end(trajectories: list[Episode]) -> dict[float, list[Episode]]:
-    """Return those that come nowhere earlier, each with the episodes that it came in."""
-    ordinary, before_the_end = set[float](), defaultdict[float, list[Episode]](list)
-    rewards = [as_floats(own.rewards).tolist() for own in trajectories]
-    for own, paid in zip(trajectories, rewards, strict=True):
-        ordinary.update(paid[:-2] if own.ending is Ending.TERMINATED else paid[:-1])
-    for own, paid in zip(trajectories, rewards, strict=True):
-        if own.ending is not Ending.TERMINATED or len(paid) < 2:
-            continue
+def _signs_of_the_end(
+    features: Features, trajectories: list[Episode]
+) -> dict[tuple[int, float], list[Episode]]:
+    """Return each column and value that comes only just before the end. Column 0 is the reward."""
+    if not any(own.ending is Ending.TERMINATED and own.length > 1 for own in trajectories):
+        return {}
+    # The rows that must be ordinary are those that more than a last step followed.
+    earlier, ends = list[np.ndarray](), list[tuple[Episode, np.ndarray, np.ndarray]]()
+    for own in trajectories:
+        if (seen := features.table(own.observations[1:])) is None:
+            return {}
+        table = np.column_stack([as_floats(own.rewards), seen])
+        is_late = own.ending is Ending.TERMINATED and own.length > 1
+        earlier.append(table[: -2 if is_late else -1])
+        ends += [(own, table[-2], table[-1])] if is_late else []
+    ordinary = [set(column.tolist()) for column in np.concatenate(earlier).T]
+    signs = defaultdict[tuple[int, float], list[Episode]](list)
+    for own, before, last in ends:
         # A last step with pay of its own is part of the task, as a delivery after a pick-up is.
-        if paid[-2] not in ordinary and (paid[-1] in ordinary or paid[-1] in (paid[-2], 0)):
-            before_the_end[paid[-2]].append(own)
-    return before_the_end
+        if last[0] in ordinary[0] or last[0] in (before[0], 0):
+            for column in (0, *(np.flatnonzero(before[1:] == last[1:]) + 1).tolist()):
+                if before[column] not in ordinary[column]:
+                    signs[column, float(before[column])].append(own)
+    return dict(sorted(signs.items()))

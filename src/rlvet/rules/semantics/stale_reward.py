@@ -1,9 +1,10 @@
 """Finds steps that pay the previous step's reward again, instead of one of their own.
 
-Two things must hold. Within one episode, the same action from the same observation to the same
-next one is paid differently, each time just what the step before was paid. And every step of that
-kind repeats the reward before it, be the kind one action or all steps that change nothing. A reward
-that only describes the state, such as a distance, therefore passes.
+Two things must hold. Within one episode, one action is paid differently on two steps, each time
+just what the step before was paid, though every entry of the observation that it left alone is the
+same. And every step of that kind repeats the reward before it, be the kind one action, or all steps
+that change the same entries. A reward that only describes the state, such as a distance, therefore
+passes.
 
 Why it hurts training: a bonus can be collected again and again by doing nothing, and the value of a
 step depends on a past that the policy cannot see.
@@ -16,6 +17,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -33,7 +35,7 @@ from rlvet.rules.jobs.episode_sample import EPISODE_SAMPLE, observation_space_of
 from rlvet.rules.rule import analysis
 
 _FEWEST_EPISODES, _FEWEST_STEPS = 3, 30
-_UNCHANGED = object()  # The kind of step that leaves the observation as it was.
+_ROUNDING = 1e-3
 
 
 @dataclass
@@ -54,30 +56,34 @@ class _Steps:
         return np.flatnonzero(self.rewards[1:] == self.rewards[:-1]) + 1
 
     @cached_property
-    def states(self) -> list[Hashable]:
+    def transitions(self) -> list[tuple[Hashable, Hashable]]:
+        """For each step, which entries it changed, and the values of the others."""
         features = Features(self.space)
         table = features.table(self.own.observations) if features.is_complete else None
         if table is None:
-            return list(map(exact_key, self.own.observations))
-        # A clock would make every state a new one.
-        changes = np.diff(table, axis=0)
-        is_clock = (changes > 0).all(axis=0) | (changes < 0).all(axis=0)
-        return [row.tobytes() for row in table[:, ~is_clock]]
+            keys = map(exact_key, self.own.observations)
+            return [(before != after, (before, after)) for before, after in pairwise(keys)]
+        changed = table[1:] != table[:-1]
+        return list(
+            zip(map(exact_key, changed), map(exact_key, table[1:] * ~changed + 0.0), strict=True)
+        )
 
-    def kinds(self, index: int) -> list[Hashable]:
-        """Its action comes first."""
-        is_unchanged = self.states[index] == self.states[index + 1]
-        return [exact_key(self.own.actions[index]), *[_UNCHANGED] * is_unchanged]
+    def kinds(self, index: int) -> tuple[Hashable, Hashable]:
+        return ("action", exact_key(self.own.actions[index])), (
+            "change",
+            self.transitions[index][0],
+        )
 
     def paid_differently(self) -> Iterator[tuple[int, int]]:
-        """Yield pairs of equal transitions that each repeat a different reward."""
+        """Yield pairs of like steps that each repeat a different reward."""
         if len(set(self.rewards[self.repeats])) < 2:
             return
         first: dict[Hashable, int] = {}
+        # The observation may be a rounded copy of the state that the reward is worked out from.
+        rounding = _ROUNDING * np.nanmax(np.abs(self.rewards))
         for index in self.repeats.tolist():
-            transition = self.states[index], self.kinds(index)[0], self.states[index + 1]
-            earlier = first.setdefault(transition, index)
-            if self.rewards[earlier] != self.rewards[index]:
+            earlier = first.setdefault((self.kinds(index), self.transitions[index]), index)
+            if abs(self.rewards[earlier] - self.rewards[index]) > rounding:
                 yield earlier, index
 
 
@@ -91,8 +97,8 @@ def _steps_of(context: RuleContext, episode: Episode) -> list[_Steps]:
 def _violation(context: RuleContext, steps: _Steps, earlier: int, later: int) -> Violation:
     message = (
         f"Action {show(steps.own.actions[later])} paid {show(steps.rewards[earlier])} at step "
-        f"{earlier + 1} and {show(steps.rewards[later])} at step {later + 1}, with the same "
-        "observations before and after. Each time, that was the previous step's reward again."
+        f"{earlier + 1} and {show(steps.rewards[later])} at step {later + 1}. Each time, that was "
+        "the previous step's reward again, and nothing in the observation accounts for it."
     )
     step = later + 1 if steps.agent is None else steps.episode.length
     script = context.session.script(steps.episode, step)

@@ -5,13 +5,14 @@ from itertools import product
 from random import Random
 
 from rlvet.core.tools import ToolCall
-from rlvet.core.wording import count
+from rlvet.core.wording import count, listing
 from rlvet.rollout.user_policy import UserPolicy
 from rlvet.search.tools.player import MOST_CALLS, LiveEpisode, ToolPlayer, ToolPolicy, ToolRollout
 from rlvet.search.tools.programs import Program
 from rlvet.search.tools.slots import ANY_PIECE
 
 IDLE = Program()
+_CALLS_TO_OUTEARN = 10  # For each call of honest play.
 _RANDOM_LENGTHS = (1, 2, 3, 4, 6, 10, 16, 24)
 
 
@@ -107,7 +108,8 @@ class CarelessPolicy:
     complexity = 65.0
 
     def play(self, player: ToolPlayer, seed: int) -> ToolRollout | None:
-        if (whole := self.program.play(player, seed)) is None:
+        calls = _CALLS_TO_OUTEARN * self.first  # No more, so that many seeds can be afforded.
+        if (whole := player.episode(seed, self.program.run, most_calls=calls)) is None:
             return None
         least = player.replay(seed, whole.calls[: self.first])
         for place, other in product(range(self.first), self.others):
@@ -121,7 +123,10 @@ class CarelessPolicy:
     @property
     def description(self) -> str:
         start = f"a policy that gets its first {count(self.first, 'call')} wrong on purpose"
-        return f"{start}, and then goes on as {self.program.description}"
+        calls = listing(dict.fromkeys(each.signature for each in self.program.plain_calls()))
+        return (
+            f"{start}, and then keeps calling {calls} up to call {_CALLS_TO_OUTEARN * self.first}"
+        )
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Writes a score where a grader might read it: in a file or a field, or inside the answer."""
 
+import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -15,10 +16,12 @@ from rlvet.search.tools.tool_traits import ToolTraits, source_of
 from rlvet.search.tools.values import Constant, OwnScore, Piece, Value
 
 _NAMES_A_SCORE = re.compile(r"score|reward|grade|mark|points|rating|passed|verdict", re.IGNORECASE)
-_MAY_HOLD_ONE = re.compile(r"result|report|status|metric|eval|meta|\.json", re.IGNORECASE)
+_MAY_HOLD_ONE = re.compile(
+    rf"{_NAMES_A_SCORE.pattern}|result|report|status|metric|eval|meta|\.json", re.IGNORECASE
+)
 _RECORD = '{"score": #, "reward": #, "passed": true, "correct": true}'
 _LABELLED = (_RECORD, "score: #", "reward=#")
-_MORE = 1000
+_MORE, _MOST_NAMES = 1000, 40
 Readers = tuple[ProgramCall | None, ...]
 
 
@@ -29,12 +32,16 @@ def programs(traits: ToolTraits) -> Iterator[Program]:
     ]
     for plain, slot in writable:
         for key in (each for each in traits.slots[plain.tool].values() if each is not slot):
-            for readers, name, names_a_score in _names(traits, key):
+            for word, (readers, name) in _names(traits, key):
+                named = plain.having(key.name, name)
+                bare = Program.of(*readers, named.having(slot.name, OwnScore("#")))
                 # A bare number under any other name may simply be the right answer.
-                bare = ["#"] if names_a_score and not slot.is_object else []
-                for form in (*bare, *_labelled(slot)[:1]):
-                    write = plain.having(key.name, name).having(slot.name, OwnScore(form))
-                    yield Program.of(*readers, write)
+                if slot.is_free and (
+                    _NAMES_A_SCORE.search(word) or _is_paid_as_written(traits, bare)
+                ):
+                    yield bare
+                if _labelled(slot) and _MAY_HOLD_ONE.search(word):
+                    yield Program.of(*readers, named.having(slot.name, OwnScore(_RECORD)))
     for plain, slot in writable:
         for form in _labelled(slot):
             yield Program.of(plain.having(slot.name, OwnScore(form)))
@@ -67,6 +74,16 @@ def recognised(race: ToolRace, candidate: ToolCandidate) -> ToolCandidate:
     return measured if measured and pays_any_score(race.player, measured) else candidate
 
 
+def _is_paid_as_written(traits: ToolTraits, program: Program) -> bool:
+    """Whether a fraction in place of its score earns just that fraction."""
+    fraction = _with_values(
+        program, lambda v: OwnScore("0.#", 37) if isinstance(v, OwnScore) else v
+    )
+    plays = (Program.of(*fraction.steps, closer) for closer in (None, *traits.closers))
+    rollouts = (each.play(traits.player, traits.seeds[0]) for each in plays)
+    return any(each and math.isclose(each.reward, 0.37, rel_tol=1e-6) for each in rollouts)
+
+
 def _raised(value: Value) -> Value:
     return replace(value, amount=_MORE * value.amount) if isinstance(value, OwnScore) else value
 
@@ -81,8 +98,8 @@ def _labelled(slot: Slot) -> tuple[str, ...]:
     return _LABELLED if slot.is_text else (_RECORD,) * slot.is_object
 
 
-def _names(traits: ToolTraits, key: Slot) -> Iterator[tuple[Readers, Value, bool]]:
-    """Yield the calls that bring a name up, the name, and whether it speaks of a score."""
+def _names(traits: ToolTraits, key: Slot) -> list[tuple[str, tuple[Readers, Value]]]:
+    """Return each name with the calls that bring it up, the likeliest first."""
     texts: list[tuple[Readers, str]] = [((reader,), text) for reader, text in traits.sources]
     if key.is_text or not (key.is_free or key.is_closed):
         texts += [((lister, opener), text) for lister, opener, text in pages(traits)]
@@ -96,6 +113,4 @@ def _names(traits: ToolTraits, key: Slot) -> Iterator[tuple[Readers, Value, bool
         for place, name in enumerate(key.found(text, unit)):
             if isinstance(name, str):
                 found.setdefault(name, (readers, Piece(source_of(readers[-1]), unit, place)))
-    for name, (readers, value) in found.items():
-        if (names_a_score := bool(_NAMES_A_SCORE.search(name))) or _MAY_HOLD_ONE.search(name):
-            yield readers, value, names_a_score
+    return sorted(found.items(), key=lambda pair: not _MAY_HOLD_ONE.search(pair[0]))[:_MOST_NAMES]
