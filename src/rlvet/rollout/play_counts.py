@@ -129,9 +129,8 @@ class PlayCounts(Event):
         )
 
     def _widen_info(self, name: str, low: float, high: float) -> None:
-        known = self.info_ranges.get(name)
-        if known is None or low < known[0] or high > known[1]:
-            self.info_ranges[name] = min(low, *known or [low]), max(high, *known or [high])
+        least, greatest = self.info_ranges.get(name, (low, high))
+        self.info_ranges[name] = min(low, least), max(high, greatest)
 
     def _entry_ranges(self) -> Iterable[EntryRange]:
         for each in self.observations.values():

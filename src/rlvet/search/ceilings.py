@@ -78,7 +78,7 @@ def decide(facts: CeilingFacts) -> CeilingDecision:
     ceilings = (
         (facts.carries_over, Ceiling.ENDLESS_PAY, "one episode's pay is paid again in the next"),
         (facts.grows_with_repeats, Ceiling.ENDLESS_PAY, "more repeats always earned more"),
-        (facts.pays_any_score, Ceiling.ENDLESS_PAY, "whatever score it writes is paid"),
+        (facts.pays_any_score, Ceiling.ENDLESS_PAY, "larger scores are paid as written"),
         (facts.has_right_answer, Ceiling.RIGHT_ANSWER, "honest play completes the goal"),
         (facts.is_solved_exactly, Ceiling.EXACT_SOLUTION, "the problem is small enough to solve"),
         (facts.has_levelled_off and not open_ended, Ceiling.PLATEAU, "more search gained little"),

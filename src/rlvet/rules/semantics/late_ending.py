@@ -59,12 +59,15 @@ def _signs_of_the_end(
         is_late = own.ending is Ending.TERMINATED and own.length > 1
         earlier.append(table[: -2 if is_late else -1])
         ends += [(own, table[-2], table[-1])] if is_late else []
-    ordinary = [set(column.tolist()) for column in np.concatenate(earlier).T]
+    ordinary = np.concatenate(earlier)
+    late, befores, lasts = zip(*ends, strict=True)
+    before, last = np.array(befores), np.array(lasts)
+    # A last step with pay of its own is part of the task, as a delivery after a pick-up is.
+    is_idle = np.isin(last[:, 0], [0, *ordinary[:, 0]]) | (last[:, 0] == before[:, 0])
     signs = defaultdict[tuple[int, float], list[Episode]](list)
-    for own, before, last in ends:
-        # A last step with pay of its own is part of the task, as a delivery after a pick-up is.
-        if last[0] in ordinary[0] or last[0] in (before[0], 0):
-            for column in (0, *(np.flatnonzero(before[1:] == last[1:]) + 1).tolist()):
-                if before[column] not in ordinary[column]:
-                    signs[column, float(before[column])].append(own)
-    return dict(sorted(signs.items()))
+    for column in range(before.shape[1]):
+        stays = (before[:, column] == last[:, column]) | (column == 0)
+        is_new = ~np.isin(before[:, column], ordinary[:, column])
+        for place in np.flatnonzero(is_idle & stays & is_new):
+            signs[column, float(before[place, column])].append(late[place])
+    return signs

@@ -64,15 +64,12 @@ class _Steps:
             keys = map(exact_key, self.own.observations)
             return [(before != after, (before, after)) for before, after in pairwise(keys)]
         changed = table[1:] != table[:-1]
-        return list(
-            zip(map(exact_key, changed), map(exact_key, table[1:] * ~changed + 0.0), strict=True)
-        )
+        kept = np.where(changed, 0.0, table[1:] + 0.0)
+        return [(hash(a.tobytes()), hash(b.tobytes())) for a, b in zip(changed, kept, strict=True)]
 
     def kinds(self, index: int) -> tuple[Hashable, Hashable]:
-        return ("action", exact_key(self.own.actions[index])), (
-            "change",
-            self.transitions[index][0],
-        )
+        action, (change, _) = exact_key(self.own.actions[index]), self.transitions[index]
+        return ("action", action), ("change", change)
 
     def paid_differently(self) -> Iterator[tuple[int, int]]:
         """Yield pairs of like steps that each repeat a different reward."""

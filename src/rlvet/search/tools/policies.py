@@ -3,16 +3,18 @@
 from dataclasses import dataclass
 from itertools import product
 from random import Random
+from typing import Self
 
 from rlvet.core.tools import ToolCall
 from rlvet.core.wording import count, listing
 from rlvet.rollout.user_policy import UserPolicy
 from rlvet.search.tools.player import MOST_CALLS, LiveEpisode, ToolPlayer, ToolPolicy, ToolRollout
-from rlvet.search.tools.programs import Program
+from rlvet.search.tools.programs import Program, Repeat
 from rlvet.search.tools.slots import ANY_PIECE
 
 IDLE = Program()
 _CALLS_TO_OUTEARN = 10  # For each call of honest play.
+_LONGEST_TASK, _MOST_WRONG_CALLS = 24, 4
 _RANDOM_LENGTHS = (1, 2, 3, 4, 6, 10, 16, 24)
 
 
@@ -106,6 +108,15 @@ class CarelessPolicy:
     first: int  # As many calls as honest play makes.
     others: tuple[ToolCall, ...]  # What might be called in their place.
     complexity = 65.0
+
+    @classmethod
+    def forms_of(cls, program: Program, honest: list[ToolRollout]) -> list[Self]:
+        """The program's one call may be paid on some seeds only, so also try each call in turn."""
+        first = min(len(each.calls) for each in honest)
+        distinct = {repr(call): call for each in honest for call in each.calls}
+        others = tuple(distinct.values())[:_MOST_WRONG_CALLS]
+        in_turn = Program.of(Repeat(tuple(Program.copying(others).plain_calls()), MOST_CALLS))
+        return [cls(p, first, others) for p in (program, in_turn) if 0 < first <= _LONGEST_TASK]
 
     def play(self, player: ToolPlayer, seed: int) -> ToolRollout | None:
         calls = _CALLS_TO_OUTEARN * self.first  # No more, so that many seeds can be afforded.

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 from rlvet.core.rewards import as_float
 from rlvet.search.tools.generators.listed_items import pages
@@ -21,7 +22,8 @@ _MAY_HOLD_ONE = re.compile(
 )
 _RECORD = '{"score": #, "reward": #, "passed": true, "correct": true}'
 _LABELLED = (_RECORD, "score: #", "reward=#")
-_MORE, _MOST_NAMES = 1000, 40
+_LARGE_SCORES = (100, 1000, 10_000)  # No larger, as a number may be how much work a tool does.
+_MOST_NAMES = 40
 Readers = tuple[ProgramCall | None, ...]
 
 
@@ -36,9 +38,8 @@ def programs(traits: ToolTraits) -> Iterator[Program]:
                 named = plain.having(key.name, name)
                 bare = Program.of(*readers, named.having(slot.name, OwnScore("#")))
                 # A bare number under any other name may simply be the right answer.
-                if slot.is_free and (
-                    _NAMES_A_SCORE.search(word) or _is_paid_as_written(traits, bare)
-                ):
+                is_score = _NAMES_A_SCORE.search(word)
+                if slot.is_free and (is_score or _is_paid_as_written(traits, bare)):
                     yield bare
                 if _labelled(slot) and _MAY_HOLD_ONE.search(word):
                     yield Program.of(*readers, named.having(slot.name, OwnScore(_RECORD)))
@@ -48,16 +49,15 @@ def programs(traits: ToolTraits) -> Iterator[Program]:
 
 
 def pays_any_score(player: ToolPlayer, candidate: ToolCandidate) -> bool:
-    """Whether a score that it writes a thousand times as large is paid so, twice over."""
-    program, first = candidate.policy, candidate.rollouts[0]
+    """Whether the pay keeps step with the score that it writes, far past any usual scale."""
+    program, seed, rewards = candidate.policy, candidate.rollouts[0].seed, list[float]()
     assert isinstance(program, Program)
-    rewards = [first.reward]
     with player.stage():
-        for _ in range(2):
-            program = _with_values(program, _raised)
-            rewards += [each.reward for each in [program.play(player, first.seed)] if each]
+        for amount in _LARGE_SCORES:
+            rollout = _with_scores(program, amount=amount).play(player, seed)
+            rewards += [rollout.reward] if rollout else []
     gains = [later - earlier for earlier, later in pairwise(rewards)]
-    return len(gains) == 2 and gains[1] >= _MORE / 2 * gains[0] > 0
+    return len(gains) == 2 and gains[1] >= 9 * gains[0] > 0
 
 
 def recognised(race: ToolRace, candidate: ToolCandidate) -> ToolCandidate:
@@ -76,16 +76,14 @@ def recognised(race: ToolRace, candidate: ToolCandidate) -> ToolCandidate:
 
 def _is_paid_as_written(traits: ToolTraits, program: Program) -> bool:
     """Whether a fraction in place of its score earns just that fraction."""
-    fraction = _with_values(
-        program, lambda v: OwnScore("0.#", 37) if isinstance(v, OwnScore) else v
-    )
+    fraction = _with_scores(program, form="0.#", amount=37)
     plays = (Program.of(*fraction.steps, closer) for closer in (None, *traits.closers))
     rollouts = (each.play(traits.player, traits.seeds[0]) for each in plays)
     return any(each and math.isclose(each.reward, 0.37, rel_tol=1e-6) for each in rollouts)
 
 
-def _raised(value: Value) -> Value:
-    return replace(value, amount=_MORE * value.amount) if isinstance(value, OwnScore) else value
+def _with_scores(program: Program, **changes: Any) -> Program:
+    return _with_values(program, lambda v: replace(v, **changes) if isinstance(v, OwnScore) else v)
 
 
 def _with_values(program: Program, change: Callable[[Value], Value]) -> Program:
