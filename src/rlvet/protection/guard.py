@@ -2,6 +2,7 @@
 
 At first only writes stop a thread. Once the mirror holds something, reads must see it too, so each
 thread is made to add a second filter. This guards against accidents, and is no security boundary.
+Unlike an overlay mount, it needs no root and no namespace.
 """
 
 import ctypes

@@ -1,7 +1,7 @@
 """One episode of routing, which both forms of the environment play.
 
-The published grades depend on the order of the random draws, and on the budget being a double
-from which costs are taken one at a time.
+A seed gives the original's draws. The published grades depend on their order, and on the budget
+being a double from which costs are taken one at a time.
 """
 
 import random
