@@ -1,7 +1,7 @@
 """The kinds of policy that the search builds. Each can say what it does."""
 
 import itertools
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -82,10 +82,12 @@ class OpenLoopPolicy(SpacePolicy):
         self.reset()
 
     def reset(self) -> None:
-        self._next: Iterator[Any] = itertools.chain(self.opening, itertools.cycle(self.loop))
+        self._step = 0
 
     def act(self, observation: Any, mask: np.ndarray | None) -> Any:
-        action = next(self._next)
+        beyond = self._step - len(self.opening)
+        action = self.opening[self._step] if beyond < 0 else self.loop[beyond % len(self.loop)]
+        self._step += 1
         return action if mask is None else self._actions.allowed(action, mask)
 
 
