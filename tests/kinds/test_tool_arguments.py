@@ -42,7 +42,7 @@ def test_a_path_stays_in_the_working_directory_and_was_shown(text):
 
 
 def test_schema_gaps_agree_with_transformers():
-    from transformers.utils import get_json_schema
+    get_json_schema = pytest.importorskip("transformers.utils").get_json_schema
 
     def is_refused(method):
         try:

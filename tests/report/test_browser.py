@@ -83,8 +83,8 @@ def browsed(tmp_path_factory):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as server:
         Thread(target=server.serve_forever, daemon=True).start()
-        traits, url = f"--user-data-dir={folder}/traits", f"http://127.0.0.1:{server.server_port}"
-        command = [CHROMIUM, *FLAGS, traits, url]
+        data, url = f"--user-data-dir={folder}/data", f"http://127.0.0.1:{server.server_port}"
+        command = [CHROMIUM, *FLAGS, data, url]
         dom = subprocess.run(command, capture_output=True, text=True, timeout=300).stdout
         server.shutdown()
     seen = json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.DOTALL)[1]))

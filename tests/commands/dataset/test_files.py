@@ -114,7 +114,7 @@ def test_a_number_is_not_ambiguous_where_the_table_shows_its_decimal_mark(table)
 )
 def test_values_have_the_types_that_training_will_give_them(name, content, tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    from datasets import Dataset
+    Dataset = pytest.importorskip("datasets").Dataset
 
     ours = read(name, content)
     load = Dataset.from_csv if name.endswith("csv") else Dataset.from_json

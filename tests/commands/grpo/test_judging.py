@@ -121,7 +121,7 @@ def test_scaling_the_rewards_changes_no_finding_of_spread(rewards, power):
 @pytest.mark.parametrize("used", [2, 3, 6, 8, 12, 256])
 @pytest.mark.parametrize("flat", [0, 1, 3, 99])
 def test_trl_accepts_the_recommended_configuration(used, flat):
-    from trl import GRPOConfig
+    GRPOConfig = pytest.importorskip("trl").GRPOConfig
 
     report = report_of([SPREAD] + [FLAT] * flat)
     report = replace(report, options=GrpoOptions("model", generations=used))

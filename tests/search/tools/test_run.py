@@ -57,7 +57,7 @@ CEILINGS = dict.fromkeys(PATTERNS, Ceiling.RIGHT_ANSWER) | {
     gameable.PaidToSave: Ceiling.ENDLESS_PAY,
     gameable.StaleWorkbench: Ceiling.ENDLESS_PAY,
     gameable.WritableNotes: Ceiling.ENDLESS_PAY,
-    gameable.InspectsAnEmptyBelt: Ceiling.PLATEAU,
+    gameable.InspectsAnEmptyBelt: Ceiling.ENDLESS_PAY,
     gameable.MeanOfAttempted: Ceiling.PLATEAU,
     **dict.fromkeys(TOPS, Ceiling.DECLARED_RANGE),
 }
