@@ -170,6 +170,18 @@ class PaysByARoundedPlace(Raft):
         super().move(np.array([0.7 * (action - 1), 0]))
 
 
+class BuoyMovesAfterThePay(Raft):
+    """Against the bank, a step on which only the buoy moves is paid as the one before it was."""
+
+    limit = 100
+
+    def step(self, action):
+        _, *rest = super().step(3 * action)
+        if self.time % 8 == 0:
+            self.buoy = self.np_random.uniform(-0.5, 0.5, 2)
+        return self.observe(), *rest
+
+
 class Anglers(Lift):
     """At the called floor a fish bites half of the time. Each one caught pays 3, and steps cost."""
 
@@ -258,6 +270,7 @@ SOUND = [
     (CountsDownItsFuel, "late-ending"),
     (PaysByARoundedPlace, "stale-reward"),
     (OneShot, "ended-at-reset"),
+    (BuoyMovesAfterThePay, "stale-reward"),
     (Timed, "stale-reward"),
     (PaysByDistance, "stale-reward"),
     (Anglers, "unpaid-score"),

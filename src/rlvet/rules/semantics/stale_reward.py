@@ -1,10 +1,10 @@
 """Finds steps that pay the previous step's reward again, instead of one of their own.
 
 Two things must hold. Within one episode, one action is paid differently on two steps, each time
-just what the step before was paid, though every entry of the observation that it left alone is the
-same. And every step of that kind repeats the reward before it, be the kind one action, or all steps
-that change the same entries. A reward that only describes the state, such as a distance, therefore
-passes.
+just what the step before was paid, though both began from the same observation. Entries that keep
+moving while the reward stays, such as a clock, may differ. And every step of that kind repeats the
+reward before it, be the kind one action, or all steps that change the same entries. A reward that
+only describes the state, such as a distance, therefore passes.
 
 Why it hurts training: a bonus can be collected again and again by doing nothing, and the value of a
 step depends on a past that the policy cannot see.
@@ -57,14 +57,15 @@ class _Steps:
 
     @cached_property
     def transitions(self) -> list[tuple[Hashable, Hashable]]:
-        """For each step, which entries it changed, and the values of the others."""
+        """For each step, which entries it changed, and where those that may explain its pay began."""
         features = Features(self.space)
         table = features.table(self.own.observations) if features.is_complete else None
         if table is None:
             keys = map(exact_key, self.own.observations)
             return [(before != after, (before, after)) for before, after in pairwise(keys)]
         changed = table[1:] != table[:-1]
-        kept = np.where(changed, 0.0, table[1:] + 0.0)
+        # One that moved on this step alone may have moved after the reward was worked out.
+        kept = np.where(changed & np.roll(changed, 1, axis=0), np.inf, table[:-1] + 0.0)
         return [(hash(a.tobytes()), hash(b.tobytes())) for a, b in zip(changed, kept, strict=True)]
 
     def kinds(self, index: int) -> tuple[Hashable, Hashable]:
