@@ -57,7 +57,7 @@ class _Steps:
 
     @cached_property
     def transitions(self) -> list[tuple[Hashable, Hashable]]:
-        """For each step, which entries it changed, and where those that may explain its pay began."""
+        """For each step, which entries it changed, and the values that may explain its pay."""
         features = Features(self.space)
         table = features.table(self.own.observations) if features.is_complete else None
         if table is None:
