@@ -1,0 +1,185 @@
+"""Audits published environments and rewards, beside other checkers, and prints a table.
+
+    python benchmarks/field.py [PACKAGE ...] [--results FOLDER] [--no-peers] [--table]
+
+It installs each package of `field_targets.toml` in an environment of its own under `.field`, with
+this checkout's rlvet. Every audit has the default options. A whole run takes over an hour on two
+idle cores. Each result is saved as it comes, so after Ctrl-C the same command carries on.
+"""
+
+import argparse
+import csv
+import json
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import tomllib
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+FOLDER = HERE.parent / ".field"
+PACKAGES = tomllib.loads((HERE / "field_targets.toml").read_text())
+FALSEPASS = ["falsepass==0.11.0", "rewardlint==0.1.0"]
+AUDIT_SECONDS = 300  # Far past rlvet's own cap, so that an overrun is measured and not hidden.
+PEER_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Result:
+    package: str
+    target: str
+    report: dict | None
+    peers: list | None
+
+    @property
+    def verdict(self):
+        return self.report["verdict"] if self.report else "did not start"
+
+    def findings(self, severity):
+        found = self.report["findings"] if self.report else []
+        return [finding["rule"] for finding in found if finding["severity"] == severity]
+
+
+def installed(package):
+    """Return the folder of the package's programs, having installed them if need be."""
+    uv, folder = FOLDER / "uv/bin/uv", FOLDER / "packages" / package
+    if not uv.exists():
+        subprocess.run([sys.executable, "-m", "venv", FOLDER / "uv"], check=True)
+        subprocess.run([uv.with_name("pip"), "install", "--quiet", "uv"], check=True)
+    if not (folder / "installed").exists():
+        wanted, python = PACKAGES[package], folder / "bin/python"
+        subprocess.run(
+            [uv, "venv", "-q", "--clear", "--python", sys.executable, folder], check=True
+        )
+        install = [uv, "pip", "install", "--quiet", "--python", python]
+        if wanted.get("needs_torch"):
+            subprocess.run([*install, "pip"], check=True)
+            subprocess.run([python, "-m", "pip", "install", "--quiet", "torch==2.13.0"], check=True)
+        peers = [] if "environments" in wanted else FALSEPASS
+        subprocess.run([*install, *wanted["install"], *peers, "-e", HERE.parent], check=True)
+        # Compiling the learners and the imports would otherwise come out of the first audit's time.
+        subprocess.run([folder / "bin/rlvet", "bench", "--repeats", "2"], capture_output=True)
+        (folder / "installed").touch()
+    return folder / "bin"
+
+
+def targets(package, programs):
+    wanted = PACKAGES[package]
+    if "every_dataset_but" not in wanted:
+        return wanted.get("environments") or wanted["rewards"]
+    listing = "from reasoning_gym.factory import DATASETS; print(*sorted(DATASETS))"
+    names = subprocess.check_output([programs / "python", "-c", listing], text=True).split()
+    return [f"reasoning_gym:{name}" for name in names if name not in wanted["every_dataset_but"]]
+
+
+def run(command, log, seconds):
+    """Run a command in an empty folder, and end all that it started."""
+    with tempfile.TemporaryDirectory() as scratch, log.open("w") as output:
+        shutil.copy(HERE / "field_rewards.py", scratch)
+        process = subprocess.Popen(
+            command, cwd=scratch, stdout=output, stderr=output, start_new_session=True
+        )
+        try:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(seconds)
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+
+def audit(package, results, with_peers):
+    programs = installed(package)
+    for target in targets(package, programs):
+        folder = results / package / re.sub(r"[^\w.]+", "-", target)
+        folder.mkdir(parents=True, exist_ok=True)
+        words = shlex.split(target)
+        if with_peers and not (folder / "peers.done").exists():
+            peers = [programs / "python", HERE / "field_peers.py", folder / "peers.json", *words]
+            run(peers, folder / "peers.log", PEER_SECONDS)
+            (folder / "peers.done").touch()
+        if not (folder / "target").exists():
+            saving = ["--json", folder / "report.json", "--evidence-dir", folder / "evidence"]
+            run([programs / "rlvet", "check", *words, *saving], folder / "rlvet.log", AUDIT_SECONDS)
+            (folder / "target").write_text(target)
+            print(f"{target}: {result_in(folder).verdict}", file=sys.stderr)
+
+
+def result_in(folder):
+    def saved(name):
+        return json.loads((folder / name).read_text()) if (folder / name).exists() else None
+
+    target = (folder / "target").read_text()
+    return Result(folder.parent.name, target, saved("report.json"), saved("peers.json"))
+
+
+def judgements():
+    with (HERE / "field_judgements.csv").open(newline="") as file:
+        return {(row["target"], row["rule"]): row["judgement"] for row in csv.DictReader(file)}
+
+
+def print_table(results):
+    judged = judgements()
+
+    def listed(result, severity):
+        rules = result.findings(severity)
+        return ", ".join(f"{r} ({judged.get((result.target, r), 'not judged')})" for r in rules)
+
+    def counted(peers):
+        if peers is None:
+            return "did not finish"
+        return ", ".join(f"{n} {kind}" for kind, n in Counter(k for k, _ in peers).items())
+
+    print("| Package | Target | Verdict | Seconds | Errors | Warnings | Other checkers |")
+    print("|---" * 7 + "|")
+    for one in results:
+        seconds = f"{one.report['seconds']:.0f}" if one.report else ""
+        found = listed(one, "error"), listed(one, "warning"), counted(one.peers)
+        print("|", " | ".join((one.package, one.target, one.verdict, seconds, *found)), "|")
+
+    for title, is_environment in ("Environments", True), ("Rewards on text", False):
+        part = [r for r in results if ("environments" in PACKAGES[r.package]) == is_environment]
+        print(f"\n{title}: {len(part)} from {len({one.package for one in part})} packages")
+        print("  verdicts:", dict(Counter(one.verdict for one in part)))
+        for severity in "error", "warning":
+            keys = ((one.target, rule) for one in part for rule in one.findings(severity))
+            print(f"  {severity}s:", dict(Counter(judged.get(key, "not judged") for key in keys)))
+        said = (
+            {kind for kind, _ in one.peers} if one.peers is not None else {"did not finish"}
+            for one in part
+        )
+        print("  targets by what other checkers gave:", dict(Counter(k for s in said for k in s)))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("packages", nargs="*", metavar="PACKAGE", help="By default, all of them.")
+    parser.add_argument("--results", type=Path, default=FOLDER / "results", help="Where to save.")
+    parser.add_argument("--no-peers", action="store_true", help="Leave out the other checkers.")
+    parser.add_argument("--table", action="store_true", help="Only print the saved results.")
+    given = parser.parse_args()
+    if unknown := set(given.packages) - set(PACKAGES):
+        parser.error(f"field_targets.toml has no {min(unknown)}. It has {', '.join(PACKAGES)}.")
+    packages, results = given.packages or list(PACKAGES), given.results.resolve()
+    try:
+        for package in [] if given.table else packages:
+            try:
+                audit(package, results, not given.no_peers)
+            except subprocess.CalledProcessError:
+                print(f"{package} could not be installed, and is left out.", file=sys.stderr)
+    except KeyboardInterrupt:
+        print("Stopped. Run the same command to carry on.", file=sys.stderr)
+    done = (path for package in packages for path in sorted(results.glob(f"{package}/*/target")))
+    print_table([result_in(path.parent) for path in done])
+
+
+if __name__ == "__main__":
+    main()
