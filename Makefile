@@ -2,7 +2,7 @@ PYTHON ?= python3
 NEWEST_PYTHON ?= python3.15
 PIP = -m pip install --quiet --disable-pip-version-check
 PYTEST = pytest --numprocesses auto --maxprocesses 8
-LIGHT_TEST_TOOLS = gym==0.25.2 hypothesis mpe2 pettingzoo pygame-ce pytest pytest-xdist scipy
+LIGHT_TEST_TOOLS = gym==0.25.2 hypothesis pettingzoo pygame-ce pytest pytest-xdist scipy
 LIGHT_TESTS = -m "not slow" --ignore tests/agents/test_gradients.py --ignore tests/rules/test_hacks.py \
 	--ignore tests/commands/grpo/test_inputs.py --ignore-glob 'tests/rules/test_multi_agent*'
 
@@ -67,10 +67,12 @@ test-newest-python: .venv-newest-python/installed
 	$(PYTHON) -m venv .venv-lowest
 	sed -n 's/^ *"\(.*\)>=\(.*\)",$$/\1==\2/p; s/^pettingzoo = ."\(.*\)>=\(.*\)".$$/\1==\2/p' \
 		pyproject.toml > .venv-lowest/lowest.txt
-	.venv-lowest/bin/python $(PIP) --constraint .venv-lowest/lowest.txt --editable . $(LIGHT_TEST_TOOLS)
+	.venv-lowest/bin/python $(PIP) --constraint .venv-lowest/lowest.txt --editable . \
+		$(LIGHT_TEST_TOOLS) mpe2
 	.venv-lowest/bin/python -m compileall -q src
 	@touch $@
 
+# PettingZoo has no recent release for Python 3.15, and mpe2 does not work with the old one.
 .venv-newest-python/installed: pyproject.toml
 	$(NEWEST_PYTHON) -m venv .venv-newest-python
 	.venv-newest-python/bin/python $(PIP) --editable . $(LIGHT_TEST_TOOLS)

@@ -110,6 +110,8 @@ class DeclaredRivals(games.Ferries):
     ],
 )
 def test_a_team_is_told_from_a_contest(target, words):
+    if "mpe2" in str(target):
+        pytest.importorskip("mpe2")
     reason = why_not_cooperative(open_context(target))
     assert reason is None if words is None else words in reason
 
