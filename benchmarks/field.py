@@ -36,12 +36,9 @@ PEER_SECONDS = 60
 class Result:
     package: str
     target: str
-    report: dict | None
-    peers: list | None
-
-    @property
-    def verdict(self):
-        return self.report["verdict"] if self.report else "did not start"
+    verdict: str  # Or why there is none.
+    report: dict | None = None
+    peers: list | None = None
 
     def findings(self, severity):
         found = self.report["findings"] if self.report else []
@@ -81,15 +78,17 @@ def targets(package, programs):
 
 
 def run(command, log, seconds):
-    """Run a command in an empty folder, and end all that it started."""
+    """Run a command in an empty folder, end all that it started, and tell if it ended in time."""
     with tempfile.TemporaryDirectory() as scratch, log.open("w") as output:
         shutil.copy(HERE / "field_rewards.py", scratch)
         process = subprocess.Popen(
             command, cwd=scratch, stdout=output, stderr=output, start_new_session=True
         )
         try:
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(seconds)
+            process.wait(seconds)
+            return True
+        except subprocess.TimeoutExpired:
+            return False
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
@@ -108,7 +107,9 @@ def audit(package, results, with_peers):
             (folder / "peers.done").touch()
         if not (folder / "target").exists():
             saving = ["--json", folder / "report.json", "--evidence-dir", folder / "evidence"]
-            run([programs / "rlvet", "check", *words, *saving], folder / "rlvet.log", AUDIT_SECONDS)
+            command = [programs / "rlvet", "check", *words, *saving]
+            if not run(command, folder / "rlvet.log", AUDIT_SECONDS):
+                (folder / "overran").touch()
             (folder / "target").write_text(target)
             print(f"{target}: {result_in(folder).verdict}", file=sys.stderr)
 
@@ -117,8 +118,10 @@ def result_in(folder):
     def saved(name):
         return json.loads((folder / name).read_text()) if (folder / name).exists() else None
 
-    target = (folder / "target").read_text()
-    return Result(folder.parent.name, target, saved("report.json"), saved("peers.json"))
+    target, report = (folder / "target").read_text(), saved("report.json")
+    no_report = "did not finish" if (folder / "overran").exists() else "did not start"
+    verdict = report["verdict"] if report else no_report
+    return Result(folder.parent.name, target, verdict, report, saved("peers.json"))
 
 
 def judgements():
@@ -169,16 +172,19 @@ def main():
     if unknown := set(given.packages) - set(PACKAGES):
         parser.error(f"field_targets.toml has no {min(unknown)}. It has {', '.join(PACKAGES)}.")
     packages, results = given.packages or list(PACKAGES), given.results.resolve()
+    not_installed = []
     try:
         for package in [] if given.table else packages:
             try:
                 audit(package, results, not given.no_peers)
             except subprocess.CalledProcessError:
-                print(f"{package} could not be installed, and is left out.", file=sys.stderr)
+                wanted = PACKAGES[package]
+                listed = wanted.get("environments") or wanted.get("rewards") or ["every dataset"]
+                not_installed += [Result(package, one, "did not install") for one in listed]
     except KeyboardInterrupt:
         print("Stopped. Run the same command to carry on.", file=sys.stderr)
     done = (path for package in packages for path in sorted(results.glob(f"{package}/*/target")))
-    print_table([result_in(path.parent) for path in done])
+    print_table([result_in(path.parent) for path in done] + not_installed)
 
 
 if __name__ == "__main__":

@@ -10,15 +10,14 @@ An environment gets its framework's own checks, and a reward gets falsepass.
 import argparse
 import importlib
 import json
-import re
 import runpy
 import subprocess
 import sys
-import warnings
 from functools import partial
 from pathlib import Path
 
 import gymnasium as gym
+from objections import objections_of
 
 
 def named(target):
@@ -46,17 +45,8 @@ def environment_checks(target, kwargs):
 
 
 def framework_objections(target, kwargs):
-    objections = []
-    for check in environment_checks(target, kwargs):
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            try:
-                check()
-            except Exception as error:
-                objections.append(("error", f"{type(error).__name__}: {error}"))
-        advice = (one for one in caught if one.category is UserWarning)
-        objections += [("warning", re.sub(r"\x1b\[\d+m", "", str(one.message))) for one in advice]
-    return list(dict.fromkeys(objections))
+    checks = environment_checks(target, kwargs)
+    return list(dict.fromkeys(one for check in checks for one in objections_of(check)))
 
 
 def as_trl_reward(target, kwargs, dataset):

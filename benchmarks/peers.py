@@ -7,11 +7,11 @@ warns of something on the first that it does not on the second. Ray is imported,
 import re
 import runpy
 import sys
-import warnings
 from collections import Counter
 from pathlib import Path
 
 from gymnasium.utils.env_checker import check_env as gymnasium_check
+from objections import objections_of
 from pettingzoo import AECEnv, ParallelEnv
 from pettingzoo.test import api_test, parallel_api_test
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
@@ -30,15 +30,8 @@ def checkers(env):
 
 
 def complaints(checker, env):
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        try:
-            checker(env)
-            raised = []
-        except Exception as error:
-            raised = [repr(error)]
-    texts = [*raised, *(str(warning.message) for warning in caught)]
-    return {re.sub(r"<.*?>|[-\d.]+", "", text) for text in texts}
+    objections = objections_of(lambda: checker(env))
+    return {re.sub(r"<.*?>|[-\d.]+", "", text) for _, text in objections}
 
 
 def main(folder):

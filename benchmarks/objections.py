@@ -1,0 +1,17 @@
+"""Collects what a framework's own checker objects to."""
+
+import re
+import warnings
+
+
+def objections_of(check):
+    """Run the check, and return ("error", text) if it raises and ("warning", text) for its advice."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            check()
+            raised = []
+        except Exception as error:
+            raised = [("error", f"{type(error).__name__}: {error}")]
+    advice = (str(one.message) for one in caught if one.category is UserWarning)
+    return raised + [("warning", re.sub(r"\x1b\[\d+m", "", text)) for text in advice]
