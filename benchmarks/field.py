@@ -56,7 +56,8 @@ def installed(package):
         subprocess.run(
             [uv, "venv", "-q", "--clear", "--python", sys.executable, folder], check=True
         )
-        install = [uv, "pip", "install", "--quiet", "--python", python]
+        # As pip does, or each worker would compile all that it imports.
+        install = [uv, "pip", "install", "--quiet", "--compile-bytecode", "--python", python]
         if wanted.get("needs_torch"):
             subprocess.run([*install, "pip"], check=True)
             subprocess.run([python, "-m", "pip", "install", "--quiet", "torch==2.13.0"], check=True)
