@@ -174,6 +174,7 @@ def main():
         parser.error(f"field_targets.toml has no {min(unknown)}. It has {', '.join(PACKAGES)}.")
     packages, results = given.packages or list(PACKAGES), given.results.resolve()
     not_installed = []
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Or the audit would run on.
     try:
         for package in [] if given.table else packages:
             try:
