@@ -173,3 +173,17 @@ def test_running_out_of_memory_is_an_error_only_if_it_is_confirmed(specimen, sev
     options = {"memory": "300MB", "allow_write": "ballooned"}
     report = audit(specimen, "out-of-memory,memory-growth", 4000, **options)
     assert ("out-of-memory", severity) in found(report)
+
+
+@pytest.mark.parametrize(
+    "specimen", [lasting.StickyButtonRemembers, lasting.NeverCalledToTheSameFloorTwice]
+)
+def test_state_that_shows_on_few_starts_is_found(specimen):
+    report = audit(specimen, "state-survives-reset", None)
+    assert found(report) == [("state-survives-reset", "warning")]
+    assert report.findings[0].evidence.recurred
+
+
+def test_a_difference_that_comes_without_rendering_is_not_blamed_on_it():
+    report = audit(lasting.DrawnLiftWearsOut, "render-changes-state", None)
+    assert (report.findings, report.verdict) == ((), "inconclusive")

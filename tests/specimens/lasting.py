@@ -224,3 +224,46 @@ class BalloonsOnce(Lift):
             self.hoard = b"x" * 400_000_000
             time.sleep(5)
         super().move(action)
+
+
+class StickyButtonRemembers(Lift):
+    """One press in twenty repeats the last, which on the first step is the last episode's."""
+
+    last = 1
+
+    def move(self, action):
+        self.last = self.last if self.np_random.random() < 0.05 else action
+        super().move(self.last)
+
+
+class NeverCalledToTheSameFloorTwice(Lift):
+    """The draw is made again if it gives the floor of the last episode, which is rare."""
+
+    floors, called = 60, None
+
+    def reset(self, *, seed=None, options=None):
+        before = self.called
+        super().reset(seed=seed)
+        while (floor := self.np_random.integers(self.floors)) == before:
+            pass
+        self.called = floor
+        return self.observe(), {}
+
+
+class DrawnLiftWearsOut(Lift):
+    """Built for drawing, it starts a floor higher each time, whether or not it is drawn."""
+
+    metadata = {"render_modes": ["ansi"]}
+
+    def __init__(self, render_mode=None):
+        super().__init__()
+        self.render_mode, self.wear = render_mode, 0
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.wear += self.render_mode is not None
+        self.floor = (self.floor + self.wear) % self.floors
+        return self.observe(), {}
+
+    def render(self):
+        return str(self.floor)

@@ -1,6 +1,6 @@
 """Plays the same seed and actions twice, changing one thing that must not matter."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import cycle
 
@@ -63,6 +63,17 @@ def compare_plays(
         Severity.WARNING if change.slight else None,
         trace=last_steps(second, change.step),
     )
+
+
+def effect_of(
+    context: RuleContext, script: Script, between: Callable[[], object], situation: str
+) -> Violation | None:
+    """Report how calling `between` after each step changes an episode."""
+    plain = context.play(script)
+    violation = compare_plays(context, plain, context.play(script, between=between), situation)
+    if violation:
+        require_repeat(context, script, plain)
+    return violation
 
 
 def require_repeat(context: RuleContext, script: Script, first: Episode) -> None:

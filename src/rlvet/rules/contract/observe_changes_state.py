@@ -16,7 +16,7 @@ from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.crash_log import UserCall
-from rlvet.rules.paired_play import compare_plays, first_violation
+from rlvet.rules.paired_play import effect_of, first_violation
 from rlvet.rules.rule import NotApplicable, Stage, experiment
 
 
@@ -32,14 +32,8 @@ def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
             except Exception:
                 raise NotApplicable("observe() raises for an agent that is not to move.") from None
 
-    plain = context.play(reproducer.episodes[-1])
-    watched = context.play(reproducer.episodes[-1], between=look)
-    return compare_plays(
-        context,
-        plain,
-        watched,
-        "Calling observe() for every agent between moves changed the episode",
-    )
+    situation = "Calling observe() for every agent between moves changed the episode"
+    return effect_of(context, reproducer.episodes[-1], look, situation)
 
 
 @experiment(

@@ -10,7 +10,7 @@ self.np_random.
 from rlvet.core.reproducer import Reproducer
 from rlvet.core.violation import Severity, Violation
 from rlvet.rollout.context import RuleContext
-from rlvet.rules.paired_play import compare_plays, first_violation
+from rlvet.rules.paired_play import effect_of, first_violation
 from rlvet.rules.rendering import draw, headless_modes, switch_to
 from rlvet.rules.rule import NotApplicable, Stage, experiment
 
@@ -33,11 +33,8 @@ def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
             except Exception:
                 raise NotApplicable("render() raises.") from None
 
-    plain = context.play(reproducer.episodes[-1])
-    rendered = context.play(reproducer.episodes[-1], between=render)
-    return compare_plays(
-        context, plain, rendered, "Calling render() between steps changed the episode"
-    )
+    situation = "Calling render() between steps changed the episode"
+    return effect_of(context, reproducer.episodes[-1], render, situation)
 
 
 @experiment(

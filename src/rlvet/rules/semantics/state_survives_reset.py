@@ -32,6 +32,7 @@ from rlvet.rules.rule import Outcome, Stage, Undecided, experiment
 
 _ROUNDS = 6  # Each has a new instance, where that is cheap.
 _CONTROLS, _CONTROL_STEPS = 3, 30
+_SHORT_PROBE = 3  # For the last round: what is left over may show on only one start in twenty.
 _NO_NEW_INSTANCE = "No unused instance could be had, so state that is set only once would not show."
 
 
@@ -73,7 +74,9 @@ def check(context: RuleContext) -> Outcome:
     was_unused = context.renew(insist=True)
     for round_number in range(_ROUNDS):
         share = context.steps_left // (_ROUNDS - round_number)
-        if share > 0 and (violation := _round(context, share)):
+        is_short = round_number == _ROUNDS - 1 and not context.traits.seeding_is_slow
+        length = _SHORT_PROBE if is_short else max(1, share // 4)
+        if share > 0 and (violation := _round(context, share, length)):
             return _with_its_cause(context, violation)
     if not was_unused:
         raise Undecided(_NO_NEW_INSTANCE)
@@ -111,20 +114,22 @@ def _new_instances_agree(context: RuleContext, reproducer: Reproducer) -> bool:
     return not any(divergence(plays[0], other) for other in plays[1:])
 
 
-def _round(context: RuleContext, share: int) -> Violation | None:
+def _round(context: RuleContext, share: int, probe_length: int) -> Violation | None:
     """Play some probes on a new instance, then others, and then each probe again."""
     context.renew()
     stop = context.steps_left - share
     firsts, history = list[Episode](), list[Script]()
     while not firsts or (context.steps_left - stop > share * 0.7 and len(firsts) < share):
-        firsts.append(context.play_new_episode(max(1, share // 4)))
+        firsts.append(context.play_new_episode(probe_length))
         history.append(context.session.script(firsts[-1]))
     repeats = sum(len(script.actions) for script in history)
     for _ in range(share):
         if (room := context.steps_left - stop - repeats) <= 0:
             break
         history.append(context.session.script(context.play_new_episode(room)))
-    for place, first in enumerate(firsts):
+    # In the same order, each would follow the same episode as before.
+    for place in (0, *range(len(firsts) - 1, 0, -1)):
+        first = firsts[place]
         probe = context.session.script(first)
         situation = (
             "The same seed and actions were played twice, with others between, on one instance"
