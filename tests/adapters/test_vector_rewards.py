@@ -12,7 +12,9 @@ def audit(target, **options):
     return rlvet.check(target, **{"only": REWARD_RULES, "steps": 1200, "time": 300} | options)
 
 
-@pytest.mark.parametrize("target", [objectives.wrapped, objectives.shared_load])
+@pytest.mark.parametrize(
+    "target", [objectives.wrapped, objectives.shared_load, objectives.TwoLifts]
+)
 def test_a_declared_vector_is_added_up_with_equal_weights_and_a_note_says_so(target):
     report = audit(target)
     (note,) = report.findings
@@ -40,6 +42,7 @@ def test_the_rules_see_the_weighted_sum(target, weights, invariant):
         (objectives.NanEnergy, [1, 0], "non-finite-reward", "error", "[1.0, nan]"),
         (objectives.Undeclared, None, "reward-type", "error", "shape (2,)"),
         (objectives.ThirdEntry, [1, 1], "vector-reward", "error", "has shape (3,)"),
+        (objectives.SecondLiftUnpaid, None, "vector-reward", "error", "has shape (1,)"),
         (objectives.Overdraws, [1, 1], "vector-reward", "error", "reward[1] is -2"),
         (objectives.PlainBonus, [1, 1], "vector-reward", "warning", "10.0, and not a vector"),
     ],

@@ -100,3 +100,29 @@ def shared_load():
 
 def pays_each_for_the_second_objective_alone(episode):
     assert episode.returns == {"left": 2, "right": 2}
+
+
+class TwoLifts(gym.Env):
+    """Two players in one Gymnasium environment, as EPyMARL takes them."""
+
+    def __init__(self):
+        self.lifts = Lift(), Lift()
+        self.observation_space = spaces.Tuple([lift.observation_space for lift in self.lifts])
+        self.action_space = spaces.Tuple([lift.action_space for lift in self.lifts])
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        seeds = self.np_random.integers(2**31, size=2).tolist()
+        return tuple(self.lifts[n].reset(seed=seeds[n])[0] for n in range(2)), {}
+
+    def step(self, action):
+        seen, paid, _, over, _ = zip(*map(Lift.step, self.lifts, action), strict=True)
+        return seen, self.amend(list(paid)), False, over[0], {}
+
+    def amend(self, rewards):
+        return rewards
+
+
+class SecondLiftUnpaid(TwoLifts):
+    def amend(self, rewards):
+        return rewards[:1]

@@ -3,10 +3,13 @@
 import inspect
 import re
 from collections.abc import Iterator, Mapping
+from math import inf
 from numbers import Integral
 from typing import Any, Self
 
+import numpy as np
 from gymnasium import Wrapper
+from gymnasium.spaces import Box, Tuple
 from gymnasium.vector import VectorWrapper
 
 from rlvet.adapters.base import Adapter
@@ -84,4 +87,11 @@ class SpacesAdapter(Adapter):
         layer = self.env
         while isinstance(layer, Wrapper | VectorWrapper) and not hasattr(layer, "reward_space"):
             layer = layer.env
-        yield None, getattr(layer, "reward_space", None)
+        yield None, getattr(layer, "reward_space", None) or self._reward_for_each_player()
+
+    def _reward_for_each_player(self) -> Box | None:
+        """Games for EPyMARL and the like are Gymnasium environments with a Tuple part a player."""
+        seen, done = self.observation_space, self.action_space
+        if isinstance(seen, Tuple) and isinstance(done, Tuple) and len(seen) == len(done) > 1:
+            return Box(-inf, inf, (len(done),), np.float64)
+        return None

@@ -1,7 +1,8 @@
 """Finds vector rewards that do not fit the declared `reward_space`.
 
-An environment with several objectives declares a Box as `reward_space`, as in MO-Gymnasium. The
-other rules see the sum of the entries, each times its weight in --reward-weights. Without that
+An environment with several objectives declares a Box as `reward_space`, as in MO-Gymnasium. A
+game whose two spaces are Tuples with a part for each player may pay each one without declaring it.
+The other rules see the sum of the entries, each times its weight in --reward-weights. Without that
 option every weight is 1, and a note says so. A vector of another shape, or with an entry outside
 its bounds, is an error. One number among vectors, other than 0, is a warning.
 
