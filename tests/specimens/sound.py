@@ -41,6 +41,17 @@ class FiniteHorizonWithAClock(Lift):
         return observation, reward, over, False, info
 
 
+class BallReturnsEveryTwentySteps(Lift):
+    """Blind play misses most returns, so many episodes share the greatest length seen."""
+
+    limit = 10**6
+
+    def step(self, action):
+        observation, reward, _, _, info = super().step(action)
+        is_missed = self.time % 20 == 0 and (self.floor + self.time // 20) % 7 != self.called
+        return observation, reward, bool(is_missed), False, info
+
+
 class BoardFillsUp(Lift):
     """No one entry tells the time, but their sum does."""
 
@@ -265,6 +276,7 @@ class EverySpace(Lift):
 
 
 SOUND = [
+    BallReturnsEveryTwentySteps,
     BoardFillsUp,
     BorrowsTheGlobalGenerator,
     BoundedReplayLog,

@@ -26,8 +26,15 @@ class Lengths:
             self.longest.append(episode)
 
     def hazard_before_limit(self) -> float:
-        """The chance of terminating on a step in the second half, short of the last; never 0."""
+        """The chance of terminating on a step in the second half, short of the last; never 0.
+
+        It is that of the worst step, where endings come only at intervals, as a ball's return does.
+        """
         start = self.limit // 2
-        endings = sum(n for length, n in self.terminated.items() if start < length < self.limit)
+        endings = {at: n for at, n in self.terminated.items() if start < at < self.limit}
         steps = sum(n * (length - start) for length, n in self.played.items() if length > start)
-        return (endings + 1) / max(1, steps)
+        at_one_step = (
+            (n - 1) / sum(others for length, others in self.played.items() if length >= at)
+            for at, n in endings.items()
+        )
+        return max([(sum(endings.values()) + 1) / max(1, steps), *at_one_step])
