@@ -45,6 +45,18 @@ class RunsOutOfLevels(Lift):
         return super().reset(seed=seed)
 
 
+@expect("global-randomness", "error", "global random state")
+class RareJackpotFromTheGlobalGenerator(Lift):
+    def reset(self, *, seed=None, options=None):
+        result = super().reset(seed=seed)
+        self.has_jackpot = self.np_random.random() < 0.03
+        return result
+
+    def step(self, action):
+        result = super().step(action)
+        return replaced(result, 1, random.random()) if self.has_jackpot else result
+
+
 @expect("malformed-return", "error", "4 values")
 class ShortReturnAtTheRoof(Lift):
     def step(self, action):

@@ -15,6 +15,10 @@ def pin(seed: int) -> None:
         torch.default_generator.manual_seed(seed)
 
 
+def pin_for_episode(seed: int, global_seed: int = 0) -> None:
+    pin(seed + global_seed * 1_000_003 + 7919)
+
+
 def state() -> tuple[object, ...]:
     """Return a value that changes whenever any of them is drawn from."""
     torch = sys.modules.get("torch")

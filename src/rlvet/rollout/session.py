@@ -86,7 +86,7 @@ class Session:
         self.history.append((seed, episode.actions))
         self._crash_log.start_episode(seed)
         if seed is not None and global_seed is not None:
-            global_random.pin(seed + global_seed * 1_000_003 + 7919)
+            global_random.pin_for_episode(seed, global_seed)
         self.header[OTHER_CALLS] += 1
         self.header[CALL] = _RESET + SLOW * (self.slow_resets or self._slow_resets_left > 0)
         self._slow_resets_left -= 1

@@ -25,6 +25,8 @@ from rlvet.rules.rule import experiment
 def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
     script = reproducer.episodes[-1]
     first = context.play(script)
+    if not _drew_any(script):  # The steps that this saves reach more of the rare draws.
+        return None
     situation = (
         "With only the global random state changed, the same seed and actions gave another episode"
     )
@@ -41,6 +43,12 @@ def observe(context: RuleContext, reproducer: Reproducer) -> Violation | None:
         violation = replace(violation, severity=Severity.WARNING)
     require_repeat(context, script, first)
     return replace(violation, frames=_line_that_draws(context, script, violation.step or 0))
+
+
+def _drew_any(just_played: Script) -> bool:
+    after = global_random.state()
+    global_random.pin_for_episode(just_played.seed or 0)
+    return global_random.state() != after
 
 
 def _line_that_draws(context: RuleContext, script: Script, step: int) -> tuple[str, ...]:
