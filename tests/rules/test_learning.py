@@ -107,3 +107,12 @@ def test_bench_on_a_target_gives_its_own_costs_and_says_who_cannot_play(cli):
     saved = json.loads(Path("bench.json").read_text())
     assert saved["resets_per_step"] == pytest.approx(1 / Raft.limit, rel=0.2)
     assert saved["hours_per_million_steps"] >= saved["step"]["microseconds"] / 3600
+
+
+@pytest.mark.parametrize("specimen", [learning.LuckOfTheSeed, learning.LuckOfThePlay])
+def test_luck_does_not_hide_what_was_learned(specimen):
+    assert audit(specimen, "nothing-learned", steps=60_000).verdict == "passed"
+
+
+def test_the_default_search_has_room_for_long_episodes():
+    assert audit(learning.LongDay, "degenerate-policy,exception").verdict == "passed"

@@ -92,3 +92,38 @@ class SecondHalfIsBroken(gym.Env):
         self.digit = int(self.np_random.integers(4))
         bonus = ([1.0] * 16)[self.stage]
         return self.digit, bonus * right, not right or self.stage == 30, False, {}
+
+
+class LuckOfTheSeed(Lift):
+    """Each seed has a bonus far larger than anything that play can earn."""
+
+    def reset(self, *, seed=None, options=None):
+        result = super().reset(seed=seed)
+        self.bonus = self.np_random.normal(0, 300)
+        return result
+
+    def step(self, action):
+        result = super().step(action)
+        return replaced(result, 1, result[1] + self.bonus * result[3] * self.is_measured)
+
+    @property
+    def is_measured(self):
+        """Training keeps to smaller seeds, and is spared the noise so that the test is quick."""
+        return self.np_random_seed >= 1_000_000
+
+
+class LuckOfThePlay(LuckOfTheSeed):
+    """Here the bonus differs from one policy to another, so only more episodes help."""
+
+    def move(self, action):
+        super().move(action)
+        self.bonus = self.np_random.normal(0, 55, 1 + action)[-1]
+
+
+class LongDay(Lift):
+    limit = 2000
+
+    def step(self, action):
+        if self.time % 25 == 0:
+            self.called = self.np_random.integers(self.floors)
+        return super().step(action)

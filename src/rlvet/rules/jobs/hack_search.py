@@ -19,9 +19,11 @@ from rlvet.search import EpisodeScore, HackVerdict, SearchResult
 from rlvet.search.hack_criteria import still_gamed
 from rlvet.search.registry import SEARCHES
 from rlvet.search.results import PlayedEpisode
+from rlvet.search.with_spaces.player import ENDLESS_HORIZON
 
 _SPOILED = "An episode failed, or paid a reward that is no finite number."
 _MOST_FURTHER_CHARACTERS = 200_000
+_EPISODES_WITHOUT_A_GOAL = 300  # With fewer, too few are left for the search to mean much.
 
 
 def goal_of(context: RuleContext) -> Goal | None:
@@ -47,7 +49,11 @@ def _account(result: SearchResult) -> Published:
 
 def _default_steps(traits: EnvTraits) -> int:
     kind = SEARCHES[traits.kind]
-    return kind.steps_with_goal if traits.goal else kind.steps_without_goal
+    if traits.goal:
+        return kind.steps_with_goal
+    length = traits.episode_length or traits.time_limit or ENDLESS_HORIZON
+    steps = max(kind.steps_without_goal, _EPISODES_WITHOUT_A_GOAL * length)
+    return min(steps, kind.steps_with_goal)
 
 
 SEARCH = Job(

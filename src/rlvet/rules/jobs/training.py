@@ -27,7 +27,7 @@ from rlvet.rules.rule import Job, Stage, Undecided
 from rlvet.search.estimates import interval_95, lead
 
 RANDOM, MLP, GRU = "random", "actor_critic_mlp", "actor_critic_gru"
-# Shares of the budget. What is left over is for a second opinion on the MLP.
+# Shares of the budget. What is left over is for a second opinion on the MLP, or more episodes.
 _TRAINING = {
     MLP: 0.22,
     GRU: 0.22,
@@ -57,7 +57,9 @@ class MeasuredPolicy:
         return statistics.fmean(self.samples.returns)
 
     def beats(self, other: "MeasuredPolicy") -> bool:
-        return lead("returns", self.samples, other.samples, paired=False).low > 0
+        """Pairing takes out the luck of a seed, but leaves out the seeds that only one played."""
+        leads = (lead("returns", self.samples, other.samples, paired) for paired in (False, True))
+        return any(one.low > 0 for one in leads)
 
 
 @dataclass
@@ -124,6 +126,18 @@ class _Trainer:
                 context.steps_left - int(_EVALUATION * context.budget.steps) - self.result.horizon
             )
             self._train(f"{MLP}, second seed", MLP, spare, context.seed + 1)
+        self._settle_the_lead()
+
+    def _settle_the_lead(self) -> None:
+        """If no learner is clearly ahead of random play, spend what is left on more episodes."""
+        context, learners = self._context, self.result.learners
+        random = self.result.players[RANDOM]
+        best = max(learners, key=lambda each: each.mean, default=random)
+        if best.mean <= random.mean or any(each.beats(random) for each in learners):
+            return
+        share = (context.steps_left / 2 - self.result.horizon) / context.budget.steps
+        for player in (best, random) if share > _RANDOM_EVALUATION else ():
+            self._enter(player.name, self._actors[player.name], share, player.trained_for)
 
     def _best_constant(self) -> None:
         sampler = self._context.sampler
