@@ -5,7 +5,7 @@ import warnings
 
 
 def objections_of(check):
-    """Run the check, and return ("error", text) if it raises and ("warning", text) for its advice."""
+    """Return ("error", text) if the check raises, and ("warning", text) for its advice."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:

@@ -213,8 +213,8 @@ class Audit:
             finding_from(rule, self._review.as_reported(rule, seen), self._options, traits)
             for rule, seen in results.worst_first()
         ]
-        unfinished = "The audit was interrupted." if interrupted else "--time ran out first."
-        rules = results.as_reported(unfinished)
+        unfinished = "--time ran out first." if traits.playable else "No step could be taken."
+        rules = results.as_reported("The audit was interrupted." if interrupted else unfinished)
         return Report(
             target=self._options.target.source.text,
             findings=tuple(sorted(findings, key=lambda finding: finding.severity.rank)),

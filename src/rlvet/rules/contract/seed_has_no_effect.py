@@ -29,7 +29,7 @@ from rlvet.rules.rule import Passed, experiment
 )
 def check(context: RuleContext) -> Violation | Passed | None:
     scripts, own_seeds = [], set()
-    for script in new_scripts(context, lengths=(5, 30)):
+    for script in new_scripts(context, lengths=(5, 30, 150)):
         scripts = [script, replace(script, seed=context.sampler.seed())]
         if divergence(*map(context.play, scripts)):
             return Passed("Different seeds gave different episodes.")

@@ -32,6 +32,7 @@ def check(context: RuleContext, sample: NumericSample) -> Violation | None:
     odd = np.flatnonzero(np.array(features.is_quantity) & ((typical > _LARGE) | is_tiny))
     if not odd.size:
         return None
+    typical = np.where(is_tiny, largest, typical)  # Most of a tiny one's values may be 0.
     odd = odd[np.argsort(-typical[odd])]
     sizes = listing((f"{features.names[i]} ({figure(typical[i])})" for i in odd), most=4)
     return Violation(

@@ -1,6 +1,6 @@
 """Finds rows of a text reward's dataset that repeat another row's prompt.
 
-It is a note if under one row in a hundred is a repeat.
+It is a note if under one row in ten is a repeat, as happens by chance among generated rows.
 
 Why it hurts training: an epoch holds fewer problems than it seems to, and the model may learn the
 repeated ones by heart.
@@ -37,5 +37,5 @@ def check(context: TextContext) -> TextOutcome:
     return TextViolation(
         f"Of {count(total, 'row')}, {len(copies):,} repeat{'s' * (len(copies) == 1)} an earlier "
         f"one. For one, {context.place_of(row)} is the same as {context.place_of(first)}.",
-        severity=None if 100 * len(copies) >= total else Severity.NOTE,
+        severity=None if 10 * len(copies) >= total else Severity.NOTE,
     )

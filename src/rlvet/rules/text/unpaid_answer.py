@@ -43,7 +43,8 @@ def check(context: TextContext) -> TextOutcome:
         return TextViolation(
             f"The column {column.name!r} looks like the right answer, but in no format that was "
             f"tried does it earn more than a wrong one. If it is, pass --answer {column.name}, "
-            "which makes this an error, or --answer-format.",
+            "which makes this an error, or --answer-format. If this reward is only for the format, "
+            "audit it in a list with the one for the answer.",
             severity=Severity.WARNING,
         )
     key = context.key or require_key(context)
