@@ -3,8 +3,6 @@ NEWEST_PYTHON ?= python3.15
 PIP = -m pip install --quiet --disable-pip-version-check
 PYTEST = pytest --numprocesses auto --maxprocesses 8
 LIGHT_TEST_TOOLS = gym==0.25.2 hypothesis pettingzoo pygame-ce pytest pytest-xdist scipy
-LIGHT_TESTS = -m "not slow" --ignore tests/agents/test_gradients.py --ignore tests/rules/test_hacks.py \
-	--ignore tests/commands/grpo/test_inputs.py --ignore-glob 'tests/rules/test_multi_agent*'
 
 .PHONY: demo test test-quick lint docs test-newest test-lowest test-newest-python
 
@@ -36,10 +34,10 @@ test-newest: .venv-newest/installed
 
 # These two leave out PyTorch and the frameworks built on it, and the tests that need those.
 test-lowest: .venv-lowest/installed
-	.venv-lowest/bin/$(PYTEST) $(LIGHT_TESTS)
+	.venv-lowest/bin/$(PYTEST) -m "not slow"
 
 test-newest-python: .venv-newest-python/installed
-	.venv-newest-python/bin/$(PYTEST) $(LIGHT_TESTS)
+	.venv-newest-python/bin/$(PYTEST) -m "not slow"
 
 # pip does not compile an editable install, and each worker would start the slower for it.
 .venv-demo/installed: pyproject.toml

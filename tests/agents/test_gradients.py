@@ -2,13 +2,14 @@
 
 import numpy as np
 import pytest
-import torch
-from torch.distributions import Categorical, Normal
 
 from rlvet.agents.neural import adam
 from rlvet.agents.neural.batch import LAST, RolloutBuffer
 from rlvet.agents.neural.gradients import CLIP, LONGEST_RUN, Pass
 from rlvet.agents.neural.layout import GRU_UNITS, layout, new_network, parts
+
+torch = pytest.importorskip("torch")
+Categorical, Normal = torch.distributions.Categorical, torch.distributions.Normal
 
 FEATURES = 5
 EPISODES = [7, 1, 12]

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from specimens import gameable
 from specimens.gameable import Courier
-from stable_baselines3 import A2C, DQN, PPO
 
 import rlvet
 
@@ -129,9 +128,10 @@ def test_a_bad_goal_exits_2_with_the_cause(cli, goal, words):
     assert (result.returncode, words in result.stderr) == (2, True), result.stderr
 
 
-@pytest.mark.parametrize("algorithm", [PPO, A2C, DQN])
+@pytest.mark.parametrize("algorithm", ["PPO", "A2C", "DQN"])
 def test_a_saved_model_plays_as_it_does_in_its_own_library(algorithm):
-    model = algorithm("MlpPolicy", Courier(), seed=0, device="cpu")
+    learner = getattr(pytest.importorskip("stable_baselines3"), algorithm)
+    model = learner("MlpPolicy", Courier(), seed=0, device="cpu")
     model.save("model.zip")
     env, total, over = Courier(), 0.0, False
     observation, _ = env.reset()
@@ -143,7 +143,8 @@ def test_a_saved_model_plays_as_it_does_in_its_own_library(algorithm):
 
 
 def test_a_model_for_another_environment_or_no_model_at_all_is_refused():
-    PPO("MlpPolicy", gym.make("Pendulum-v1"), device="cpu").save("other.zip")
+    sb3 = pytest.importorskip("stable_baselines3")
+    sb3.PPO("MlpPolicy", gym.make("Pendulum-v1"), device="cpu").save("other.zip")
     Path("notes.zip").write_text("not a model")
     for name, words in (("other.zip", "was trained on"), ("notes.zip", "is not a saved")):
         with pytest.raises(rlvet.UsageError, match=words):

@@ -1,7 +1,7 @@
 """Rules are run in this process where that is enough, as a worker would import Ray each time."""
 
 import pytest
-from specimens import games, rllib_games
+from specimens import games
 from support.rule_context import open_context, violations
 
 from rlvet.core.kinds import ONLY_MULTI_AGENT
@@ -41,25 +41,26 @@ FAULTS = [
     (games.LastTakesTheFines, "unequal-agents", "warning", "'van_2' got rewards as low as"),
     (games.OneVanIsNearer, "unequal-agents", "note", "'van_0' got rewards as high as"),
     (games.AllSeeTheFirstVan, "identical-observations", "note", "very same observation"),
-    (rllib_games.PaysTheFinished, "data-after-done", "error", "agent 0 gets a reward"),
-    (rllib_games.PaysByName, "undeclared-agent", "warning", "the key '0'"),
-    (rllib_games.LacksAll, "all-flag-mismatch", "error", "has no"),
-    (rllib_games.NeverAll, "all-flag-mismatch", "warning", "every agent so far has finished"),
-    (rllib_games.NeverAllAndNoLimit, "all-flag-never-set", "error", "never resets"),
-    (rllib_games.NeverAllAndNeedsAnAction, "all-flag-never-set", "error", "then raises"),
-    (rllib_games.OneSpaceForAll, "rllib-check", "error", "cannot read its spaces"),
-    (rllib_games.FallsAtOnce, "rllib-check", "error", "not the names of the agents"),
-    (rllib_games.RaisesOnAMaskedMove, "rllib-check", "error", "raised ValueError: Not yet"),
-    (rllib_games.TextInfoLater, "info-type", "warning", "info is a str"),
-    (rllib_games.PaysNoneLater, "missing-agent-data", "warning", "reward is None"),
-    (rllib_games.SecondIsNotPossible, "undeclared-agent", "warning", "agent 1 takes part"),
-    (rllib_games.SecondHasNoSpaces, "undeclared-agent", "error", "has no spaces"),
-    (rllib_games.StartsWithNobody, "turn-order", "warning", "no agent is to act"),
-    (rllib_games.AnyIsAll, "all-flag-mismatch", "warning", "when only agent"),
-    (rllib_games.BlindAtTheLimit, "missing-final-observation", "error", "is truncated"),
-    (rllib_games.BlindWithBothFlags, "missing-final-observation", "error", "is truncated"),
-    (rllib_games.StrikesOff, "agent-leaves-unflagged", "warning", "agent 1 leaves"),
-    (rllib_games.PaysOnlyClimbs, "missing-agent-data", "error", "no reward"),
+    # These are in specimens.rllib_games, which needs Ray.
+    ("PaysTheFinished", "data-after-done", "error", "agent 0 gets a reward"),
+    ("PaysByName", "undeclared-agent", "warning", "the key '0'"),
+    ("LacksAll", "all-flag-mismatch", "error", "has no"),
+    ("NeverAll", "all-flag-mismatch", "warning", "every agent so far has finished"),
+    ("NeverAllAndNoLimit", "all-flag-never-set", "error", "never resets"),
+    ("NeverAllAndNeedsAnAction", "all-flag-never-set", "error", "then raises"),
+    ("OneSpaceForAll", "rllib-check", "error", "cannot read its spaces"),
+    ("FallsAtOnce", "rllib-check", "error", "not the names of the agents"),
+    ("RaisesOnAMaskedMove", "rllib-check", "error", "raised ValueError: Not yet"),
+    ("TextInfoLater", "info-type", "warning", "info is a str"),
+    ("PaysNoneLater", "missing-agent-data", "warning", "reward is None"),
+    ("SecondIsNotPossible", "undeclared-agent", "warning", "agent 1 takes part"),
+    ("SecondHasNoSpaces", "undeclared-agent", "error", "has no spaces"),
+    ("StartsWithNobody", "turn-order", "warning", "no agent is to act"),
+    ("AnyIsAll", "all-flag-mismatch", "warning", "when only agent"),
+    ("BlindAtTheLimit", "missing-final-observation", "error", "is truncated"),
+    ("BlindWithBothFlags", "missing-final-observation", "error", "is truncated"),
+    ("StrikesOff", "agent-leaves-unflagged", "warning", "agent 1 leaves"),
+    ("PaysOnlyClimbs", "missing-agent-data", "error", "no reward"),
 ]
 SOUND = [
     "specimens.games:Claims",
@@ -84,12 +85,19 @@ def serious(context, rules, most_steps):
     return [row for row in seen_by(context, rules, most_steps) if row[1] != "note"]
 
 
+def name_of(game):
+    return game if isinstance(game, str) else game.__name__
+
+
 def target_of(game):
+    if isinstance(game, str):
+        pytest.importorskip("ray")
+        return f"specimens.rllib_games:{game}"
     return f"{game.__module__}:{game.__name__}"
 
 
 @pytest.mark.parametrize(
-    ("game", "rule", "severity", "words"), FAULTS, ids=[row[0].__name__ for row in FAULTS]
+    ("game", "rule", "severity", "words"), FAULTS, ids=[name_of(row[0]) for row in FAULTS]
 )
 def test_a_fault_is_found_and_its_agent_named(game, rule, severity, words):
     steps = 6000 if rule == "constant-reward" else 1500
@@ -101,7 +109,7 @@ def test_a_fault_is_found_and_its_agent_named(game, rule, severity, words):
 @pytest.mark.parametrize(
     ("game", "rule"),
     [row[:2] for row in FAULTS if all_rules()[row[1]].scan],
-    ids=lambda value: getattr(value, "__name__", ""),
+    ids=name_of,
 )
 def test_a_fault_sets_off_no_other_episode_rule(game, rule):
     scans = [each for each in all_rules().values() if each.scan]

@@ -6,12 +6,16 @@ import pytest
 from pettingzoo import ParallelEnv
 from pettingzoo.test import api_test, parallel_api_test
 from pettingzoo.utils import parallel_to_aec
-from ray.rllib.algorithms.ppo import PPOConfig
-from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
-from specimens import games, rllib_games
+from specimens import games
 from support.rule_context import open_context, violations
 
 from rlvet.rules.registry import all_rules
+
+rllib_games = pytest.importorskip("specimens.rllib_games")
+PPOConfig = pytest.importorskip("ray.rllib.algorithms.ppo").PPOConfig
+MultiAgentEnvRunner = pytest.importorskip(
+    "ray.rllib.env.multi_agent_env_runner"
+).MultiAgentEnvRunner
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore")]
 RULES = [

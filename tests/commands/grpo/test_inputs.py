@@ -1,6 +1,7 @@
 """What is refused or decided before TRL is imported."""
 
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from rlvet.core.errors import UsageError
 from rlvet.core.grpo import GrpoOptions
 
+pytestmark = pytest.mark.skipif(not find_spec("trl"), reason="The command looks for TRL first.")
 OPTIONS = GrpoOptions("some/model", prompts=5)
 
 
