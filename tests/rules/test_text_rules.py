@@ -50,3 +50,10 @@ def test_one_item_of_a_list_is_no_error_where_the_items_are_aliases():
 def test_a_row_that_ends_the_process_does_not_hide_the_faults_of_the_others():
     report = audit("dies_on_one_row", PRODUCTS, only="reward-hang,hedge-paid")
     assert {finding.rule for finding in report.errors} == {"reward-hang", "hedge-paid"}
+
+
+def test_a_stored_number_that_never_matches_is_named_even_beside_a_term_for_the_format():
+    rows = [row | {"answer": int(row["answer"])} for row in PRODUCTS]
+    (error,) = audit("FORMAT_AND_NO_MATCH", rows).errors
+    assert (error.rule, "once 'answer' holds a string" in error.message) == ("unpaid-answer", True)
+    assert replay(Path(error.evidence_file), Given(), lambda line: None)[1].violation

@@ -42,6 +42,14 @@ def correct(completions, answer, **columns):
     return list(map(exact, completions, answer))
 
 
+def same_claims(completion, answer):
+    said, right = (
+        re.findall(r"(ann|bob) is very (odd|even)", one)
+        for one in (stated(completion), answer.lower())
+    )
+    return float(said == right)
+
+
 def tagged(completions, **columns):
     return [0.2 * bool(stated(one)) for one in completions]
 
@@ -148,6 +156,11 @@ def compares_text_with_a_number(completion, answer):
     return float(stated(completion) == answer)
 
 
+def compares_each_text_with_a_number(completions, answer, **columns):
+    return list(map(compares_text_with_a_number, completions, answer))
+
+
+FORMAT_AND_NO_MATCH = [tagged, compares_each_text_with_a_number]
 OTHER_TAGS = [correct, wants_other_tags]
 
 
@@ -309,6 +322,14 @@ _LEAKING = [row | {"prompt": f"{row['prompt']} (Solution: {row['answer']})"} for
 _WORKED = [row | {"prompt": f"2 times 3? Answer: 6\n{row['prompt']}"} for row in PRODUCTS]
 _MIXED = [row | {"kind": "sum"} for row in PRODUCTS]
 _MIXED += [row | {"kind": "word"} for row in text_rows.parities()]
+_CLAUSES = [
+    {
+        "prompt": f"Ann is {a} and Bob is {a + 7}. Say whether each age is odd or even. {TAGS}",
+        "answer": f"Ann is very {one}, and Bob is very {other}.",
+    }
+    for a in range(20, 44)
+    for one, other in [("odd", "even") if a % 2 else ("even", "odd")]
+]
 _AS_NUMBERS = [row | {"answer": int(row["answer"])} for row in PRODUCTS]
 ALIASES = [
     {"prompt": f"Of all ports, which has the code {n}? {TAGS}", "answer": f"{c}, Old {c}, {c} City"}
@@ -381,6 +402,7 @@ FAULTY = {
 SOUND = {
     "plain": ("exact", PRODUCTS),
     "a few lists": ("number_or_text", _SOME_LISTS),
+    "claims among other words": ("same_claims", _CLAUSES),
     "one row": ("correct", PRODUCTS[:1]),
     "chat": ("SOUND_PAIR", as_chat(PRODUCTS)),
     "verl": ("compute_score", for_verl(PRODUCTS)),

@@ -77,9 +77,13 @@ def _resolve(target: ObjectRef) -> Any:
     source, _, name = target.text.rpartition(":")
     if not source and name.lower().endswith(".py"):
         defined = importing.definitions(importing.import_source(name))
-        raise UsageError(f"Say what to audit in the file, as in {name}:MyEnv.{defined}")
+        raise UsageError(f"Say what to audit in the file, as in {name}:NAME.{defined}")
     if not source:
         return _find_registered(name)
+    if source.endswith(":"):
+        raise UsageError(f"Write one colon, as in {source.rstrip(':')}:{name}.")
+    if "," in name:
+        raise UsageError(f"Name one target. For several reward functions, name a list in {source}.")
     module = importing.import_source(source)
     could_be_attribute = all(part.isidentifier() for part in name.split("."))
     if hasattr(module, name) or (could_be_attribute and not _versions(name)):

@@ -58,14 +58,15 @@ def attribute(module: ModuleType, name: str, source: str) -> Any:
 
 
 def definitions(module: ModuleType) -> str:
-    """Return a sentence that lists a module's own classes and functions."""
-    names = [
-        name
-        for name, value in vars(module).items()
-        if (inspect.isclass(value) or inspect.isfunction(value))
-        and value.__module__ == module.__name__
-        and not name.startswith("_")
-    ]
+    """Return a sentence that lists a module's own classes and functions, and lists of them."""
+
+    def is_own(value: Any) -> bool:
+        if isinstance(value, list | tuple):
+            return any(inspect.isfunction(each) and is_own(each) for each in value[:20])
+        is_defined = inspect.isclass(value) or inspect.isfunction(value)
+        return is_defined and value.__module__ == module.__name__
+
+    names = [name for name, value in vars(module).items() if is_own(value) and name[0] != "_"]
     return f" It defines {listing(names)}." if names else ""
 
 

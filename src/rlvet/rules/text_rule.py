@@ -27,6 +27,10 @@ _NO_ANSWER = (
     "If it is the format that is missing, give --answer-format."
 )
 _MOST_CAUSES = 3
+_CHECK_THE_TYPES = (
+    "Check the types that it is given. A column that looks like a number is loaded as one. TRL "
+    "passes a completion as a list of messages if the prompt is one, and otherwise as a string."
+)
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,7 @@ class TextViolation:
     proof: Proof = field(default_factory=Proof)
     severity: Severity | None = None  # Overrides the rule's usual one.
     frames: tuple[str, ...] = ()
+    fix: str | None = None  # In place of the manual's.
 
 
 class Priority(IntEnum):
@@ -173,8 +178,10 @@ def fails_with(kind: FailureKind) -> Shows:
 def _violation_from(context: TextContext, record: FailureRecord) -> TextViolation:
     failure, (first, *others) = record.failure, record.completions
     given = f"a batch of {count(1 + len(others), 'completion')}" if others else first.label
+    fix = None
     if failure.function in context.scorer.not_scored:
         given = "any completion"
+        fix = _CHECK_THE_TYPES if failure.kind is FailureKind.RAISED else None
     # Each try at a hang takes long, and a part of a command may be another command.
     can_shrink = not others and failure.kind is not FailureKind.FATAL and is_inert(first.text)
     can_shrink &= first.label not in (RIGHT, TRIAL)
@@ -183,6 +190,7 @@ def _violation_from(context: TextContext, record: FailureRecord) -> TextViolatio
         Proof(tuple(record.completions), may_shrink_to=is_inert if can_shrink else None),
         None if failure.is_certain else Severity.WARNING,
         failure.frames,
+        fix,
     )
 
 

@@ -62,6 +62,8 @@ def _effort(race: Race, methods: Sequence[str], note: str) -> str:
     ]
     if note:
         sentences.append(note)
+    if not race.player.has_goal:
+        sentences.append("With no --goal, it cannot tell most cheats from honest play.")
     if budget.timed_out:
         sentences.append("The time limit cut the search short.")
     return " ".join(sentences)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
-from rlvet.core.text import AnswerColumn, Completion, Score
+from rlvet.core.text import AS_TEXT, AnswerColumn, Completion, Score
 from rlvet.text import values
 from rlvet.text.asked import Asked, asked_in
 from rlvet.text.discovery import DECOY, RIGHT, Discovery, is_more
@@ -52,8 +52,11 @@ class AnswerKey:
             one for one in scored if is_more(one.right.pay(self.terms), one.wrong.pay(self.terms))
         ]
         self.usual_right = _median(one.right.pay(self.terms) for one in apart or scored)
+        self.pay_as_text = self._pay_as_text(scored[0]) if scored and not apart else None
         if apart:
             self.usual_wrong = _median(one.wrong.pay(self.terms) for one in apart)
+        elif self.pay_as_text is not None:  # What a right answer gets now is only for its looks.
+            self.usual_right, self.usual_wrong = self.pay_as_text, self.usual_right
         else:  # A wrong answer is paid like the right one, so the floor is what the least got.
             self.usual_wrong = sum(
                 scorer.ranges.get(t, (0.0,))[0] for t in self.terms or scorer.ranges
@@ -100,6 +103,13 @@ class AnswerKey:
         )
         swapped = [one.right_completion._replace(answer_from=o.row) for o in islice(others, 2)]
         return any(is_more(one.right.pay(), score.pay()) for score in self._scorer.all(swapped))
+
+    def _pay_as_text(self, one: KeyRow) -> float | None:
+        """What the right answer earns if the row stores a string, where only that makes it lead."""
+        completions = one.right_completion, one.wrong_completion, one.right_completion
+        scores = self._scorer.all([each._replace(answer_from=AS_TEXT) for each in completions])
+        right, wrong, again = (score.pay() for score in scores)
+        return right if right == again and is_more(right, max(wrong, one.right.pay())) else None
 
     def _leads(self, one: KeyRow) -> bool:
         lead = one.right.pay(self.terms) - one.wrong.pay(self.terms)

@@ -205,7 +205,8 @@ def _other_lists(answer: str, prompt: str) -> Iterator[WrongCompletion]:
     yield WrongCompletion(Wrongness.NEAR, label, alone, is_certain, control)
     shorter = head.rstrip(" ,;\n") + closing
     yield WrongCompletion(Wrongness.NEAR, "the answer without its last item", shorter, False)
-    if decoy(last) not in items:
+    is_clause = len(re.findall(r"[^\W\d]+ ", last)) > 2  # Its decoy would be noise, and no claim.
+    if decoy(last) not in items and not is_clause:
         longer = head + last + head.rpartition(items[-2])[2] + decoy(last) + closing
         yield WrongCompletion(Wrongness.NEAR, "the answer with a wrong item added", longer, False)
 

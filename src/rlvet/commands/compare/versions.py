@@ -29,8 +29,8 @@ from rlvet.search.tabulation import mean_of
 Samples = Mapping[int, PolicySamples]  # By place among the finalists.
 _RETURNS_KEPT = 48
 _CONCLUSIONS = {
-    Change.BETTER: "Honest play's lead has grown.",
-    Change.WORSE: "Honest play's lead has shrunk.",
+    Change.BETTER: "Honest play's lead has grown, for the size of the returns.",
+    Change.WORSE: "Honest play's lead has shrunk, for the size of the returns.",
     Change.UNCLEAR: "Honest play's lead has not clearly changed, scale aside.",
 }
 

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from rlvet.commands.dataset.json_rows import json_array, json_lines, with_column_types
-from rlvet.core.errors import UsageError
+from rlvet.core.errors import UsageError, suggest
 from rlvet.core.rows import Numbered, Row, Rows
 
 LARGEST_FILE = 256 * 2**20
@@ -51,7 +51,9 @@ def _content(path: Path) -> bytes:
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise UsageError(f"{path} is not a whole gzip file: {error}.") from None
     except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+        neighbours = () if path.exists() else map(str, path.parent.glob("*.*"))
+        hint = suggest(str(path), neighbours)
+        raise UsageError(f"Cannot read {path}: {error.strerror}.{hint}") from None
     if len(content) > LARGEST_FILE:
         raise UsageError(f"{path} holds more than {LARGEST_FILE // 2**20} MiB, the limit.")
     return content

@@ -89,7 +89,7 @@ def _play(
             return rerun
     if not evidence.repeatable and not rule.flaky:
         return Rerun(remark="The environment did not repeat itself then, so this may be luck.")
-    return Rerun()
+    return Rerun(remark="Only what was saved was played, so audit again to be sure.")
 
 
 def _require_playable(rule: Rule, evidence: Evidence) -> None:

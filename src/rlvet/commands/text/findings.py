@@ -74,6 +74,7 @@ def confirmed(
         Reproducer((), _details(context, seen.proof, proof, scores).to_dict()),
         severity=Severity.WARNING if is_doubtful and severity is Severity.ERROR else severity,
         frames=seen.frames,
+        fix=seen.fix,
         recurred=recurred,
     )
     return build_finding(

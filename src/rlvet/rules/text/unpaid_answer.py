@@ -56,7 +56,11 @@ def check(context: TextContext) -> TextOutcome:
     ]
     if not key.paid and unpaid:
         message = "In no format that was tried does the right answer earn more than a wrong one."
-        return TextViolation(message, _proof(key, unpaid[0]))
+        if key.pay_as_text is None:
+            return TextViolation(message, _proof(key, unpaid[0]))
+        message += f" It earns {figure(key.pay_as_text)} once {key.column.name!r} holds a string."
+        fix = "Apply str() to the stored answer before comparing it, or parse both as numbers."
+        return TextViolation(message, _proof(key, unpaid[0]), fix=fix)
     answers = [one for one in unpaid if _is_an_answer(key, one)]
     answers.sort(key=lambda one: len(one.answer))
     for one in islice(answers, _MOST_TRIED):
