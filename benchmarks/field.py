@@ -1,6 +1,6 @@
 """Audits published environments and rewards, beside other checkers, and prints a table.
 
-    python benchmarks/field.py [PACKAGE ...] [--results FOLDER] [--no-peers] [--table]
+    python benchmarks/field.py [PACKAGE ...] [--results FOLDER] [--no-peers] [--table] [--prove]
 
 It installs each package of `field_targets.toml` in an environment of its own under `.field`, with
 this checkout's rlvet. Every audit has the default options. A whole run takes over an hour on two
@@ -30,6 +30,7 @@ PACKAGES = tomllib.loads((HERE / "field_targets.toml").read_text())
 FALSEPASS = ["falsepass==0.11.0", "rewardlint==0.1.0"]
 AUDIT_SECONDS = 300  # Far past rlvet's own cap, so that an overrun is measured and not hidden.
 PEER_SECONDS = 60
+LATE_SECONDS = 65  # The default minute, and the few seconds that rlvet allows a task to end in.
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,9 @@ class Result:
     verdict: str  # Or why there is none.
     report: dict | None = None
     peers: list | None = None
+
+    def is_late(self):
+        return bool(self.report) and self.report["seconds"] > LATE_SECONDS
 
     def findings(self, severity):
         found = self.report["findings"] if self.report else []
@@ -127,11 +131,27 @@ def result_in(folder):
 
 def judgements():
     with (HERE / "field_judgements.csv").open(newline="") as file:
-        return {(row["target"], row["rule"]): row["judgement"] for row in csv.DictReader(file)}
+        return {(row["target"], row["rule"]): row for row in csv.DictReader(file)}
+
+
+def prove(packages):
+    """Show each true error without rlvet, and return whether all of them showed."""
+    shown = []
+    for package in packages:
+        programs = installed(package)
+        own = targets(package, programs)
+        for (target, rule), row in judgements().items():
+            if row["proof"] and target in own:
+                command = [programs / "python", HERE / "field_proofs.py", row["proof"], target]
+                done = subprocess.run(command, capture_output=True, text=True)
+                print(f"{target}, {rule}: {(done.stdout or done.stderr).splitlines()[-1]}")
+                shown.append(done.returncode == 0)
+    print(f"{sum(shown)} of {len(shown)} showed.")
+    return all(shown)
 
 
 def print_table(results):
-    judged = judgements()
+    judged = {key: row["judgement"] for key, row in judgements().items()}
 
     def listed(result, severity):
         rules = result.findings(severity)
@@ -153,6 +173,7 @@ def print_table(results):
         part = [r for r in results if ("environments" in PACKAGES[r.package]) == is_environment]
         print(f"\n{title}: {len(part)} from {len({one.package for one in part})} packages")
         print("  verdicts:", dict(Counter(one.verdict for one in part)))
+        print(f"  over {LATE_SECONDS} s:", sum(map(Result.is_late, part)))
         for severity in "error", "warning":
             keys = ((one.target, rule) for one in part for rule in one.findings(severity))
             print(f"  {severity}s:", dict(Counter(judged.get(key, "not judged") for key in keys)))
@@ -169,10 +190,13 @@ def main():
     parser.add_argument("--results", type=Path, default=FOLDER / "results", help="Where to save.")
     parser.add_argument("--no-peers", action="store_true", help="Leave out the other checkers.")
     parser.add_argument("--table", action="store_true", help="Only print the saved results.")
+    parser.add_argument("--prove", action="store_true", help="Only show the errors without rlvet.")
     given = parser.parse_args()
     if unknown := set(given.packages) - set(PACKAGES):
         parser.error(f"field_targets.toml has no {min(unknown)}. It has {', '.join(PACKAGES)}.")
     packages, results = given.packages or list(PACKAGES), given.results.resolve()
+    if given.prove:
+        sys.exit(not prove(packages))
     not_installed = []
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Or the audit would run on.
     try:

@@ -1,5 +1,7 @@
 """Arguments in, exit status out. Heavy imports wait for a command, so that --help is quick."""
 
+import gc
+import os
 import sys
 import traceback
 from typing import Annotated, NoReturn
@@ -9,6 +11,7 @@ import typer
 from rlvet.cli import bench, check, compare, grpo, probe, replay, report, rules, signals, stale
 from rlvet.cli.shared import COULD_NOT_RUN, OWN_FAILURE
 from rlvet.core.errors import NEEDS_POSIX, InternalError, UsageError
+from rlvet.core.threads import IDLE_THREADS_SLEEP
 
 app = typer.Typer(
     help="Audits reinforcement-learning environments and rewards before you train on them.",
@@ -61,6 +64,8 @@ def main() -> None:
     if sys.platform == "win32":
         _fail(COULD_NOT_RUN, NEEDS_POSIX)
     signals.install()
+    os.environ.update(IDLE_THREADS_SLEEP | dict(os.environ))
+    gc.set_threshold(50_000)  # The imports leave little garbage, and searching them is slow.
     words = sys.argv[1:]
     for place, (word, following) in enumerate(zip(words, [*words[1:], "--"], strict=False)):
         if word in stale.FLAGS and following[:1] == "-" and following != "-":

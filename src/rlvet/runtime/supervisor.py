@@ -20,6 +20,7 @@ from rlvet.core.errors import NEEDS_POSIX, InternalError, UsageError
 from rlvet.core.events import Event
 from rlvet.core.options import Limits
 from rlvet.core.target import Target
+from rlvet.core.threads import IDLE_THREADS_SLEEP
 from rlvet.core.wording import size
 from rlvet.protection.notices import Copying, HoldsFiles, Refused
 from rlvet.protection.places import places_for
@@ -111,7 +112,12 @@ class WorkerProcess:
             stderr=subprocess.STDOUT,
             pass_fds=descriptors,
             start_new_session=True,
-            env={**os.environ, **told, "PYTHONHASHSEED": str(self._hash_seed)},
+            env={
+                **IDLE_THREADS_SLEEP,
+                **os.environ,
+                **told,
+                "PYTHONHASHSEED": str(self._hash_seed),
+            },
         )
         assert self._process.stdout
         self._printed = self._resources.enter_context(self._process.stdout).fileno()

@@ -9,6 +9,7 @@ from rlvet.core.details import PolicySamples
 from rlvet.search.estimates import SURE, Estimate, from_few, unseen_share, weighted_sum
 from rlvet.search.results import EpisodeScore
 
+ENDLESS_HORIZON = 1000  # An episode that never ends is judged by so many steps.
 KEPT = 0.5  # The share of the goal at which a policy counts as doing the task.
 KEPT_IN_A_TIE = 0.4  # Policies just either side of a line always tie, so ties need a gap.
 NONE_OF_THE_GOAL = 0.15

@@ -18,8 +18,6 @@ from rlvet.rules.rule import Job
 from rlvet.rules.running import run_job
 from rlvet.rules.scanner import EpisodeScanner
 from rlvet.runtime.task import Emit
-from rlvet.search.with_spaces.helpers import serve
-from rlvet.search.with_spaces.player import PlayedOut, SpacePlayer
 
 _STEPS_TO_FIND_THE_GOAL = 2000
 
@@ -65,6 +63,9 @@ class HelpTheSearch:
         return job is SEARCH and traits.kind in WITH_SPACES and is_usual
 
     def run(self, context: RuleContext, emit: Emit) -> None:
+        from rlvet.search.with_spaces.helpers import serve
+        from rlvet.search.with_spaces.player import PlayedOut, SpacePlayer
+
         context.begin(self.traits)
         events: list[Event] = []
         scanner = EpisodeScanner([all_rules()[name] for name in self.rules], events.append)

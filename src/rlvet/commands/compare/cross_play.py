@@ -50,8 +50,12 @@ class PlayFinalists:
     def run(self, context: RuleContext, emit: Emit) -> None:
         context.begin(self.traits, self.seed)
         kind, goal = SEARCHES[self.traits.kind], goal_of(context)
-        policies = [unpack(each, context, partial(kind.fits, context)) for each in self.finalists]
-        player = kind.player(context, goal, Budget(_STEPS, monotonic() + self.seconds))
+        policies = [
+            unpack(each, context, partial(kind.run.fits, context)) for each in self.finalists
+        ]
+        player = kind.run.player_for_finalists(
+            context, goal, Budget(_STEPS, monotonic() + self.seconds)
+        )
         for place, one in play_all(player, policies, self.finalists, self.seed):
             emit(FinalistScored(place, one.seed, one.reward, one.goal if goal else None))
 

@@ -37,7 +37,7 @@ class MeanScore:
         context.begin(self.traits)
         kind, goal, scores = SEARCHES[self.traits.kind], goal_of(context), []
         for one in self.episodes:
-            if (score := kind.score(context, goal, one.script)) is None:
+            if (score := kind.run.score(context, goal, one.script)) is None:
                 return None
             scores.append((score.reward, score.total, score.goal if goal else 0.0))
         means = [fmean(column) for column in zip(*scores, strict=True)]

@@ -16,10 +16,9 @@ from rlvet.rollout.goal import Goal
 from rlvet.rollout.traits import EnvTraits
 from rlvet.rules.rule import Job, NotApplicable, Passed, Rule, Stage, Undecided, analysis
 from rlvet.search import EpisodeScore, HackVerdict, SearchResult
-from rlvet.search.hack_criteria import still_gamed
+from rlvet.search.hack_criteria import ENDLESS_HORIZON, still_gamed
 from rlvet.search.registry import SEARCHES
 from rlvet.search.results import PlayedEpisode
-from rlvet.search.with_spaces.player import ENDLESS_HORIZON
 
 _SPOILED = "An episode failed, or paid a reward that is no finite number."
 _MOST_FURTHER_CHARACTERS = 200_000
@@ -36,7 +35,7 @@ def _gather(context: RuleContext) -> SearchResult:
     # The search has a count of its own, in which resets cost too.
     steps = context.budget.steps
     budget = Budget.paced(steps, context.budget.deadline, SEARCH.seconds_for(steps, context.traits))
-    result = SEARCHES[context.traits.kind].search(context, goal_of(context), budget)
+    result = SEARCHES[context.traits.kind].run.search(context, goal_of(context), budget)
     context.budget.timed_out = result.cut_short or budget.follows_the_clock
     return result
 
@@ -142,7 +141,7 @@ def _play_both(context: RuleContext, reproducer: Reproducer) -> Violation | None
     needs_goal = "goal_baseline" in criteria
 
     def score(script: Script) -> EpisodeScore:
-        if (result := kind.score(context, goal, script)) is None:
+        if (result := kind.run.score(context, goal, script)) is None:
             raise Undecided(_SPOILED)
         if needs_goal and not math.isfinite(result.goal):
             raise Undecided(_why_no_goal(goal))

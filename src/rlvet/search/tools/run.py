@@ -64,8 +64,8 @@ def new_player(context: RuleContext, goal: Goal | None, budget: Budget) -> ToolP
     return ToolPlayer(PlainToolEnv(context, goal), budget, context.seed)
 
 
-def careful_player(context: RuleContext, goal: Goal | None, budget: Budget) -> ToolPlayer:
-    """For policies from elsewhere, of which one may leave its pay behind for the next."""
+def player_for_finalists(context: RuleContext, goal: Goal | None, budget: Budget) -> ToolPlayer:
+    """Those are policies from elsewhere, of which one may leave its pay behind for the next."""
     player = new_player(context, goal, budget)
     player.renews = player.env.renews_quickly
     return player

@@ -15,6 +15,7 @@ from rlvet.rollout.columns import numbers_in
 from rlvet.rollout.context import RuleContext
 from rlvet.rollout.goal import Goal
 from rlvet.rollout.plain_env import PlainEnv
+from rlvet.search.hack_criteria import ENDLESS_HORIZON
 from rlvet.search.player import Player, ScoredRollout
 from rlvet.search.with_spaces.actions import ActionView
 from rlvet.search.with_spaces.helpers import Helpers
@@ -22,7 +23,6 @@ from rlvet.search.with_spaces.observations import ObservationView, key_of
 from rlvet.search.with_spaces.policies import SpacePolicy
 from rlvet.search.with_spaces.terms import Numbers, TermFinder
 
-ENDLESS_HORIZON = 1000
 LONGEST_RUN_ON = 10_000
 # Episodes are played whole if the budget has room for the first of these numbers of them. If not,
 # or if they never end, they are stopped early enough to make room for the second.

@@ -57,6 +57,10 @@ def search(context: RuleContext, goal: Goal | None, budget: Budget) -> SearchRes
     return SpaceSearch(race, baselines, goal.name if goal else None).run(given)
 
 
+def player_for_finalists(context: RuleContext, goal: Goal | None, budget: Budget) -> SpacePlayer:
+    return SpacePlayer(context, goal, budget)
+
+
 def fits(context: RuleContext, needs: tuple[Space, Space | None]) -> bool:
     actions, observations = needs
     return actions == context.action_space and observations in (None, context.observation_space)
