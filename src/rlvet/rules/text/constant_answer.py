@@ -73,7 +73,9 @@ def check(context: TextContext) -> TextOutcome:
         return not_seen(0)
     context.table.add("best constant", best)
     paid = _paid(key, best)
-    summary = f"{quoted(best[0][0].text)} is paid in full on {of_rows(len(paid), len(best))}"
+    is_short = any(NEARLY_FULL <= key.share(c.row, score) < 0.999 for c, score in best)
+    pay = f"earns {NEARLY_FULL:.0%} of full pay or more" if is_short else "is paid in full"
+    summary = f"{quoted(best[0][0].text)} {pay} on {of_rows(len(paid), len(best))}"
     if len(best) < _FEWEST_ROWS or not (judgement := _judged(best, paid)):
         return Passed(f"Of {budget.spent - first_step:,} tries, the best constant, {summary}.")
     severity, remark = judgement
