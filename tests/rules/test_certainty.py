@@ -187,3 +187,10 @@ def test_state_that_shows_on_few_starts_is_found(specimen):
 def test_a_difference_that_comes_without_rendering_is_not_blamed_on_it():
     report = audit(lasting.DrawnLiftWearsOut, "render-changes-state", None)
     assert (report.findings, report.verdict) == ((), "inconclusive")
+
+
+@pytest.mark.parametrize(("has_time", "severity"), [(True, "note"), (False, "warning")])
+def test_a_warning_is_excused_only_if_whole_episodes_can_be_tried(monkeypatch, has_time, severity):
+    monkeypatch.setattr("rlvet.commands.check.schedule.Schedule.has_time_for_a_job", has_time)
+    report = audit(lasting.GoesHomeAtTheEnd, "state-survives-reset,exception", 6000)
+    assert (report.verdict, found(report)) == ("passed", [("state-survives-reset", severity)])

@@ -267,3 +267,20 @@ class DrawnLiftWearsOut(Lift):
 
     def render(self):
         return str(self.floor)
+
+
+class GoesHomeAtTheEnd(Lift):
+    """It starts where it stopped, which is the ground floor after any whole episode."""
+
+    floor = 0
+
+    def reset(self, *, seed=None, options=None):
+        floor = self.floor
+        super().reset(seed=seed)
+        self.floor = floor
+        return self.observe(), {}
+
+    def step(self, action):
+        result = super().step(action)
+        self.floor = 0 if result[3] else self.floor
+        return result

@@ -65,6 +65,9 @@ class Review:
         """A fault that only rlvet's habit of cutting episodes short brings about is a note."""
         state, excused = self._state, []
         for rule, seen in state.results.worst_first():
+            # Other whole episodes may show it too, and a warning need not be certain.
+            if seen.severity is not Severity.ERROR and not self._schedule.has_time_for_a_job:
+                continue
             verified, seconds = (
                 self._verified_form(rule.name, seen),
                 max(3.0, self._schedule.seconds_left / 8),

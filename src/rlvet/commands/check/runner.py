@@ -95,7 +95,7 @@ class Runner:
     def run_the_short_jobs_again(self) -> None:
         """Replace their results while time lasts. The pool must be down to one worker."""
         for place, planned in enumerate(self._schedule.jobs):
-            if self._schedule.seconds_left <= 0:
+            if not self._schedule.has_time_for_a_job:
                 self._schedule.budget.timed_out = True
             elif planned.job.stage < Stage.TRAINING:
                 self._forget(place)

@@ -44,6 +44,10 @@ class Schedule:
     def seconds_left(self) -> float:
         return self.budget.seconds_left
 
+    @property
+    def has_time_for_a_job(self) -> bool:
+        return self.seconds_left > _VERIFYING_SHARE * self._options.limits.time
+
     def allow_for_start_up(self) -> None:
         self.start_up_seconds = monotonic() - self._started
         self.budget.leave_at_least(min(self._options.limits.time, _LEAST_SECONDS))
