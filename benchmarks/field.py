@@ -39,7 +39,7 @@ class Result:
     target: str
     verdict: str  # Or why there is none.
     report: dict | None = None
-    peers: list | None = None
+    peers: list | None = None  # None if they did not finish.
 
     def is_late(self):
         return bool(self.report) and self.report["seconds"] > LATE_SECONDS
@@ -126,7 +126,8 @@ def result_in(folder):
     target, report = (folder / "target").read_text(), saved("report.json")
     no_report = "did not finish" if (folder / "overran").exists() else "did not start"
     verdict = report["verdict"] if report else no_report
-    return Result(folder.parent.name, target, verdict, report, saved("peers.json"))
+    peers = saved("peers.json") if (folder / "peers.done").exists() else []
+    return Result(folder.parent.name, target, verdict, report, peers)
 
 
 def judgements():
