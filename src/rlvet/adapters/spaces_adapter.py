@@ -87,10 +87,11 @@ class SpacesAdapter(Adapter):
         layer = self.env
         while isinstance(layer, Wrapper | VectorWrapper) and not hasattr(layer, "reward_space"):
             layer = layer.env
-        yield None, getattr(layer, "reward_space", None) or self._reward_for_each_player()
+        declared = getattr(layer, "reward_space", None)
+        yield None, self._reward_for_each_player() if declared is None else declared
 
     def _reward_for_each_player(self) -> Box | None:
-        """Games for EPyMARL and the like are Gymnasium environments with a Tuple part a player."""
+        """In a game for EPyMARL, each space is a Tuple with a part for each player."""
         seen, done = self.observation_space, self.action_space
         if isinstance(seen, Tuple) and isinstance(done, Tuple) and len(seen) == len(done) > 1:
             return Box(-inf, inf, (len(done),), np.float64)

@@ -51,8 +51,8 @@ def _content(path: Path) -> bytes:
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise UsageError(f"{path} is not a whole gzip file: {error}.") from None
     except OSError as error:
-        neighbours = () if path.exists() else map(str, path.parent.glob("*.*"))
-        hint = suggest(str(path), neighbours)
+        neighbours = path.parent.glob("*.*") if isinstance(error, FileNotFoundError) else ()
+        hint = suggest(str(path), map(str, neighbours))
         raise UsageError(f"Cannot read {path}: {error.strerror}.{hint}") from None
     if len(content) > LARGEST_FILE:
         raise UsageError(f"{path} holds more than {LARGEST_FILE // 2**20} MiB, the limit.")
