@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from rlvet.search.player import Player
 
 
-class Search(Protocol):
+class SearchModule(Protocol):
     """What the module `run` of a kind's package has."""
 
     def search(self, context: RuleContext, goal: Goal | None, budget: Budget) -> SearchResult: ...
@@ -41,9 +41,9 @@ class SearchKind:
     looks_for_carry_over: bool = False
 
     @property
-    def run(self) -> Search:
+    def run(self) -> SearchModule:
         """Imported on use, as it would add a sixth to the start of every process."""
-        return cast(Search, import_module(f"rlvet.search.{self.package}.run"))
+        return cast(SearchModule, import_module(f"rlvet.search.{self.package}.run"))
 
 
 _SPACES = SearchKind("with_spaces", 1_400_000, 200_000)
