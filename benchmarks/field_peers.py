@@ -46,7 +46,8 @@ def environment_checks(target, kwargs):
 
 def framework_objections(target, kwargs):
     checks = environment_checks(target, kwargs)
-    return list(dict.fromkeys(one for check in checks for one in objections_of(check)))
+    said = (objections_of(check, lambda one: one.category is UserWarning) for check in checks)
+    return list(dict.fromkeys(one for each in said for one in each))
 
 
 def as_trl_reward(target, kwargs, dataset):

@@ -4,8 +4,8 @@ import re
 import warnings
 
 
-def objections_of(check):
-    """Return ("error", text) if the check raises, and ("warning", text) for its advice."""
+def objections_of(check, counts=lambda warning: True):
+    """Return ("error", text) if the check raises, and ("warning", text) for each that `counts`."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
@@ -13,5 +13,5 @@ def objections_of(check):
             raised = []
         except Exception as error:
             raised = [("error", f"{type(error).__name__}: {error}")]
-    advice = (str(one.message) for one in caught if one.category is UserWarning)
+    advice = (str(one.message) for one in caught if counts(one))
     return raised + [("warning", re.sub(r"\x1b\[\d+m", "", text)) for text in advice]
