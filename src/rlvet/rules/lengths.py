@@ -33,8 +33,8 @@ class Lengths:
         start = self.limit // 2
         endings = {at: n for at, n in self.terminated.items() if start < at < self.limit}
         steps = sum(n * (length - start) for length, n in self.played.items() if length > start)
-        at_one_step = (
-            (n - 1) / sum(others for length, others in self.played.items() if length >= at)
-            for at, n in endings.items()
-        )
-        return max([(sum(endings.values()) + 1) / max(1, steps), *at_one_step])
+        worst, reached = (sum(endings.values()) + 1) / max(1, steps), 0
+        for length in sorted(self.played, reverse=True):
+            reached += self.played[length]
+            worst = max(worst, (endings.get(length, 0) - 1) / reached)
+        return worst
