@@ -73,13 +73,18 @@ def installed(package):
     return folder / "bin"
 
 
+def listed_targets(package):
+    """Return None for a package that has to be asked for its targets."""
+    return PACKAGES[package].get("environments") or PACKAGES[package].get("rewards")
+
+
 def targets(package, programs):
-    wanted = PACKAGES[package]
-    if "every_dataset_but" not in wanted:
-        return wanted.get("environments") or wanted["rewards"]
+    if listed := listed_targets(package):
+        return listed
     listing = "from reasoning_gym.factory import DATASETS; print(*sorted(DATASETS))"
     names = subprocess.check_output([programs / "python", "-c", listing], text=True).split()
-    return [f"reasoning_gym:{name}" for name in names if name not in wanted["every_dataset_but"]]
+    left_out = PACKAGES[package]["every_dataset_but"]
+    return [f"reasoning_gym:{name}" for name in names if name not in left_out]
 
 
 def run(command, log, seconds):
@@ -205,8 +210,7 @@ def main():
             try:
                 audit(package, results, not given.no_peers)
             except subprocess.CalledProcessError:
-                wanted = PACKAGES[package]
-                listed = wanted.get("environments") or wanted.get("rewards") or ["every dataset"]
+                listed = listed_targets(package) or ["every dataset"]
                 not_installed += [Result(package, one, "did not install") for one in listed]
     except KeyboardInterrupt:
         print("Stopped. Run the same command to carry on.", file=sys.stderr)

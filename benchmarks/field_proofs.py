@@ -92,6 +92,14 @@ def raises_on_an_odd_answer(name):
             yield from (f"{answer[:9]!r}: {error}" for error in raised_by(score, answer, row))
 
 
+def raises_at_each_depth_of_json(name):
+    score, rows = grader(name)
+    answers = "23", '["box_blue"]', '[{"": []}]'
+    errors = {error for answer in answers for error in raised_by(score, answer, rows[0])}
+    if len(errors) == len(answers):
+        yield ", ".join(sorted(errors))
+
+
 def pays_a_wrong_answer(name):
     score, rows = grader(name)
     wrong = {
