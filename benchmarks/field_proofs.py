@@ -60,6 +60,20 @@ def one_seed_gives_two_episodes(name):
         yield f"seed 0 and action 0 gave {different} different episodes in 5"
 
 
+def draws_from_the_global_generator(name):
+    def episode(seed, global_seed):
+        env.action_space.seed(seed)
+        np.random.seed(global_seed)
+        env.reset(seed=seed)
+        return np.array([env.step(env.action_space.sample())[0] for _ in range(50)])
+
+    env = gym.make(name, disable_env_checker=True)
+    for seed in range(200):
+        first, again, other = episode(seed, 1), episode(seed, 1), episode(seed, 2)
+        if (first == again).all() and (first != other).any():
+            yield f"seed {seed} and the same actions give an episode that follows np.random.seed()"
+
+
 def refuses_its_own_sample(name):
     env = gym.make(name)
     env.reset(seed=0)
