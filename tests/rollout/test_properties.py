@@ -1,8 +1,10 @@
 """Properties of spaces, the crash log and shrinking, over generated cases."""
 
 import json
+from itertools import count
 
 import numpy as np
+import pytest
 from gymnasium import spaces
 from hypothesis import given
 from hypothesis import strategies as st
@@ -92,12 +94,12 @@ def test_play_keeps_within_a_mask_and_leaves_legal_actions_alone(mask, start, da
     assert chosen == action or not mask[action - start]
 
 
-def shrunk(actions, fails):
+def shrunk(actions, fails, may_go_on=lambda: True):
     def attempt(reproducer):
         return Violation("", reproducer) if fails(reproducer.episodes[-1].actions) else None
 
     start = Reproducer((Script(1, (2, 2)), Script(2, tuple(actions))))
-    return start, shrink(Violation("", start), attempt, 0, lambda: True).reproducer
+    return start, shrink(Violation("", start), attempt, 0, 10_000, may_go_on).reproducer
 
 
 @given(st.lists(st.integers(0, 3), max_size=30), st.lists(st.integers(0, 3), max_size=30))
@@ -117,3 +119,20 @@ def test_shrinking_keeps_the_failure_and_never_adds_complexity(actions, modulus)
     start, result = shrunk(actions, fails)
     assert fails(result.episodes[-1].actions)
     assert complexity(result, 0) < complexity(start, 0)
+
+
+@pytest.mark.parametrize("held", [0, 1])
+def test_an_action_that_must_be_held_for_long_gives_few_candidates(held):
+    candidates = count()
+    _, result = shrunk(
+        [held] * 5000, lambda actions: actions.count(held) >= 4000, lambda: next(candidates) < 2000
+    )
+    assert result.episodes == (Script(2, (held,) * 4000),)
+    assert next(candidates) < 500
+
+
+def test_shrinking_stops_at_its_limit_of_attempts():
+    attempts = []
+    start = Violation("", Reproducer((Script(0, tuple(range(50))),)))
+    assert shrink(start, attempts.append, 0, 7, lambda: True) is start
+    assert len(attempts) == 7

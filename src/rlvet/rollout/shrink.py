@@ -12,6 +12,7 @@ from typing import Any
 from rlvet.core.reproducer import Reproducer, Script
 from rlvet.core.violation import Violation
 
+Actions = tuple[Any, ...]
 Attempt = Callable[[Reproducer], Violation | None]
 _MOST_CONSTANTS = 6
 _SEEDS_TRIED = 12  # In place of an unseeded reset and the episodes before it.
@@ -25,7 +26,11 @@ def complexity(reproducer: Reproducer, no_op: Any) -> tuple[int, int, int, int]:
 
 
 def shrink(
-    violation: Violation, attempt: Attempt, no_op: Any, may_go_on: Callable[[], bool]
+    violation: Violation,
+    attempt: Attempt,
+    no_op: Any,
+    most_attempts: int,
+    may_go_on: Callable[[], bool],
 ) -> Violation:
     """Return the simplest violation found. `attempt` plays a reproducer and says what it showed."""
     best, improved = violation, True
@@ -34,18 +39,18 @@ def shrink(
         assert best.reproducer is not None
         return best.reproducer
 
-    tried = set()
+    tried: set[int] = set()
     while improved:
         improved = False
         for candidate in _candidates(current, no_op):
+            if len(tried) >= most_attempts or not may_go_on():
+                return best
             if candidate.episodes[0].seed is None:
                 continue  # It could fail again only by luck.
             bar = complexity(current(), no_op)
             key = hash(repr(candidate.episodes))
             if key in tried or complexity(candidate, no_op) >= bar:
                 continue
-            if not may_go_on():
-                return best
             tried.add(key)
             seen = attempt(candidate)
             if seen and seen.reproducer and complexity(seen.reproducer, no_op) < bar:
@@ -63,7 +68,7 @@ def _candidates(current: Callable[[], Reproducer], no_op: Any) -> Iterator[Repro
         yield replace(current(), episodes=scripts[:start] + scripts[stop:])
     for place in reversed(range(len(current().episodes))):
 
-        def actions(place: int = place) -> tuple[Any, ...]:
+        def actions(place: int = place) -> Actions:
             return current().episodes[min(place, len(current().episodes) - 1)].actions
 
         for simpler in _simpler_actions(actions, no_op):
@@ -73,17 +78,33 @@ def _candidates(current: Callable[[], Reproducer], no_op: Any) -> Iterator[Repro
                 yield replace(current(), episodes=(*scripts[:place], script, *scripts[place + 1 :]))
 
 
-def _simpler_actions(
-    actions: Callable[[], tuple[Any, ...]], no_op: Any
-) -> Iterator[tuple[Any, ...]]:
+def _simpler_actions(actions: Callable[[], Actions], no_op: Any) -> Iterator[Actions]:
     yield ()
     yield actions()[-1:]
     distinct = {repr(action): action for action in (no_op, *reversed(actions()))}
     for action in list(distinct.values())[:_MOST_CONSTANTS]:
         yield (action,) * len(actions())
+    # Each candidate costs the episode's length, so those that cannot help are never built.
+    yield from _with_a_span_cut(actions)
+    yield from _with_a_span_filled(actions, no_op)
+
+
+def _with_a_span_cut(actions: Callable[[], Actions]) -> Iterator[Actions]:
+    previous = None
     for start, stop in spans(lambda: len(actions())):
-        yield actions()[:start] + actions()[stop:]
+        whole = actions()
+        cut = whole[start:stop]
+        # Cutting either of two equal neighbours leaves the same actions.
+        if previous != (len(whole), stop, cut):
+            yield whole[:start] + whole[stop:]
+        previous = len(whole), start, cut
+
+
+def _with_a_span_filled(actions: Callable[[], Actions], no_op: Any) -> Iterator[Actions]:
     for start, stop in spans(lambda: len(actions())):
+        # Where one action is held from before the span to after it, a filler only adds changes.
+        if start and actions()[start - 1 : stop] == actions()[start : stop + 1]:
+            continue
         for filler in (no_op, *actions()[max(0, start - 1) : start]):
             yield actions()[:start] + (filler,) * len(actions()[start:stop]) + actions()[stop:]
 

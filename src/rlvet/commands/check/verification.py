@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import count
 from time import monotonic
 
 from rlvet.commands.check.rule_results import RuleResults
@@ -110,19 +109,19 @@ class Verifier:
         )
         if not rule.shrinks or self.traits.nondeterministic:
             return replace(whole, recurred=True)
-        attempts, last_step = count(), self.worker.steps + _SHRINKING_STEPS
+        last_step = self.worker.steps + _SHRINKING_STEPS
         most = _FATAL_ATTEMPTS.get(rule.fault, _ATTEMPTS) if rule.fault else _ATTEMPTS
         if rule.job.needs_new_instance and not self.traits.rebuilds_quickly:
             most = _SLOW_ATTEMPTS
 
         def may_go_on() -> bool:
-            return next(attempts) < most and monotonic() < until and self.worker.steps < last_step
+            return monotonic() < until and self.worker.steps < last_step
 
         streak = _FLAKY_STREAK if tries > 1 else 1
         # A process for each attempt would be slow. The simplest one is then tried in a new one.
         in_one_process = replace(rule, job=replace(rule.job, needs_new_process=False))
         attempt = self._attempt(in_one_process, violation, streak, seconds)
-        simplest = shrink(whole, attempt, self.traits.no_op_action, may_go_on)
+        simplest = shrink(whole, attempt, self.traits.no_op_action, most, may_go_on)
         assert simplest.reproducer
         if violation.severity is Severity.ERROR and self.traits.starts_quickly:
             # As `rlvet replay` will run it: with nothing left in the process.
